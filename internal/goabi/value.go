@@ -1,0 +1,88 @@
+package goabi
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// An Itab is an abi.ITab. The runtime never frees one.
+type Itab struct {
+	inter *interfaceType
+	typ   *Type
+	hash  uint32
+	fun   [1]uintptr // really one for each method of inter
+}
+
+// GetItab returns the runtime's itab for the pair. If typ does not implement
+// inter it returns nil, or, unless canFail is set, panics as an assertion does.
+func GetItab(inter, typ *Type, canFail bool) *Itab { return getitab(inter, typ, canFail) }
+
+// StaticItab returns the itab for a conversion that is known to succeed. It has
+// the hash that gc's own itabs have, which getitab leaves out.
+func StaticItab(inter, typ *Type) *Itab {
+	tab := getitab(inter, typ, false)
+	if tab.hash == 0 { // otherwise it lies in the host's read-only data
+		tab.hash = typ.hash
+	}
+	return tab
+}
+
+//go:linkname getitab runtime.getitab
+func getitab(inter, typ *Type, canFail bool) *Itab
+
+// Hash returns the hash of t itself, which compiled code reads at TypeHash.
+func (t *Type) Hash() uint32 { return t.hash }
+
+// New allocates a zero value of t on the heap.
+func (t *Type) New() unsafe.Pointer { return newobject(t) }
+
+// Move copies a value of t, with the write barriers that it needs.
+func (t *Type) Move(dst, src unsafe.Pointer) { typedmemmove(t, dst, src) }
+
+//go:linkname newobject reflect.unsafe_New
+func newobject(t *Type) unsafe.Pointer
+
+//go:linkname typedmemmove reflect.typedmemmove
+func typedmemmove(t *Type, dst, src unsafe.Pointer)
+
+// Funcval returns the record that the function value fn points to.
+func Funcval(fn reflect.Value) unsafe.Pointer {
+	boxed := fn.Interface()
+	return (*eface)(unsafe.Pointer(&boxed)).data
+}
+
+// MakeFunc returns the value of function type t that points to funcval.
+func MakeFunc(t reflect.Type, funcval unsafe.Pointer) reflect.Value {
+	return reflect.ValueOf(*(*any)(unsafe.Pointer(&eface{TypeOf(t), funcval})))
+}
+
+// StaticCode returns the entry of the function that funcval stands for, if that
+// is all there is to it: a record in the host's image has no captures.
+func StaticCode(funcval unsafe.Pointer) (entry uintptr, ok bool) {
+	if addr := uintptr(funcval); host.text <= addr && addr < host.noptrdata {
+		return *(*uintptr)(funcval), true
+	}
+	return 0, false
+}
+
+// SpeedUpMap gives a map type that reflect made the hash function that
+// runtime.typehash would otherwise choose anew for each key. The results are
+// the same, so maps that already exist are not disturbed.
+func SpeedUpMap(t *Type) {
+	m := (*mapType)(unsafe.Pointer(t))
+	if _, static := StaticCode(*(*unsafe.Pointer)(unsafe.Pointer(&m.hasher))); static {
+		return
+	}
+	var like reflect.Type
+	switch regular := m.key.tflag&tflagRegularMemory != 0; {
+	case regular && m.key.size == 4:
+		like = reflect.TypeFor[map[uint32]bool]()
+	case regular && m.key.size == 8:
+		like = reflect.TypeFor[map[uint64]bool]()
+	case reflect.Kind(m.key.kind) == reflect.String:
+		like = reflect.TypeFor[map[string]bool]()
+	default:
+		return
+	}
+	m.hasher = (*mapType)(unsafe.Pointer(TypeOf(like))).hasher
+}
