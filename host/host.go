@@ -9,6 +9,7 @@ package host
 import (
 	"fmt"
 	"go/token"
+	"reflect"
 	"strings"
 )
 
@@ -56,6 +57,7 @@ type File struct {
 // Validate reports a malformed path or name, and any mistake in the arguments
 // that [New] made p from. It does not call p's functions.
 func (p *Package) Validate() error {
+	keepMethods(reflect.TypeFor[struct{}]())
 	switch {
 	case p == nil:
 		return fmt.Errorf("host package is nil")
