@@ -29,7 +29,6 @@ const (
 	PanicBounds
 	PanicDivide
 	PanicShift
-	PanicMem
 	PanicWrap
 	PanicRangeState
 	PanicDotTypeE
@@ -66,7 +65,6 @@ const (
 	StringToBytes
 	StringToRunes
 	DecodeRune
-	CountRunes
 	Complex128Div
 
 	MakeSlice
@@ -127,7 +125,7 @@ var helperNames = [NumHelpers]string{
 	Memequal: "memequal", TypedMemmove: "typedmemmove", TypedSliceCopy: "typedslicecopy",
 
 	Panic: "gopanic", PanicBounds: "panicBounds", PanicDivide: "panicdivide", PanicShift: "panicshift",
-	PanicMem: "panicmem", PanicWrap: "panicwrap", PanicRangeState: "panicrangestate",
+	PanicWrap: "panicwrap", PanicRangeState: "panicrangestate",
 	PanicDotTypeE: "panicdottypeE", PanicDotTypeI: "panicdottypeI", PanicNilDotType: "panicnildottype",
 	PanicMakeSliceLen: "panicmakeslicelen", PanicMakeSliceCap: "panicmakeslicecap",
 	PanicUnsafeSliceLen: "panicunsafeslicelen", PanicUnsafeSliceNil: "panicunsafeslicenilptr",
@@ -142,7 +140,7 @@ var helperNames = [NumHelpers]string{
 	CmpString: "cmpstring", IntString: "intstring",
 	BytesToString: "slicebytetostring", RunesToString: "slicerunetostring",
 	StringToBytes: "stringtoslicebyte", StringToRunes: "stringtoslicerune",
-	DecodeRune: "decoderune", CountRunes: "countrunes", Complex128Div: "complex128div",
+	DecodeRune: "decoderune", Complex128Div: "complex128div",
 
 	MakeSlice: "makeslice", GrowSlice: "growslice",
 

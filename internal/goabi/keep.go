@@ -79,7 +79,7 @@ func keepConversions(x *sample) {
 	x.s = x.s + string(x.bytes)
 	x.s = x.s + string(x.runes) + string(rune(x.n))
 	x.s = x.s + x.s + x.s + x.s + x.s + x.s
-	x.bytes, x.runes, x.n = []byte(x.s), []rune(x.s), len([]rune(x.s))
+	x.bytes, x.runes = []byte(x.s), []rune(x.s)
 	for _, r := range x.s {
 		x.n += int(r)
 	}
