@@ -1,0 +1,292 @@
+package ir
+
+import (
+	"math"
+	"slices"
+)
+
+// A Func is the body of a function.
+type Func struct {
+	Sym       *Symbol
+	Sig       *Signature
+	Captures  []Piece
+	StartLine int32
+	Wrapper   bool // made by the compiler, and hidden from tracebacks
+	NoInline  bool
+
+	Blocks  []*Block // the entry first
+	Vars    []Type   // for Get and Set
+	Objects []Object
+	Slots   []Slot
+	Sites   []Site
+	Inlined []Inlined
+
+	// OpenDefers is the slot that holds the bits and then the funcvals of
+	// open-coded defers, or -1.
+	OpenDefers int32
+
+	numValues, numBlocks ID
+	spare                []Value
+	floating             map[floatKey]*Value
+	cfg                  *CFG
+}
+
+// An Object is memory that an Alloc or a Closure makes.
+type Object struct {
+	Type      *Symbol // a descriptor with its layout
+	Name      string  // what the source calls it; empty for a temporary of the compiler
+	Column    int32
+	Placement Placement
+}
+
+// A Placement says what is known about where an object may live.
+type Placement uint8
+
+const (
+	Implicit Placement = iota // on the stack if it is small and does not escape
+	Declared                  // likewise, with the higher limit of a variable
+	OnHeap
+	InFrame
+)
+
+// A Slot is a part of the frame whose address may be taken.
+type Slot struct {
+	Layout *Layout
+	// A pinned slot is zeroed on entry and live throughout, because the runtime
+	// reads it during a panic or may resume the frame after one.
+	Pinned bool
+}
+
+// A Block is a basic block. No two of its edges go to the same block.
+type Block struct {
+	ID      ID
+	Cold    bool // rarely runs
+	Values  []*Value
+	Control *Value
+	Preds   []*Block // in the order of the arguments of its phis
+	Succs   []*Block
+	Table   []int32 // of a Switch
+	Func    *Func
+}
+
+// NewFunc returns a function with an empty entry block.
+func NewFunc(sym *Symbol, sig *Signature) *Func {
+	f := &Func{Sym: sym, Sig: sig, OpenDefers: -1, floating: make(map[floatKey]*Value)}
+	f.NewBlock()
+	return f
+}
+
+// Entry returns the block in which f starts.
+func (f *Func) Entry() *Block { return f.Blocks[0] }
+
+// NumValues returns a bound on the IDs of f's values.
+func (f *Func) NumValues() int { return int(f.numValues) }
+
+// NumBlocks returns a bound on the IDs of f's blocks.
+func (f *Func) NumBlocks() int { return int(f.numBlocks) }
+
+// NewBlock adds an empty block.
+func (f *Func) NewBlock() *Block {
+	b := &Block{ID: f.numBlocks, Func: f}
+	f.numBlocks++
+	f.Blocks = append(f.Blocks, b)
+	f.cfg = nil
+	return b
+}
+
+// NewValue returns a value that is in no block yet.
+func (f *Func) NewValue(pos Pos, op Op, t Type, args ...*Value) *Value {
+	if len(f.spare) == 0 {
+		f.spare = make([]Value, min(8+f.numValues/2, 256))
+	}
+	v := &f.spare[0]
+	f.spare = f.spare[1:]
+	v.ID, v.Op, v.Type, v.Pos = f.numValues, op, t, pos
+	f.numValues++
+	if len(args) <= len(v.argSpace) {
+		v.Args = v.argSpace[:copy(v.argSpace[:], args)]
+	} else {
+		v.Args = slices.Clone(args)
+	}
+	return v
+}
+
+// NewVar adds a variable for Get and Set.
+func (f *Func) NewVar(t Type) int32 {
+	f.Vars = append(f.Vars, t)
+	return int32(len(f.Vars) - 1)
+}
+
+// NewSlot adds a slot to the frame.
+func (f *Func) NewSlot(s Slot) int32 {
+	f.Slots = append(f.Slots, s)
+	return int32(len(f.Slots) - 1)
+}
+
+// NewObject adds an object for an Alloc or a Closure.
+func (f *Func) NewObject(o Object) int32 {
+	f.Objects = append(f.Objects, o)
+	return int32(len(f.Objects) - 1)
+}
+
+type floatKey struct {
+	sym   *Symbol
+	aux   int64
+	index int32
+	op    Op
+	typ   Type
+	_     uint16
+}
+
+// Floating returns f's one value with the given floating op and fields.
+func (f *Func) Floating(op Op, t Type, sym *Symbol, index int32, aux int64) *Value {
+	key := floatKey{sym: sym, aux: aux, index: index, op: op, typ: t}
+	v := f.floating[key]
+	if v == nil {
+		v = f.NewValue(Pos{}, op, t)
+		v.Sym, v.Index, v.Aux = sym, index, aux
+		f.floating[key] = v
+	}
+	return v
+}
+
+// Const returns the constant of type t that has the low bits of c.
+func (f *Func) Const(t Type, c int64) *Value {
+	if t.Size() == 4 {
+		c = int64(int32(c))
+	}
+	return f.Floating(OpConst, t, nil, 0, c)
+}
+
+// ConstFloat returns x rounded to type t.
+func (f *Func) ConstFloat(t Type, x float64) *Value {
+	if t == F32 {
+		return f.Const(t, int64(math.Float32bits(float32(x))))
+	}
+	return f.Const(t, int64(math.Float64bits(x)))
+}
+
+// Addr returns the address of sym, as a Ptr or an I64.
+func (f *Func) Addr(t Type, sym *Symbol) *Value { return f.Floating(OpAddr, t, sym, 0, 0) }
+
+// SlotAddr returns the address of a slot.
+func (f *Func) SlotAddr(slot int32) *Value { return f.Floating(OpSlotAddr, Ptr, nil, slot, 0) }
+
+// Base returns InArgs, OutArgs or G.
+func (f *Func) Base(op Op) *Value { return f.Floating(op, I64, nil, 0, 0) }
+
+// AddEdge makes to the next successor of b. The caller extends the phis of to.
+func (b *Block) AddEdge(to *Block) {
+	b.Succs = append(b.Succs, to)
+	to.Preds = append(to.Preds, b)
+	b.Func.cfg = nil
+}
+
+// RemoveEdge removes the edge from b to a successor, and its arguments from that
+// block's phis. The caller repairs b's control.
+func (b *Block) RemoveEdge(to *Block) {
+	i := slices.Index(b.Succs, to)
+	b.Succs = slices.Delete(b.Succs, i, i+1)
+	i, last := slices.Index(to.Preds, b), len(to.Preds)-1
+	to.Preds[i] = to.Preds[last]
+	to.Preds = to.Preds[:last]
+	for _, v := range to.Values {
+		if v.Op == OpPhi {
+			v.Args[i] = v.Args[last]
+			v.Args = v.Args[:last]
+		}
+	}
+	b.Func.cfg = nil
+}
+
+// Redirect makes the edge from b to old lead to another block, which is not yet
+// a successor of b. The caller extends the phis of that block.
+func (b *Block) Redirect(old, to *Block) {
+	i := slices.Index(b.Succs, old)
+	b.RemoveEdge(old)
+	b.Succs = slices.Insert(b.Succs, i, to)
+	to.Preds = append(to.Preds, b)
+}
+
+// JumpTo makes b jump to one of its successors, whatever it did before.
+func (b *Block) JumpTo(only *Block) {
+	for _, s := range slices.Clone(b.Succs) {
+		if s != only {
+			b.RemoveEdge(s)
+		}
+	}
+	b.Control.Reset(OpJump)
+	b.Table = nil
+}
+
+// SplitEdge puts an empty block on the edge from b's i'th predecessor to b.
+func (b *Block) SplitEdge(i int) *Block {
+	pred, mid := b.Preds[i], b.Func.NewBlock()
+	mid.Control = b.Func.NewValue(pred.Control.Pos, OpJump, Void)
+	mid.Control.Block = mid
+	mid.Cold = pred.Cold || b.Cold
+	mid.Preds, mid.Succs = []*Block{pred}, []*Block{b}
+	pred.Succs[slices.Index(pred.Succs, b)] = mid
+	b.Preds[i] = mid
+	return mid
+}
+
+// MoveExit gives b's control and successors to another block, which has none.
+func (b *Block) MoveExit(to *Block) {
+	to.Control, to.Succs, to.Table = b.Control, b.Succs, b.Table
+	to.Control.Block = to
+	b.Control, b.Succs, b.Table = nil, nil, nil
+	for _, s := range to.Succs {
+		s.Preds[slices.Index(s.Preds, b)] = to
+	}
+	b.Func.cfg = nil
+}
+
+// Phis returns the phis at the head of a compact block.
+func (b *Block) Phis() []*Value {
+	n := 0
+	for n < len(b.Values) && b.Values[n].Op == OpPhi {
+		n++
+	}
+	return b.Values[:n]
+}
+
+// Compact forwards every use of a copy, and drops the copies and the nops.
+func (f *Func) Compact() {
+	for _, b := range f.Blocks {
+		kept := b.Values[:0]
+		for _, v := range b.Values {
+			if v.Op != OpCopy && v.Op != OpNop {
+				v.Forward()
+				kept = append(kept, v)
+			}
+		}
+		b.Values = kept
+		b.Control.Forward()
+	}
+}
+
+// Uses counts the uses of each value, by ID.
+func (f *Func) Uses() []int32 {
+	uses := make([]int32, f.numValues)
+	for v := range f.All {
+		for _, a := range v.Args {
+			uses[a.ID]++
+		}
+	}
+	return uses
+}
+
+// All yields each value of each block, controls included.
+func (f *Func) All(yield func(*Value) bool) {
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			if !yield(v) {
+				return
+			}
+		}
+		if !yield(b.Control) {
+			return
+		}
+	}
+}
