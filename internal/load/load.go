@@ -1,129 +1,216 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"go/ast"
+	"errors"
+	"fmt"
 	"go/token"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/modules"
 	"github.com/graftgo/graft/internal/srcfs"
 )
 
 // An Importer supplies the packages that are compiled into the host. A load
-// calls it from the goroutine that started the load, and from no other.
+// calls it from the goroutine that started the load, and from no other. A host
+// package takes precedence over source with the same import path.
 type Importer interface {
 	Has(path string) bool
 	Import(path string) (*types.Package, error)
 }
 
-// A Config says how to load.
+// A Config says how to load. Its methods return an [ErrorList] for a program
+// that does not compile, and the context's error if that ends first.
 type Config struct {
 	Host   Importer
 	Fset   *token.FileSet // the host's; nil means a new one for each load
 	Unsafe bool           // allow unsafe, syscall and go:linkname
 	Main   bool           // the root must be package main and declare func main
 	Tags   []string       // further build tags
+
+	// Modules says how to reach the module cache. [Config.FS] ignores it.
+	Modules modules.Settings
 }
 
+// A loader is the state of one load.
 type loader struct {
+	cfg  *Config
 	ctx  context.Context
 	tree srcfs.Tree
+	ws   *modules.Workspace
 	prog *Program
+
+	units map[string]*unit          // by import path
+	host  map[string]*types.Package // nil until imported
+	size  int                       // bytes of source
+	errs  ErrorList                 // of the first step; each unit has its own later
 }
 
-// Files loads the package made of the named files.
+// commandLine is the import path of a package made of named files.
+const commandLine = "command-line-arguments"
+
+// Files loads the package made of the named files, whatever they are called.
+// As under "go run", build constraints do not exclude them, and their language
+// version is the latest unless a constraint gives another.
 func (c *Config) Files(ctx context.Context, names ...string) (*Program, error) {
-	names = slices.Clone(names)
-	for i := range names {
-		names[i], _ = filepath.Abs(names[i])
-	}
-	return c.single(ctx, srcfs.Tree{}, names)
-}
-
-// Dir loads the package in a directory of the operating system.
-func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
-	dir, _ = filepath.Abs(dir)
-	return c.dir(ctx, srcfs.Tree{}, dir)
-}
-
-// FS loads the package in a directory of fsys.
-func (c *Config) FS(ctx context.Context, fsys fs.FS, dir string) (*Program, error) {
-	return c.dir(ctx, srcfs.Of(fsys), dir)
-}
-
-func (c *Config) dir(ctx context.Context, tree srcfs.Tree, dir string) (*Program, error) {
-	entries, err := tree.ReadDir(dir)
+	t, err := filesTarget(names)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, e := range entries {
-		if strings.HasSuffix(e.Name(), ".go") && !strings.HasSuffix(e.Name(), "_test.go") {
-			names = append(names, filepath.Join(dir, e.Name()))
-		}
-	}
-	return c.single(ctx, tree, names)
+	return c.load(ctx, srcfs.Tree{}, t)
 }
 
-func (c *Config) single(ctx context.Context, tree srcfs.Tree, names []string) (*Program, error) {
-	l := &loader{ctx, tree, &Program{Fset: c.Fset}}
+// Dir loads the package in a directory of the operating system. If there is no
+// such directory, dir may be an import path in the working directory's module.
+func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
+	t, err := newTarget(dir, srcfs.Tree{}.IsDir(dir) || isDirPattern(dir))
+	if err != nil {
+		return nil, err
+	}
+	return c.load(ctx, srcfs.Tree{}, t)
+}
+
+// FS loads the package in a directory of fsys, reading nothing outside fsys.
+// Without a go.mod, a package's import path is its directory.
+func (c *Config) FS(ctx context.Context, fsys fs.FS, dir string) (*Program, error) {
+	dir = filepath.Clean(dir)
+	if !fs.ValidPath(filepath.ToSlash(dir)) {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrInvalid}
+	}
+	sealed := *c
+	sealed.Modules = modules.Settings{}
+	return sealed.load(ctx, srcfs.Of(fsys), Target{From: dir})
+}
+
+func (c *Config) load(ctx context.Context, tree srcfs.Tree, t Target) (*Program, error) {
+	l := c.newLoader(ctx, tree)
+	root, err := l.openRoot(t)
+	if err == nil {
+		err = l.readRoot(root, t)
+	}
+	if err != nil {
+		return l.fail(err)
+	}
+	if root.name == "main" {
+		root.Path = "main"
+	} else if c.Main && root.name != "" {
+		return l.fail(ErrorList{{Msg: "package " + root.ImportPath + " is not a main package"}})
+	}
+	l.follow(root)
+	return l.finish(root, root)
+}
+
+func (c *Config) newLoader(ctx context.Context, tree srcfs.Tree) *loader {
+	l := &loader{
+		cfg:   c,
+		ctx:   ctx,
+		tree:  tree,
+		prog:  &Program{Fset: c.Fset},
+		units: make(map[string]*unit),
+		host:  make(map[string]*types.Package),
+	}
 	if c.Fset == nil {
 		l.prog.Fset = token.NewFileSet()
 	}
-	var files []*source
-	for _, name := range names {
-		s, err := l.read(name)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, s)
-	}
-	l.parse(files)
-	if err := ctx.Err(); err != nil {
+	return l
+}
+
+// openRoot opens the workspace and returns the target's unit, as yet unread.
+func (l *loader) openRoot(t Target) (*unit, error) {
+	var err error
+	if l.ws, err = modules.Open(l.tree, t.From, l.cfg.Modules); err != nil {
 		return nil, err
 	}
-	var errs ErrorList
-	p := &Package{Info: &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Implicits: map[ast.Node]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
-		Instances: map[*ast.Ident]types.Instance{}, FileVersions: map[*ast.File]string{},
-	}}
-	for _, s := range files {
-		errs = append(errs, s.errs...)
-		p.Files, p.Path = append(p.Files, s.ast), s.ast.Name.Name
-		for _, spec := range s.ast.Imports {
-			if path, _ := strconv.Unquote(spec.Path.Value); path != "unsafe" {
-				l.prog.HostImports = append(l.prog.HostImports, path)
-			}
+	if t.Files != nil {
+		return l.openFiles(t)
+	}
+	loc, err := l.locate(t)
+	if err != nil {
+		return nil, err
+	}
+	if l.cfg.Host.Has(loc.ImportPath) {
+		// Two packages of one path would share their unexported names.
+		loc.ImportPath = "_/" + loc.ImportPath
+	}
+	return l.newUnit(loc, nil), nil
+}
+
+func (l *loader) locate(t Target) (modules.Location, error) {
+	if t.Import == "" {
+		return l.ws.Locate()
+	}
+	if l.cfg.Host.Has(t.Import) {
+		return modules.Location{}, fmt.Errorf("package %s is built in and has no source here", t.Import)
+	}
+	return l.resolve(t.Import)
+}
+
+// openFiles is openRoot for named files. They use the module that they lie in,
+// so that a script works from anywhere, or else the working directory's.
+func (l *loader) openFiles(t Target) (*unit, error) {
+	loc, err := l.ws.Locate()
+	if wd, _ := os.Getwd(); (err != nil || !l.ws.InModule()) && wd != "" && wd != t.From {
+		if l.ws, err = modules.Open(l.tree, wd, l.cfg.Modules); err != nil {
+			return nil, err
 		}
 	}
-	slices.Sort(l.prog.HostImports)
-	l.prog.HostImports = slices.Compact(l.prog.HostImports)
-	if errs == nil {
-		conf := types.Config{Importer: withUnsafe{c.Host}, Error: func(err error) {
-			e := err.(types.Error)
-			errs = append(errs, l.prog.Errorf(e.Pos, "%s", e.Msg))
-		}}
-		p.Types, _ = conf.Check(p.Path, l.prog.Fset, p.Files, p.Info)
+	u := l.newUnit(modules.Location{
+		ImportPath: commandLine,
+		Dir:        t.From,
+		Module:     modules.Module{GoVersion: modules.Latest()},
+	}, nil)
+	u.place = loc.ImportPath
+	return u, nil
+}
+
+// readRoot reads the root of a program, as opposed to that of a test.
+func (l *loader) readRoot(root *unit, t Target) error {
+	if t.Files == nil {
+		return l.readDir(root, false)
 	}
-	if errs != nil {
-		l.prog.Release()
-		return nil, errs.Sorted()
+	for _, name := range t.Files {
+		if strings.HasSuffix(name, "_test.go") {
+			return fmt.Errorf("cannot run *_test.go files (%s)", shorten(name))
+		}
 	}
-	l.prog.Root, l.prog.Packages = p, []*Package{p}
+	return l.readNamed(root, t.Files)
+}
+
+// finish takes the parsed program the rest of the way. The //go:debug lines
+// are those of the given units.
+func (l *loader) finish(root *unit, debugged ...*unit) (*Program, error) {
+	if l.errs == nil && l.ctx.Err() == nil {
+		l.prog.GODEBUG = l.godebug(debugged)
+		l.importHost()
+	}
+	if l.errs != nil || l.ctx.Err() != nil {
+		return l.fail(l.errs)
+	}
+	order := l.initOrder()
+	if err := l.checkAll(order); err != nil {
+		return l.fail(err)
+	}
+	for _, u := range order {
+		l.prog.Packages = append(l.prog.Packages, u.Package)
+	}
+	l.prog.Root = root.Package
 	return l.prog, nil
 }
 
-type withUnsafe struct{ Importer }
-
-func (w withUnsafe) Import(path string) (*types.Package, error) {
-	if path == "unsafe" {
-		return types.Unsafe, nil
+// fail ends a load and leaves no trace of it.
+func (l *loader) fail(err error) (*Program, error) {
+	l.prog.Release()
+	if list, ok := errors.AsType[ErrorList](err); ok {
+		err = list.Sorted()
 	}
-	return w.Importer.Import(path)
+	return nil, cmp.Or(l.ctx.Err(), err)
+}
+
+func (l *loader) errorf(pos token.Pos, format string, args ...any) {
+	l.errs = append(l.errs, l.prog.Errorf(pos, format, args...))
 }

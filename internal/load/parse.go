@@ -20,6 +20,11 @@ type source struct {
 	pos  *token.File
 	ast  *ast.File
 	errs ErrorList
+
+	// What a walk of the syntax found, inside functions too.
+	nodes  int
+	types  []*ast.TypeSpec
+	consts []*ast.GenDecl
 }
 
 func (s *source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
@@ -39,6 +44,7 @@ func (l *loader) parse(files []*source) {
 	for _, s := range files {
 		s.pos = l.prog.Fset.AddFile(filepath.ToSlash(s.name), -1, len(s.text))
 		l.prog.files = append(l.prog.files, s.pos)
+		l.size += len(s.text)
 	}
 	work := make(chan *source, len(files))
 	for _, s := range files {
@@ -88,6 +94,9 @@ func (l *loader) parseFile(s *source) {
 		}
 	}
 	s.text = nil
+	if s.errs == nil {
+		l.checkNesting(s)
+	}
 }
 
 func hasDirectives(text []byte) bool {
@@ -136,6 +145,7 @@ func syntaxMessage(msg string) string {
 		"raw string literal not terminated": "string not terminated",
 		"rune literal not terminated":       "newline in rune literal",
 		"expected declaration":              "syntax error: non-declaration statement outside function body",
+		"exceeded max nesting depth":        tooDeep,
 		"expected 'package'":                msg, // the go command reports this one, with go/parser
 	} {
 		if strings.HasPrefix(msg, prefix) {

@@ -33,12 +33,12 @@ func (t Tree) Stat(name string) (fs.FileInfo, error) {
 	return fs.Stat(t.fsys, filepath.ToSlash(name))
 }
 
-// Lstat describes the named file itself, even if it is a symbolic link.
-func (t Tree) Lstat(name string) (fs.FileInfo, error) {
+// Sub returns the files below dir.
+func (t Tree) Sub(dir string) (fs.FS, error) {
 	if t.IsOS() {
-		return os.Lstat(name)
+		return os.DirFS(dir), nil
 	}
-	return fs.Lstat(t.fsys, filepath.ToSlash(name))
+	return fs.Sub(t.fsys, filepath.ToSlash(dir))
 }
 
 // IsFile reports whether name exists and is not a directory.

@@ -1,0 +1,198 @@
+package load
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/graftgo/graft/internal/modules"
+)
+
+// checkAll checks the units, those that do not depend on each other side by side.
+//
+// Nothing can interrupt go/types. When the load must end early, the packages
+// being checked are abandoned to their goroutines, and no more are started.
+func (l *loader) checkAll(units []*unit) error {
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	stop := make(chan struct{})
+	defer close(stop)
+	for _, u := range units {
+		go func() {
+			defer close(u.checked)
+			for _, dep := range u.imports {
+				<-dep.checked
+				u.broken = u.broken || dep.broken
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			select {
+			case <-stop:
+				u.broken = true
+			default:
+			}
+			if !u.broken {
+				l.check(u)
+				u.broken = u.errs != nil
+			}
+		}()
+	}
+
+	watch := time.NewTicker(watchInterval)
+	defer watch.Stop()
+	var errs ErrorList
+	for len(units) > 0 {
+		select {
+		case <-units[0].checked:
+			errs = append(errs, units[0].errs...)
+			units = units[1:]
+		case <-l.ctx.Done():
+			return l.ctx.Err()
+		case <-watch.C:
+			if err := l.checkMemory(); err != nil {
+				return err
+			}
+		}
+	}
+	if errs != nil {
+		return errs
+	}
+	return nil
+}
+
+// A checker applies all the rules to one unit.
+type checker struct {
+	*loader
+	*unit
+}
+
+func (c checker) errorf(at ast.Node, format string, args ...any) {
+	c.unit.errs = append(c.unit.errs, c.prog.Errorf(at.Pos(), format, args...))
+}
+
+func (l *loader) check(u *unit) {
+	defer func() {
+		if r := recover(); r != nil {
+			u.errs = ErrorList{{Msg: fmt.Sprintf("internal error: checking package %s: %v", u.ImportPath, r)}}
+		}
+	}()
+	c := checker{l, u}
+	if c.checkExpansion(); u.errs != nil {
+		return
+	}
+	if c.checkTypes(); u.errs != nil {
+		c.blameCgo()
+		return
+	}
+	for _, s := range u.files {
+		c.readDirectives(s.ast)
+	}
+	c.checkBodies()
+	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {
+		c.errorf(u.Files[0].Name, "function main is undeclared in the main package")
+		c.blameCgo()
+	}
+}
+
+// Import implements types.Importer. Every import is ready by now.
+func (c checker) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if pkg := c.host[path]; pkg != nil {
+		return pkg, nil
+	}
+	return c.units[path].Types, nil
+}
+
+func (c checker) checkTypes() {
+	// Sizing the two large maps in advance saves growing them step by step.
+	size := 0
+	for _, s := range c.files {
+		size += s.nodes
+	}
+	c.Info = &types.Info{
+		Types:        make(map[ast.Expr]types.TypeAndValue, size/2),
+		Defs:         make(map[*ast.Ident]types.Object),
+		Uses:         make(map[*ast.Ident]types.Object, size/4),
+		Implicits:    make(map[ast.Node]types.Object),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
+		Instances:    make(map[*ast.Ident]types.Instance),
+		FileVersions: make(map[*ast.File]string),
+	}
+	config := &types.Config{
+		Importer:  c,
+		GoVersion: c.Module.GoVersion,
+		Sizes:     types.SizesFor("gc", runtime.GOARCH),
+		Error:     func(err error) { c.typeError(err.(types.Error)) },
+	}
+	c.Types, _ = config.Check(c.Path, c.prog.Fset, c.Files, c.Info)
+}
+
+// typeError records an error of go/types in the form that gc gives it.
+func (c checker) typeError(err types.Error) {
+	e := c.prog.Errorf(err.Pos, "%s", err.Msg)
+	if errs := c.unit.errs; strings.HasPrefix(e.Msg, "\t") && errs != nil {
+		// This goes on from the last, with a position of its own.
+		e.Msg = e.Msg[1:]
+		errs[len(errs)-1].Msg += "\n\t" + e.Error()
+		return
+	}
+	if strings.Contains(e.Msg, " requires go1.") && strings.HasSuffix(e.Msg, " or later") {
+		for _, file := range c.Files {
+			switch {
+			case err.Pos < file.FileStart || err.Pos > file.FileEnd:
+			case file.GoVersion != "":
+				e.Msg += " (file declares //go:build " + file.GoVersion + ")"
+			case c.Module.GoVersion != modules.Latest():
+				e.Msg += " (-lang was set to " + c.Module.GoVersion + "; check go.mod)"
+			}
+		}
+	}
+	c.unit.errs = append(c.unit.errs, e)
+}
+
+// blameCgo replaces errors with their likely cause: a name is missing because
+// the file that declares it imports "C".
+func (c checker) blameCgo() {
+	for _, e := range c.unit.errs {
+		if c.cgo != nil && (strings.Contains(e.Msg, "undefined") || strings.Contains(e.Msg, "undeclared")) {
+			c.unit.errs = ErrorList{c.refuseCgo(c.unit)}
+			return
+		}
+		for _, dep := range c.imports {
+			if dep.cgo != nil && strings.HasPrefix(e.Msg, "undefined: "+dep.name+".") {
+				c.unit.errs = ErrorList{c.refuseCgo(dep)}
+				return
+			}
+		}
+	}
+}
+
+// checkBodies reports the functions that nothing implements. An assembly file
+// is no obstacle until a function needs it: an empty one is an old way to let
+// a package declare functions for go:linkname.
+func (c checker) checkBodies() {
+	for _, file := range c.Files {
+		for _, decl := range file.Decls {
+			fn, ok := decl.(*ast.FuncDecl)
+			if !ok {
+				continue
+			}
+			_, linked := c.Linknames[c.Info.Defs[fn.Name]]
+			switch {
+			case fn.Body != nil && c.Directives[fn]&NoEscape != 0:
+				c.errorf(fn.Name, "can only use //go:noescape with external func implementations")
+			case fn.Body != nil || linked || fn.Name.Name == "_":
+			case c.assembly != nil:
+				c.errorf(fn.Name, "assembly is not supported, and %s is implemented in %s%s",
+					fn.Name.Name, strings.Join(c.assembly, " or "), c.chain())
+				return
+			default:
+				c.errorf(fn.Name, "missing function body")
+			}
+		}
+	}
+}

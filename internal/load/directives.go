@@ -1,0 +1,130 @@
+package load
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"go/version"
+	"iter"
+	"sort"
+	"strings"
+)
+
+// A directive is a comment of the form //go:verb args.
+type directive struct {
+	*ast.Comment
+	verb, args string
+}
+
+func directives(file *ast.File) iter.Seq[directive] {
+	return func(yield func(directive) bool) {
+		for _, group := range file.Comments {
+			for _, c := range group.List {
+				text, ok := strings.CutPrefix(c.Text, "//go:")
+				if !ok {
+					continue
+				}
+				end := strings.IndexAny(text+" ", " \t")
+				if !yield(directive{c, text[:end], strings.TrimSpace(text[end:])}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func pragmaOf(verb string) Pragma {
+	switch verb {
+	case "noinline":
+		return NoInline
+	case "noescape":
+		return NoEscape
+	case "nosplit":
+		return NoSplit
+	case "norace":
+		return NoRace
+	case "nocheckptr":
+		return NoCheckPtr
+	case "uintptrescapes":
+		return UintptrEscapes
+	}
+	return 0
+}
+
+// readDirectives applies the directives of a file that has been type-checked.
+// Like gc, it passes over verbs that it does not know.
+func (c checker) readDirectives(file *ast.File) {
+	var embeds []*embedding
+	for d := range directives(file) {
+		decl, inside := declAt(file, d.Pos())
+		switch pragma := pragmaOf(d.verb); {
+		case pragma != 0:
+			fn, ok := decl.(*ast.FuncDecl)
+			if !ok || inside {
+				c.errorf(d, "misplaced compiler directive")
+				continue
+			}
+			if c.Directives == nil {
+				c.Directives = make(map[*ast.FuncDecl]Pragma)
+			}
+			c.Directives[fn] |= pragma
+		case d.verb == "build" && d.Pos() > file.Package:
+			c.errorf(d, "misplaced compiler directive")
+		case d.verb == "linkname":
+			c.linkname(file, d)
+		case d.verb == "embed":
+			spec := c.embedSpec(file, decl, inside, d)
+			if spec == nil {
+				continue
+			}
+			if len(embeds) == 0 || embeds[len(embeds)-1].spec != spec {
+				embeds = append(embeds, &embedding{spec: spec})
+			}
+			last := embeds[len(embeds)-1]
+			last.lines = append(last.lines, d)
+		}
+	}
+	for _, e := range embeds {
+		c.embed(e)
+	}
+}
+
+// declAt returns the declaration that pos lies inside, or else the next one.
+func declAt(file *ast.File, pos token.Pos) (decl ast.Decl, inside bool) {
+	i := sort.Search(len(file.Decls), func(i int) bool { return file.Decls[i].End() > pos })
+	if i == len(file.Decls) || pos < file.Package {
+		return nil, false
+	}
+	return file.Decls[i], file.Decls[i].Pos() < pos
+}
+
+func (c checker) linkname(file *ast.File, d directive) {
+	args := strings.Fields(d.args)
+	switch {
+	case len(args) != 1 && len(args) != 2:
+		c.errorf(d, "usage: //go:linkname localname [linkname]")
+		return
+	case !c.cfg.Unsafe:
+		c.errorf(d, "//go:linkname was not granted: it needs Config.Unsafe")
+		return
+	case importOf(file, "unsafe") == nil:
+		c.errorf(d, `//go:linkname only allowed in Go files that import "unsafe"`)
+		return
+	case len(args) == 1:
+		args = append(args, c.Path+"."+args[0])
+	}
+	switch obj := c.Types.Scope().Lookup(args[0]); obj.(type) {
+	case *types.Func, *types.Var:
+		if _, ok := c.Linknames[obj]; ok {
+			c.errorf(d, "duplicate //go:linkname for %s", args[0])
+		}
+		if c.Linknames == nil {
+			c.Linknames = make(map[types.Object]string)
+		}
+		c.Linknames[obj] = args[1]
+	default:
+		if version.Compare(c.Module.GoVersion, "go1.18") >= 0 {
+			c.errorf(d, "//go:linkname must refer to declared function or variable")
+		}
+	}
+}

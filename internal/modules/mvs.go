@@ -1,0 +1,176 @@
+package modules
+
+import (
+	"context"
+	"fmt"
+	"go/version"
+	"path/filepath"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+)
+
+// Minimal version selection takes, for each module path, the highest version
+// that anything in the requirement graph asks for.
+//
+// Since Go 1.17 a go.mod lists every module that its packages need, so the
+// graph is pruned below such a module: its requirements count, but theirs are
+// not read. For the same reason the main module's own list nearly always
+// answers, and the graph is read only when it does not.
+
+// A summary is what matters in the go.mod of a dependency.
+type summary struct {
+	goLine   string
+	requires []module.Version
+}
+
+// prunes reports whether a go.mod of the given version is complete in itself.
+func prunes(goVersion string) bool { return version.Compare(goVersion, "go1.17") >= 0 }
+
+func (w *Workspace) summary(ctx context.Context, m module.Version) (*summary, error) {
+	if s := w.summaries[m]; s != nil {
+		return s, nil
+	}
+	actual := w.actual(m)
+	data, err := w.goMod(ctx, actual)
+	if err != nil {
+		return nil, err
+	}
+	file, err := modfile.ParseLax(filepath.Join(actual.String(), "go.mod"), data, nil)
+	if err != nil {
+		return nil, err
+	}
+	// A directory may stand in for a module of any name.
+	if decl := file.Module; decl != nil && actual.Version != "" && decl.Mod.Path != m.Path && decl.Mod.Path != actual.Path {
+		return nil, fmt.Errorf("%v: module declares its path as: %s\n\tbut was required as: %s", m, decl.Mod.Path, m.Path)
+	}
+	s := &summary{goLine(file), w.requirements(file)}
+	w.summaries[m] = s
+	return s, nil
+}
+
+func (w *Workspace) goMod(ctx context.Context, actual module.Version) ([]byte, error) {
+	if actual.Version == "" {
+		data, err := w.tree.ReadText(filepath.Join(actual.Path, "go.mod"))
+		if err != nil {
+			return nil, fmt.Errorf("replacement directory %s: %w", actual.Path, err)
+		}
+		return data, nil
+	}
+	store, err := w.openStore(actual)
+	if err != nil {
+		return nil, err
+	}
+	return store.GoMod(ctx, actual)
+}
+
+// requirements returns the require lines that count: not those for an excluded
+// version, nor for a main module, which beats every version.
+func (w *Workspace) requirements(file *modfile.File) []module.Version {
+	var list []module.Version
+	for _, r := range file.Require {
+		if !w.exclude[r.Mod] && w.main(r.Mod.Path) == nil {
+			list = append(list, r.Mod)
+		}
+	}
+	return list
+}
+
+// roots returns what the main modules require.
+func (w *Workspace) roots() []module.Version {
+	var list []module.Version
+	for _, main := range w.mains {
+		list = append(list, w.requirements(main.file)...)
+	}
+	return list
+}
+
+// raise selects m, unless a later version of it is selected.
+func (w *Workspace) raise(m module.Version) {
+	if semver.Compare(m.Version, w.selected[m.Path]) > 0 {
+		w.selected[m.Path] = m.Version
+	}
+}
+
+// selectVersions fills in w.selected, reading no go.mod if it can.
+func (w *Workspace) selectVersions(ctx context.Context) error {
+	if w.selected != nil {
+		return nil
+	}
+	if w.workFile != "" || !prunes(w.goLine) || w.settings.Mod == "mod" {
+		return w.readGraph(ctx)
+	}
+	w.selected = make(map[string]string)
+	for _, m := range w.roots() {
+		w.raise(m)
+	}
+	return nil
+}
+
+// readGraph selects versions from the whole requirement graph.
+func (w *Workspace) readGraph(ctx context.Context) (err error) {
+	w.selected = make(map[string]string)
+	defer func() {
+		if w.complete = err == nil; err != nil {
+			w.selected = nil
+		}
+	}()
+
+	// A module reached through an unpruned one is read to the bottom, even if
+	// it was already read by a path that stopped at its requirements.
+	type step struct {
+		module.Version
+		deep bool
+	}
+	var queue []step
+	seen := make(map[step]bool)
+	push := func(m module.Version, deep bool) {
+		w.raise(m)
+		if s := (step{m, deep}); !seen[s] {
+			seen[s] = true
+			queue = append(queue, s)
+		}
+	}
+	for _, main := range w.mains {
+		for _, m := range w.requirements(main.file) {
+			push(m, !prunes(main.GoVersion))
+		}
+	}
+	for len(queue) > 0 {
+		at := queue[0]
+		queue = queue[1:]
+		s, err := w.summary(ctx, at.Version)
+		if err != nil {
+			return err
+		}
+		for _, m := range s.requires {
+			if at.deep || !prunes("go"+s.goLine) {
+				push(m, true)
+			} else {
+				w.raise(m)
+			}
+		}
+		if len(queue) == 0 {
+			// A root that has been raised brings that version's requirements.
+			for _, m := range w.roots() {
+				push(module.Version{Path: m.Path, Version: w.selected[m.Path]}, false)
+			}
+		}
+	}
+	return nil
+}
+
+// checkTidy makes sure that the versions taken on the word of the main module
+// are high enough for m. If not, the go command would want to edit go.mod.
+func (w *Workspace) checkTidy(m module.Version, s *summary) error {
+	if w.complete {
+		return nil
+	}
+	for _, r := range s.requires {
+		if have, ok := w.selected[r.Path]; ok && semver.Compare(r.Version, have) > 0 {
+			return fmt.Errorf("updates to go.mod needed: %v requires %v, not %s; to update it:\n\tgo mod tidy", m, r, have)
+		}
+	}
+	return nil
+}
