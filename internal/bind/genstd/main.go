@@ -1,0 +1,93 @@
+// Genstd writes the symbol tables of package std, whose directory must be the
+// current one. It is run by "go generate ./std".
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"go/version"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/graftgo/graft/internal/bind"
+)
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("genstd: ")
+	debug.SetGCPercent(400) // nearly all that is allocated is syntax, which stays
+	if err := writeTables(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func writeTables(ctx context.Context) error {
+	var lib library
+	for _, r := range releases {
+		// Outside any module, so that its go line does not limit the toolchain.
+		loader := &bind.Loader{Dir: os.TempDir()}
+		toolchain, err := toolchainFor(ctx, loader, r)
+		if err != nil {
+			return err
+		}
+		for _, plat := range platforms {
+			pkgs, err := loader.Load(ctx, plat.env(toolchain), "std")
+			if err != nil {
+				return err
+			}
+			if err := lib.add(r, plat, pkgs); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range groups {
+		files, err := lib.files(&groups[i])
+		if err != nil {
+			return err
+		}
+		if err := replaceTables(groups[i].name, files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// toolchainFor returns the GOTOOLCHAIN setting for r. Patch releases do not
+// change the API, so any that is installed will do.
+func toolchainFor(ctx context.Context, loader *bind.Loader, r release) (string, error) {
+	local, _, err := loader.Go(ctx, []string{"GOTOOLCHAIN=local"}, "env", "GOVERSION")
+	if err != nil {
+		return "", err
+	}
+	if version.Lang(string(bytes.TrimSpace(local))) == version.Lang(r.toolchain) {
+		return "local", nil
+	}
+	return r.toolchain, nil
+}
+
+// replaceTables makes files the only tables in dir.
+func replaceTables(dir string, files map[string][]byte) error {
+	if _, err := os.Stat(genericDir); err != nil {
+		return fmt.Errorf("not in the directory of package std: %w", err)
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	old, _ := filepath.Glob(filepath.Join(dir, "symbols*.go"))
+	for _, name := range old {
+		if files[filepath.Base(name)] == nil {
+			if err := os.Remove(name); err != nil {
+				return err
+			}
+		}
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), text, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}

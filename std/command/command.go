@@ -1,0 +1,69 @@
+// Package command is the whole standard library, for a host that exists to run
+// programs, as the graft command does.
+//
+// Such a host must link packages that register themselves when the process
+// starts, yet a program that does not import them should find no trace of them.
+package command
+
+import (
+	"flag"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+
+	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/std"
+	"github.com/graftgo/graft/std/codecs"
+	"github.com/graftgo/graft/std/expvar"
+	"github.com/graftgo/graft/std/pprof"
+	"github.com/graftgo/graft/std/quick"
+	"github.com/graftgo/graft/std/tzdata"
+)
+
+// Packages returns [std.All] and the packages that it leaves out; plugin only
+// in a build without cgo.
+//
+// The first call replaces [http.DefaultServeMux] and [flag.CommandLine] with
+// empty ones, so make it before the host uses either. The handlers of expvar and
+// net/http/pprof, and the flag of testing/quick, come back when loaded code
+// imports their package.
+func Packages() []*host.Package {
+	return slices.Concat(std.All(), codecs.Packages(), tzdata.Packages(), pluginPackages(), withdrawn())
+}
+
+var withdrawn = sync.OnceValue(func() []*host.Package {
+	mux, flags := http.DefaultServeMux, flag.CommandLine
+	http.DefaultServeMux = http.NewServeMux()
+	flag.CommandLine = flag.NewFlagSet(flags.Name(), flags.ErrorHandling())
+	flag.CommandLine.Usage = flags.Usage
+
+	return []*host.Package{
+		onImport(expvar.Packages()[0], func() {
+			restoreHandlers(mux, "/debug/", "vars")
+		}),
+		onImport(pprof.Packages()[0], func() {
+			restoreHandlers(mux, "/debug/pprof/", "", "cmdline", "profile", "symbol", "trace")
+		}),
+		onImport(quick.Packages()[0], func() {
+			f := flags.Lookup("quickchecks")
+			flag.Var(f.Value, f.Name, f.Usage)
+		}),
+	}
+})
+
+// onImport returns a copy of p that calls restore when it is first imported.
+func onImport(p *host.Package, restore func()) *host.Package {
+	hooked := *p
+	hooked.OnImport = sync.OnceFunc(restore)
+	return &hooked
+}
+
+// restoreHandlers copies to the default mux the handlers that old has for the
+// given names in dir, each under its own pattern.
+func restoreHandlers(old *http.ServeMux, dir string, names ...string) {
+	for _, name := range names {
+		handler, pattern := old.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: dir + name}})
+		http.Handle(pattern, handler)
+	}
+}

@@ -1,0 +1,28 @@
+package unique
+
+import "unsafe"
+
+type Handle[T comparable] struct {
+	value *T
+}
+
+func (h Handle[T]) Value() T { return *h.value }
+
+func Make[T comparable](value T) Handle[T] {
+	var typ *T
+	if s, ok := any(&value).(*string); ok {
+		return Handle[T]{(*T)(unsafe.Pointer(canonicalString(*s)))}
+	}
+	clone := func() unsafe.Pointer {
+		// The padding gives an empty value an address of its own.
+		padded := &struct {
+			value T
+			_     *byte
+		}{value: value}
+		return unsafe.Pointer(padded)
+	}
+	if same := value; value != same {
+		return Handle[T]{(*T)(clone())} // no table could find a NaN again
+	}
+	return Handle[T]{(*T)(canonical(typ, value, clone))}
+}
