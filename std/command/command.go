@@ -24,19 +24,17 @@ import (
 // Packages returns [std.All] and the packages that it leaves out; plugin only
 // in a build without cgo.
 //
-// The first call replaces [http.DefaultServeMux] and [flag.CommandLine] with
-// empty ones, so make it before the host uses either. The handlers of expvar and
-// net/http/pprof, and the flag of testing/quick, come back when loaded code
-// imports their package.
+// The first call replaces [http.DefaultServeMux] with an empty one and may replace
+// [flag.CommandLine], so make it before the host uses either. The handlers of
+// expvar and net/http/pprof, and the flag of testing/quick, come back when loaded
+// code imports their package.
 func Packages() []*host.Package {
 	return slices.Concat(std.All(), codecs.Packages(), tzdata.Packages(), pluginPackages(), withdrawn())
 }
 
 var withdrawn = sync.OnceValue(func() []*host.Package {
-	mux, flags := http.DefaultServeMux, flag.CommandLine
+	mux := http.DefaultServeMux
 	http.DefaultServeMux = http.NewServeMux()
-	flag.CommandLine = flag.NewFlagSet(flags.Name(), flags.ErrorHandling())
-	flag.CommandLine.Usage = flags.Usage
 
 	return []*host.Package{
 		onImport(expvar.Packages()[0], func() {
@@ -45,10 +43,7 @@ var withdrawn = sync.OnceValue(func() []*host.Package {
 		onImport(pprof.Packages()[0], func() {
 			restoreHandlers(mux, "/debug/pprof/", "", "cmdline", "profile", "symbol", "trace")
 		}),
-		onImport(quick.Packages()[0], func() {
-			f := flags.Lookup("quickchecks")
-			flag.Var(f.Value, f.Name, f.Usage)
-		}),
+		onImport(quick.Packages()[0], withdrawFlag("quickchecks")),
 	}
 })
 
@@ -66,4 +61,22 @@ func restoreHandlers(old *http.ServeMux, dir string, names ...string) {
 		handler, pattern := old.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: dir + name}})
 		http.Handle(pattern, handler)
 	}
+}
+
+// withdrawFlag takes a flag off the command line, unless that has been parsed,
+// and returns a function that puts it back.
+func withdrawFlag(name string) (restore func()) {
+	old := flag.CommandLine
+	if old.Parsed() {
+		return func() {}
+	}
+	define := func(f *flag.Flag) { flag.Var(f.Value, f.Name, f.Usage) }
+	flag.CommandLine = flag.NewFlagSet(old.Name(), old.ErrorHandling())
+	flag.CommandLine.Usage = old.Usage
+	old.VisitAll(func(f *flag.Flag) {
+		if f.Name != name {
+			define(f)
+		}
+	})
+	return func() { define(old.Lookup(name)) }
 }
