@@ -15,6 +15,7 @@ type Env struct {
 	GOMODCACHE string
 	GONOPROXY  string
 	GONOSUMDB  string
+	GOPATH     string // only its first element
 	GOPROXY    string
 	GOSUMDB    string
 	GOWORK     string
@@ -25,11 +26,16 @@ type Env struct {
 func Read() Env {
 	file := readFile()
 	get := func(key string) string { return cmp.Or(os.Getenv(key), file[key]) }
+	gopath, cache := firstPath(get("GOPATH")), get("GOMODCACHE")
+	if cache == "" && gopath != "" {
+		cache = filepath.Join(gopath, "pkg", "mod")
+	}
 	return Env{
 		GOFLAGS:    get("GOFLAGS"),
-		GOMODCACHE: cmp.Or(get("GOMODCACHE"), defaultCache(get("GOPATH"))),
+		GOMODCACHE: cache,
 		GONOPROXY:  cmp.Or(get("GONOPROXY"), get("GOPRIVATE")),
 		GONOSUMDB:  cmp.Or(get("GONOSUMDB"), get("GOPRIVATE")),
+		GOPATH:     gopath,
 		GOPROXY:    cmp.Or(get("GOPROXY"), "https://proxy.golang.org,direct"),
 		GOSUMDB:    cmp.Or(get("GOSUMDB"), "sum.golang.org"),
 		GOWORK:     get("GOWORK"),
@@ -56,12 +62,12 @@ func readFile() map[string]string {
 	return settings
 }
 
-func defaultCache(gopath string) string {
+func firstPath(gopath string) string {
 	if list := filepath.SplitList(gopath); len(list) > 0 {
-		return filepath.Join(list[0], "pkg", "mod")
+		return list[0]
 	}
 	if home, err := os.UserHomeDir(); err == nil {
-		return filepath.Join(home, "go", "pkg", "mod")
+		return filepath.Join(home, "go")
 	}
 	return ""
 }

@@ -13,12 +13,11 @@ import (
 
 // checkAll checks the units, those that do not depend on each other side by side.
 //
-// Nothing can interrupt go/types. When the load must end early, the packages
-// being checked are abandoned to their goroutines, and no more are started.
+// Nothing can interrupt go/types, and the host's packages must not be in use
+// once the load has returned. So when the context ends, the packages that are
+// being checked are finished first.
 func (l *loader) checkAll(units []*unit) error {
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	stop := make(chan struct{})
-	defer close(stop)
 	for _, u := range units {
 		go func() {
 			defer close(u.checked)
@@ -28,12 +27,7 @@ func (l *loader) checkAll(units []*unit) error {
 			}
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			select {
-			case <-stop:
-				u.broken = true
-			default:
-			}
-			if !u.broken {
+			if u.broken = u.broken || l.ctx.Err() != nil; !u.broken {
 				l.check(u)
 				u.broken = u.errs != nil
 			}
@@ -48,8 +42,6 @@ func (l *loader) checkAll(units []*unit) error {
 		case <-units[0].checked:
 			errs = append(errs, units[0].errs...)
 			units = units[1:]
-		case <-l.ctx.Done():
-			return l.ctx.Err()
 		case <-watch.C:
 			if err := l.checkMemory(); err != nil {
 				return err
@@ -59,7 +51,7 @@ func (l *loader) checkAll(units []*unit) error {
 	if errs != nil {
 		return errs
 	}
-	return nil
+	return l.ctx.Err()
 }
 
 // A checker applies all the rules to one unit.

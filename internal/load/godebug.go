@@ -19,6 +19,12 @@ var oldBehaviour = [...]struct{ release, settings string }{
 		"tlsmlkem=0 urlmaxqueryparams=0 x509rsacrt=0 x509usepolicies=0"},
 	{"go1.25", "containermaxprocs=0 decoratemappings=0 tlssha1=1 updatemaxprocs=0 x509sha256skid=0"},
 	{"go1.26", "cryptocustomrand=1 tlssecpmlkem=0 urlstrictcolons=0"},
+	{"go1.27", "tracebacklabels=0 x509sslcertoverrideplatform=0"},
+}
+
+// withdrawn lists, for each release, the settings that it no longer accepts.
+var withdrawn = [...]struct{ release, keys string }{
+	{"go1.27", "asynctimerchan gotypesalias tls10server tls3des tlsrsakex tlsunsafeekm x509keypairleaf"},
 }
 
 // godebug returns the program's default GODEBUG. The //go:debug lines are those
@@ -55,13 +61,20 @@ func (l *loader) godebug(units []*unit) string {
 	}
 	delete(settings, "default")
 	for _, old := range oldBehaviour {
-		if version.Compare(release, old.release) >= 0 {
+		if version.Compare(release, old.release) >= 0 || version.Compare(modules.Latest(), old.release) < 0 {
 			continue
 		}
 		for setting := range strings.FieldsSeq(old.settings) {
 			key, value, _ := strings.Cut(setting, "=")
 			if _, ok := settings[key]; !ok {
 				settings[key] = value
+			}
+		}
+	}
+	for _, gone := range withdrawn {
+		if version.Compare(modules.Latest(), gone.release) >= 0 {
+			for key := range strings.FieldsSeq(gone.keys) {
+				delete(settings, key)
 			}
 		}
 	}

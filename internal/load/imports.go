@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/build"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 	"strconv"
@@ -178,12 +179,20 @@ func (l *loader) resolve(path string) (modules.Location, error) {
 // importer may change packages that it has already returned.
 func (l *loader) importHost() {
 	l.prog.HostImports = slices.Sorted(maps.Keys(l.host))
+	var importer types.Importer = l.cfg.Host
+	if lazy, ok := importer.(lazyImporter); ok {
+		var files []*ast.File
+		for _, u := range l.initOrder() {
+			files = append(files, u.Files...)
+		}
+		importer = lazy.For(files)
+	}
 	for _, path := range l.prog.HostImports {
 		if l.ctx.Err() != nil {
 			return
 		}
 		var err error
-		if l.host[path], err = l.cfg.Host.Import(path); err != nil {
+		if l.host[path], err = importer.Import(path); err != nil {
 			l.errorf(l.firstImport(path), "could not import %s (%v)", path, err)
 		}
 	}

@@ -62,8 +62,9 @@ func (l *loader) checkNesting(s *source) {
 }
 
 // checkMemory is the last resort against what no look at the syntax can foresee,
-// such as inferred types that double with each call. The heap is a measure of
-// the load only when the process is the command's.
+// such as inferred types that double with each call. It applies only when the
+// process is the command's: then the heap measures the load, and to exit stops
+// the checking that is left running.
 func (l *loader) checkMemory() error {
 	if !l.tree.IsOS() {
 		return nil

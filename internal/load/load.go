@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"io/fs"
@@ -22,6 +23,12 @@ import (
 type Importer interface {
 	Has(path string) bool
 	Import(path string) (*types.Package, error)
+}
+
+// A lazyImporter is an Importer that can save time by declaring only the names
+// that some files mention.
+type lazyImporter interface {
+	For(files []*ast.File) types.Importer
 }
 
 // A Config says how to load. Its methods return an [ErrorList] for a program

@@ -13,7 +13,6 @@ import (
 // Tests are the parsed test files of a package.
 type Tests struct {
 	modules.Location
-	Fset *token.FileSet
 
 	// Internal are the test files in the package itself. External are those of
 	// the package whose import path is this one's with "_test" added.
@@ -25,14 +24,14 @@ type Tests struct {
 }
 
 // Tests parses a package with its tests and everything that they import,
-// fetching modules if need be. The caller must [Tests.Load] or [Tests.Release]
-// the result. Even with an error, the result has an ImportPath to report it under.
+// fetching modules if need be. Even with an error, the result has an ImportPath
+// to report it under.
 //
 // A program holds one package for each import path, so a package that both
 // imports this one and is imported by its external test sees the test files too.
 func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
 	l := c.newLoader(ctx, srcfs.Tree{})
-	tests := &Tests{Fset: l.prog.Fset, l: l}
+	tests := &Tests{l: l}
 	if err := tests.read(t); err != nil {
 		_, err = l.fail(err)
 		return tests, err
@@ -84,7 +83,12 @@ func (t *Tests) read(target Target) error {
 	return l.ctx.Err()
 }
 
-// Release gives up the tests without loading them.
+// Errorf returns an error at pos, as [Program.Errorf] does.
+func (t *Tests) Errorf(pos token.Pos, format string, args ...any) *Error {
+	return t.l.prog.Errorf(pos, format, args...)
+}
+
+// Release is [Program.Release] for the tests, whether loaded or not.
 func (t *Tests) Release() { t.l.prog.Release() }
 
 // Load checks the tests and returns the program whose main package is the given

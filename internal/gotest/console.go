@@ -1,0 +1,70 @@
+package gotest
+
+import (
+	"bytes"
+	"io"
+	"sync"
+)
+
+// A console keeps the output of packages in the order in which they started.
+// The oldest section that is open writes through, and the others are held.
+type console struct {
+	stdout, stderr io.Writer
+
+	mu       sync.Mutex
+	sections []*section // from the oldest that is open
+}
+
+// A section is the output for one package.
+type section struct {
+	*console
+	held   []chunk
+	closed bool
+}
+
+type chunk struct {
+	to   io.Writer
+	data []byte
+}
+
+func (c *console) next() *section {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := &section{console: c}
+	c.sections = append(c.sections, s)
+	return s
+}
+
+// write sends data to s.stdout or s.stderr, now or when its turn comes.
+func (s *section) write(to io.Writer, data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sections[0] == s {
+		to.Write(data)
+	} else {
+		s.held = append(s.held, chunk{to, bytes.Clone(data)})
+	}
+}
+
+func (s *section) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	for len(s.sections) > 0 {
+		first := s.sections[0]
+		for _, c := range first.held {
+			c.to.Write(c.data)
+		}
+		if first.held = nil; !first.closed {
+			break
+		}
+		s.sections = s.sections[1:]
+	}
+}
+
+// Write writes to standard error out of turn. It is for news of downloads.
+func (c *console) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.stderr.Write(p)
+}

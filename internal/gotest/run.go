@@ -1,0 +1,89 @@
+package gotest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+const (
+	// A binary ends itself at its timeout. One that is too far gone for that
+	// is killed this much later.
+	killDelay = time.Minute
+
+	// outputDelay is how long to wait for output from processes that a test
+	// has left running.
+	outputDelay = 5 * time.Second
+)
+
+// run runs a test binary in its package's directory, and reports the outcome.
+func (s *session) run(ctx context.Context, r *report, bin *binary) {
+	if s.timeout > 0 && s.bench == "" { // the timeout does not cover benchmarks
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.timeout+killDelay)
+		defer cancel()
+	}
+	out := &transcript{to: r}
+	if !s.showPass() {
+		out.to = &out.held
+	}
+	cmd := exec.CommandContext(ctx, bin.name, s.args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bin.dir, out, out, outputDelay
+	start := time.Now()
+	err := cmd.Run()
+	elapsed := time.Since(start).Seconds()
+
+	// A binary that got as far as writing output did compile. The errors are
+	// then those of a copy of it that a test started.
+	if text, readErr := os.ReadFile(bin.name + errorsSuffix); readErr == nil && out.tail == nil {
+		r.notBuilt("build", string(text))
+		return
+	}
+	if out.tail != nil && !bytes.HasSuffix(out.tail, []byte("\n")) {
+		fmt.Fprintln(out)
+	}
+	if err == nil && bin.checkOnly {
+		r.summarize("skip", "?   \t%s\t[no test files]", r.pkg)
+		return
+	}
+	if err == nil {
+		note := ""
+		if out.noTests && !s.direct() {
+			note = " [no tests to run]"
+		}
+		r.summarize("pass", "ok  \t%s\t%.3fs%s", r.pkg, elapsed, note)
+		return
+	}
+	r.Write(out.held.Bytes())
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		fmt.Fprintf(r, "*** Test killed: ran too long (%v).\n", s.timeout+killDelay)
+	case errors.Is(err, exec.ErrWaitDelay):
+		fmt.Fprintf(r, "*** Test I/O incomplete %v after exiting.\n", outputDelay)
+	case s.direct() || out.tail == nil:
+		fmt.Fprintln(r, err)
+	}
+	r.summarize("fail", "FAIL\t%s\t%.3fs", r.pkg, elapsed)
+}
+
+// A transcript passes a binary's output on, or holds it, and notes what the
+// summary line depends on.
+type transcript struct {
+	to      io.Writer
+	held    bytes.Buffer
+	tail    []byte // the last few bytes; nil if there was no output
+	noTests bool
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	const warning = "testing: warning: no tests to run\n"
+	t.tail = append(t.tail, p...)
+	t.noTests = t.noTests || bytes.Contains(t.tail, []byte(warning))
+	t.tail = append(t.tail[:0], t.tail[max(len(t.tail)-len(warning), 0):]...)
+	return t.to.Write(p)
+}

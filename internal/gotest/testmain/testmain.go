@@ -1,0 +1,95 @@
+// Package testmain starts the testing package for the main package that
+// "graft test" writes. It is part of the host, so it is compiled only once.
+package testmain
+
+import (
+	"errors"
+	"io"
+	"os"
+	"reflect"
+	"regexp"
+	"runtime/pprof"
+	"sync"
+	"testing"
+	"time"
+	_ "unsafe" // for go:linkname
+)
+
+// A Suite is everything that can be run in one package's tests.
+type Suite struct {
+	ImportPath, ModulePath string
+
+	Tests      []testing.InternalTest
+	Benchmarks []testing.InternalBenchmark
+	Fuzz       []testing.InternalFuzzTarget
+	Examples   []testing.InternalExample
+	Main       func(*testing.M) // TestMain, or nil
+}
+
+// Run runs the suite as os.Args says, and ends the process.
+func Run(s *Suite) {
+	m := testing.MainStart(&deps{suite: s}, s.Tests, s.Benchmarks, s.Fuzz, s.Examples)
+	if s.Main == nil {
+		os.Exit(m.Run())
+	}
+	s.Main(m)
+	// A TestMain that returns leaves the status where only reflect can read it.
+	os.Exit(int(reflect.ValueOf(m).Elem().FieldByName("exitCode").Int()))
+}
+
+// deps implements testing.testDeps, through which that package reaches those
+// that it must not import.
+type deps struct {
+	suite    *Suite
+	patterns sync.Map // from string to *regexp.Regexp
+}
+
+func (d *deps) ImportPath() string { return d.suite.ImportPath }
+func (d *deps) ModulePath() string { return d.suite.ModulePath }
+
+func (d *deps) MatchString(pattern, name string) (bool, error) {
+	if re, ok := d.patterns.Load(pattern); ok {
+		return re.(*regexp.Regexp).MatchString(name), nil
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return false, err
+	}
+	d.patterns.Store(pattern, re)
+	return re.MatchString(name), nil
+}
+
+// Go keeps this name open to linkname for build systems other than its own.
+//
+//go:linkname setPanicOnExit0 internal/testlog.SetPanicOnExit0
+func setPanicOnExit0(bool)
+
+func (*deps) SetPanicOnExit0(on bool) { setPanicOnExit0(on) }
+
+func (*deps) StartCPUProfile(w io.Writer) error { return pprof.StartCPUProfile(w) }
+func (*deps) StopCPUProfile()                   { pprof.StopCPUProfile() }
+
+func (*deps) WriteProfileTo(name string, w io.Writer, debug int) error {
+	return pprof.Lookup(name).WriteTo(w, debug)
+}
+
+// The test log serves the go command's cache of results, which Graft lacks.
+
+func (*deps) StartTestLog(io.Writer) {}
+func (*deps) StopTestLog() error     { return nil }
+
+// Coverage needs instrumented code, and fuzzing needs coverage. An empty mode
+// tells the testing package that there is none.
+
+var errNoFuzzing = errors.New("graft test runs the seeds of a fuzz test but does not generate inputs")
+
+func (*deps) CoordinateFuzzing(time.Duration, int64, time.Duration, int64, int, []corpusEntry, []reflect.Type, string, string) error {
+	return errNoFuzzing
+}
+func (*deps) RunFuzzWorker(func(corpusEntry) error) error { return errNoFuzzing }
+func (*deps) ResetCoverage()                              {}
+func (*deps) SnapshotCoverage()                           {}
+
+func (*deps) InitRuntimeCoverage() (mode string, tearDown func(string, string) (string, error), snapshot func() float64) {
+	return "", nil, nil
+}

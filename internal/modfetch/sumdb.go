@@ -1,0 +1,135 @@
+package modfetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/sumdb"
+	"golang.org/x/mod/sumdb/note"
+)
+
+// publicKey verifies the default checksum database, which GOSUMDB names without
+// a key.
+const publicKey = "sum.golang.org+033de0ae+Ac4zctda0e5eza+HJyk9SxEdh+s3Ux18htTTAD8OuAn8"
+
+// lookUp returns the checksum that the database of GOSUMDB gives for key.
+func (s *store) lookUp(ctx context.Context, key module.Version) (string, error) {
+	// GOSUMDB is "name", "name+key" or "name+key address".
+	db := &database{ctx: ctx, store: s}
+	db.key, db.address, _ = strings.Cut(strings.TrimSpace(s.env.GOSUMDB), " ")
+	switch db.key {
+	case "sum.golang.google.cn": // a mirror
+		db.key, db.address = publicKey, db.key
+	case "sum.golang.org":
+		db.key = publicKey
+	}
+	verifier, err := note.NewVerifier(db.key)
+	if err != nil {
+		return "", fmt.Errorf("invalid GOSUMDB: %w", err)
+	}
+	if db.address = strings.TrimSpace(db.address); db.address == "" {
+		if db.address, err = s.findDatabase(ctx, verifier.Name()); err != nil {
+			return "", err
+		}
+	}
+	if !filepath.IsAbs(s.env.GOPATH) {
+		return "", fmt.Errorf("GOPATH must be an absolute path, not %q", s.env.GOPATH)
+	}
+	lines, err := sumdb.NewClient(db).Lookup(key.Path, key.Version)
+	if err != nil {
+		return "", err
+	}
+	for _, line := range lines {
+		if words := strings.Fields(line); strings.HasPrefix(words[len(words)-1], "h1:") {
+			return words[len(words)-1], nil
+		}
+	}
+	return "", errors.New("not in the checksum database")
+}
+
+// findDatabase returns the address of the named database: at the first proxy
+// that offers to relay it, or else its own.
+func (s *store) findDatabase(ctx context.Context, name string) (string, error) {
+	for proxy, anyFailure := range proxies(s.env.GOPROXY) {
+		if proxy == "off" {
+			return "", errors.New("checksum database lookup disabled by GOPROXY=off")
+		}
+		if proxy == "direct" {
+			break
+		}
+		body, err := open(ctx, proxy, "sumdb/"+name+"/supported")
+		if err == nil {
+			return strings.TrimSuffix(proxy, "/") + "/sumdb/" + name, body.Close()
+		}
+		if !anyFailure && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+	}
+	return name, nil
+}
+
+// A database gives a sumdb.Client its network and its files, which it shares
+// with the go command.
+type database struct {
+	ctx          context.Context
+	store        *store
+	key, address string
+}
+
+func (db *database) ReadRemote(path string) ([]byte, error) {
+	body, err := open(db.ctx, db.address, path)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	var buf bytes.Buffer
+	err = copyAtMost(&buf, body, 1<<20)
+	return buf.Bytes(), err
+}
+
+// configFile is where the latest signed tree is kept: outside the module cache,
+// so that it survives "go clean -modcache".
+func (db *database) configFile(file string) string {
+	return filepath.Join(db.store.env.GOPATH, "pkg", "sumdb", file)
+}
+
+func (db *database) ReadConfig(file string) ([]byte, error) {
+	if file == "key" {
+		return []byte(db.key), nil
+	}
+	data, err := os.ReadFile(db.configFile(file))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // the empty tree
+	}
+	return data, err
+}
+
+func (db *database) WriteConfig(file string, old, new []byte) error {
+	if now, err := db.ReadConfig(file); err != nil {
+		return err
+	} else if !bytes.Equal(now, old) {
+		return sumdb.ErrWriteConflict
+	}
+	return writeFile(db.configFile(file), new)
+}
+
+func (db *database) cacheFile(file string) string {
+	return filepath.Join(db.store.env.GOMODCACHE, "cache", "download", "sumdb", file)
+}
+
+func (db *database) ReadCache(file string) ([]byte, error) { return os.ReadFile(db.cacheFile(file)) }
+
+func (db *database) WriteCache(file string, data []byte) {
+	_ = writeFile(db.cacheFile(file), data) // it can be fetched again
+}
+
+func (db *database) Log(string) {}
+
+func (db *database) SecurityError(msg string) { fmt.Fprintln(db.store.progress, msg) }
