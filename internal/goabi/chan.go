@@ -1,0 +1,55 @@
+package goabi
+
+import "unsafe"
+
+// These are the runtime's channel operations for Go code that knows a channel
+// only by its address. Check must have succeeded. As in the runtime, no argument
+// escapes, so each may point into a stack.
+
+// A SelectCase is a runtime.scase.
+type SelectCase struct{ Chan, Elem unsafe.Pointer }
+
+// Send does ch <- *elem.
+func Send(ch, elem unsafe.Pointer) {
+	funcOf[func(ch, elem unsafe.Pointer)](ChanSend)(ch, noescape(elem))
+}
+
+// Recv does *elem, ok = <-ch. A nil elem discards the value.
+func Recv(ch, elem unsafe.Pointer) (ok bool) {
+	return funcOf[func(ch, elem unsafe.Pointer) bool](ChanRecv)(ch, noescape(elem))
+}
+
+// TrySend is Send, unless that would block.
+func TrySend(ch, elem unsafe.Pointer) (sent bool) {
+	return funcOf[func(ch, elem unsafe.Pointer) bool](SelectSend)(ch, noescape(elem))
+}
+
+// TryRecv is Recv, unless that would block.
+func TryRecv(ch, elem unsafe.Pointer) (received, ok bool) {
+	return funcOf[func(elem, ch unsafe.Pointer) (bool, bool)](SelectRecv)(noescape(elem), ch)
+}
+
+// Select is runtime.selectgo. The sends come first in cases, and order is
+// scratch space of two uint16 for each case. If no case is ready and block is
+// not set, chosen is -1.
+func Select(cases, order unsafe.Pointer, nsends, nrecvs int, block bool) (chosen int, recvOK bool) {
+	type selectgo = func(cases, order, pcs unsafe.Pointer, nsends, nrecvs int, block bool) (int, bool)
+	return funcOf[selectgo](SelectGo)(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
+}
+
+// funcOf returns h as a function value of type F. A word that holds an entry
+// address is already a funcval.
+func funcOf[F any](h Helper) F {
+	funcval := &helperAddrs[h]
+	return *(*F)(unsafe.Pointer(&funcval))
+}
+
+// noescape hides p from escape analysis. No call comes between the two
+// conversions, so the stack cannot move while p is a mere number.
+//
+//go:nosplit
+//go:nocheckptr
+func noescape(p unsafe.Pointer) unsafe.Pointer {
+	addr := uintptr(p)
+	return *(*unsafe.Pointer)(unsafe.Pointer(&addr))
+}

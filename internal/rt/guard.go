@@ -1,0 +1,199 @@
+package rt
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/goabi/goroutine"
+)
+
+// MaxDepth is the number of bytes of stack past which compiled code calls
+// Overflow. Stacks double, and this leaves a stack of 64 MB with some to spare.
+const MaxDepth = 60 << 20
+
+// deferDepth is the further stack that deferred functions may use.
+const deferDepth = 2 << 20
+
+// Grace is how long the deferred functions of a stopped task may take.
+const Grace = 100 * time.Millisecond
+
+const (
+	spareChecks = 16 // enough to get through a short function
+	maxRenewals = 16 // of spareChecks, within one frame
+	deferSearch = 64 // frames between a check and the deferred call that it serves
+)
+
+// Interrupted is what compiled code calls at a loop's back edge if the low byte
+// of the word at goabi.GStackGuard1 is not 0xff. It may panic or return.
+func Interrupted() {
+	if t := current(); t != nil {
+		t.check()
+	}
+}
+
+// InterruptedAtEntry is Interrupted for the poll in a function's prologue.
+//
+// A function that is stopped there has not reached its first defer statement,
+// so "defer wg.Done()" would be lost, and so would all of a function that is
+// itself deferred. As these polls are needed only to end a recursion, the first
+// few let it pass.
+func InterruptedAtEntry() {
+	t := current()
+	if t == nil {
+		return
+	}
+	if t.cause() != nil && t.grace.raises == 0 && t.grace.entries < spareChecks {
+		t.grace.entries++
+		return
+	}
+	t.check()
+}
+
+// Overflow is what a prologue calls when more than MaxDepth bytes of stack are
+// in use. It panics, except that it returns to a deferred function which a
+// panic has called and which stays close to the limit.
+func Overflow() {
+	g := goroutine.Current()
+	t := current()
+	var base goroutine.Depth
+	if t != nil {
+		base = t.base
+	}
+	if g.Unwinding() > base && g.Depth() < MaxDepth+deferDepth {
+		return
+	}
+	if t != nil && t.cause() != nil {
+		t.raise() // spares the cost of another traceback
+	}
+	failWith(ErrStackOverflow)
+}
+
+// failWith stops the calling goroutine's task as if it had panicked with err.
+func failWith(err error) {
+	p := newPanicError(err)
+	p.text = err.Error()
+	fail(p)
+}
+
+// Closed is what the functions of a released image call. It panics with ErrClosed.
+func Closed() {
+	panic(ErrClosed)
+}
+
+// check panics if the task has been stopped, unless it is cleaning up.
+func (t *task) check() {
+	if t.evicted.Load() != nil {
+		t.checkEvicted()
+	}
+	if t.cause() == nil {
+		return
+	}
+	if !t.cleaningUp() {
+		t.raise()
+	}
+}
+
+func (t *task) raise() {
+	t.grace.raised()
+	panic(t.cause())
+}
+
+// cleaningUp reports whether the task runs a deferred function that may go on.
+func (t *task) cleaningUp() bool {
+	g := t.g.Load()
+	if frame := g.Unwinding(); frame > t.base {
+		return t.grace.allows(frame)
+	}
+	searched := 0
+	for pc := range g.Returns(t.base) {
+		if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == goabi.DeferReturn.Addr() {
+			return t.grace.allows(0)
+		}
+		if searched++; searched == deferSearch {
+			break
+		}
+	}
+	return false
+}
+
+// A grace rations the deferred functions of a stopped task.
+//
+// Together they have until the deadline. After that each still gets a few
+// checks, so that one which never ends does not take down those that only
+// release a lock. The supply is finite: it is renewed as the panic moves on to
+// an outer frame, and a few times when it cuts a function short.
+type grace struct {
+	deadline time.Time
+	frame    goroutine.Depth // the outermost that a panic has reached
+	spare    int
+	raises   int
+	entries  int // prologues passed before the first raise
+}
+
+func (g *grace) start() {
+	if g.deadline.IsZero() {
+		g.deadline = time.Now().Add(Grace)
+	}
+}
+
+func (g *grace) raised() {
+	g.start()
+	if g.raises++; g.raises <= maxRenewals && g.over() {
+		g.spare = spareChecks
+	}
+}
+
+func (g *grace) over() bool { return time.Until(g.deadline) <= 0 }
+
+// allows reports whether a function deferred by the given frame may pass a
+// check. The frame is 0 if its function is returning normally.
+func (g *grace) allows(frame goroutine.Depth) bool {
+	g.start()
+	moved := frame != 0 && (g.frame == 0 || frame < g.frame)
+	if moved {
+		g.frame = frame
+	}
+	if !g.over() {
+		return true
+	}
+	if moved {
+		g.spare = spareChecks
+	}
+	g.spare--
+	return g.spare >= 0
+}
+
+// An eviction asks a task to stop if it is inside the code of a closed instance.
+type eviction struct {
+	contains func(pc uintptr) bool
+	next     *eviction
+}
+
+// evict is called like stop.
+func (t *task) evict(contains func(pc uintptr) bool) {
+	for e := (&eviction{contains: contains}); ; {
+		if e.next = t.evicted.Load(); t.evicted.CompareAndSwap(e.next, e) {
+			break
+		}
+	}
+	t.interrupt()
+}
+
+// checkEvicted answers the evictions. Only the task can, as only it can read
+// its own stack.
+func (t *task) checkEvicted() {
+	g := t.g.Load()
+	g.Resume()
+	for e := t.evicted.Swap(nil); e != nil; e = e.next {
+		for pc := range g.Returns(t.base) {
+			if e.contains(pc) {
+				t.stop(ErrClosed)
+				break
+			}
+		}
+	}
+	if t.wanted() {
+		g.Interrupt()
+	}
+}

@@ -1,0 +1,206 @@
+package rt
+
+import (
+	"context"
+	"iter"
+	"log"
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+)
+
+// An Instance is one loaded copy of a package, as the compiled code sees its
+// surroundings. Func, Var and Err are for the one goroutine that compiles it;
+// the rest is safe for concurrent use.
+type Instance struct {
+	engine     *Engine
+	goroutines scope
+	callbacks  callbacks
+	finalizing sync.Mutex // finalizers run one at a time
+
+	stdio  stdio
+	flags  *flags      // nil until needed, and if the engine has no arguments
+	logger *log.Logger // the standard logger; nil until needed
+	err    error
+}
+
+// NewInstance returns an instance that has run nothing yet.
+func (e *Engine) NewInstance() *Instance { return &Instance{engine: e} }
+
+// Func returns what loaded code calls in place of the host function or method
+// with the given name, which has the form of types.Func.FullName. The stand-in
+// for a method takes the receiver first. Its arguments may escape.
+func (in *Instance) Func(fullName string) (reflect.Value, bool) {
+	for _, find := range []func(string) any{in.controlFunc, in.callbackFunc, in.fmtFunc, in.logFunc, in.flagFunc} {
+		if fn := find(fullName); fn != nil {
+			return reflect.ValueOf(fn), true
+		}
+	}
+	return reflect.Value{}, false
+}
+
+// Var returns the address of what loaded code uses in place of the host
+// variable with the given name, such as "os.Stdout".
+func (in *Instance) Var(fullName string) (unsafe.Pointer, bool) {
+	p := in.stdioVar(fullName)
+	if p == nil {
+		p = in.flagVar(fullName)
+	}
+	return p, p != nil
+}
+
+// Err reports whether Func or Var lacked a resource. If so, the code that was
+// compiled with them must not run.
+func (in *Instance) Err() error { return in.err }
+
+func (in *Instance) controlFunc(name string) any {
+	switch name {
+	case "os.Exit", "syscall.Exit":
+		return exit
+	case "runtime.Goexit":
+		return goexit
+	case "time.Sleep":
+		return sleep
+	case "(*sync.WaitGroup).Wait":
+		return waitGroupWait
+	case "(*sync.WaitGroup).Go":
+		return in.waitGroupGo
+	case "iter.pull":
+		return in.pull
+	case "iter.pull2":
+		return in.pull2
+	}
+	return nil
+}
+
+func exit(code int) { fail(&ExitError{code}) }
+
+// goexit stands in for runtime.Goexit, which must not end the host's goroutine.
+func goexit() {
+	if t := current(); t != nil && t.call != nil {
+		failWith(ErrGoexit)
+	}
+	runtime.Goexit()
+}
+
+// Go does the statement go fn().
+func (in *Instance) Go(fn func()) {
+	go in.run(in.spawn(), fn)
+}
+
+// spawn returns the task for a goroutine that the calling one is about to start.
+func (in *Instance) spawn() *task {
+	parent := current()
+	if parent != nil && parent.bornStopped {
+		// It runs only to reach its defer statements. If it could start
+		// others, a chain of goroutines would outlive any stop.
+		parent.raise()
+	}
+	return newGoroutine(&in.goroutines, parent)
+}
+
+// run is the body of a goroutine.
+func (in *Instance) run(t *task, fn func()) {
+	var err error
+	func() {
+		defer t.leave()
+		if err = t.run(fn); t.cause() != nil {
+			err = t.fault // whoever else stopped it knows already
+		}
+	}()
+	if err != nil {
+		in.engine.report(err)
+	}
+}
+
+// runApart runs fn on a goroutine that belongs to no call.
+func (in *Instance) runApart(fn func()) {
+	in.run(newGoroutine(&in.goroutines, nil), fn)
+}
+
+// waitGroupGo stands in for WaitGroup.Go. That one does not call Done after a
+// panic, as the process is about to end.
+func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
+	t := in.spawn()
+	wg.Add(1)
+	go func() {
+		defer in.runApart(wg.Done) // it panics if fn has called Done too
+		in.run(t, fn)
+	}()
+}
+
+// A coroutine is the goroutine behind iter.Pull. It takes part in the calls of
+// whichever task resumed it last. Only one side runs at a time.
+type coroutine struct {
+	instance *Instance
+	resumer  *task
+	task     *task
+	taskFor  *task // the resumer that task was made for
+}
+
+// resumed is called on the coroutine each time it gets control.
+func (c *coroutine) resumed() {
+	if c.task != nil {
+		if c.taskFor == c.resumer {
+			return
+		}
+		c.task.leave()
+	}
+	c.task, c.taskFor = newGoroutine(&c.instance.goroutines, c.resumer), c.resumer
+	c.task.attach()
+	c.task.base = 0
+}
+
+type signal = struct{}
+
+// pull stands in for the function by which package std implements iter.Pull.
+func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signal, bool), stop func()) {
+	c := &coroutine{instance: in}
+	resume, finish := iter.Pull(func(suspend func(signal) bool) {
+		c.resumed()
+		defer func() { c.task.leave() }()
+		body(func(signal) bool {
+			more := suspend(signal{})
+			c.resumed()
+			return more
+		})
+	})
+	next = func() (signal, bool) {
+		c.resumer = current()
+		return resume()
+	}
+	return next, func() {
+		c.resumer = current()
+		finish()
+	}
+}
+
+func (in *Instance) pull2(body func(yield func(signal, signal) bool)) (next func() (signal, signal, bool), stop func()) {
+	resume, stop := in.pull(func(suspend func(signal) bool) {
+		body(func(signal, signal) bool { return suspend(signal{}) })
+	})
+	return func() (signal, signal, bool) {
+		_, ok := resume()
+		return signal{}, signal{}, ok
+	}, stop
+}
+
+// Evict stops the calls in flight that have a frame in the instance's code,
+// which contains reports. It does not wait for them.
+func (in *Instance) Evict(contains func(pc uintptr) bool) {
+	in.engine.calls.each(func(m *member) { m.task.evict(contains) })
+}
+
+// Close drops the instance's callbacks and stops its goroutines, present and
+// future. It does not wait for them.
+func (in *Instance) Close() {
+	in.callbacks.close()
+	in.goroutines.stop(ErrClosed)
+}
+
+// Wait waits until the instance's goroutines have ended, or ctx has.
+func (in *Instance) Wait(ctx context.Context) error {
+	defer in.engine.flush()
+	return in.goroutines.wait(ctx)
+}
