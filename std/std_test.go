@@ -64,12 +64,16 @@ type comparison struct {
 }
 
 func (c *comparison) scopes(got, want *types.Scope) {
+	for done := 0; done < got.Len(); { // checking a body declares its helpers
+		done = got.Len()
+		for _, name := range got.Names() {
+			c.checkBodies(got.Lookup(name))
+		}
+	}
 	for _, name := range got.Names() {
-		obj := got.Lookup(name)
-		if obj.Exported() && want.Lookup(name) == nil {
+		if obj := got.Lookup(name); obj.Exported() && want.Lookup(name) == nil {
 			c.t.Errorf("%v is not in the standard library", obj)
 		}
-		c.checkBodies(obj)
 	}
 	for _, name := range want.Names() {
 		g, w := got.Lookup(name), want.Lookup(name)

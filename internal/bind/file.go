@@ -82,11 +82,22 @@ func (f *File) Bytes() ([]byte, error) {
 	if f.Constraint != "" {
 		fmt.Fprintf(&b, "//go:build %s\n\n", f.Constraint)
 	}
-	b.WriteString("//lint:file-ignore SA1019 Deprecated names are bound too.\n\n")
+	if f.imports != nil {
+		b.WriteString("//lint:file-ignore SA1019 Deprecated names are bound too.\n\n")
+	}
 	for line := range strings.Lines(f.Doc) {
 		b.WriteString("// " + strings.TrimSuffix(line, "\n") + "\n")
 	}
-	fmt.Fprintf(&b, "package %s\n\nimport (\n", f.Package)
+	fmt.Fprintf(&b, "package %s\n\n", f.Package)
+	if f.imports != nil {
+		f.writeImports(&b)
+	}
+	b.Write(f.body.Bytes())
+	return format.Source(b.Bytes())
+}
+
+func (f *File) writeImports(b *bytes.Buffer) {
+	b.WriteString("import (\n")
 	for _, standard := range []bool{true, false} {
 		for _, importPath := range slices.Sorted(maps.Keys(f.imports)) {
 			if first, _, _ := strings.Cut(importPath, "/"); strings.Contains(first, ".") == standard {
@@ -100,6 +111,4 @@ func (f *File) Bytes() ([]byte, error) {
 		b.WriteString("\n")
 	}
 	b.WriteString(")\n\n")
-	b.Write(f.body.Bytes())
-	return format.Source(b.Bytes())
 }

@@ -39,9 +39,9 @@ type Package struct {
 // A Loader loads packages. It parses a file once, however many configurations
 // it is loaded for.
 type Loader struct {
-	Dir    string // where the go command runs
-	Bodies bool   // check the function bodies of the packages asked for
-	Fset   token.FileSet
+	Dir    string         // where the go command runs
+	Bodies bool           // check the function bodies of the packages asked for
+	Fset   *token.FileSet // set by the first Load
 
 	parsed map[string]*ast.File
 }
@@ -74,6 +74,9 @@ func (l *Loader) Load(ctx context.Context, env []string, patterns ...string) ([]
 	}
 	sizes := types.SizesFor("gc", string(bytes.TrimSpace(arch)))
 
+	if l.Fset == nil {
+		l.Fset, l.parsed = token.NewFileSet(), make(map[string]*ast.File)
+	}
 	var matched []*Package
 	checked := map[string]*types.Package{"unsafe": types.Unsafe}
 	for dec := json.NewDecoder(bytes.NewReader(out)); ; {
@@ -119,7 +122,7 @@ func (l *Loader) check(p *Package, checked map[string]*types.Package, sizes type
 		FakeImportC:      true,
 		Error:            func(err error) { errs = append(errs, err) },
 	}
-	p.Types, _ = conf.Check(p.Path, &l.Fset, p.Files, p.Info)
+	p.Types, _ = conf.Check(p.Path, l.Fset, p.Files, p.Info)
 
 	// Only names and kinds are taken from dependencies, and errors are to be
 	// expected from cgo and from a standard library newer than go/types.
@@ -139,10 +142,7 @@ func (l *Loader) parse(name string) (*ast.File, error) {
 	if err != nil || bytes.HasPrefix(text, []byte(header)) {
 		return nil, err
 	}
-	f, err := parser.ParseFile(&l.Fset, name, text, parser.SkipObjectResolution|parser.AllErrors)
-	if l.parsed == nil {
-		l.parsed = make(map[string]*ast.File)
-	}
+	f, err := parser.ParseFile(l.Fset, name, text, parser.SkipObjectResolution|parser.AllErrors)
 	l.parsed[name] = f
 	return f, err
 }

@@ -47,7 +47,7 @@ func (imp *Importer) declareAll(p *pkg) error {
 	if p.complete {
 		return nil
 	}
-	if err := imp.loadSource(p); err != nil {
+	if err := imp.declareFuncs(p, token.IsExported); err != nil {
 		return err
 	}
 	for _, s := range p.allSymbols() {
@@ -76,7 +76,7 @@ func (imp *Importer) declareName(p *pkg, name string) error {
 			}
 		}
 	}
-	return imp.loadSource(p)
+	return imp.declareFuncs(p, func(declared string) bool { return strings.EqualFold(declared, name) })
 }
 
 // declare adds the object for s to p's scope, ready for use.

@@ -58,7 +58,6 @@ type pkg struct {
 	symbols  []host.Symbol
 	complete bool // every name is declared
 	source   source
-	leaks    map[string]string
 }
 
 // NewImporter returns an importer for the granted packages. It adds the

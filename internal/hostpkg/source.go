@@ -7,10 +7,6 @@ import (
 	"go/token"
 	"go/types"
 	"path"
-	"runtime"
-	"slices"
-
-	"github.com/graftgo/graft/host"
 )
 
 // source is the state of a package's source text.
@@ -19,6 +15,7 @@ type source struct {
 	checking bool // its signatures are being checked
 	checked  bool
 	files    []*ast.File
+	funcs    []*funcDecl // the package-level functions
 	err      error
 }
 
@@ -83,68 +80,85 @@ func (imp *Importer) checkStateless(f *ast.File) error {
 	return nil
 }
 
-// loadSource declares the names in p's source, leaving function bodies for
-// later. While it is at work, a nested call for the same package does nothing.
+// loadSource declares the types, methods and constants in p's source. Functions
+// wait for declareFuncs, since a program uses few of them. While it is at work,
+// a nested call for the same package does nothing.
 func (imp *Importer) loadSource(p *pkg) error {
 	s := &p.source
 	files := imp.parseSource(p)
 	if s.checking || s.checked || files == nil {
 		return s.err
 	}
+	b := batch{pkg: p}
+	var methods []*funcDecl
+	for _, f := range files {
+		for _, decl := range f.Decls {
+			switch d := decl.(type) {
+			case *ast.FuncDecl:
+				if fd := (&funcDecl{pkg: p, file: f, decl: d}); d.Recv != nil {
+					methods = append(methods, fd)
+				} else {
+					s.funcs = append(s.funcs, fd)
+				}
+			case *ast.GenDecl:
+				if d.Tok != token.IMPORT {
+					parenthesizeTypeNames(d)
+					b.add(f, d)
+				}
+			}
+		}
+	}
+
 	standIns := imp.standIns
 	s.checking = true
-	if err := imp.checkSignatures(p, files); err != nil {
-		s.err = fmt.Errorf("host package %q: %w", p.types.Path(), err)
-	}
+	imp.checkSignatures(&b, methods)
 	s.checking, s.checked = false, true
 	imp.redoDrafts()
 	imp.standIns = standIns // none of those reached the caller
 	return s.err
 }
 
-func (imp *Importer) checkSignatures(p *pkg, files []*ast.File) error {
-	var uses []ast.Node
-	var funcs []*funcDecl
-	outlines := make([]*ast.File, len(files))
-	checkedAs := make(map[*funcDecl]*ast.Ident)
-	for i, f := range files {
-		outline := *f
-		outline.Decls = slices.Clone(f.Decls)
-		outlines[i] = &outline
-		for j, decl := range f.Decls {
-			d, ok := decl.(*ast.FuncDecl)
-			if !ok {
-				parenthesizeTypeNames(decl.(*ast.GenDecl))
-				uses = append(uses, decl)
-				continue
-			}
-			fd := &funcDecl{pkg: p, file: f, decl: d}
-			funcs = append(funcs, fd)
-			uses = append(uses, d.Type)
-			if d.Recv != nil {
-				uses = append(uses, d.Recv)
-				if _, isHost := p.symbol(receiverName(d)); isHost {
-					d = nameless(d) // go/types attaches methods only to types it declared
-					outline.Decls[j] = d
-				}
-			}
-			checkedAs[fd] = d.Name
-		}
-	}
-
-	info := &types.Info{Defs: make(map[*ast.Ident]types.Object)}
-	if err := imp.check(p, outlines, uses, info, true); err != nil {
+// declareFuncs declares the functions in p's source whose names are wanted.
+func (imp *Importer) declareFuncs(p *pkg, wanted func(name string) bool) error {
+	if err := imp.loadSource(p); err != nil {
 		return err
 	}
-	for _, fd := range funcs {
-		obj := info.Defs[checkedAs[fd]].(*types.Func)
-		if name := fd.decl.Name; checkedAs[fd] != name {
+	var funcs []*funcDecl
+	for _, fd := range p.source.funcs {
+		if name := fd.decl.Name.Name; wanted(name) && p.types.Scope().Lookup(name) == nil {
+			funcs = append(funcs, fd)
+		}
+	}
+	imp.checkSignatures(&batch{pkg: p}, funcs)
+	return p.source.err
+}
+
+// checkSignatures checks b together with the signatures of funcs. An error stays
+// with the source, since the package now has objects that are unfit for use.
+func (imp *Importer) checkSignatures(b *batch, funcs []*funcDecl) {
+	p := b.pkg
+	names := make([]*ast.Ident, len(funcs))
+	for i, fd := range funcs {
+		d := fd.decl
+		if _, onHostType := p.symbol(receiverName(d)); onHostType {
+			d = nameless(d) // go/types attaches methods only to types it declared
+		}
+		names[i] = d.Name
+		b.add(fd.file, d)
+	}
+	info := &types.Info{Defs: make(map[*ast.Ident]types.Object)}
+	if err := imp.check(b, info); err != nil {
+		p.source.err = fmt.Errorf("host package %q: %w", p.types.Path(), err)
+		return
+	}
+	for i, fd := range funcs {
+		obj := info.Defs[names[i]].(*types.Func)
+		if name := fd.decl.Name; names[i] != name {
 			obj = types.NewFunc(name.Pos(), p.types, name.Name, obj.Signature())
 			receiverBase(obj).AddMethod(obj)
 		}
 		imp.decls[obj] = fd
 	}
-	return nil
 }
 
 // Decl returns the declaration of a function or method from a host package's
@@ -172,15 +186,8 @@ func (imp *Importer) Decl(obj *types.Func) (*ast.FuncDecl, *types.Info, bool) {
 // body it skipped, so a nameless twin is checked in its place.
 func (imp *Importer) checkBody(obj *types.Func, fd *funcDecl) error {
 	twin := nameless(fd.decl)
-	file := *fd.file
-	file.Decls = nil
-	for _, decl := range fd.file.Decls {
-		if d, ok := decl.(*ast.GenDecl); ok && d.Tok == token.IMPORT {
-			file.Decls = append(file.Decls, d)
-		}
-	}
-	file.Decls = append(file.Decls, twin)
-
+	b := batch{pkg: fd.pkg, bodies: true}
+	b.add(fd.file, twin)
 	info := &types.Info{
 		Types:      make(map[ast.Expr]types.TypeAndValue),
 		Defs:       make(map[*ast.Ident]types.Object),
@@ -189,7 +196,7 @@ func (imp *Importer) checkBody(obj *types.Func, fd *funcDecl) error {
 		Selections: make(map[*ast.SelectorExpr]*types.Selection),
 		Instances:  make(map[*ast.Ident]types.Instance),
 	}
-	if err := imp.check(fd.pkg, []*ast.File{&file}, []ast.Node{twin}, info, false); err != nil {
+	if err := imp.check(&b, info); err != nil {
 		return err
 	}
 	*obj.Signature() = *info.Defs[twin.Name].(*types.Func).Signature()
@@ -199,61 +206,12 @@ func (imp *Importer) checkBody(obj *types.Func, fd *funcDecl) error {
 	return nil
 }
 
-// check adds files to p, after declaring the host symbols that the nodes in
-// uses may refer to.
-func (imp *Importer) check(p *pkg, files []*ast.File, uses []ast.Node, info *types.Info, skipBodies bool) error {
-	var s selection
-	idents := make(map[string]bool)
-	for _, root := range uses {
-		ast.Inspect(root, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.SelectorExpr:
-				s.addSelector(n)
-			case *ast.Ident:
-				idents[n.Name] = true
-			}
-			return true
-		})
-	}
-	for _, sym := range p.allSymbols() {
-		isValue := sym.Kind == host.Func || sym.Kind == host.Var
-		if idents[sym.Name] && !(isValue && skipBodies) {
-			if err := imp.declare(p, sym); err != nil {
-				return err
-			}
-		}
-	}
-	for _, f := range files {
-		s.imports = append(s.imports, f.Imports...)
-	}
-	conf := types.Config{
-		Importer:                 importerFunc(func(path string) (*types.Package, error) { return imp.importForSource(path, &s) }),
-		Sizes:                    types.SizesFor("gc", runtime.GOARCH),
-		IgnoreFuncBodies:         skipBodies,
-		DisableUnusedImportCheck: true,
-	}
-	return types.NewChecker(&conf, imp.fset, p.types, info).Files(files)
-}
-
-// importForSource imports a package into source text, which unlike loaded code
-// may use packages that were not granted.
-func (imp *Importer) importForSource(path string, s *selection) (*types.Package, error) {
-	if path == "unsafe" {
-		return types.Unsafe, nil
-	}
-	p := imp.pkg(path)
-	if p.parts == nil {
-		return nil, fmt.Errorf("package %s is not among the host's imports", path)
-	}
-	return p.types, imp.declareSelected(p, s)
-}
-
 // hasGenericMethods reports whether the source of n's package declares methods
 // on n, as it does for those with type parameters of their own.
 func (imp *Importer) hasGenericMethods(n *namedType) bool {
 	for _, f := range imp.parseSource(n.pkg) {
 		for _, decl := range f.Decls {
-			if d, ok := decl.(*ast.FuncDecl); ok && d.Recv != nil && receiverName(d) == n.host.Name() {
+			if d, ok := decl.(*ast.FuncDecl); ok && receiverName(d) == n.host.Name() {
 				return true
 			}
 		}
@@ -269,9 +227,9 @@ func nameless(d *ast.FuncDecl) *ast.FuncDecl {
 }
 
 // receiverName returns the name of a method's receiver type, or "" if that is
-// generic.
+// generic or d is no method.
 func receiverName(d *ast.FuncDecl) string {
-	if len(d.Recv.List) == 0 {
+	if d.Recv.NumFields() == 0 {
 		return ""
 	}
 	t := ast.Unparen(d.Recv.List[0].Type)
