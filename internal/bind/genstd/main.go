@@ -1,11 +1,15 @@
 // Genstd writes the symbol tables of package std, whose directory must be the
 // current one. It is run by "go generate ./std".
+//
+// With -leaks it writes the escape facts instead. That compiles part of the
+// library for every release and platform, and is needed only when the
+// toolchains in the list of releases change.
 package main
 
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"flag"
 	"go/version"
 	"log"
 	"os"
@@ -19,7 +23,16 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("genstd: ")
 	debug.SetGCPercent(400) // nearly all that is allocated is syntax, which stays
-	if err := writeTables(context.Background()); err != nil {
+	leaks := flag.Bool("leaks", false, "write the escape facts instead of the symbol tables")
+	flag.Parse()
+	write := writeTables
+	if *leaks {
+		write = writeLeaks
+	}
+	if _, err := os.Stat(genericDir); err != nil {
+		log.Fatalf("not in the directory of package std: %v", err)
+	}
+	if err := write(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -70,9 +83,6 @@ func toolchainFor(ctx context.Context, loader *bind.Loader, r release) (string, 
 
 // replaceTables makes files the only tables in dir.
 func replaceTables(dir string, files map[string][]byte) error {
-	if _, err := os.Stat(genericDir); err != nil {
-		return fmt.Errorf("not in the directory of package std: %w", err)
-	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 	known := slices.Concat(base, pkgs)
 	for _, p := range pkgs {
 		list := parts[p.Path]
-		p.Symbols, p.Source = list.symbols, list.source
+		p.Symbols, p.Source, p.Leaks = list.symbols, list.source, list.leaks
 		for _, part := range list {
 			for _, path := range part.Needs {
 				i := slices.IndexFunc(known, func(q *host.Package) bool { return q.Path == path })

@@ -192,7 +192,7 @@ func scatter[E any](s []E) {
 		state ^= state << 13
 		state ^= state >> 7
 		state ^= state << 17
-		here, there := len(s)/4*2-2+i, int(state&mask)%len(s)
+		here, there := len(s)/4*2-1+i, int(state&mask)%len(s)
 		s[here], s[there] = s[there], s[here]
 	}
 }

@@ -1,0 +1,74 @@
+package hostpkg
+
+import (
+	"go/types"
+	"runtime"
+	"strings"
+)
+
+// Never is the level of a flow that does not happen.
+const Never = -1
+
+// A Leak says where the value of a parameter can go. A level counts
+// dereferences: at 0 the value itself flows, at 1 only what it points to.
+//
+// As in gc, a flow to a result is left out if the heap gets as much.
+type Leak struct {
+	Heap    int   // the least level that reaches the heap, or Never
+	Results []int // for each result, the least level that reaches it, or Never
+}
+
+// Leaks returns what is known about each parameter of a host function or
+// concrete method, the receiver first. If it reports false, all must be taken to
+// escape.
+//
+// The facts are text, a line for each function, which is searched and never
+// indexed. After the name comes a word for each parameter: its level for the
+// heap and then for each result, each a digit or a dash for never. Trailing
+// dashes are dropped.
+//
+//	Cut -00 -
+//	Builder.WriteString 1 -
+func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
+	name, facts := imp.factsFor(obj)
+	_, line, ok := strings.Cut(facts, "\n"+name+" ")
+	if !ok {
+		return nil, false
+	}
+	line, _, _ = strings.Cut(line, "\n")
+
+	var leaks []Leak
+	for word := range strings.FieldsSeq(line) {
+		levels := make([]int, 1+obj.Signature().Results().Len())
+		for i := range levels {
+			levels[i] = Never
+			if i < len(word) && word[i] != '-' {
+				levels[i] = int(word[i] - '0')
+			}
+		}
+		leaks = append(leaks, Leak{Heap: levels[0], Results: levels[1:]})
+	}
+	return leaks, true
+}
+
+// factsFor returns the facts of obj's package and obj's name in them.
+func (imp *Importer) factsFor(obj *types.Func) (name, facts string) {
+	if obj.Pkg() == nil {
+		return "", ""
+	}
+	p := imp.packages[obj.Pkg().Path()]
+	if p == nil || p.types != obj.Pkg() || p.parts == nil || p.parts[0].Leaks == nil {
+		return "", ""
+	}
+	name = obj.Name()
+	if obj.Signature().Recv() != nil {
+		recv := receiverBase(obj)
+		if recv == nil || imp.named[recv.Obj()] == nil {
+			return "", ""
+		}
+		name = recv.Obj().Name() + "." + name
+	} else if v, ok := imp.values[obj]; !ok || runtime.FuncForPC(v.Pointer()).Name() != obj.FullName() {
+		return "", "" // the host put another function under this name
+	}
+	return name, p.parts[0].Leaks()
+}
