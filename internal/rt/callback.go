@@ -48,7 +48,7 @@ func (in *Instance) newCallback(fn func(arg any)) *callback {
 // call runs the function on the calling goroutine, which must be a new one.
 func (c *callback) call() {
 	if t := c.target.Load(); t != nil {
-		t.instance.runApart(func() { t.fn(nil) })
+		t.instance.Adopt(func() { t.fn(nil) })
 	}
 }
 
@@ -63,7 +63,7 @@ func (c *callback) finalize(arg any) {
 		t.instance.finalizing.Lock()
 		defer t.instance.finalizing.Unlock()
 		if c.target.Load() != nil {
-			t.instance.runApart(func() { t.fn(arg) })
+			t.instance.Adopt(func() { t.fn(arg) })
 		}
 	}()
 }

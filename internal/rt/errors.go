@@ -14,9 +14,9 @@ var (
 	// ErrStackOverflow is graft.ErrStackOverflow.
 	ErrStackOverflow = errors.New("stack overflow: goroutine stack exceeds " + strconv.Itoa(MaxDepth>>20) + " MB")
 
-	// ErrGoexit is the value of the PanicError that ends a call in which loaded
+	// errGoexit is the value of the PanicError that ends a call in which loaded
 	// code tried to end the caller's goroutine.
-	ErrGoexit = errors.New("runtime.Goexit called on a goroutine of the host")
+	errGoexit = errors.New("runtime.Goexit called on a goroutine of the host")
 )
 
 // An ExitError is graft.ExitError.

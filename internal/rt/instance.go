@@ -79,7 +79,7 @@ func exit(code int) { fail(&ExitError{code}) }
 // goexit stands in for runtime.Goexit, which must not end the host's goroutine.
 func goexit() {
 	if t := current(); t != nil && t.call != nil {
-		failWith(ErrGoexit)
+		failWith(errGoexit)
 	}
 	runtime.Goexit()
 }
@@ -114,8 +114,9 @@ func (in *Instance) run(t *task, fn func()) {
 	}
 }
 
-// runApart runs fn on a goroutine that belongs to no call.
-func (in *Instance) runApart(fn func()) {
+// Adopt calls fn as a goroutine of the instance that takes part in no call. The
+// calling goroutine must have no task.
+func (in *Instance) Adopt(fn func()) {
 	in.run(newGoroutine(&in.goroutines, nil), fn)
 }
 
@@ -125,7 +126,7 @@ func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
 	t := in.spawn()
 	wg.Add(1)
 	go func() {
-		defer in.runApart(wg.Done) // it panics if fn has called Done too
+		defer in.Adopt(wg.Done) // it panics if fn has called Done too
 		in.run(t, fn)
 	}()
 }

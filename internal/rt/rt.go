@@ -71,7 +71,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 	if ctx.Done() != nil {
 		defer context.AfterFunc(ctx, func() { t.call.stop(contextError(ctx)) })()
 	}
-	defer t.call.end(ErrGoexit) // has an effect only if run does not return
+	defer t.call.end(errGoexit) // has an effect only if run does not return
 
 	err := t.run(fn)
 	if err == nil && ctx.Err() != nil {

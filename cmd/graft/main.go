@@ -1,0 +1,134 @@
+// Graft runs and tests Go programs without a Go toolchain. It compiles them to
+// machine code in its own process.
+//
+// Usage:
+//
+//	graft run [-guard] [-tags LIST] [-mod MODE] FILE.go... | DIR [ARGS]
+//	graft FILE.go [ARGS]
+//	graft test [FLAGS] [PACKAGES]
+//	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
+//	graft version
+//
+// The second form serves a script that starts with "#!/usr/bin/env graft".
+//
+// The exit status is the program's own, 2 after a panic or a wrong command line,
+// and 1 if the program does not compile.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/graftgo/graft/internal/gotest"
+	"github.com/graftgo/graft/internal/load"
+)
+
+// A verb is a subcommand. It returns the exit status.
+type verb struct {
+	name, args, summary string
+	run                 func(v *verb, args []string) int
+}
+
+var verbs = []*verb{
+	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program", run},
+	{"test", "[FLAGS] [PACKAGES]", "test packages, as go test does", test},
+	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
+	{"version", "", "print the version of Graft and of its Go", version},
+}
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	exitPanic   = 2
+)
+
+func main() {
+	// Returning, unlike os.Exit, lets a panic on another goroutine finish.
+	if status := dispatch(os.Args[1:]); status != 0 {
+		os.Exit(status)
+	}
+}
+
+func dispatch(args []string) int {
+	if gotest.IsBinary() {
+		return test(nil, nil)
+	}
+	if len(args) == 0 {
+		usage(os.Stderr)
+		return exitUsage
+	}
+	for _, v := range verbs {
+		if v.name == args[0] {
+			return v.run(v, args[1:])
+		}
+	}
+	switch name := args[0]; {
+	case name == "help" || name == "-h" || name == "-help" || name == "--help":
+		usage(os.Stdout)
+		return 0
+	case strings.HasSuffix(name, ".go") || isScript(name):
+		return new(runOptions).run(args[:1], args[1:])
+	}
+	fmt.Fprintf(os.Stderr, "graft: unknown command %q\nRun \"graft help\" for usage.\n", args[0])
+	return exitUsage
+}
+
+// isScript reports whether name is a file that starts with "#!".
+func isScript(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var start [5]byte
+	n, _ := io.ReadFull(f, start[:])
+	return strings.HasPrefix(strings.TrimPrefix(string(start[:n]), "\uFEFF"), "#!")
+}
+
+func usage(w io.Writer) {
+	fmt.Fprint(w, "Graft runs Go programs without a Go toolchain.\n\nUsage:\n\n")
+	for _, v := range verbs {
+		fmt.Fprintf(w, "  graft %-38s %s\n", v.name+" "+v.args, v.summary)
+	}
+	fmt.Fprintf(w, "  graft %-38s %s\n", "FILE.go [ARGS]", "run one file; also as #!/usr/bin/env graft")
+	fmt.Fprint(w, "\nRun \"graft COMMAND -h\" for a command's flags.\n")
+}
+
+// flags returns a new set, since flag.CommandLine belongs to the loaded program.
+func (v *verb) flags() *flag.FlagSet {
+	set := flag.NewFlagSet("graft "+v.name, flag.ExitOnError)
+	set.Usage = func() {
+		fmt.Fprintln(set.Output(), strings.TrimSpace("usage: graft "+v.name+" "+v.args))
+		set.PrintDefaults()
+	}
+	return set
+}
+
+func version(v *verb, args []string) int {
+	flags := v.flags()
+	if flags.Parse(args); flags.NArg() > 0 {
+		flags.Usage()
+		return exitUsage
+	}
+	release := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		release = info.Main.Version
+	}
+	fmt.Printf("graft version %s %s %s/%s\n", release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return 0
+}
+
+// fail reports err. Mistakes in the source are printed bare, as the compiler's are.
+func fail(err error) int {
+	if _, ok := errors.AsType[load.ErrorList](err); !ok {
+		fmt.Fprint(os.Stderr, "graft: ")
+	}
+	fmt.Fprintln(os.Stderr, err)
+	return exitFailure
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/compile"
+	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/rt"
+)
+
+// A built program's initialisers run on the main thread, and some rely on it.
+// Locking during our own is the only way to still be there when theirs run.
+func init() { runtime.LockOSThread() }
+
+// A process is this process, about to be handed to a program.
+type process struct {
+	engine  *engine.Engine
+	guarded bool
+	gogc    int // the collector's setting, which the program gets back
+}
+
+// compileGOGC is the least GOGC while compiling. Most programs are then
+// compiled before the first collection, and a huge one still fits in memory.
+const compileGOGC = 400
+
+func newProcess(imports []*host.Package, guarded bool) (*process, error) {
+	p := &process{guarded: guarded, gogc: debug.SetGCPercent(compileGOGC)}
+	if p.gogc < 0 || p.gogc > compileGOGC {
+		debug.SetGCPercent(p.gogc)
+	}
+	var err error
+	p.engine, err = engine.New(engine.Config{
+		Imports: imports,
+		Runtime: rt.Config{OnError: die},
+		Unsafe:  true,
+		Process: !guarded,
+		Debug:   compile.ParseDebug(os.Getenv("GRAFTDEBUG")),
+	})
+	return p, err
+}
+
+// run compiles a program and runs it on the main goroutine, with args as its
+// os.Args. It returns an error if the program does not compile, and otherwise
+// only if main does.
+func (p *process) run(args []string, source engine.Source) error {
+	ctx := context.Background()
+	pkg, err := p.engine.Compile(ctx, source)
+	if err != nil {
+		return err
+	}
+	entry, err := pkg.Lookup("main")
+	if err != nil {
+		return err
+	}
+	main := entry.Interface().(func())
+
+	os.Args = args
+	flag.CommandLine.Init(args[0], flag.ExitOnError)
+	pkg.ApplyGODEBUG()
+	debug.SetGCPercent(p.gogc)
+
+	die(pkg.Init(ctx))
+	runtime.UnlockOSThread()
+	if p.guarded {
+		pkg.Adopt(main)
+	} else {
+		main()
+	}
+	runtime.KeepAlive(pkg)
+	return nil
+}
+
+// die ends the process as the failure of guarded code would have without the
+// guards. It does nothing if err is nil.
+func die(err error) {
+	switch err := err.(type) {
+	case nil:
+		return
+	case *rt.ExitError:
+		os.Exit(err.Code)
+	case *rt.PanicError:
+		fmt.Fprintf(os.Stderr, "%v\n\n%s", err, err.Stack)
+		os.Exit(exitPanic)
+	}
+	os.Exit(fail(err))
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"runtime"
+
+	"github.com/graftgo/graft/internal/gotest"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/std/command"
+)
+
+func test(_ *verb, args []string) int {
+	if !gotest.IsBinary() {
+		runtime.UnlockOSThread() // no program will run in this process
+	}
+	p, err := newProcess(gotest.Imports(command.Packages()), false)
+	if err != nil {
+		return fail(err)
+	}
+	cfg := p.engine.LoadConfig()
+	return gotest.Main(args, gotest.Config{
+		Host: cfg.Host,
+		Fset: cfg.Fset,
+		Run: func(prog *load.Program, args []string) error {
+			return p.run(args, func(*load.Config) (*load.Program, error) { return prog, nil })
+		},
+	})
+}

@@ -1,0 +1,26 @@
+// Package graft compiles Go source to machine code inside a running Go program.
+// It needs no toolchain, no cgo and no linker flags.
+//
+// An [Engine] loads packages, and [Lookup] returns their functions and variables
+// as ordinary Go values:
+//
+//	eng, err := graft.New(graft.Config{Imports: std.All()})
+//	pkg, err := eng.Load(ctx, os.DirFS("plugins"), "greeter")
+//	greet, err := graft.Lookup[func(string) string](pkg, "Greet")
+//	greet("you")
+//
+// Loaded code uses the runtime's own object model, so nothing is wrapped or
+// converted on the way. Its types satisfy the host's interfaces, reflection and
+// the collector see its values, and tracebacks and profiles name its functions.
+//
+// # Safety
+//
+// Make calls under [Engine.Do] and the host survives a panic, an endless loop, a
+// runaway recursion or an os.Exit in loaded code. That is protection from
+// mistakes, not from an adversary: loaded code shares the host's memory and can
+// do whatever its imports allow.
+//
+// What the runtime treats as fatal stays fatal, as in any Go program: concurrent
+// map writes, running out of memory, unlocking a free mutex, and a recursion that
+// runs wholly inside host code.
+package graft

@@ -1,0 +1,134 @@
+package graft
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/rt"
+)
+
+// A Config says what loaded code may use. The zero Config grants no imports.
+type Config struct {
+	// Imports are the host's packages that loaded code may import. They come
+	// from package std, from [Export] and from "graft bind".
+	Imports []*host.Package
+
+	// Stdin, Stdout and Stderr stand in for the process's streams: in the
+	// variables of package os, in fmt, log and flag, and in print and println.
+	// Nil means the process's own. The engine makes one call of a writer at a
+	// time, and the writer must not call the engine.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	// Args, which starts with a program name, gives each loaded package an
+	// os.Args and a flag.CommandLine of its own. Nil means the process's.
+	Args []string
+
+	// OnError is called when a goroutine that loaded code started has panicked
+	// or exited, with a [*PanicError] or an [*ExitError]. Calls may be
+	// concurrent. If it is nil, the error is written to standard error.
+	OnError func(error)
+
+	// Unsafe lets loaded code use unsafe, syscall and go:linkname.
+	Unsafe bool
+
+	// Process gives loaded code the process, as a built program has it. There are
+	// no guards: nothing can be stopped, the stack has Go's own limit, os.Exit
+	// exits, and so does a panic in an initialiser or a goroutine. The streams
+	// and Args must be unset.
+	Process bool
+}
+
+// Export describes a package of the host for [Config.Imports]. Each value is a
+// function, a pointer to a variable, a [reflect.Type], or a boolean, number or
+// string, which becomes a constant. [New] reports any mistake.
+//
+// A type that loaded code only reaches through these need not be listed.
+func Export(importPath string, symbols map[string]any) *host.Package {
+	return host.New(importPath, symbols)
+}
+
+// An Engine loads packages and guards calls into them. It is safe for concurrent
+// use, and shares no loaded state with any other.
+type Engine struct {
+	engine *engine.Engine
+}
+
+// New returns an engine. On a platform or a Go release that Graft does not
+// support, it returns an error that says so.
+func New(cfg Config) (*Engine, error) {
+	e, err := engine.New(engine.Config{
+		Imports: cfg.Imports,
+		Unsafe:  cfg.Unsafe,
+		Process: cfg.Process,
+		Runtime: rt.Config{
+			Stdin:   cfg.Stdin,
+			Stdout:  cfg.Stdout,
+			Stderr:  cfg.Stderr,
+			Args:    slices.Clone(cfg.Args),
+			OnError: cfg.OnError,
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("graft: %w", err)
+	}
+	return &Engine{e}, nil
+}
+
+// Load compiles the package in a directory of fsys, with the source packages of
+// fsys that it imports, and then runs their initialisers as if under [Engine.Do].
+// Each call makes a fresh instance with variables of its own.
+//
+// Mistakes in the source are reported one to a line, as file:line:col: message.
+// If Load fails, whatever the initialisers started has been stopped and the
+// engine is as it was.
+func (e *Engine) Load(ctx context.Context, fsys fs.FS, dir string) (*Package, error) {
+	if fsys == nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrInvalid}
+	}
+	p, err := e.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
+		return cfg.FS(ctx, fsys, dir)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Init(ctx); err != nil {
+		return nil, err
+	}
+	return &Package{p}, nil
+}
+
+// Do calls fn on the calling goroutine, guarding the loaded code that it runs.
+// If fn does not finish, or ctx ends before it does, the error is
+//
+//   - a [*PanicError] for a panic or a runaway recursion;
+//   - an [*ExitError] for os.Exit or log.Fatal;
+//   - one that [errors.Is] matches with the context's error; or
+//   - one that it matches with [ErrClosed].
+//
+// The end of ctx stops loaded code in any loop, channel operation, select or
+// sleep. A call that is blocked in a host function, such as Mutex.Lock or a read,
+// stops after that has returned.
+//
+// A stop unwinds the stack like a panic, but recovering only puts it off until
+// the next such place. Deferred functions run, and have 100 ms between them. The
+// package stays usable, except that a lock which no deferred function releases
+// stays held. The goroutines that the call started stop with it; if it returns
+// nil they run on. Other calls are not disturbed.
+func (e *Engine) Do(ctx context.Context, fn func()) error {
+	return e.engine.Do(ctx, fn)
+}
+
+// Close stops the calls under [Engine.Do] and closes every package. It gives
+// what it has stopped at most 200 ms to unwind. Later uses of the engine fail
+// with [ErrClosed]; closing it again does nothing.
+func (e *Engine) Close() error {
+	e.engine.Close()
+	return nil
+}
