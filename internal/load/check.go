@@ -34,16 +34,18 @@ func (l *loader) checkAll(units []*unit) error {
 		}()
 	}
 
-	watch := time.NewTicker(watchInterval)
-	defer watch.Stop()
+	var ticks <-chan time.Time
+	if l.tree.IsOS() {
+		ticks = time.Tick(watchInterval)
+	}
 	var errs ErrorList
 	for len(units) > 0 {
 		select {
 		case <-units[0].checked:
 			errs = append(errs, units[0].errs...)
 			units = units[1:]
-		case <-watch.C:
-			if err := l.checkMemory(); err != nil {
+		case <-ticks:
+			if err := l.watch.tick(l.size); err != nil {
 				return err
 			}
 		}
@@ -120,6 +122,8 @@ func (c checker) checkTypes() {
 		Sizes:     types.SizesFor("gc", runtime.GOARCH),
 		Error:     func(err error) { c.typeError(err.(types.Error)) },
 	}
+	c.watch.active.Add(1)
+	defer c.watch.active.Add(-1)
 	c.Types, _ = config.Check(c.Path, c.prog.Fset, c.Files, c.Info)
 }
 

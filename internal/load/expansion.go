@@ -24,21 +24,49 @@ func (c checker) checkExpansion() {
 			decls[spec.Name.Name] = append(decls[spec.Name.Name], spec)
 		}
 	}
-	for _, spelled := range []bool{false, true} {
-		m := &measurer{decls, spelled, make(map[*ast.TypeSpec]size)}
-		total := 0.0
-		for _, s := range c.files {
-			for _, spec := range s.types {
-				parts := m.decl(spec).total()
-				if total += parts; parts > maxTypeParts || total > maxAllParts {
-					c.errorf(spec, "type %s expands too much: the limit is %d parts in a type and %d in a package",
-						spec.Name.Name, maxTypeParts, maxAllParts)
-					return
-				}
+	newMeasurer := func(spelled bool) *measurer {
+		return &measurer{decls: decls, spelled: spelled, done: make(map[*ast.TypeSpec]measure)}
+	}
+	if spelled := newMeasurer(true); c.checkDecls(newMeasurer(false)) && c.checkDecls(spelled) {
+		c.checkLiterals(spelled)
+		c.checkConstants()
+	}
+}
+
+func (c checker) checkDecls(m *measurer) bool {
+	total := 0.0
+	for _, s := range c.files {
+		for _, spec := range s.types {
+			decl := m.decl(spec)
+			total += decl.total()
+			switch {
+			case decl.depth > maxTypeDepth:
+				c.errorf(spec, "type %s is nested too deeply: the limit is %d types", spec.Name, maxTypeDepth)
+			case decl.total() > maxTypeParts:
+				c.errorf(spec, "type %s expands too much: the limit is %d parts", spec.Name, maxTypeParts)
+			case total > maxAllParts:
+				c.errorf(spec, "types expand too much: the limit is %d parts in a package", maxAllParts)
+			default:
+				continue
+			}
+			return false
+		}
+	}
+	return true
+}
+
+// checkLiterals catches the same growth in a type that is never declared:
+// struct{ a, b struct{ a, b ... } }.
+func (c checker) checkLiterals(m *measurer) {
+	for _, s := range c.files {
+		for _, field := range s.shared {
+			sum := make(size, 1)
+			if m.add(sum, float64(len(field.Names)), field.Type, nil); sum[0] > maxTypeParts {
+				c.errorf(field, "type expands too much: the limit is %d parts", maxTypeParts)
+				return
 			}
 		}
 	}
-	c.checkConstants()
 }
 
 // A size is the number of parts in a type, as a function of the type parameters
@@ -60,12 +88,20 @@ func (s size) total() (sum float64) {
 type measurer struct {
 	decls   map[string][]*ast.TypeSpec
 	spelled bool
-	sizes   map[*ast.TypeSpec]size
+	done    map[*ast.TypeSpec]measure
+	deepest int // of the declarations met so far in the one being measured
 }
 
-func (m *measurer) decl(spec *ast.TypeSpec) size {
-	if s, ok := m.sizes[spec]; ok {
-		return s
+// A measure is the size of a declaration, and the length of the longest chain
+// of declarations that starts with it.
+type measure struct {
+	size
+	depth int
+}
+
+func (m *measurer) decl(spec *ast.TypeSpec) measure {
+	if d, ok := m.done[spec]; ok {
+		return d
 	}
 	var params []string
 	if spec.TypeParams != nil {
@@ -75,11 +111,14 @@ func (m *measurer) decl(spec *ast.TypeSpec) size {
 			}
 		}
 	}
-	m.sizes[spec] = nil // ends a cycle, which go/types will report if it is wrong
+	m.done[spec] = measure{} // ends a cycle, which go/types will report if it is wrong
 	s := make(size, 1+len(params))
+	outer := m.deepest
+	m.deepest = 0
 	m.add(s, 1, spec.Type, params)
-	m.sizes[spec] = s
-	return s
+	m.done[spec] = measure{s, m.deepest + 1}
+	m.deepest = outer
+	return m.done[spec]
 }
 
 // add adds n copies of the type e to sum.
@@ -145,7 +184,8 @@ func (m *measurer) instance(sum size, n float64, name ast.Expr, args []ast.Expr,
 	var body size
 	if id, ok := name.(*ast.Ident); ok {
 		if spec := nearest(m.decls[id.Name], id.Pos()); spec != nil && (!m.spelled || spec.Assign.IsValid()) {
-			body = m.decl(spec)
+			d := m.decl(spec)
+			body, m.deepest = d.size, max(m.deepest, d.depth)
 		}
 	}
 	if body != nil {

@@ -18,7 +18,7 @@ var oldBehaviour = [...]struct{ release, settings string }{
 	{"go1.24", "gotestjsonbuildtext=1 httpcookiemaxnum=0 multipathtcp=0 randseednop=0 rsa1024min=0 " +
 		"tlsmlkem=0 urlmaxqueryparams=0 x509rsacrt=0 x509usepolicies=0"},
 	{"go1.25", "containermaxprocs=0 decoratemappings=0 tlssha1=1 updatemaxprocs=0 x509sha256skid=0"},
-	{"go1.26", "cryptocustomrand=1 tlssecpmlkem=0 urlstrictcolons=0"},
+	{"go1.26", "cryptocustomrand=1 httpservecontentmaxranges=1 tlssecpmlkem=0 urlstrictcolons=0"},
 	{"go1.27", "tracebacklabels=0 x509sslcertoverrideplatform=0"},
 }
 

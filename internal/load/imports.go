@@ -114,9 +114,12 @@ func (l *loader) addImport(u *unit, path string) error {
 
 	dep := l.units[path]
 	switch {
+	case l.missing[path]:
+		return nil // already reported, and perhaps slow to find out
 	case dep == nil:
 		loc, err := l.resolve(path)
 		if err != nil {
+			l.missing[path] = true
 			return err
 		}
 		dep = l.newUnit(loc, u)

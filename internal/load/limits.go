@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,11 +21,13 @@ const (
 
 	maxTypeParts = 1 << 20  // of one type, written out
 	maxAllParts  = 1 << 24  // of all the types that a package declares
+	maxTypeDepth = 500      // of declared types that hold one another
 	maxConstant  = 32 << 20 // bytes in a string constant
 
-	maxMemory        = 512 << 20 // to check a program, and then
-	maxMemoryPerByte = 200       // for each byte of its source
-	watchInterval    = 20 * time.Millisecond
+	// What type checking may use: a fixed amount, and more for each byte of
+	// source. Ordinary code needs 100 bytes and half a microsecond for each.
+	maxMemory, maxMemoryPerByte = 512 << 20, 200
+	maxTime, maxTimePerByte     = 1500 * time.Millisecond, 20 * time.Microsecond
 )
 
 const tooDeep = "nested too deeply: the limit is 2500 levels"
@@ -50,6 +53,10 @@ func (l *loader) checkNesting(s *source) {
 		switch n := n.(type) {
 		case *ast.TypeSpec:
 			s.types = append(s.types, n)
+		case *ast.Field:
+			if _, named := n.Type.(*ast.Ident); len(n.Names) > 1 && !named {
+				s.shared = append(s.shared, n)
+			}
 		case *ast.GenDecl:
 			if n.Tok == token.CONST {
 				s.consts = append(s.consts, n)
@@ -61,18 +68,32 @@ func (l *loader) checkNesting(s *source) {
 	})
 }
 
-// checkMemory is the last resort against what no look at the syntax can foresee,
-// such as inferred types that double with each call. It applies only when the
-// process is the command's: then the heap measures the load, and to exit stops
+// A watchdog is the last resort against what no look at the syntax can foresee,
+// such as inferred types that double with each call. It is only for the command:
+// there the heap measures the load, and the exit that follows a refusal stops
 // the checking that is left running.
-func (l *loader) checkMemory() error {
-	if !l.tree.IsOS() {
+type watchdog struct {
+	active atomic.Int32 // calls of go/types in progress
+	spent  time.Duration
+}
+
+const watchInterval = 20 * time.Millisecond
+
+// tick checks the limits for a program of the given size. It counts ticks and
+// ignores the clock, so that a process that was suspended is not blamed.
+func (w *watchdog) tick(size int) error {
+	if w.active.Load() == 0 {
 		return nil
 	}
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	if limit := maxMemory + maxMemoryPerByte*uint64(l.size); sample[0].Value.Uint64() > limit {
-		return ErrorList{{Msg: fmt.Sprintf("types expand too much: checking them needs more than the limit of %d MB", limit>>20)}}
+	w.spent += watchInterval
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(heap)
+	const message = "types expand too much: checking them needs more than the limit of "
+	if limit := maxMemory + maxMemoryPerByte*uint64(size); heap[0].Value.Uint64() > limit {
+		return ErrorList{{Msg: fmt.Sprintf(message+"%d MB", limit>>20)}}
+	}
+	if limit := maxTime + maxTimePerByte*time.Duration(size); w.spent > limit {
+		return ErrorList{{Msg: fmt.Sprintf(message+"%.1f seconds", limit.Seconds())}}
 	}
 	return nil
 }

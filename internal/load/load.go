@@ -52,10 +52,12 @@ type loader struct {
 	ws   *modules.Workspace
 	prog *Program
 
-	units map[string]*unit          // by import path
-	host  map[string]*types.Package // nil until imported
-	size  int                       // bytes of source
-	errs  ErrorList                 // of the first step; each unit has its own later
+	units   map[string]*unit          // by import path
+	host    map[string]*types.Package // nil until imported
+	missing map[string]bool           // import paths that led nowhere
+	size    int                       // bytes of source
+	watch   watchdog
+	errs    ErrorList // of the first step; each unit has its own later
 }
 
 // commandLine is the import path of a package made of named files.
@@ -114,12 +116,13 @@ func (c *Config) load(ctx context.Context, tree srcfs.Tree, t Target) (*Program,
 
 func (c *Config) newLoader(ctx context.Context, tree srcfs.Tree) *loader {
 	l := &loader{
-		cfg:   c,
-		ctx:   ctx,
-		tree:  tree,
-		prog:  &Program{Fset: c.Fset},
-		units: make(map[string]*unit),
-		host:  make(map[string]*types.Package),
+		cfg:     c,
+		ctx:     ctx,
+		tree:    tree,
+		prog:    &Program{Fset: c.Fset},
+		units:   make(map[string]*unit),
+		missing: make(map[string]bool),
+		host:    make(map[string]*types.Package),
 	}
 	if c.Fset == nil {
 		l.prog.Fset = token.NewFileSet()

@@ -25,6 +25,7 @@ type source struct {
 	nodes  int
 	types  []*ast.TypeSpec
 	consts []*ast.GenDecl
+	shared []*ast.Field // with several names and a type literal
 }
 
 func (s *source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }

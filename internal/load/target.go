@@ -163,7 +163,7 @@ func (l *loader) walk(dir, rel string, enter func(dir string) bool, visit func(d
 // wildcard returns the test for a pattern. "x/..." matches x itself too.
 func wildcard(pattern string) func(string) bool {
 	pattern, below := strings.CutSuffix(pattern, "/...")
-	expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, ".*")
+	expr := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD")), `\.\.\.`, ".*")
 	if below {
 		expr += "(/.*)?"
 	}

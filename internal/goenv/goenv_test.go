@@ -1,0 +1,44 @@
+package goenv
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestRead(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "env")
+	if err := os.WriteFile(file, []byte("GOPROXY=from-file\r\nGOPRIVATE=*.corp\r\nGOSUMDB=off\r\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{"GOFLAGS", "GOMODCACHE", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GOWORK"} {
+		t.Setenv(key, "")
+	}
+	t.Setenv("GOENV", file)
+	t.Setenv("GOPROXY", "off")
+	t.Setenv("GONOSUMDB", "none")
+	t.Setenv("GOPATH", dir+string(filepath.ListSeparator)+"second")
+	want := Env{
+		GOMODCACHE: filepath.Join(dir, "pkg", "mod"),
+		GONOPROXY:  "*.corp",
+		GONOSUMDB:  "none",
+		GOPATH:     dir,
+		GOPROXY:    "off",
+		GOSUMDB:    "off",
+	}
+	if got := Read(); got != want {
+		t.Errorf("got %+v\nwant %+v", got, want)
+	}
+}
+
+func TestFlags(t *testing.T) {
+	env := Env{GOFLAGS: ` -mod=mod  '-tags=a b,c' --mod=vendor -modfile=x`}
+	if got := env.Flag("mod"); got != "vendor" {
+		t.Errorf("-mod is %q", got)
+	}
+	if got := SplitTags(env.Flag("tags")); !slices.Equal(got, []string{"a", "b", "c"}) {
+		t.Errorf("the tags are %q", got)
+	}
+}
