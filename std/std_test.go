@@ -149,6 +149,9 @@ func (c *comparison) named(where string, got, want *types.Named) bool {
 	if want.Obj().Pkg() == nil {
 		return got == want
 	}
+	if want.TypeArgs() != nil && !want.Obj().Exported() {
+		return got.Obj().Pkg().Path()+"."+got.Obj().Name() == want.String() // it stays opaque
+	}
 	if got.Obj().Name() != want.Obj().Name() || got.Obj().Pkg().Path() != want.Obj().Pkg().Path() || got.TypeArgs().Len() != want.TypeArgs().Len() {
 		return false
 	}

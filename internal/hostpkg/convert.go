@@ -87,7 +87,9 @@ func (imp *Importer) newNamed(t reflect.Type) *types.Named {
 		name, _, _ := strings.Cut(t.String(), ".")
 		p.types.SetName(name)
 	}
-	obj := types.NewTypeName(token.NoPos, p.types, t.Name(), nil)
+	// Only a type with methods in source has a position: go/types looks up the
+	// file of a receiver's type.
+	obj := types.NewTypeName(imp.genericMethodPos(p, t.Name()), p.types, t.Name(), nil)
 	n := &namedType{host: t, types: types.NewNamed(obj, unfilled, nil), pkg: p}
 	imp.named[obj] = n
 	imp.hollow = append(imp.hollow, n)

@@ -96,8 +96,9 @@ func (imp *Importer) addMethods(n *namedType) {
 			imp.expose(fn.Type())
 		}
 	}
-	if imp.hasGenericMethods(n) {
-		// Faulty source is reported to whoever selects a name from it.
+	if n.types.Obj().Pos().IsValid() {
+		// It has generic methods too. Faulty source is reported to whoever
+		// selects a name from it.
 		_ = imp.loadSource(n.pkg)
 	}
 }

@@ -206,17 +206,17 @@ func (imp *Importer) checkBody(obj *types.Func, fd *funcDecl) error {
 	return nil
 }
 
-// hasGenericMethods reports whether the source of n's package declares methods
-// on n, as it does for those with type parameters of their own.
-func (imp *Importer) hasGenericMethods(n *namedType) bool {
-	for _, f := range imp.parseSource(n.pkg) {
+// genericMethodPos returns where p's source first declares a method on the host
+// type of the given name, as it does for one with type parameters of its own.
+func (imp *Importer) genericMethodPos(p *pkg, typeName string) token.Pos {
+	for _, f := range imp.parseSource(p) {
 		for _, decl := range f.Decls {
-			if d, ok := decl.(*ast.FuncDecl); ok && receiverName(d) == n.host.Name() {
-				return true
+			if d, ok := decl.(*ast.FuncDecl); ok && receiverName(d) == typeName {
+				return d.Pos()
 			}
 		}
 	}
-	return false
+	return token.NoPos
 }
 
 // nameless returns a copy of d that declares nothing.
