@@ -106,8 +106,8 @@ func init() {
 
 func funcPC(f func()) uintptr { return **(**uintptr)(unsafe.Pointer(&f)) }
 
-// HostText returns the address of the host's code.
-func HostText() uintptr { return host.text }
+// HostEnd returns the address at which the image of the host ends.
+func HostEnd() uintptr { return host.end }
 
 // A Table is a stretch of address space that a module's table grows into. The
 // runtime reads tables without a lock, so they cannot move.

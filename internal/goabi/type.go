@@ -163,6 +163,7 @@ type Method struct {
 	Type    reflect.Type // without the receiver; nil if the linker pruned it
 	Ifn     uintptr      // the entry whose receiver is the data word of an interface
 	Tfn     uintptr      // the entry whose receiver is the value
+	Pruned  bool         // the linker found that nothing calls it; the entries crash
 }
 
 // Methods returns the method set of the non-interface type rt, with the
@@ -175,6 +176,7 @@ func Methods(rt reflect.Type) []Method {
 	for i, m := range u.methods() {
 		n := name{(*byte)(resolveNameOff(base, m.name))}
 		out[i] = Method{Name: n.text(), Ifn: uintptr(resolveTextOff(base, m.ifn)), Tfn: uintptr(resolveTextOff(base, m.tfn))}
+		out[i].Pruned = m.ifn == -1 || m.tfn == -1
 		if mtyp := (*Type)(resolveTypeOff(base, m.mtyp)); mtyp != nil {
 			out[i].Type = mtyp.Reflect()
 		}

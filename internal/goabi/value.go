@@ -65,6 +65,14 @@ func StaticCode(funcval unsafe.Pointer) (entry uintptr, ok bool) {
 	return 0, false
 }
 
+// SetEqual replaces the equality of a type that reflect made, which goes element
+// by element and does not skip blank fields. The caller keeps equal alive forever.
+func (t *Type) SetEqual(equal EqualFunc) {
+	if addr := t.Addr(); addr < host.types || addr >= host.etypes {
+		t.equal = equal
+	}
+}
+
 // SpeedUpMap gives a map type that reflect made the hash function that
 // runtime.typehash would otherwise choose anew for each key. The results are
 // the same, so maps that already exist are not disturbed.

@@ -1,0 +1,181 @@
+// Package emit is the part of writing out a function that every ISA shares: the
+// walk over allocated code, and the tables that describe it to the runtime.
+package emit
+
+import (
+	"slices"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/link"
+	"github.com/graftgo/graft/internal/regalloc"
+)
+
+// An ISA is a back end.
+type ISA struct {
+	Target  ir.Target
+	Machine regalloc.Machine
+	Arch    link.Arch
+	// Emit encodes a function.
+	Emit func(*regalloc.Code, *Runtime) *link.Func
+}
+
+// Runtime has the symbols of the Go runtime that a back end refers to by itself.
+type Runtime struct {
+	Helpers      [goabi.NumHelpers]*ir.Symbol
+	WriteBarrier *ir.Symbol // the flag
+}
+
+// A Writer collects the text of one function and what is known about each instruction.
+type Writer struct {
+	Code   *regalloc.Code
+	Text   []byte
+	Relocs []link.Reloc
+
+	info   goabi.FuncInfo
+	pos    ir.Pos
+	frames []int32 // for each inlined call of the function: 1 + its index in info.Inlined, or 0
+	calls  []ir.Pos
+}
+
+// Start begins a function.
+func (w *Writer) Start(code *regalloc.Code) {
+	f, frame := code.Func, &code.Frame
+	*w = Writer{Code: code, Text: make([]byte, 0, 64+6*f.NumValues()), frames: make([]int32, len(f.Inlined))}
+	w.info = goabi.FuncInfo{
+		Name: f.Sym.Name, StartLine: f.StartLine, Wrapper: f.Wrapper, ArgSize: int32(f.Sig.Size),
+		Args: frame.Args, Locals: frame.Maps, Objects: frame.Objects,
+	}
+	if f.OpenDefers >= 0 {
+		bits := -frame.Slots[f.OpenDefers]
+		w.info.OpenDefers = &goabi.OpenDefers{Bits: bits, Funcs: bits - goabi.PtrSize}
+	}
+	w.Set(goabi.PCSP, 0)
+	w.At(w.EntryPos())
+}
+
+// EntryPos returns the position of the prologue.
+func (w *Writer) EntryPos() ir.Pos { return ir.Pos{Line: w.Code.Func.StartLine} }
+
+// PC returns the offset of the next instruction.
+func (w *Writer) PC() int32 { return int32(len(w.Text)) }
+
+// Set gives a table a value from the next instruction on.
+func (w *Writer) Set(table goabi.PCTable, value int32) {
+	values := &w.info.Tables[table]
+	if n := len(*values); n == 0 && value != -1 || n > 0 && (*values)[n-1].Value != value {
+		*values = append(*values, goabi.PCValue{PC: w.PC(), Value: value})
+	}
+}
+
+// At says that the next instructions come from pos.
+func (w *Writer) At(pos ir.Pos) {
+	if pos == w.pos || pos.Line == 0 {
+		return
+	}
+	if pos.Site != w.pos.Site || w.pos.Line == 0 {
+		site := w.Code.Func.Sites[pos.Site]
+		file := slices.Index(w.info.Files, site.File)
+		if file < 0 {
+			file, w.info.Files = len(w.info.Files), append(w.info.Files, site.File)
+		}
+		w.Set(goabi.PCFile, int32(file))
+		w.Set(goabi.PCInline, w.frame(site.Frame))
+	}
+	w.Set(goabi.PCLine, pos.Line)
+	w.pos = pos
+}
+
+// frame returns the index of an inlined call among those that have left code.
+func (w *Writer) frame(i int32) int32 {
+	if i < 0 {
+		return -1
+	}
+	if w.frames[i] == 0 {
+		in := w.Code.Func.Inlined[i]
+		w.info.Inlined = append(w.info.Inlined, goabi.InlinedCall{Name: in.Name, StartLine: in.StartLine, Wrapper: in.Wrapper})
+		w.calls = append(w.calls, in.Call)
+		w.frames[i] = int32(len(w.calls))
+	}
+	return w.frames[i] - 1
+}
+
+// Refer says that the next instruction refers to a symbol.
+func (w *Writer) Refer(kind link.RelocKind, sym *ir.Symbol, addend int64) {
+	w.Relocs = append(w.Relocs, link.Reloc{Offset: w.PC(), Kind: kind, Sym: sym, Addend: addend})
+}
+
+// EnterBlock notes that b starts at the next instruction.
+func (w *Writer) EnterBlock(b *ir.Block) {
+	if len(b.Preds) == 1 && b.Preds[0].Control.Op == ir.OpDefer && b.Preds[0].Succs[1] == b {
+		w.info.DeferReturn = w.PC()
+	}
+}
+
+// MarkInlinedCalls ends the code with an instruction for each inlined call,
+// which has the position of that call and never runs. The runtime finds the
+// caller of an inlined frame through such an instruction.
+func (w *Writer) MarkInlinedCalls(trap func()) {
+	for i := 0; i < len(w.calls); i++ { // a caller may be inlined itself
+		w.At(w.calls[i])
+		w.info.Inlined[i].CallPC = w.PC()
+		trap()
+	}
+	// A return address must lie inside the function even if its call comes last.
+	w.At(w.EntryPos())
+	trap()
+}
+
+// Finish returns the function, whose final text is given. An ISA that has
+// resized instructions gives final, which maps an offset in w.Text to one in text.
+func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *link.Func {
+	if final != nil {
+		for _, values := range w.info.Tables {
+			for i := range values {
+				values[i].PC = final(values[i].PC)
+			}
+		}
+		for i := range w.Relocs {
+			w.Relocs[i].Offset = final(w.Relocs[i].Offset)
+		}
+		for i := range w.info.Inlined {
+			w.info.Inlined[i].CallPC = final(w.info.Inlined[i].CallPC)
+		}
+		w.info.DeferReturn = final(w.info.DeferReturn)
+	}
+	w.info.Size = int32(len(text))
+	return &link.Func{Sym: w.Code.Func.Sym, Text: text, Align: align, Relocs: w.Relocs, Tables: w.info.Encode()}
+}
+
+// MaxBarrierStores is the most stores that one call of the runtime's barrier serves.
+const MaxBarrierStores = 4
+
+// BarrierRun returns the instructions at the head of insts that can share one
+// test of the barrier flag: stores alone, so no register changes among them.
+// It also returns those of them that need the barrier, of which the first is one.
+func BarrierRun(insts []regalloc.Inst) (run, barriers []regalloc.Inst) {
+	for i, in := range insts {
+		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore || in.V.Flags&ir.Faults != 0 || len(barriers) == MaxBarrierStores {
+			break
+		}
+		if in.V.Flags&ir.Barrier != 0 {
+			run, barriers = insts[:i+1], append(barriers, in)
+		}
+	}
+	return run, barriers
+}
+
+// BarrierHelper returns the function that reserves buffer entries for n stores, two for each.
+func (r *Runtime) BarrierHelper(n int) *ir.Symbol {
+	return r.Helpers[goabi.WriteBarrier2+goabi.Helper(n-1)]
+}
+
+// Needs reports whether the function has write barriers, whose slow path is a
+// call without a stack check of its own, and whether it is given a funcval.
+func Needs(f *ir.Func) (barrier, context bool) {
+	for v := range f.All {
+		barrier = barrier || v.Flags&ir.Barrier != 0
+		context = context || v.Op == ir.OpContext
+	}
+	return barrier, context
+}

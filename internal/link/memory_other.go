@@ -1,0 +1,9 @@
+//go:build !linux && !darwin
+
+package link
+
+import "errors"
+
+func reserve(uintptr, int) ([]byte, error) { return nil, errors.ErrUnsupported }
+func commit([]byte) error                  { return errors.ErrUnsupported }
+func seal([]byte) error                    { return errors.ErrUnsupported }

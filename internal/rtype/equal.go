@@ -1,0 +1,96 @@
+package rtype
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/goabi"
+)
+
+// An equality compares values of all the types that have one layout. It is Go
+// code, so it outlives any loaded package, and reloading makes no new ones.
+type equality struct {
+	id int
+	fn goabi.EqualFunc
+}
+
+func cachedEquality(key string, make func() goabi.EqualFunc) *equality {
+	if shared.equals[key] == nil {
+		shared.equals[key] = &equality{len(shared.equals), make()}
+	}
+	return shared.equals[key]
+}
+
+// equalityOf returns the equality of a comparable type.
+func equalityOf(t *Type) *equality {
+	switch {
+	case t.IsRegular():
+		return bytesEquality(t.Size())
+	case t.Kind == reflect.Array:
+		elem, n, stride := equalityOf(t.Elem()), t.Len(), t.Elem().Size()
+		return cachedEquality(fmt.Sprint("array ", elem.id, n, stride), func() goabi.EqualFunc {
+			return func(p, q unsafe.Pointer) bool {
+				for off := int64(0); off < n*stride; off += stride {
+					if !elem.fn(unsafe.Add(p, off), unsafe.Add(q, off)) {
+						return false
+					}
+				}
+				return true
+			}
+		})
+	case t.Kind == reflect.Struct:
+		return structEquality(t)
+	}
+	like := standIns[t.Kind]
+	if t.IsInterface() && !t.IsEmptyInterface() {
+		like = reflect.TypeFor[error]()
+	}
+	return cachedEquality(like.String(), goabi.TypeOf(like).Equal)
+}
+
+func bytesEquality(size int64) *equality {
+	return cachedEquality(fmt.Sprint("bytes ", size), func() goabi.EqualFunc {
+		for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
+			if int64(standIns[kind].Size()) == size {
+				return goabi.TypeOf(standIns[kind]).Equal()
+			}
+		}
+		return func(p, q unsafe.Pointer) bool {
+			return unsafe.String((*byte)(p), size) == unsafe.String((*byte)(q), size)
+		}
+	})
+}
+
+// structEquality compares the fields in order, and neighbours that are plain bytes together.
+func structEquality(t *Type) *equality {
+	type step struct {
+		off int64
+		fn  goabi.EqualFunc
+	}
+	var steps []step
+	key := []byte("struct")
+	fields := t.Fields()
+	for i := 0; i < len(fields); i++ {
+		if fields[i].Name == "_" || fields[i].Type.Size() == 0 {
+			continue
+		}
+		off, eq := t.Offset(i), equalityOf(fields[i].Type)
+		for fields[i].Type.IsRegular() && i+1 < len(fields) && fields[i+1].Type.IsRegular() &&
+			fields[i+1].Name != "_" && t.Offset(i+1) == t.Offset(i)+fields[i].Type.Size() {
+			i++
+			eq = bytesEquality(t.Offset(i) + fields[i].Type.Size() - off)
+		}
+		steps, key = append(steps, step{off, eq.fn}), fmt.Appendf(key, " %d:%d", off, eq.id)
+	}
+	return cachedEquality(string(key), func() goabi.EqualFunc {
+		return func(p, q unsafe.Pointer) bool {
+			for _, s := range steps {
+				if !s.fn(unsafe.Add(p, s.off), unsafe.Add(q, s.off)) {
+					return false
+				}
+			}
+			return true
+		}
+	})
+}
