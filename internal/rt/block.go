@@ -89,11 +89,8 @@ func (t *task) alarm() unsafe.Pointer {
 		wake = new(make(chan struct{}, 1))
 		t.wake.Store(wake)
 	}
-	if t.wanted() {
-		if t.check(); t.cause() != nil {
-			t.grace.start()
-			return chanAddr(time.After(time.Until(t.grace.deadline)))
-		}
+	if t.check() {
+		return chanAddr(time.After(time.Until(t.grace.deadline)))
 	}
 	return chanAddr(*wake)
 }

@@ -81,17 +81,18 @@ func Closed() {
 	panic(ErrClosed)
 }
 
-// check panics if the task has been stopped, unless it is cleaning up.
-func (t *task) check() {
+// check panics if the task has been stopped, unless it is cleaning up, which it reports.
+func (t *task) check() (inGrace bool) {
 	if t.evicted.Load() != nil {
 		t.checkEvicted()
 	}
 	if t.cause() == nil {
-		return
+		return false
 	}
 	if !t.cleaningUp() {
 		t.raise()
 	}
+	return true
 }
 
 func (t *task) raise() {
