@@ -125,7 +125,7 @@ func (c checker) embedNames(lines []directive) (names []string, ok bool) {
 		parsed, _ := ast.ParseDirective(d.Pos(), d.Text)
 		patterns, err := parsed.ParseArgs()
 		if err != nil || len(patterns) == 0 {
-			c.errorf(d, "%v", cmp.Or(err, errors.New("usage: //go:embed pattern...")))
+			c.errorf(d, "%v", cmp.Or(err, errors.New("usage: //go:embed pattern [pattern...]")))
 			ok = false
 		}
 		for _, p := range patterns {
