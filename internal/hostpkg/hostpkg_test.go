@@ -76,7 +76,7 @@ type (
 func (i inner) Promoted() int   { return i.n }
 func (i inner) Overridden() int { return i.n }
 func (o Outer) Overridden() int { return o.inner.Overridden() }
-func (*Outer) ByPointer()       {}
+func (o *Outer) ByPointer()     { o.hidden = nil }
 func (other) Promoted() int     { return 0 }
 
 var limit = 3
