@@ -1,0 +1,13 @@
+// The program ends when main returns, whatever other goroutines are doing.
+package main
+
+import "fmt"
+
+func main() {
+	go func() { select {} }()
+	go func() {
+		for {
+		}
+	}()
+	fmt.Println("done")
+}
