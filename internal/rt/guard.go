@@ -21,6 +21,7 @@ const Grace = 100 * time.Millisecond
 const (
 	spareChecks = 16 // enough to get through a short function
 	maxRenewals = 16 // of spareChecks, within one frame
+	maxRecovers = 256
 	deferSearch = 64 // frames between a check and the deferred call that it serves
 )
 
@@ -76,6 +77,21 @@ func failWith(err error) {
 	fail(p)
 }
 
+// Unrecoverable reports whether a recover in compiled code must do nothing and
+// return nil. It need be asked only while the goroutine is interrupted.
+//
+// A deferred function may recover a stop and panic again. But the runtime takes
+// quadratic time over nested panics, which would be hours if every frame of a
+// runaway recursion did so.
+func Unrecoverable() bool {
+	t := current()
+	if t == nil || t.cause() == nil {
+		return false
+	}
+	t.grace.recovers++
+	return t.grace.recovers > maxRecovers
+}
+
 // Closed is what the functions of a released image call. It panics with ErrClosed.
 func Closed() {
 	panic(ErrClosed)
@@ -129,6 +145,7 @@ type grace struct {
 	frame    goroutine.Depth // the outermost that a panic has reached
 	spare    int
 	raises   int
+	recovers int
 	entries  int // prologues passed before the first raise
 }
 
@@ -159,7 +176,9 @@ func (g *grace) allows(frame goroutine.Depth) bool {
 		return true
 	}
 	if moved {
-		g.spare = spareChecks
+		// Each raise is a nested panic, which walks all the earlier ones. So
+		// the same cleanup in a million frames must soon be allowed to finish.
+		g.spare = spareChecks * max(g.raises, 1)
 	}
 	g.spare--
 	return g.spare >= 0
