@@ -169,9 +169,13 @@ func markReturn(source string, file *ast.File) (_ string, marked bool) {
 }
 
 func redeclaresPrintln(file *ast.File) (found bool) {
+	isPrintln := func(id *ast.Ident) bool { return id.Name == "println" }
 	for node := range ast.Preorder(file) {
-		if spec, ok := node.(*ast.ValueSpec); ok {
-			found = found || slices.ContainsFunc(spec.Names, func(id *ast.Ident) bool { return id.Name == "println" })
+		switch node := node.(type) {
+		case *ast.ValueSpec:
+			found = found || slices.ContainsFunc(node.Names, isPrintln)
+		case *ast.FuncDecl:
+			found = found || node.Recv == nil && isPrintln(node.Name)
 		}
 	}
 	return found
@@ -217,6 +221,7 @@ func TestMarkReturn(t *testing.T) {
 	const head = "package main\nfunc (T) main() {}\nfunc main() {"
 	for source, want := range map[string]string{
 		head + "f()}":                 head + ` defer println("main returned");f()}`,
+		head + "}\nfunc println() {}": head + "}\nfunc println() {}",
 		head + "}\nconst println = 1": head + "}\nconst println = 1",
 	} {
 		file, err := parser.ParseFile(token.NewFileSet(), "", source, 0)
