@@ -182,9 +182,8 @@ func findHelpers() error {
 	for h, name := range helperNames {
 		missing[name] = Helper(h)
 	}
-	for _, e := range host.ftab[:len(host.ftab)-1] {
-		f := (*_func)(unsafe.Pointer(&host.pclntable[e.funcoff]))
-		name, ok := strings.CutPrefix(cString(host.funcnametab[f.nameOff:]), "runtime.")
+	for name, f := range hostFuncs {
+		name, ok := strings.CutPrefix(name, "runtime.")
 		h, wanted := missing[name]
 		if !ok || !wanted || isABIWrapper(f) {
 			continue
@@ -201,6 +200,25 @@ func findHelpers() error {
 		}
 	}
 	return fmt.Errorf("this program, built with %s, lacks %s", runtime.Version(), strings.Join(names, ", "))
+}
+
+// FindFunc returns the entry of the host's function with the given symbol name, or 0.
+func FindFunc(symbol string) uintptr {
+	for name, f := range hostFuncs {
+		if name == symbol && !isABIWrapper(f) {
+			return (*runtime.Func)(unsafe.Pointer(f)).Entry()
+		}
+	}
+	return 0
+}
+
+func hostFuncs(yield func(string, *_func) bool) {
+	for _, e := range host.ftab[:len(host.ftab)-1] {
+		f := (*_func)(unsafe.Pointer(&host.pclntable[e.funcoff]))
+		if !yield(cString(host.funcnametab[f.nameOff:]), f) {
+			return
+		}
+	}
 }
 
 func cString(b []byte) string {

@@ -56,6 +56,12 @@ func MakeFunc(t reflect.Type, funcval unsafe.Pointer) reflect.Value {
 	return reflect.ValueOf(*(*any)(unsafe.Pointer(&eface{TypeOf(t), funcval})))
 }
 
+// InHost reports whether p points into the host's image, which is never freed.
+func InHost(p unsafe.Pointer) bool { return host.text <= uintptr(p) && uintptr(p) < host.end }
+
+// ZeroBase returns the address of every allocation of size zero.
+func ZeroBase() uintptr { return uintptr(TypeOf(reflect.TypeFor[struct{}]()).New()) }
+
 // StaticCode returns the entry of the function that funcval stands for, if that
 // is all there is to it: a record in the host's image has no captures.
 func StaticCode(funcval unsafe.Pointer) (entry uintptr, ok bool) {

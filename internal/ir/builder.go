@@ -152,17 +152,27 @@ func (b *Builder) Call(op Op, fn *Symbol, sig *Signature, args ...*Value) []*Val
 	return results
 }
 
-// CallScalars calls fn, whose arguments and results are integers and pointers
-// that all fit in registers.
+// CallScalars calls fn, whose arguments and results are scalars that all fit
+// in registers.
 func (b *Builder) CallScalars(fn *Symbol, out []Type, args ...*Value) []*Value {
 	sig := &Signature{Size: 8 * int64(len(args))}
 	pieces := make([]Piece, len(args)+len(out))
 	sig.In, sig.Out = pieces[:len(args)], pieces[len(args):]
-	for i, a := range args {
-		sig.In[i] = Piece{Type: a.Type, Reg: int8(i), Offset: 8 * int64(i)}
+	var ints, floats int8
+	next := func(t Type) int8 {
+		rank := &ints
+		if t.IsFloat() {
+			rank = &floats
+		}
+		*rank++
+		return *rank - 1
 	}
+	for i, a := range args {
+		sig.In[i] = Piece{Type: a.Type, Reg: next(a.Type), Offset: 8 * int64(i)}
+	}
+	ints, floats = 0, 0
 	for i, t := range out {
-		sig.Out[i] = Piece{Type: t, Reg: int8(i)}
+		sig.Out[i] = Piece{Type: t, Reg: next(t)}
 	}
 	return b.Call(OpCall, fn, sig, args...)
 }

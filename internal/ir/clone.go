@@ -31,7 +31,7 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 		c.Cond, c.Width, c.Scale, c.Flags = v.Cond, v.Width, v.Scale, v.Flags
 		c.Index, c.Aux, c.Sym, c.Sig, c.Block = v.Index, v.Aux, v.Sym, v.Sig, b
 		switch v.Op {
-		case OpAlloc, OpClosure:
+		case OpAlloc, OpClosure, OpBox:
 			c.Index += objects
 		case OpVarDef:
 			c.Index += slots
@@ -78,7 +78,7 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 func (f *Func) Clone() *Func {
 	c := &Func{
 		Sym: f.Sym, Sig: f.Sig, Captures: f.Captures, StartLine: f.StartLine,
-		Wrapper: f.Wrapper, NoInline: f.NoInline, OpenDefers: f.OpenDefers,
+		Wrapper: f.Wrapper, NoInline: f.NoInline, Shared: f.Shared, OpenDefers: f.OpenDefers,
 		floating: make(map[floatKey]*Value),
 	}
 	f.CopyInto(c, -1)

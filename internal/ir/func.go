@@ -13,6 +13,7 @@ type Func struct {
 	StartLine int32
 	Wrapper   bool // made by the compiler, and hidden from tracebacks
 	NoInline  bool
+	Shared    bool // serves every package instance, so it goes on working when one is closed
 
 	Blocks  []*Block // the entry first
 	Vars    []Type   // for Get and Set
@@ -45,6 +46,7 @@ type Placement uint8
 const (
 	Implicit Placement = iota // on the stack if it is small and does not escape
 	Declared                  // likewise, with the higher limit of a variable
+	Optional                  // a buffer that is nil if it escapes
 	OnHeap
 	InFrame
 )

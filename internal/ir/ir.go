@@ -145,6 +145,8 @@ const (
 	Barrier                    // a Store that needs a write barrier
 	Unsigned                   // a BoundsCheck whose index has an unsigned type
 	Faults                     // a Load or Store that stands in for a NilCheck
+	NotNil                     // a pointer that is known not to be nil
+	Fixed                      // a Load of memory that never changes
 )
 
 // Reset turns v into another operation with the same type, position and uses.

@@ -45,6 +45,7 @@ const (
 	OpRotl
 	OpNeg
 	OpNot
+	OpRound  // the float x, which is not to be fused with an addition
 	OpOffset // x + Aux, an address; may be Indexed
 
 	// Operations that a Target may lack; see Target.Has.
@@ -79,10 +80,11 @@ const (
 	OpMove      // copy a Sym.Layout from y to x; they overlap exactly or not at all
 	OpZero      // clear a Sym.Layout at x
 	OpAlloc     // fresh zeroed memory for Func.Objects[Index]; escape analysis says where
-	OpClosure   // a funcval for Func.Objects[Index], with code Sym and the arguments as captures
+	OpClosure   // a funcval with code Sym, and the arguments as the captures Sig.In; an object too
+	OpBox       // an object that holds the arguments, as Sig.In, for good; Sym may make it on the heap
 	OpVarDef    // Func.Slots[Index] starts a new life, and is about to be set in full
 	OpKeepAlive // x is live up to here
-	OpEscape    // x must not point into a stack
+	OpEscape    // x, or if Aux is 1 what it points to, must not point into a stack
 	OpDepth     // the number of bytes of stack in use
 
 	OpAtomicLoad
@@ -165,6 +167,7 @@ var ops = [numOps]opInfo{
 	OpRotl:   {"rotl", 2, pure},
 	OpNeg:    {"neg", 1, pure},
 	OpNot:    {"not", 1, pure},
+	OpRound:  {"round", 1, pure},
 	OpOffset: {"offset", 1, pure},
 
 	OpLeadingZeros:  {"leadingzeros", 1, pure},
@@ -197,6 +200,7 @@ var ops = [numOps]opInfo{
 	OpZero:      {"zero", 1, writes},
 	OpAlloc:     {"alloc", 0, removable},
 	OpClosure:   {"closure", -1, removable},
+	OpBox:       {"box", -1, removable},
 	OpVarDef:    {"vardef", 0, writes},
 	OpKeepAlive: {"keepalive", 1, 0},
 	OpEscape:    {"escape", 1, 0},
@@ -239,6 +243,9 @@ func (op Op) Writes() bool { return ops[op].flags&writes != 0 }
 
 // IsCall reports whether op is a call, and so a safe point that keeps no register.
 func (op Op) IsCall() bool { return ops[op].flags&call != 0 }
+
+// Allocates reports whether op makes one of Func.Objects.
+func (op Op) Allocates() bool { return OpAlloc <= op && op <= OpBox }
 
 // IsCheck reports whether op does nothing but panic or pass.
 func (op Op) IsCheck() bool { return op == OpNilCheck || op == OpBoundsCheck || op == OpPanicIf }

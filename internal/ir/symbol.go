@@ -105,6 +105,18 @@ type Leak struct {
 	Results uint32 // a bit for each piece of the results that Result applies to
 }
 
+// AddResults adds a flow to n pieces of the results, from the given one on. A
+// piece that Results has no bit for counts as the heap.
+func (l *Leak) AddResults(d Derefs, first, n int) {
+	if d == Never || n == 0 {
+		return
+	} else if first+n > 32 {
+		l.Heap = l.Heap.Min(d)
+		return
+	}
+	l.Result, l.Results = l.Result.Min(d), l.Results|uint32(1<<n-1)<<first
+}
+
 // Derefs is the least number of dereferences through which something flows, plus
 // one, so that the zero value can stand for no flow at all.
 type Derefs uint8

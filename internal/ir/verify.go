@@ -154,7 +154,7 @@ func typesAgree(f *Func, v *Value, x, y Type) bool {
 		return t == x && x != Ptr
 	case OpNot, OpLeadingZeros, OpTrailingZeros, OpOnesCount, OpByteSwap:
 		return t == x && isInt(x)
-	case OpSqrt, OpAbs, OpFloor, OpCeil, OpRoundToZero, OpRoundToEven, OpFMA:
+	case OpRound, OpSqrt, OpAbs, OpFloor, OpCeil, OpRoundToZero, OpRoundToEven, OpFMA:
 		return t == x && x.IsFloat()
 	case OpOffset:
 		return isAddress(t) && (t == x || v.Args[0].Op == OpInArgs) && FitsDisplacement(v.Aux)

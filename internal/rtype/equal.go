@@ -15,6 +15,9 @@ type equality struct {
 	fn goabi.EqualFunc
 }
 
+// CallEqual is how compiled code calls the function of a Type.Equal symbol.
+func CallEqual(equal goabi.EqualFunc, p, q unsafe.Pointer) bool { return equal(p, q) }
+
 func cachedEquality(key string, make func() goabi.EqualFunc) *equality {
 	if shared.equals[key] == nil {
 		shared.equals[key] = &equality{len(shared.equals), make()}

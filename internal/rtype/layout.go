@@ -50,6 +50,9 @@ func (t *Type) Align() int64 { return t.shaped().align }
 // HasPointers reports whether the collector must scan a value of t.
 func (t *Type) HasPointers() bool { return t.shaped().pointers }
 
+// IsComparable reports whether values of t can be compared with ==.
+func (t *Type) IsComparable() bool { return t.shaped().comparable }
+
 // IsRegular reports whether values of t can be compared and hashed as plain bytes.
 func (t *Type) IsRegular() bool { return t.shaped().regular }
 

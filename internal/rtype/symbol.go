@@ -37,6 +37,11 @@ func (t *Type) require() {
 	for c := range t.Under().components {
 		c.require()
 	}
+	if t.named != nil && !t.loaded {
+		for _, arg := range t.named.args {
+			arg.require() // their descriptors identify t
+		}
+	}
 	if t.IsInterface() || t.isLiteralPointer() {
 		return
 	}

@@ -82,6 +82,10 @@ func (t *Type) Object() *types.TypeName {
 	return t.named.obj
 }
 
+// IsLoaded reports whether t mentions a type that loaded code declares. Any other
+// type has one descriptor in the whole process.
+func (t *Type) IsLoaded() bool { return t.loaded }
+
 // Args returns the type arguments of a defined type.
 func (t *Type) Args() []*Type { return t.named.args[t.named.outer:] }
 

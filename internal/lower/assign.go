@@ -1,0 +1,140 @@
+package lower
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"reflect"
+)
+
+func (f *function) declStmt(d *ast.GenDecl) {
+	for _, spec := range d.Specs {
+		spec, ok := spec.(*ast.ValueSpec)
+		if !ok || d.Tok != token.VAR {
+			continue
+		}
+		f.at(spec.Pos())
+		names := make([]ast.Expr, len(spec.Names))
+		for i, name := range spec.Names {
+			if names[i] = name; spec.Values == nil && name.Name != "_" {
+				f.at(name.Pos())
+				f.declareZero(f.variable(f.info.Defs[name].(*types.Var)))
+			}
+		}
+		if spec.Values != nil {
+			f.assignLists(names, true, spec.Values)
+		}
+	}
+}
+
+func (f *function) assignStmt(s *ast.AssignStmt) {
+	switch {
+	case s.Tok != token.ASSIGN && s.Tok != token.DEFINE:
+		f.hoist(s.Lhs...)
+		f.hoist(s.Rhs[0])
+		f.update(s.Lhs[0], s.Tok+token.ADD-token.ADD_ASSIGN, s.TokPos, func() value { return f.expr(s.Rhs[0]) })
+	case len(s.Lhs) == 1 && f.appendsInPlace(s.Lhs[0], s.Rhs[0]):
+		call := s.Rhs[0].(*ast.CallExpr)
+		f.hoist(call.Args...)
+		dst := f.place(s.Lhs[0])
+		f.appendCall(call, &dst)
+	default:
+		f.assignLists(s.Lhs, s.Tok == token.DEFINE, s.Rhs)
+	}
+}
+
+func (f *function) incDecStmt(s *ast.IncDecStmt) {
+	op := token.ADD
+	if s.Tok == token.DEC {
+		op = token.SUB
+	}
+	f.hoist(s.X)
+	f.update(s.X, op, s.TokPos, func() value { return f.constant(f.typeOf(s.X), constant.MakeInt64(1)) })
+}
+
+// mapElement returns e if it is an element of a map.
+func (f *function) mapElement(e ast.Expr) *ast.IndexExpr {
+	if e, ok := ast.Unparen(e).(*ast.IndexExpr); ok && f.typeOf(e.X).Kind == reflect.Map {
+		return e
+	}
+	return nil
+}
+
+// update lowers lhs op= operand().
+func (f *function) update(lhs ast.Expr, op token.Token, pos token.Pos, operand func() value) {
+	var p place
+	var y value
+	if e := f.mapElement(lhs); e == nil {
+		p = f.place(lhs)
+		y = operand()
+	} else {
+		m := f.expr(e.X)
+		key := f.exprAs(e.Index, m.t.Key())
+		y = operand()
+		if f.at(pos); op == token.QUO || op == token.REM || op == token.SHL || op == token.SHR {
+			// The key must not be added if the operation panics.
+			old, _ := f.mapAccess(m, key)
+			f.mapStore(m, key, f.arith(op, f.load(old), y))
+			return
+		}
+		p = f.mapAssign(m, key)
+	}
+	f.at(pos)
+	f.store(p, f.arith(op, f.load(p), y))
+}
+
+func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
+	f.hoist(lhs...)
+	if len(lhs) != len(rhs) {
+		f.assignAll(lhs, define, f.tuple(rhs[0]))
+		return
+	}
+	if len(rhs) == 1 {
+		f.prepare(rhs[0])
+	} else {
+		f.hoist(rhs...)
+	}
+	values := make([]value, len(rhs))
+	for i, e := range rhs {
+		if f.isNil(e) && f.info.TypeOf(lhs[i]) != nil {
+			values[i] = f.zero(f.typeOf(lhs[i]))
+		} else {
+			values[i] = f.expr(e)
+		}
+	}
+	f.assignAll(lhs, define, values)
+}
+
+// assignAll assigns values to the expressions of lhs, from left to right, after
+// evaluating all their operands. An expression may be nil.
+func (f *function) assignAll(lhs []ast.Expr, define bool, values []value) {
+	if len(lhs) > 1 {
+		f.snapshotAll(values)
+		for _, e := range lhs {
+			f.pin(e)
+		}
+	}
+	for i, e := range lhs {
+		f.assign(e, define, values[i])
+	}
+}
+
+func (f *function) assign(lhs ast.Expr, define bool, x value) {
+	if id, ok := ast.Unparen(lhs).(*ast.Ident); lhs == nil || ok && id.Name == "_" {
+		return
+	} else if obj := f.info.Defs[id]; define && obj != nil {
+		if v := f.variable(obj.(*types.Var)); v.inMemory() {
+			f.at(id.Pos())
+		}
+		f.bind(obj, x)
+	} else if e := f.mapElement(lhs); e != nil {
+		m := f.expr(e.X)
+		key := f.exprAs(e.Index, m.t.Key())
+		f.at(e.Lbrack)
+		f.mapStore(m, key, f.convert(x, m.t.Elem()))
+	} else {
+		x = f.convert(x, f.typeOf(lhs))
+		f.store(f.place(lhs), x)
+	}
+}

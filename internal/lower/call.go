@@ -1,0 +1,252 @@
+package lower
+
+import (
+	"go/ast"
+	"go/types"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// A callee is what a call transfers to.
+type callee struct {
+	typ     *rtype.Type // with the receiver as its first parameter
+	op      ir.Op
+	sym     *ir.Symbol // of a Call
+	target  *ir.Value  // of a CallClosure or CallCode
+	funcval *root      // if the host has one
+	obj     *types.Func
+}
+
+func (f *function) hostCallee(h *hostFunc, typ *rtype.Type) callee {
+	if h.code != nil {
+		return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval}
+	}
+	return callee{typ: typ, op: ir.OpCallClosure, target: f.rootAddr(h.funcval)}
+}
+
+// declared returns a function, or a method with the given receiver.
+func (f *function) declared(obj *types.Func, recv, typ *rtype.Type, args []*rtype.Type) callee {
+	c := callee{typ: typ, op: ir.OpCall}
+	if f.p.declaration(obj) != nil {
+		c.sym = f.p.function(obj, args)
+	} else {
+		c = f.hostCallee(f.p.hostFunction(obj, recv, typ), typ)
+	}
+	c.obj = obj
+	return c
+}
+
+// invoke calls c with arguments of exactly its parameters' types.
+func (f *function) invoke(c callee, args []value) []value {
+	if results, ok := f.intrinsic(c, args); ok {
+		return results
+	}
+	pieces := make([]*ir.Value, 0, 1+len(c.typ.Signature().In))
+	if c.target != nil {
+		pieces = append(pieces, c.target)
+	}
+	return assemble(c.typ.Results(), f.Call(c.op, c.sym, c.typ.Signature(), flatten(pieces, args)...))
+}
+
+// named takes e apart if it names a function or a method, with or without type arguments.
+func (f *function) named(e ast.Expr) (name *ast.Ident, sel *ast.SelectorExpr) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.IndexExpr:
+		if f.isInstantiation(e) {
+			return f.named(e.X)
+		}
+	case *ast.IndexListExpr:
+		return f.named(e.X)
+	case *ast.SelectorExpr:
+		if name, _ = f.named(e.Sel); name != nil && f.info.Selections[e] != nil {
+			sel = e
+		}
+	case *ast.Ident:
+		if _, ok := f.info.Uses[e].(*types.Func); ok {
+			name = e
+		}
+	}
+	return name, sel
+}
+
+// instance returns the function that name stands for, its type without the
+// receiver, and its own type arguments.
+func (f *function) instance(name *ast.Ident) (obj *types.Func, typ *rtype.Type, args []*rtype.Type) {
+	obj = f.info.Uses[name].(*types.Func)
+	if inst, ok := f.info.Instances[name]; ok {
+		return obj.Origin(), f.typeFor(inst.Type), f.p.Types.OfList(inst.TypeArgs, f.env)
+	}
+	return obj.Origin(), f.typeFor(obj.Type()), nil
+}
+
+// funcValue returns a function, a method value or a method expression.
+func (f *function) funcValue(e ast.Expr) value {
+	name, sel := f.named(e)
+	obj, typ, args := f.instance(name)
+	if sel != nil && f.info.Selections[sel].Kind() == types.MethodVal {
+		return f.methodValue(sel, typ, args)
+	} else if sel != nil {
+		recv := f.typeOf(sel.X)
+		return f.of(f.p.withReceiver(recv, typ), f.F.Addr(ir.Ptr, f.p.Funcval(f.methodExpr(recv, sel, typ, args))))
+	}
+	return f.of(typ, f.funcvalOf(f.declared(obj, nil, typ, args)))
+}
+
+func (f *function) funcvalOf(c callee) *ir.Value {
+	switch {
+	case c.op == ir.OpCallClosure:
+		return c.target
+	case c.funcval != nil:
+		return f.rootAddr(c.funcval)
+	}
+	return f.F.Addr(ir.Ptr, f.p.Funcval(c.sym))
+}
+
+// call makes both passes over a call, a conversion or the use of a built-in function.
+func (f *function) call(e *ast.CallExpr) []value {
+	switch fun := f.info.Types[e.Fun]; {
+	case fun.IsType():
+		return []value{f.conversion(e, f.typeFor(fun.Type))}
+	case fun.IsBuiltin():
+		return f.builtin(e)
+	}
+	c, args, kept := f.operands(e)
+	results := f.invoke(c, args)
+	f.keepAlive(kept)
+	return results
+}
+
+// operands evaluates all that a call needs. It also returns the pointers that
+// are passed as integers and must outlast the call.
+func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir.Value) {
+	f.hoist(e.Fun)
+	var spread []value
+	if f.isTuple(e.Args) {
+		spread = f.tuple(e.Args[0])
+	} else {
+		f.hoist(e.Args...)
+	}
+
+	var m *selected
+	var typ *rtype.Type
+	switch name, sel := f.named(e.Fun); {
+	case name == nil, sel != nil && f.info.Selections[sel].Kind() == types.MethodExpr:
+		fn := f.expr(e.Fun)
+		c, typ = callee{typ: fn.t, op: ir.OpCallClosure, target: fn.ptr()}, fn.t
+	case sel == nil:
+		obj, t, typeArgs := f.instance(name)
+		c, typ = f.declared(obj, nil, t, typeArgs), t
+	default:
+		_, t, typeArgs := f.instance(name)
+		m, typ = f.selectMethod(sel, t, typeArgs), t
+	}
+
+	params := typ.Params()
+	fixed := len(params)
+	if typ.IsVariadic() && !e.Ellipsis.IsValid() {
+		fixed--
+	}
+	args = make([]value, 1, 2+max(len(e.Args), len(spread)))
+	for i := range max(len(e.Args), len(spread)) {
+		t := params[min(i, len(params)-1)]
+		if i >= fixed {
+			t = t.Elem()
+		}
+		if spread != nil {
+			args = append(args, f.convert(spread[i], t))
+		} else {
+			args = append(args, f.exprAs(e.Args[i], t))
+		}
+	}
+	if f.at(e.Lparen); m != nil {
+		c, args[0] = f.bindMethod(m)
+	}
+	if kept = f.disguisedPointers(c, args[1:]); fixed < len(params) {
+		args = append(args[:1+fixed], f.sliceOf(params[fixed], args[1+fixed:], "... argument"))
+	}
+	if m == nil {
+		args = args[1:]
+	}
+	return c, args, kept
+}
+
+// disguisedPointers finds the arguments of the form uintptr(unsafe.Pointer(p)) for
+// a function that may treat them as pointers, as system calls do. They must
+// neither move nor die during the call.
+func (f *function) disguisedPointers(c callee, args []value) (kept []*ir.Value) {
+	if c.obj == nil {
+		return nil
+	} else if d := f.p.declaration(c.obj); d != nil && d.syntax.Body != nil && (d.pkg == nil || d.pkg.Directives[d.syntax]&load.UintptrEscapes == 0) {
+		return nil
+	}
+	for _, a := range args {
+		if a.t.Kind == reflect.Uintptr && a.scalar().Op == ir.OpCast {
+			kept = append(kept, a.scalar().Args[0])
+			f.Emit(ir.OpEscape, ir.Void, a.scalar().Args[0])
+		}
+	}
+	return kept
+}
+
+func (f *function) keepAlive(pointers []*ir.Value) {
+	for _, p := range pointers {
+		f.Emit(ir.OpKeepAlive, ir.Void, p)
+	}
+}
+
+// postponed evaluates the operands of a go or defer statement's call, and returns
+// a funcval that makes the call. It is a wrapper, which recover sees through.
+func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
+	var operands []value
+	var finish func(inner *function, operands []value)
+	thunk := f.p.Types.Func(nil, nil, false)
+	pointer := f.basic(reflect.UnsafePointer)
+	if f.info.Types[e.Fun].IsBuiltin() {
+		operands = f.builtinOperands(e)
+		finish = func(inner *function, operands []value) { inner.applyBuiltin(e, operands) }
+	} else {
+		c, args, kept := f.operands(e)
+		if c.typ.Under() == thunk && c.op != ir.OpCallCode {
+			return f.funcvalOf(c)
+		}
+		operands = args
+		for _, p := range kept {
+			operands = append(operands, f.of(pointer, p))
+		}
+		if c.op == ir.OpCallClosure {
+			operands = append(operands, f.of(pointer, c.target))
+		} else if c.op == ir.OpCallCode {
+			operands = append(operands, f.integer(c.target))
+		}
+		finish = func(inner *function, operands []value) {
+			if c.target != nil {
+				c.target = operands[len(operands)-1].scalar()
+			}
+			inner.invoke(c, operands[:len(args)])
+			inner.keepAlive(flatten(nil, operands[len(args):][:len(kept)]))
+		}
+	}
+	inner, _ := f.nested(f.closureName(kind), thunk, e.Lparen)
+	inner.F.Wrapper = true
+	copies := make([]value, len(operands))
+	for i, x := range operands {
+		copies[i] = inner.captureValue(x)
+	}
+	finish(inner, copies)
+	inner.ret(nil)
+	return f.closure(inner, "the call's operands")
+}
+
+func (f *function) goStmt(s *ast.GoStmt) {
+	fn := f.of(f.p.Types.Func(nil, nil, false), f.postponed(s.Call, ".gowrap"))
+	f.escape(fn)
+	if f.at(s.Go); f.p.guards != nil {
+		f.callHook("rt.Go", f.p.guards.Go, fn)
+	} else {
+		f.callHelper(goabi.NewProc, none, fn.ptr())
+	}
+}

@@ -1,0 +1,67 @@
+package lower
+
+import (
+	"go/ast"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// convert returns x as it is assigned to something of type t.
+func (f *function) convert(x value, t *rtype.Type) value {
+	switch {
+	case !t.IsInterface() || x.t == t:
+		return x.as(t)
+	case x.t.IsInterface():
+		return f.changeInterface(x, t)
+	}
+	return f.of(t, f.tabFor(x.t, t), f.box(x))
+}
+
+// conversion lowers T(x).
+func (f *function) conversion(e *ast.CallExpr, t *rtype.Type) value {
+	arg := e.Args[0]
+	if f.isNil(arg) {
+		return f.zero(t)
+	}
+	// The conversion of a constant to a type parameter is not itself constant.
+	if c := f.info.Types[arg].Value; c != nil && isNumber(t) && isNumber(f.typeOf(arg)) && (!t.IsInteger() || !f.typeOf(arg).IsInteger()) {
+		return f.constant(t, c)
+	}
+	f.hoist(arg)
+	x := f.expr(arg)
+	f.at(e.Lparen)
+	switch from, to := x.t.Kind, t.Kind; {
+	case t.IsInterface() || from == to && !isNumber(t):
+		return f.convert(x, t)
+	case isNumber(x.t) && isNumber(t):
+		return f.round(f.convertNumber(x, t))
+	case from == reflect.String || to == reflect.String:
+		return f.convertString(x, t)
+	case from == reflect.Slice && to == reflect.Pointer:
+		f.checkBounds(goabi.BoundsConvert, f.integer(f.Int(t.Elem().Len())), x.len())
+		return f.of(t, x.ptr())
+	case from == reflect.Slice:
+		f.checkBounds(goabi.BoundsConvert, f.integer(f.Int(t.Len())), x.len())
+		return f.load(memory(t, x.ptr()))
+	case from == reflect.Uintptr || to == reflect.Uintptr:
+		return f.of(t, f.Emit(ir.OpCast, t.Parts()[0].Type, x.scalar()))
+	}
+	return x.as(t)
+}
+
+func isNumber(t *rtype.Type) bool { return reflect.Int <= t.Kind && t.Kind <= reflect.Complex128 }
+
+// round keeps the product in an explicit conversion from being fused with an addition.
+func (f *function) round(x value) value {
+	if !f.p.target.FusesMultiplyAdd || x.t.IsInteger() {
+		return x
+	}
+	rounded := f.of(x.t, x.parts...)
+	for i, part := range x.parts {
+		rounded.parts[i] = f.Op(ir.OpRound, part)
+	}
+	return rounded
+}

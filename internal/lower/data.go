@@ -1,0 +1,128 @@
+package lower
+
+import (
+	"go/types"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// A HeapData is a datum that is allocated on the heap when the program is
+// linked: a package-level variable, or something that one starts out pointing to.
+type HeapData struct {
+	Sym  *ir.Symbol
+	Type *ir.Symbol // its layout
+}
+
+// A Root is a heap object that code refers to, so the image must keep it alive.
+//
+// Code with guards does not hold the address itself. It loads that from Slot,
+// and releasing the image clears the slot. From then on only the frames that had
+// loaded it keep the object alive, in the ordinary way, and any others panic.
+type Root struct {
+	Target *ir.Symbol
+	Slot   *ir.Symbol     // nil if code holds the address
+	Object unsafe.Pointer // nil if Target is a HeapData
+}
+
+// A root is a Root, or something in the host's image, as code sees it.
+type root struct{ target, slot *ir.Symbol }
+
+func (p *Program) newRoot(target *ir.Symbol, object unsafe.Pointer) *root {
+	r := &root{target: target}
+	if object != nil && goabi.InHost(object) {
+		return r
+	}
+	if p.guards != nil {
+		r.slot = p.Word(target.Name + "·slot")
+	}
+	p.out.Roots = append(p.out.Roots, Root{target, r.slot, object})
+	return r
+}
+
+func (p *Program) hostRoot(name string, object unsafe.Pointer) *root {
+	return p.newRoot(&ir.Symbol{Name: name, Addr: uintptr(object)}, object)
+}
+
+// rootAddr returns the address of a root's object.
+func (f *function) rootAddr(r *root) *ir.Value {
+	if r.slot == nil {
+		return f.F.Addr(ir.Ptr, r.target)
+	}
+	addr := f.Load(ir.Ptr, ir.Full, f.F.Addr(ir.I64, r.slot), 0)
+	f.PanicIf(ir.Eq, addr, f.Nil(), f.p.Support("rt.Closed", rt.Closed))
+	return addr
+}
+
+// Word returns a new word of data, which code may take to be constant.
+func (p *Program) Word(name string) *ir.Symbol {
+	return p.newData(name, goabi.PtrSize, ir.ReadOnly)
+}
+
+// newData returns a datum that lies outside the heap.
+func (p *Program) newData(name string, size int64, flags ir.SymbolFlags) *ir.Symbol {
+	sym := &ir.Symbol{Name: name, Flags: flags, Data: &ir.Data{Layout: &ir.Layout{Size: size, Align: goabi.PtrSize}}}
+	p.out.Data = append(p.out.Data, sym)
+	return sym
+}
+
+func (p *Program) newHeapData(name string, t *rtype.Type) *ir.Symbol {
+	sym := &ir.Symbol{Name: name, Data: &ir.Data{Layout: t.Layout().Layout}}
+	p.out.Heap = append(p.out.Heap, HeapData{sym, t.Layout()})
+	return sym
+}
+
+// global returns a package-level variable.
+func (p *Program) global(obj *types.Var) *root {
+	if r := p.globals[obj]; r != nil {
+		return r
+	}
+	name := obj.Pkg().Path() + "." + obj.Name()
+	var r *root
+	if pkg := p.packages[obj.Pkg()]; pkg == nil {
+		r = p.hostRoot(name, p.hostVar(name, obj))
+	} else if other, ok := p.linknameTarget(obj, pkg).(*types.Var); ok {
+		r = p.global(other)
+	} else {
+		r = p.newRoot(p.newHeapData(name, p.Types.Of(obj.Type(), nil)), nil)
+	}
+	p.globals[obj] = r
+	return r
+}
+
+// stringData returns the bytes of a string constant that is not empty.
+func (p *Program) stringData(s string) *ir.Symbol {
+	sym := p.strings[s]
+	if sym == nil {
+		const shown = 24
+		sym = p.newData(`"`+s[:min(len(s), shown)]+`"`, int64(len(s)), ir.ReadOnly)
+		sym.Data.Bytes = unsafe.Slice(unsafe.StringData(s), len(s))
+		p.strings[s] = sym
+	}
+	return sym
+}
+
+// Funcval returns the one record for a function that captures nothing.
+func (p *Program) Funcval(fn *ir.Symbol) *ir.Symbol {
+	sym := p.funcvals[fn]
+	if sym == nil {
+		sym = p.newData(fn.Name+"·f", goabi.PtrSize, ir.ReadOnly)
+		sym.Data.Refs = []ir.Ref{{Sym: fn}}
+		p.funcvals[fn], p.out.Funcs = sym, append(p.out.Funcs, fn)
+	}
+	return sym
+}
+
+// common returns the program's one symbol of the given name, which lies at addr.
+func (p *Program) common(name string, addr uintptr) *ir.Symbol {
+	if p.commons[name] == nil {
+		p.commons[name] = &ir.Symbol{Name: name, Addr: addr}
+	}
+	return p.commons[name]
+}
+
+// zeroBase returns the address that all values of size zero may share.
+func (p *Program) zeroBase() *ir.Symbol { return p.common("runtime.zerobase", goabi.ZeroBase()) }

@@ -1,0 +1,43 @@
+package lower
+
+import (
+	"reflect"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rt"
+)
+
+// blocking returns the function for a channel operation that may wait: the
+// runtime's, or with guards one that a stop can wake.
+func (f *function) blocking(h goabi.Helper) *ir.Symbol {
+	if f.p.guards == nil {
+		return f.helper(h)
+	}
+	switch h {
+	case goabi.ChanSend:
+		return f.p.Support("rt.Send", rt.Send)
+	case goabi.ChanRecv:
+		return f.p.Support("rt.Recv", rt.Recv)
+	case goabi.SelectGo:
+		return f.p.Support("rt.Select", rt.Select)
+	}
+	return f.p.Support("rt.Block", rt.Block)
+}
+
+// printToInstance lowers print for an instance that has its own standard error.
+func (f *function) printToInstance(args []value, helpers []goabi.Helper, newline bool) {
+	text := f.basic(reflect.String)
+	for i, x := range args {
+		switch helpers[i] {
+		case goabi.PrintSlice:
+			x = f.of(text, f.CallScalars(f.p.Support("rt.FormatSlice", rt.FormatSlice), aString, x.parts...)...)
+		case goabi.PrintEface:
+			x = f.of(text, f.CallScalars(f.p.Support("rt.FormatInterface", rt.FormatInterface), aString, x.parts...)...)
+		case goabi.PrintPointer:
+			x = f.of(f.basic(reflect.Uintptr), f.Emit(ir.OpCast, ir.I64, x.ptr()))
+		}
+		args[i] = f.convert(x, f.p.Types.Any())
+	}
+	f.callHook("rt.Print", f.p.guards.Printer(), f.boolean(f.Bool(newline)), f.sliceOf(f.p.Types.Any().Slice(), args, ""))
+}

@@ -1,0 +1,111 @@
+package lower
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"go/version"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// perIteration reports whether the loops of a file have variables for each iteration.
+func perIteration(pkg *load.Package, file *ast.File) bool {
+	v := pkg.Info.FileVersions[file]
+	return v == "" || version.Compare(v, "go1.22") >= 0
+}
+
+// declarePackage records the functions of pkg, and returns those that initialise it.
+func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
+	prefix := rtype.Prefix(pkg.Path) + ".init"
+	inits := []*ir.Symbol{p.define(prefix, func(sym *ir.Symbol) *ir.Func { return p.lowerVariables(sym, pkg) })}
+	for _, file := range pkg.Files {
+		fresh := perIteration(pkg, file)
+		for _, decl := range file.Decls {
+			syntax, ok := decl.(*ast.FuncDecl)
+			if !ok {
+				continue
+			}
+			obj := pkg.Info.Defs[syntax.Name].(*types.Func)
+			p.decls[obj] = &declaration{syntax, pkg.Info, pkg, fresh}
+			if syntax.Recv == nil && obj.Name() == "init" {
+				fn := p.function(obj, nil)
+				fn.Name = fmt.Sprint(prefix, ".", len(inits)-1)
+				inits = append(inits, fn)
+			}
+		}
+	}
+	return inits
+}
+
+// lowerVariables makes the function that initialises the variables of pkg.
+func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
+	f, _ := p.newScope(pkg.Info, nil).newFunction(sym, p.Types.Func(nil, nil, false), token.NoPos)
+	f.runsOnce, f.F.NoInline = true, true
+	for obj, files := range pkg.Embeds {
+		p.embed(p.global(obj).target.Data, f.typeFor(obj.Type()), files)
+	}
+	var file *ast.File
+	for _, init := range pkg.Info.InitOrder {
+		for i := 0; file == nil || init.Rhs.Pos() < file.FileStart || init.Rhs.Pos() > file.FileEnd; i++ {
+			file = pkg.Files[i]
+			f.usage.PerIteration = perIteration(pkg, file)
+		}
+		f.usage.Run(init.Rhs)
+		f.at(init.Rhs.Pos())
+		f.initialise(init)
+	}
+	f.ret(nil)
+	return f.finish()
+}
+
+func (f *function) initialise(init *types.Initializer) {
+	want := make([]*rtype.Type, len(init.Lhs))
+	for i, obj := range init.Lhs {
+		want[i] = f.typeFor(obj.Type())
+	}
+	if first := init.Lhs[0]; len(want) == 1 && f.isStatic(init.Rhs, want[0], true) {
+		if first.Name() != "_" {
+			f.putStatic(f.p.global(first).target.Data, memory(want[0], f.Nil()), init.Rhs)
+		}
+		return
+	}
+	for i, x := range f.valuesAs([]ast.Expr{init.Rhs}, want) {
+		if obj := init.Lhs[i]; obj.Name() != "_" {
+			f.store(f.placeOfVar(obj), x)
+		}
+	}
+}
+
+// embed writes the value of a variable under a //go:embed line. The content goes
+// on the heap, so that it is freed with the package.
+func (p *Program) embed(d *ir.Data, t *rtype.Type, files []load.EmbedFile) {
+	// A string is the first two words of a slice.
+	putSlice := func(d *ir.Data, off int64, t *rtype.Type, n int) *ir.Data {
+		array := p.newHeapData("embed", t.Elem().Array(int64(n)))
+		d.Refs = append(d.Refs, ir.Ref{Offset: off, Sym: array})
+		for _, part := range t.Parts()[1:] {
+			putScalar(d, off+part.Offset, part, &ir.Value{Op: ir.OpConst, Aux: int64(n)})
+		}
+		return array.Data
+	}
+	putText := func(d *ir.Data, off int64, t *rtype.Type, s string) { putSlice(d, off, t, len(s)).Bytes = []byte(s) }
+	if t.Kind != reflect.Struct {
+		putText(d, 0, t, files[0].Data)
+		return
+	}
+	// An embed.FS points to a slice of structs that start with a name and the data.
+	list := t.Fields()[0].Type.Elem()
+	header, entry := p.newHeapData("embed", list), list.Elem()
+	d.Refs = append(d.Refs, ir.Ref{Sym: header})
+	table := putSlice(header.Data, 0, list, len(files))
+	for i, file := range files {
+		for j, s := range []string{file.Name, file.Data} {
+			putText(table, int64(i)*entry.Size()+entry.Offset(j), entry.Fields()[j].Type, s)
+		}
+	}
+}

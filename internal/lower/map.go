@@ -1,0 +1,131 @@
+package lower
+
+import (
+	"go/ast"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// mapHelpers are the runtime's functions for one class of key.
+type mapHelpers struct{ access, assign, delete goabi.Helper }
+
+var (
+	anyKeys     = mapHelpers{goabi.MapAccess, goabi.MapAssign, goabi.MapDelete}
+	keys32      = mapHelpers{goabi.MapAccess32, goabi.MapAssign32, goabi.MapDelete32}
+	keys64      = mapHelpers{goabi.MapAccess64, goabi.MapAssign64, goabi.MapDelete64}
+	pointerKeys = mapHelpers{goabi.MapAccess64, goabi.MapAssignPtr, goabi.MapDelete64}
+	stringKeys  = mapHelpers{goabi.MapAccessStr, goabi.MapAssignStr, goabi.MapDeleteStr}
+)
+
+// mapOperands returns the functions for m, and the arguments that they take for key.
+func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
+	args := []*ir.Value{f.descriptor(m.t.Under()), m.ptr()}
+	word := func(t ir.Type) []*ir.Value {
+		if len(key.parts) == 1 {
+			return append(args, key.scalar())
+		}
+		return append(args, f.Load(t, ir.Full, f.inMemory(key), 0))
+	}
+	switch t := key.t; {
+	case m.t.Elem().Size() > goabi.MapMaxInline:
+	case t.Kind == reflect.String:
+		return stringKeys, append(args, key.parts...)
+	case t.IsRegular() && t.Size() == 4:
+		return keys32, word(ir.I32)
+	case t.IsRegular() && t.IsDirect():
+		return pointerKeys, word(ir.Ptr)
+	case t.IsRegular() && t.Size() == 8:
+		return keys64, word(ir.I64)
+	}
+	return anyKeys, append(args, f.inMemory(key))
+}
+
+func (f *function) makeMap(t *rtype.Type, hint *ir.Value) value {
+	const groupSlots = 8
+	if hint.Op == ir.OpConst && uint64(hint.Aux) <= groupSlots {
+		return f.of(t, f.callHelper(goabi.MakeMapSmall, onePointer)[0])
+	}
+	return f.of(t, f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0])
+}
+
+// mapIndex evaluates the key of e and looks it up in m.
+func (f *function) mapIndex(m value, e *ast.IndexExpr) (elem place, ok *ir.Value) {
+	var key value
+	if t := m.t.Key(); t.Kind == reflect.String {
+		key = f.borrow(e.Index).as(t)
+	} else {
+		key = f.exprAs(e.Index, t)
+	}
+	f.at(e.Lbrack)
+	return f.mapAccess(m, key)
+}
+
+// mapAccess returns a place from which m[key] can be read until m changes.
+func (f *function) mapAccess(m, key value) (elem place, ok *ir.Value) {
+	helpers, args := f.mapOperands(m, key)
+	results := f.callHelper(helpers.access, []ir.Type{ir.Ptr, ir.I32}, args...)
+	addr, ok := results[0], f.flag(results[1])
+	if t := m.t.Elem(); t.Size() > goabi.MapZeroSize {
+		addr = f.Select(ir.Ne, ok, f.Bool(false), addr, f.temp(t))
+	}
+	return memory(m.t.Elem(), addr), ok
+}
+
+// mapAssign returns the place of m[key], which it adds if need be.
+func (f *function) mapAssign(m, key value) place {
+	f.escape(key)
+	helpers, args := f.mapOperands(m, key)
+	return memory(m.t.Elem(), f.callHelper(helpers.assign, onePointer, args...)[0])
+}
+
+// mapStore does m[key] = x.
+func (f *function) mapStore(m, key, x value) {
+	x = f.snapshot(x) // it may be an element that the assignment moves
+	f.store(f.mapAssign(m, key), x)
+}
+
+func (f *function) mapDelete(m, key value) {
+	helpers, args := f.mapOperands(m, key)
+	f.callHelper(helpers.delete, none, args...)
+}
+
+// mapIterator returns a type that is laid out like the runtime's iterator.
+func (f *function) mapIterator() *rtype.Type {
+	words := make([]*rtype.Type, len(goabi.MapIterWords))
+	for i, isPointer := range goabi.MapIterWords {
+		if words[i] = f.basic(reflect.Uintptr); isPointer {
+			words[i] = f.basic(reflect.UnsafePointer)
+		}
+	}
+	return f.p.Types.Tuple(words...)
+}
+
+func (f *function) mapLiteral(e *ast.CompositeLit, t *rtype.Type) value {
+	f.at(e.Lbrace)
+	m := f.makeMap(t, f.Int(int64(len(e.Elts))))
+	var keys, elems []ast.Expr
+	static := true
+	for _, entry := range e.Elts {
+		entry := entry.(*ast.KeyValueExpr)
+		keys, elems = append(keys, entry.Key), append(elems, entry.Value)
+		static = static && f.isStatic(entry.Key, t.Key(), f.runsOnce) && f.isStatic(entry.Value, t.Elem(), f.runsOnce)
+	}
+	const unrolled = 8
+	if !static || len(keys) <= unrolled {
+		for i := range keys {
+			entry := f.valuesAs([]ast.Expr{keys[i], elems[i]}, []*rtype.Type{t.Key(), t.Elem()})
+			f.at(keys[i].Pos())
+			f.mapStore(m, entry[0], entry[1])
+		}
+		return m
+	}
+	keyTable, elemTable := f.staticTable(keys, t.Key()), f.staticTable(elems, t.Elem())
+	f.count(f.integer(f.Int(int64(len(keys)))), func(i value, _, _ *ir.Block) {
+		key := f.load(f.elementAt(t.Key(), keyTable, i.scalar()))
+		f.store(f.mapAssign(m, key), f.load(f.elementAt(t.Elem(), elemTable, i.scalar())))
+	})
+	return m
+}

@@ -1,0 +1,165 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// A selected is a method with its receiver.
+type selected struct {
+	method *rtype.Method
+	recv   value         // of the method's own receiver type, or an interface
+	typ    *rtype.Type   // without the receiver
+	args   []*rtype.Type // of a generic method
+}
+
+// findMethod returns the method that sel selects from a t.
+func (f *function) findMethod(t *rtype.Type, sel *types.Selection) *rtype.Method {
+	obj := sel.Obj().(*types.Func)
+	path := sel.Index()[:len(sel.Index())-1]
+	owner := t
+	for _, i := range path {
+		if owner.Kind == reflect.Pointer {
+			owner = owner.Elem()
+		}
+		owner = owner.Fields()[i].Type
+	}
+	var m rtype.Method
+	if recv := obj.Signature().Recv(); recv != nil && !types.IsInterface(recv.Type()) {
+		if owner.Kind == reflect.Pointer && owner.Object() == nil {
+			owner = owner.Elem()
+		}
+		m = *owner.Declared(obj.Origin())
+	} else if m = *owner.Methods()[owner.MethodIndex(obj)]; owner.IsInterface() {
+		m.Owner = owner
+	}
+	// If t stands for a type parameter, the method may be a promoted one.
+	m.Path = slices.Concat(path, m.Path)
+	return &m
+}
+
+func (f *function) selectMethod(e *ast.SelectorExpr, typ *rtype.Type, args []*rtype.Type) *selected {
+	x := f.place(e.X)
+	f.at(e.Sel.Pos())
+	m := f.findMethod(x.t, f.info.Selections[e])
+	return &selected{m, f.receiver(x, m), typ, args}
+}
+
+// receiver returns the receiver for m, starting from the operand in x.
+func (f *function) receiver(x place, m *rtype.Method) value {
+	switch x = f.follow(x, m.Path); {
+	case x.t == m.Receiver():
+		return f.load(x)
+	case m.Pointer:
+		return f.of(m.Receiver(), f.address(x))
+	}
+	return f.load(f.deref(f.load(x)))
+}
+
+// bindMethod returns what to call for s, and the first argument.
+func (f *function) bindMethod(s *selected) (callee, value) {
+	m := s.method
+	if m.Decl != nil {
+		args := slices.Concat(m.Owner.Args(), s.args)
+		return f.declared(m.Decl, s.recv.t, f.p.withReceiver(s.recv.t, s.typ), args), s.recv
+	}
+	data := f.of(f.basic(reflect.UnsafePointer), s.recv.data())
+	f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
+	code := f.loadFixed(ir.I64, s.recv.tab(), goabi.ItabFun+goabi.PtrSize*int64(m.Owner.IndexOf(m)))
+	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code}, data
+}
+
+// forward calls s with the given arguments and returns its results.
+func (f *function) forward(s *selected, args []value) {
+	c, recv := f.bindMethod(s)
+	f.ret(f.invoke(c, append([]value{recv}, args...)))
+}
+
+// methodValue returns x.m, a closure that holds a copy of the receiver.
+func (f *function) methodValue(e *ast.SelectorExpr, typ *rtype.Type, args []*rtype.Type) value {
+	s := f.selectMethod(e, typ, args)
+	if s.method.Decl == nil {
+		f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
+	}
+	// All the values of one method have the same code.
+	key := wrapperKey{s.recv.t, s.method.Name, s.method.Pkg, rtype.Key(args) + "-fm"}
+	inner, params := f.nested(methodName(s.recv.t, s.method.Name)+typeArgsName(args)+"-fm", typ, token.NoPos)
+	inner.F.Wrapper = true
+	s.recv = inner.captureValue(s.recv)
+	inner.forward(s, params)
+	if known := f.p.wrappers[key]; known != nil {
+		inner.F.Sym, inner.duplicate = known, true
+	}
+	f.p.wrappers[key] = inner.F.Sym
+	return f.of(typ, f.closure(inner, "method value"))
+}
+
+type wrapperKey struct {
+	recv *rtype.Type
+	name string
+	pkg  *types.Package
+	kind string
+}
+
+// wrapper returns a function of type typ that the compiler writes.
+func (p *Program) wrapper(key wrapperKey, name string, typ *rtype.Type, body func(f *function, params []value)) *ir.Symbol {
+	if p.wrappers[key] == nil {
+		p.wrappers[key] = p.define(name, func(sym *ir.Symbol) *ir.Func {
+			s := p.newScope(nil, nil)
+			s.shared = !key.recv.IsLoaded()
+			f, params := s.newFunction(sym, typ, token.NoPos)
+			f.F.Wrapper = true
+			body(f, params)
+			return f.finish()
+		})
+	}
+	return p.wrappers[key]
+}
+
+// methodExpr returns the function that T.m stands for.
+func (f *function) methodExpr(t *rtype.Type, e *ast.SelectorExpr, typ *rtype.Type, args []*rtype.Type) *ir.Symbol {
+	return f.p.methodInstance(t, f.findMethod(t, f.info.Selections[e]), typ, args)
+}
+
+// method returns the function that takes a t and calls m, a member of t's method set.
+func (p *Program) method(t *rtype.Type, m *rtype.Method) *ir.Symbol {
+	return p.methodInstance(t, m, m.Type(), nil)
+}
+
+func (p *Program) methodInstance(t *rtype.Type, m *rtype.Method, typ *rtype.Type, args []*rtype.Type) *ir.Symbol {
+	if m.Decl != nil && t == m.Receiver() {
+		if p.declaration(m.Decl) != nil {
+			return p.function(m.Decl, slices.Concat(m.Owner.Args(), args))
+		} else if h := p.hostFunction(m.Decl, t, p.withReceiver(t, typ)); h.code != nil {
+			return h.code
+		}
+	}
+	key := wrapperKey{t, m.Name, m.Pkg, rtype.Key(args)}
+	return p.wrapper(key, methodName(t, m.Name)+typeArgsName(args), p.withReceiver(t, typ), func(f *function, params []value) {
+		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
+			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(goabi.PanicWrap))
+		}
+		f.forward(&selected{m, f.receiver(placeOfValue(params[0]), m), typ, args}, params[1:])
+	})
+}
+
+// interfaceEntry returns the function that takes the data word of an interface
+// that holds a t, and calls m.
+func (p *Program) interfaceEntry(t *rtype.Type, m *rtype.Method) *ir.Symbol {
+	if !t.IsDirect() {
+		return p.method(t.Pointer(), m)
+	} else if t.IsSplit() {
+		return p.method(t, m)
+	}
+	typ := p.withReceiver(p.Types.Basic(reflect.UnsafePointer), m.Type())
+	return p.wrapper(wrapperKey{t, m.Name, m.Pkg, "-data"}, methodName(t, m.Name), typ, func(f *function, params []value) {
+		f.forward(&selected{m, f.receiver(placeOfValue(f.unbox(t, params[0].ptr())), m), m.Type(), nil}, params[1:])
+	})
+}

@@ -1,0 +1,168 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+)
+
+// The spec orders calls, receives and logical operators from left to right, but
+// not the reading of variables. gc runs those operations first, along with a few
+// others, and reads variables afterwards (see walk/order.go):
+//
+//	return c, c.bump()    // the c that is returned has been bumped
+//
+// Programs rely on it, so an expression is lowered in two passes. The first,
+// hoist, evaluates the operations that go first and keeps their results in
+// function.memo. The second, expr, finds them there.
+
+// goesFirst reports whether e is one of those operations.
+func (f *function) goesFirst(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.CallExpr:
+		fun := f.info.Types[e.Fun]
+		if !fun.IsType() {
+			return true
+		}
+		return f.typeFor(fun.Type).Kind == reflect.Slice && f.typeOf(e.Args[0]).Kind == reflect.String
+	case *ast.SliceExpr:
+		return true
+	case *ast.UnaryExpr:
+		return e.Op == token.ARROW
+	case *ast.BinaryExpr:
+		return e.Op == token.LAND || e.Op == token.LOR
+	case *ast.TypeAssertExpr:
+		return !f.typeOf(e).IsDirect()
+	case *ast.CompositeLit:
+		return f.literalType(e).Kind == reflect.Map
+	}
+	return false
+}
+
+// hoist makes the first pass over a list of expressions, any of which may be nil.
+func (f *function) hoist(list ...ast.Expr) {
+	for _, e := range list {
+		switch e.(type) {
+		case nil, *ast.Ident, *ast.BasicLit, *ast.FuncLit:
+			continue
+		case *ast.CallExpr, *ast.StarExpr:
+			// Nothing in a constant or a type is evaluated.
+			if tv := f.info.Types[e]; tv.Value != nil || tv.IsType() {
+				continue
+			}
+		}
+		if _, done := f.memo[e]; done {
+			continue
+		} else if f.goesFirst(e) {
+			f.remember(e, f.snapshot(f.expr(e)))
+		} else {
+			f.hoistOperands(e)
+		}
+	}
+}
+
+func (f *function) hoistOperands(e ast.Expr) {
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		f.hoist(e.X)
+	case *ast.SelectorExpr:
+		f.hoist(e.X)
+	case *ast.StarExpr:
+		f.hoist(e.X)
+	case *ast.UnaryExpr:
+		f.hoist(e.X)
+	case *ast.TypeAssertExpr:
+		f.hoist(e.X)
+	case *ast.IndexExpr:
+		f.hoist(e.X, e.Index)
+	case *ast.IndexListExpr:
+		f.hoist(e.X)
+	case *ast.BinaryExpr:
+		f.hoist(e.X, e.Y)
+	case *ast.KeyValueExpr:
+		f.hoist(e.Key, e.Value)
+	case *ast.CompositeLit:
+		f.hoist(e.Elts...)
+	case *ast.CallExpr:
+		f.hoist(e.Args...)
+	}
+}
+
+func (f *function) remember(e ast.Expr, v value) {
+	if f.memo == nil {
+		f.memo = make(map[ast.Expr]value)
+	}
+	f.memo[e] = v
+}
+
+// prepare makes the first pass over an expression that stands alone.
+func (f *function) prepare(e ast.Expr) {
+	if e = ast.Unparen(e); !f.goesFirst(e) {
+		f.hoist(e)
+	}
+}
+
+// evaluate makes both passes over an expression that stands alone.
+func (f *function) evaluate(e ast.Expr) value {
+	f.prepare(e)
+	return f.expr(e)
+}
+
+// pin evaluates the operands of an expression that is assigned to: its pointers,
+// slices, maps and indexes. Nothing is checked or dereferenced until the assignment.
+func (f *function) pin(e ast.Expr) {
+	operand := func(x ast.Expr) {
+		if f.info.Types[x].Value == nil && !f.isNil(x) {
+			f.remember(x, f.snapshot(f.expr(x)))
+		}
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.StarExpr:
+		operand(e.X)
+	case *ast.SelectorExpr:
+		sel := f.info.Selections[e]
+		if sel == nil {
+			return
+		}
+		if !sel.Indirect() {
+			f.pin(e.X)
+			return
+		}
+		// The operand is the last pointer on the way, which may be an embedded field.
+		t, last := f.typeOf(e.X), 0
+		for n, i := range sel.Index() {
+			if t.Kind == reflect.Pointer {
+				t, last = t.Elem(), n
+			}
+			t = t.Fields()[i].Type
+		}
+		pointer := f.load(f.follow(f.place(e.X), sel.Index()[:last]))
+		if f.pinned == nil {
+			f.pinned = make(map[*ast.SelectorExpr]pinnedField)
+		}
+		f.pinned[e] = pinnedField{pointer, sel.Index()[last:]}
+	case *ast.IndexExpr:
+		if f.typeOf(e.X).Kind == reflect.Array {
+			f.pin(e.X)
+		} else {
+			operand(e.X)
+		}
+		operand(e.Index)
+	}
+}
+
+// A pinnedField is a selector whose pointer has been evaluated.
+type pinnedField struct {
+	pointer value
+	path    []int
+}
+
+func (f *function) isNil(e ast.Expr) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	if !ok || id.Name != "nil" {
+		return false
+	}
+	_, ok = f.info.Uses[id].(*types.Nil)
+	return ok
+}

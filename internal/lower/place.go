@@ -1,0 +1,222 @@
+package lower
+
+import (
+	"go/ast"
+	"go/types"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// A place is where a value is kept. It is one of three things: memory; IR
+// variables, one for each part; or the parts themselves, if they never change.
+type place struct {
+	t *rtype.Type
+
+	addr *ir.Value
+	off  int64
+
+	inVars bool
+	first  int32
+
+	parts []*ir.Value
+}
+
+func memory(t *rtype.Type, addr *ir.Value) place { return place{t: t, addr: addr} }
+
+func (p place) plus(off int64) place {
+	p.off += off
+	return p
+}
+
+// field returns field i of the struct in p.
+func (p place) field(i int) place {
+	outer := p.t
+	if p.t = outer.Fields()[i].Type; p.addr != nil {
+		return p.plus(outer.Offset(i))
+	}
+	from, to := outer.FieldParts(i)
+	if p.first += int32(from); !p.inVars {
+		p.parts = p.parts[from:to]
+	}
+	return p
+}
+
+// placeOfValue returns a place to read v from.
+func placeOfValue(v value) place { return place{t: v.t, addr: v.addr, parts: v.parts} }
+
+// newVars returns new IR variables for a value of the split type t.
+func (f *function) newVars(t *rtype.Type) place {
+	p := place{t: t, inVars: true, first: int32(len(f.F.Vars))}
+	for _, part := range t.Parts() {
+		f.F.NewVar(part.Type)
+	}
+	return p
+}
+
+// newPlace returns a place for a temporary that is assigned on several paths.
+func (f *function) newPlace(t *rtype.Type) place {
+	if t.IsSplit() {
+		return f.newVars(t)
+	}
+	return memory(t, f.temp(t))
+}
+
+func (f *function) address(p place) *ir.Value { return f.Offset(p.addr, p.off) }
+
+func (f *function) load(p place) value {
+	switch {
+	case !p.t.IsSplit():
+		return value{t: p.t, addr: f.address(p)}
+	case p.addr == nil && !p.inVars:
+		return value{t: p.t, parts: p.parts}
+	}
+	v := value{t: p.t, parts: f.room(len(p.t.Parts()))}
+	for i, part := range p.t.Parts() {
+		if p.inVars {
+			v.parts[i] = f.Get(p.first + int32(i))
+		} else {
+			v.parts[i] = f.Load(part.Type, part.Width, p.addr, p.off+part.Offset)
+		}
+	}
+	return v
+}
+
+func (f *function) store(p place, v value) {
+	if !p.t.IsSplit() {
+		f.move(p.t, f.address(p), v)
+		return
+	}
+	for i, part := range p.t.Parts() {
+		if p.inVars {
+			f.Set(p.first+int32(i), v.parts[i])
+		} else {
+			f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
+		}
+	}
+}
+
+// move copies a value that is not split. Two arrays, unlike any other values,
+// can overlap in part, when they were converted from slices.
+func (f *function) move(t *rtype.Type, dst *ir.Value, src value) {
+	isFresh := func(p *ir.Value) bool {
+		return p.Op == ir.OpAlloc || p.Op == ir.OpParam && f.F.Sig.In[p.Index].Block != nil
+	}
+	switch {
+	case t.Size() == 0:
+	case t.Kind != reflect.Array || src.private || isFresh(dst) || isFresh(src.addr):
+		f.Move(t.Layout(), dst, src.addr)
+	default:
+		f.copyElements(t.Elem(), dst, src.addr, f.Int(t.Len()))
+	}
+}
+
+// clear stores the zero value.
+func (f *function) clear(p place) {
+	if p.t.IsSplit() {
+		f.store(p, f.zero(p.t))
+	} else if p.t.Size() > 0 {
+		f.Zero(p.t.Layout(), f.address(p))
+	}
+}
+
+// deref returns the place that the pointer p refers to.
+func (f *function) deref(p value) place {
+	f.Emit(ir.OpNilCheck, ir.Void, p.ptr())
+	return memory(p.t.Elem(), p.ptr())
+}
+
+// place returns the place of an addressable expression. For any other it
+// returns a place from which the value can be read.
+func (f *function) place(e ast.Expr) place {
+	if _, pinned := f.memo[e]; pinned {
+		return placeOfValue(f.expr(e))
+	}
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return f.place(e.X)
+	case *ast.Ident:
+		if obj, ok := f.info.Uses[e].(*types.Var); ok {
+			return f.placeOfVar(obj)
+		}
+	case *ast.StarExpr:
+		p := f.expr(e.X)
+		f.at(e.Star)
+		return f.deref(p)
+	case *ast.SelectorExpr:
+		if p, ok := f.pinned[e]; ok {
+			f.at(e.Sel.Pos())
+			return f.follow(placeOfValue(p.pointer), p.path)
+		} else if sel := f.info.Selections[e]; sel == nil {
+			return f.place(e.Sel)
+		} else if sel.Kind() == types.FieldVal {
+			p := f.place(e.X)
+			f.at(e.Sel.Pos())
+			return f.follow(p, sel.Index())
+		}
+	case *ast.IndexExpr:
+		if !f.isInstantiation(e) {
+			return f.element(e)
+		}
+	}
+	return placeOfValue(f.expr(e))
+}
+
+// follow returns the field at the end of a path, through any pointers on the way.
+func (f *function) follow(p place, path []int) place {
+	for _, i := range path {
+		if p.t.Kind == reflect.Pointer {
+			p = f.deref(f.load(p))
+		}
+		p = p.field(i)
+	}
+	return p
+}
+
+// element returns the place of x[i].
+func (f *function) element(e *ast.IndexExpr) place {
+	x := f.place(e.X)
+	if x.t.Kind == reflect.Map {
+		elem, _ := f.mapIndex(f.load(x), e)
+		return elem
+	}
+	i := f.expr(e.Index)
+	f.at(e.Lbrack)
+	switch x.t.Kind {
+	case reflect.Slice, reflect.String:
+		s := f.load(x)
+		return f.elementAt(x.t.Elem(), s.ptr(), f.checkBounds(goabi.BoundsIndex, i, s.len()))
+	case reflect.Pointer:
+		x = f.deref(f.load(x))
+	}
+	index := f.checkBounds(goabi.BoundsIndex, i, f.Int(x.t.Len()))
+	switch elem := x.t.Elem(); {
+	case x.addr != nil:
+		return f.elementAt(elem, x.addr, index).plus(x.off)
+	case x.t.Len() == 0: // the check has failed
+		return memory(elem, f.Nil())
+	default:
+		x.t = elem
+		return x
+	}
+}
+
+// elementAt returns element i of the array at base.
+func (f *function) elementAt(elem *rtype.Type, base, i *ir.Value) place {
+	if i.Op == ir.OpConst {
+		return memory(elem, base).plus(i.Aux * elem.Size())
+	}
+	return memory(elem, f.Op(ir.OpAdd, base, f.OpConst(ir.OpMul, i, elem.Size())))
+}
+
+// checkBounds checks an index of any integer type against a limit, and returns it as an I64.
+func (f *function) checkBounds(kind goabi.Bounds, index value, limit *ir.Value) *ir.Value {
+	i := f.widen(index)
+	check := f.Emit(ir.OpBoundsCheck, ir.Void, i, limit)
+	if check.Aux = int64(kind); !index.t.IsSigned() {
+		check.Flags |= ir.Unsigned
+	}
+	return i
+}

@@ -1,0 +1,175 @@
+package lower
+
+import (
+	"go/constant"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// A value is the result of an expression: the parts of a split type, and
+// otherwise an address. That memory may be a variable's, so the value must be
+// used, or given to snapshot, before anything else can assign to it.
+type value struct {
+	t       *rtype.Type
+	parts   []*ir.Value
+	addr    *ir.Value
+	private bool // nothing else refers to the memory at addr
+}
+
+// The parts of strings, slices and interfaces, and the only one of a scalar.
+func (v value) scalar() *ir.Value { return v.parts[0] }
+func (v value) ptr() *ir.Value    { return v.parts[0] }
+func (v value) len() *ir.Value    { return v.parts[1] }
+func (v value) cap() *ir.Value    { return v.parts[2] }
+func (v value) tab() *ir.Value    { return v.parts[0] }
+func (v value) data() *ir.Value   { return v.parts[1] }
+
+// as returns v with another type of the same layout.
+func (v value) as(t *rtype.Type) value {
+	v.t = t
+	return v
+}
+
+// room returns space for n parts.
+func (f *function) room(n int) []*ir.Value {
+	if n > len(f.spare) {
+		f.spare = make([]*ir.Value, max(n, 64))
+	}
+	parts := f.spare[:n:n]
+	f.spare = f.spare[n:]
+	return parts
+}
+
+// of returns the value of type t with the given parts.
+func (f *function) of(t *rtype.Type, parts ...*ir.Value) value {
+	v := value{t: t, parts: f.room(len(parts))}
+	copy(v.parts, parts)
+	return v
+}
+
+func (f *function) boolean(x *ir.Value) value { return f.of(f.basic(reflect.Bool), x) }
+func (f *function) integer(x *ir.Value) value { return f.of(f.basic(reflect.Int), x) }
+
+// flatten appends the pieces by which values are passed.
+func flatten(pieces []*ir.Value, values []value) []*ir.Value {
+	for _, v := range values {
+		if pieces = append(pieces, v.parts...); v.addr != nil {
+			pieces = append(pieces, v.addr)
+		}
+	}
+	return pieces
+}
+
+// assemble is the reverse of flatten, for pieces that have just arrived.
+func assemble(list []*rtype.Type, pieces []*ir.Value) []value {
+	values := make([]value, len(list))
+	for i, t := range list {
+		n := t.NumPieces()
+		if values[i] = (value{t: t, parts: pieces[:n:n]}); !t.IsSplit() {
+			values[i] = value{t: t, addr: pieces[0], private: true}
+		}
+		pieces = pieces[n:]
+	}
+	return values
+}
+
+// object returns fresh, zeroed memory for a value of type t.
+func (f *function) object(t *rtype.Type, name string, placement ir.Placement) *ir.Value {
+	if t.Size() == 0 {
+		return f.F.Addr(ir.Ptr, f.p.zeroBase())
+	}
+	return f.Alloc(ir.Object{Type: t.Layout(), Name: name, Column: f.column, Placement: placement})
+}
+
+// temp returns zeroed memory that the source does not mention.
+func (f *function) temp(t *rtype.Type) *ir.Value { return f.object(t, "", ir.Declared) }
+
+// zero returns the zero value of t.
+func (f *function) zero(t *rtype.Type) value {
+	if !t.IsSplit() {
+		return value{t: t, addr: f.temp(t), private: true}
+	}
+	v := value{t: t, parts: f.room(len(t.Parts()))}
+	for i, p := range t.Parts() {
+		v.parts[i] = f.F.Const(p.Type, 0)
+	}
+	return v
+}
+
+// inMemory returns the address of memory that holds v, which must not be written.
+func (f *function) inMemory(v value) *ir.Value {
+	if v.addr != nil {
+		return v.addr
+	}
+	addr := f.temp(v.t)
+	f.store(memory(v.t, addr), v)
+	return addr
+}
+
+// snapshot returns v in a form that no assignment can change.
+func (f *function) snapshot(v value) value {
+	if v.addr == nil || v.private {
+		return v
+	}
+	c := f.zero(v.t)
+	f.store(memory(v.t, c.addr), v)
+	return c
+}
+
+// snapshotAll prepares values to be assigned one after another.
+func (f *function) snapshotAll(values []value) {
+	for i := 0; i < len(values) && len(values) > 1; i++ {
+		values[i] = f.snapshot(values[i])
+	}
+}
+
+// escape says that v is copied to the heap.
+func (f *function) escape(v value) {
+	if v.addr != nil && v.t.HasPointers() {
+		f.Emit(ir.OpEscape, ir.Void, v.addr).Aux = 1
+	}
+	for _, p := range v.parts {
+		if p.Type == ir.Ptr && !p.Op.Floats() {
+			f.Emit(ir.OpEscape, ir.Void, p)
+		}
+	}
+}
+
+// field returns field i of the struct v.
+func (f *function) field(v value, i int) value {
+	t := v.t.Fields()[i].Type
+	if v.addr == nil {
+		from, to := v.t.FieldParts(i)
+		return value{t: t, parts: v.parts[from:to]}
+	}
+	field := f.load(memory(t, v.addr).plus(v.t.Offset(i)))
+	field.private = v.private
+	return field
+}
+
+// constant returns c as a value of the basic type t.
+func (f *function) constant(t *rtype.Type, c constant.Value) value {
+	if t.Kind == reflect.String {
+		return f.stringConstant(t, constant.StringVal(c))
+	}
+	v := value{t: t, parts: f.room(len(t.Parts()))}
+	for i, p := range t.Parts() {
+		v.parts[i] = f.F.Const(p.Type, constantBits(t, c, i))
+	}
+	return v
+}
+
+func (f *function) stringConstant(t *rtype.Type, s string) value {
+	if s == "" {
+		return f.zero(t)
+	}
+	return f.of(t, f.F.Addr(ir.Ptr, f.p.stringData(s)), f.Int(int64(len(s))))
+}
+
+// descriptor returns the address of t's descriptor.
+func (f *function) descriptor(t *rtype.Type) *ir.Value { return f.F.Addr(ir.I64, t.Descriptor()) }
+
+// layout returns the address of a descriptor that has t's size and pointers.
+func (f *function) layout(t *rtype.Type) *ir.Value { return f.F.Addr(ir.I64, t.Layout()) }
