@@ -155,7 +155,7 @@ const MaxBarrierStores = 4
 // It also returns those of them that need the barrier, of which the first is one.
 func BarrierRun(insts []regalloc.Inst) (run, barriers []regalloc.Inst) {
 	for i, in := range insts {
-		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore || in.V.Flags&ir.Faults != 0 || len(barriers) == MaxBarrierStores {
+		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore || in.V.Flags&ir.Faults != 0 && i > 0 || len(barriers) == MaxBarrierStores {
 			break
 		}
 		if in.V.Flags&ir.Barrier != 0 {

@@ -51,9 +51,9 @@ func Funcval(fn reflect.Value) unsafe.Pointer {
 	return (*eface)(unsafe.Pointer(&boxed)).data
 }
 
-// MakeFunc returns the value of function type t that points to funcval.
-func MakeFunc(t reflect.Type, funcval unsafe.Pointer) reflect.Value {
-	return reflect.ValueOf(*(*any)(unsafe.Pointer(&eface{TypeOf(t), funcval})))
+// MakeDirect returns the function or pointer of type t whose one word is p.
+func MakeDirect(t reflect.Type, p unsafe.Pointer) reflect.Value {
+	return reflect.ValueOf(*(*any)(unsafe.Pointer(&eface{TypeOf(t), p})))
 }
 
 // InHost reports whether p points into the host's image, which is never freed.

@@ -38,6 +38,7 @@ type Object struct {
 	Name      string  // what the source calls it; empty for a temporary of the compiler
 	Column    int32
 	Placement Placement
+	Scratch   bool // has no pointers, and need not be cleared
 }
 
 // A Placement says what is known about where an object may live.
@@ -47,8 +48,11 @@ const (
 	Implicit Placement = iota // on the stack if it is small and does not escape
 	Declared                  // likewise, with the higher limit of a variable
 	Optional                  // a buffer that is nil if it escapes
+
+	// What escape analysis makes of those.
 	OnHeap
 	InFrame
+	Omitted
 )
 
 // A Slot is a part of the frame whose address may be taken.

@@ -147,6 +147,8 @@ const (
 	Faults                     // a Load or Store that stands in for a NilCheck
 	NotNil                     // a pointer that is known not to be nil
 	Fixed                      // a Load of memory that never changes
+	Header                     // a Load of a length or a capacity
+	Element                    // a Store of a number into an array, which is therefore no header
 )
 
 // Reset turns v into another operation with the same type, position and uses.

@@ -10,8 +10,8 @@ const (
 	OpConst    // Aux: the bits, sign-extended if there are 32
 	OpAddr     // the address of Sym, plus Aux
 	OpSlotAddr // the address of Func.Slots[Index], plus Aux
-	OpInArgs   // the address of this function's stack arguments
-	OpOutArgs  // the address of the stack arguments of its calls
+	OpInArgs   // the address of this function's stack arguments, plus Aux; a Ptr for a block that is in use
+	OpOutArgs  // the address of the stack arguments of its calls, plus Aux
 	OpG        // the running goroutine
 
 	// Values that arrive in registers. They come first in the entry block, or

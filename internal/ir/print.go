@@ -55,7 +55,7 @@ func (v *Value) String() string {
 	case OpSlotAddr:
 		return fmt.Sprint("&slot", v.Index, displacement(v.Aux))
 	case OpInArgs, OpOutArgs, OpG:
-		return v.Op.String()
+		return v.Op.String() + displacement(v.Aux)
 	}
 	return fmt.Sprint("v", v.ID)
 }

@@ -26,6 +26,9 @@ const (
 	Runtime                          // a function that may hide its arguments from the collector
 	NoWrite                          // a function that changes no memory that existed before the call
 	Fresh                            // a function whose first result is new memory, and not nil
+	Funcval                          // the record of a function that captures nothing
+	Loaded                           // a function that is compiled along with its callers
+	Unique                           // a descriptor or an itab: no other symbol has its address
 	Leaf                             // a function that never calls loaded code
 )
 

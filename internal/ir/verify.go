@@ -157,7 +157,7 @@ func typesAgree(f *Func, v *Value, x, y Type) bool {
 	case OpRound, OpSqrt, OpAbs, OpFloor, OpCeil, OpRoundToZero, OpRoundToEven, OpFMA:
 		return t == x && x.IsFloat()
 	case OpOffset:
-		return isAddress(t) && (t == x || v.Args[0].Op == OpInArgs) && FitsDisplacement(v.Aux)
+		return isAddress(t) && t == x && FitsDisplacement(v.Aux)
 	case OpExt:
 		return x == I32 && v.Width != Full && (t == I64) == (v.Width >= U32) && isInt(t)
 	case OpTrunc:

@@ -108,7 +108,7 @@ func (f *function) closureName(kind string) string {
 
 // nested starts a closure within f.
 func (f *function) nested(name string, typ *rtype.Type, pos token.Pos) (*function, []value) {
-	inner, params := f.newFunction(&ir.Symbol{Name: name}, typ, pos)
+	inner, params := f.newFunction(&ir.Symbol{Name: name, Flags: ir.Loaded}, typ, pos)
 	inner.parent = f
 	return inner, params
 }

@@ -37,7 +37,7 @@ func (p *Program) newRoot(target *ir.Symbol, object unsafe.Pointer) *root {
 		return r
 	}
 	if p.guards != nil {
-		r.slot = p.Word(target.Name + "·slot")
+		r.slot = p.newData(target.Name+"·slot", goabi.PtrSize, ir.ReadOnly) // an old value is as good
 	}
 	p.out.Roots = append(p.out.Roots, Root{target, r.slot, object})
 	return r
@@ -57,10 +57,8 @@ func (f *function) rootAddr(r *root) *ir.Value {
 	return addr
 }
 
-// Word returns a new word of data, which code may take to be constant.
-func (p *Program) Word(name string) *ir.Symbol {
-	return p.newData(name, goabi.PtrSize, ir.ReadOnly)
-}
+// Variable returns a new word of data that the compiler's caller sets.
+func (p *Program) Variable(name string) *ir.Symbol { return p.newData(name, goabi.PtrSize, 0) }
 
 // newData returns a datum that lies outside the heap.
 func (p *Program) newData(name string, size int64, flags ir.SymbolFlags) *ir.Symbol {
@@ -109,7 +107,7 @@ func (p *Program) stringData(s string) *ir.Symbol {
 func (p *Program) Funcval(fn *ir.Symbol) *ir.Symbol {
 	sym := p.funcvals[fn]
 	if sym == nil {
-		sym = p.newData(fn.Name+"·f", goabi.PtrSize, ir.ReadOnly)
+		sym = p.newData(fn.Name+"·f", goabi.PtrSize, ir.ReadOnly|ir.Funcval)
 		sym.Data.Refs = []ir.Ref{{Sym: fn}}
 		p.funcvals[fn], p.out.Funcs = sym, append(p.out.Funcs, fn)
 	}

@@ -15,8 +15,9 @@ import (
 type place struct {
 	t *rtype.Type
 
-	addr *ir.Value
-	off  int64
+	addr    *ir.Value
+	off     int64
+	inArray bool
 
 	inVars bool
 	first  int32
@@ -79,6 +80,9 @@ func (f *function) load(p place) value {
 			v.parts[i] = f.Get(p.first + int32(i))
 		} else {
 			v.parts[i] = f.Load(part.Type, part.Width, p.addr, p.off+part.Offset)
+			if i > 0 && (p.t.Kind == reflect.Slice || p.t.Kind == reflect.String) {
+				v.parts[i].Flags |= ir.Header
+			}
 		}
 	}
 	return v
@@ -93,7 +97,10 @@ func (f *function) store(p place, v value) {
 		if p.inVars {
 			f.Set(p.first+int32(i), v.parts[i])
 		} else {
-			f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
+			store := f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
+			if p.inArray && !p.t.HasPointers() {
+				store.Flags |= ir.Element
+			}
 		}
 	}
 }
@@ -208,7 +215,7 @@ func (f *function) elementAt(elem *rtype.Type, base, i *ir.Value) place {
 	if i.Op == ir.OpConst {
 		return memory(elem, base).plus(i.Aux * elem.Size())
 	}
-	return memory(elem, f.Op(ir.OpAdd, base, f.OpConst(ir.OpMul, i, elem.Size())))
+	return place{t: elem, addr: f.Op(ir.OpAdd, base, f.OpConst(ir.OpMul, i, elem.Size())), inArray: true}
 }
 
 // checkBounds checks an index of any integer type against a limit, and returns it as an I64.

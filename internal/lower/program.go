@@ -150,7 +150,7 @@ func (p *Program) errorf(pos token.Pos, format string, args ...any) {
 
 // define returns the symbol of a new function, which body will lower.
 func (p *Program) define(name string, body func(*ir.Symbol) *ir.Func) *ir.Symbol {
-	sym := &ir.Symbol{Name: name}
+	sym := &ir.Symbol{Name: name, Flags: ir.Loaded}
 	p.bodies[sym] = func() *ir.Func { return body(sym) }
 	return sym
 }

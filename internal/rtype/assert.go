@@ -13,7 +13,9 @@ import (
 //
 // An entry is one word, so it needs no lock, and refers to what is never freed,
 // so the collector need not see it.
-type AssertCache struct{ itabs, failures [AssertCacheLen]atomic.Uintptr }
+type AssertCache struct {
+	itabs, failures [AssertCacheLen]atomic.Uintptr
+}
 
 // The layout of an AssertCache.
 const (

@@ -15,7 +15,7 @@ import (
 // to every type and method that t mentions, so those are required too.
 func (t *Type) Descriptor() *ir.Symbol {
 	if t.symbol == nil {
-		t.symbol = &ir.Symbol{Name: "type:" + t.String()}
+		t.symbol = &ir.Symbol{Name: "type:" + t.String(), Flags: ir.Unique}
 		t.u.descriptors = append(t.u.descriptors, t)
 		t.require()
 	}
@@ -71,7 +71,7 @@ func (t *Type) Itab(iface *Type) *ir.Symbol {
 	if sym != nil {
 		return sym
 	}
-	sym = &ir.Symbol{Name: "itab:" + t.String() + "," + iface.String(), Flags: ir.ReadOnly, Data: new(ir.Data)}
+	sym = &ir.Symbol{Name: "itab:" + t.String() + "," + iface.String(), Flags: ir.ReadOnly | ir.Unique, Data: new(ir.Data)}
 	t.u.itabs[pair] = sym
 	iface.Descriptor()
 	sym.Data.Refs = []ir.Ref{{Offset: goabi.ItabType, Sym: t.Descriptor()}}

@@ -1,0 +1,179 @@
+// Package compile drives the pipeline from a loaded program to code in memory.
+//
+//	lower -> opt.Early -> escape -> opt.Late -> regalloc -> emit -> link
+//
+// The stages up to escape analysis run on the calling goroutine, callees before
+// callers, and only for what can be reached. The rest need nothing but the
+// function, and run on other goroutines meanwhile.
+package compile
+
+import (
+	"context"
+	"fmt"
+	"go/token"
+	"go/types"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/graftgo/graft/internal/emit"
+	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/hostpkg"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/lower"
+	"github.com/graftgo/graft/internal/opt"
+	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// Check reports why code cannot be compiled and run in this process, if it cannot.
+func Check() error {
+	if nativeISA() == nil {
+		return fmt.Errorf("unsupported platform %s/%s", runtime.GOOS, runtime.GOARCH)
+	}
+	return goabi.Check()
+}
+
+// A Config says how to compile.
+type Config struct {
+	Importer *hostpkg.Importer
+	// Instance gives the code its guards, and its own view of the standard
+	// library. If it is nil, the code has the process as a built program does.
+	Instance *rt.Instance
+	Debug    Debug
+}
+
+// An InternalError is a fault in the compiler.
+type InternalError struct {
+	Func, Pass string
+	Cause      string
+	Stack      []byte
+}
+
+func (e *InternalError) Error() string {
+	return fmt.Sprintf("internal compiler error in %s, at %s: %s\n\n%s", e.Func, e.Pass, e.Cause, e.Stack)
+}
+
+// A compiler holds what the parts of one program share.
+type compiler struct {
+	Config
+	isa     *emit.ISA
+	lowered *lower.Program
+	passes  opt.Config
+	nodes   map[*ir.Symbol]*node
+	image   *Image
+
+	ctx       context.Context
+	prog      *load.Program
+	back      *backEnd
+	stack     []*node  // see visit
+	job       *opt.Job // that the calling goroutine is working on
+	at        *ir.Symbol
+	postponed []*ir.Symbol // demanded before their groups were done
+}
+
+// Program compiles and links prog, whose host packages came from cfg.Importer.
+// It runs none of the code. The error is a load.ErrorList, an *InternalError or
+// the context's, unless memory has run out.
+func Program(ctx context.Context, prog *load.Program, cfg Config) (*Image, error) {
+	if err := Check(); err != nil {
+		return nil, err
+	}
+	c := newCompiler(cfg)
+	if err := c.add(ctx, prog); err != nil {
+		return nil, err
+	}
+	return c.image, nil
+}
+
+func newCompiler(cfg Config) *compiler {
+	c := &compiler{Config: cfg, isa: nativeISA(), nodes: make(map[*ir.Symbol]*node), image: new(Image)}
+	symbols := lower.NewRuntime()
+	c.lowered = lower.New(cfg.Importer, cfg.Instance, &c.isa.Target, symbols)
+	support := c.lowered.Support
+	c.passes = opt.Config{
+		Target: &c.isa.Target, Runtime: symbols, NilFail: support("compile.derefNil", derefNil),
+		Body: c.body, Off: cfg.Debug.Off, After: cfg.Debug.afterPass(),
+	}
+	if cfg.Debug.Stress {
+		c.passes.Stress = support("compile.stress", stress)
+	}
+	if cfg.Instance != nil {
+		c.passes.Guards = &opt.Guards{
+			Limit: c.lowered.Variable("limit"), MaxDepth: rt.MaxDepth,
+			Interrupted:        support("rt.Interrupted", rt.Interrupted),
+			InterruptedAtEntry: support("rt.InterruptedAtEntry", rt.InterruptedAtEntry),
+			Overflow:           support("rt.Overflow", rt.Overflow),
+			Closed:             support("rt.Closed", rt.Closed),
+		}
+	}
+	return c
+}
+
+var nowhere *byte
+
+// derefNil faults in the host's code, where every runtime expects it.
+func derefNil() { *nowhere = 0 }
+
+// add compiles what the initialisers and the exports of prog can reach, and links it.
+func (c *compiler) add(ctx context.Context, prog *load.Program) (err error) {
+	c.ctx, c.prog, c.back = ctx, prog, newBackEnd(c.isa, c.passes.Runtime, c.Debug)
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.back.wait()
+			err = c.failure(cause)
+		}
+	}()
+	var inits []*ir.Symbol
+	for _, fn := range c.lowered.Add(prog) {
+		inits = append(inits, c.lowered.Funcval(fn))
+	}
+	exports := make(map[string]export)
+	scope := prog.Root.Types.Scope()
+	for _, name := range scope.Names() {
+		if obj := scope.Lookup(name); isExported(obj) {
+			if sym, t := c.lowered.Export(obj); sym != nil {
+				exports[name] = export{sym, t}
+				t.Descriptor()
+			}
+		}
+	}
+	for roots := c.lowered.TakeFuncs(); len(roots) > 0; roots = append(c.lowered.TakeFuncs(), c.postponed...) {
+		c.postponed = nil
+		for _, fn := range roots {
+			c.demand(fn)
+		}
+	}
+	funcs, err := c.back.wait()
+	if err != nil {
+		return err
+	}
+	c.job, c.at = nil, nil
+	return c.link(funcs, inits, exports)
+}
+
+func isExported(obj types.Object) bool {
+	return token.IsExported(obj.Name()) || obj.Name() == "main" && obj.Pkg().Name() == "main"
+}
+
+// cancelled is what the front end panics with when its context ends.
+type cancelled struct{ err error }
+
+// failure returns the error that a panic on the calling goroutine stands for.
+func (c *compiler) failure(cause any) error {
+	switch cause := cause.(type) {
+	case cancelled:
+		return cause.err
+	case *load.Error:
+		return load.ErrorList{cause}
+	case *rtype.LimitError:
+		return load.ErrorList{c.prog.Errorf(c.lowered.At, "%s", cause.Msg)}
+	}
+	err := &InternalError{Func: c.prog.Root.Path, Pass: "link", Cause: fmt.Sprint(cause), Stack: debug.Stack()}
+	if c.job != nil {
+		err.Func, err.Pass = c.job.F.Sym.Name, c.job.Pass
+	} else if c.at != nil {
+		err.Func, err.Pass = c.at.Name, "lower ("+c.prog.Fset.Position(c.lowered.At).String()+")"
+	}
+	return err
+}

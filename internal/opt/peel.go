@@ -1,0 +1,3 @@
+package opt
+
+func (j *Job) peel() bool { return false }

@@ -1,0 +1,3 @@
+package opt
+
+func (j *Job) prove() bool { return false }
