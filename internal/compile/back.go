@@ -1,12 +1,15 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
+	"go/token"
 	"runtime"
 	"runtime/debug"
 	"sync"
 
 	"github.com/graftgo/graft/internal/emit"
+	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/link"
 	"github.com/graftgo/graft/internal/opt"
 	"github.com/graftgo/graft/internal/regalloc"
@@ -18,6 +21,7 @@ type backEnd struct {
 	isa     *emit.ISA
 	runtime *emit.Runtime
 	debug   Debug
+	observe func(*regalloc.Code, *link.Func)
 
 	queue   chan *task
 	tasks   []*task
@@ -26,19 +30,21 @@ type backEnd struct {
 }
 
 type task struct {
+	sym  *ir.Symbol
+	pos  token.Position
 	job  *opt.Job
 	code *link.Func
 	err  error
 }
 
-func newBackEnd(isa *emit.ISA, symbols *emit.Runtime, debug Debug) *backEnd {
+func (b *backEnd) start() {
 	// The bound on the queue bounds the IR in memory.
-	return &backEnd{isa: isa, runtime: symbols, debug: debug, queue: make(chan *task, 256), spare: runtime.GOMAXPROCS(0)}
+	b.queue, b.spare = make(chan *task, 256), runtime.GOMAXPROCS(0)
 }
 
 func (b *backEnd) add(job *opt.Job) {
 	const backlog = 8 // that is worth another goroutine
-	t := &task{job: job}
+	t := &task{sym: job.F.Sym, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: job}
 	b.tasks = append(b.tasks, t)
 	b.queue <- t
 	if b.spare > 0 && len(b.queue) >= backlog {
@@ -48,21 +54,27 @@ func (b *backEnd) add(job *opt.Job) {
 	}
 }
 
-// wait helps to finish, and returns the code or the first failure.
-func (b *backEnd) wait() ([]*link.Func, error) {
+// wait helps to finish what has been added.
+func (b *backEnd) wait() {
 	if queue := b.queue; queue != nil {
 		b.queue = nil
 		close(queue)
 		b.work(queue)
 		b.workers.Wait()
 	}
-	funcs := make([]*link.Func, len(b.tasks))
-	for i, t := range b.tasks {
-		if funcs[i] = t.code; t.err != nil {
-			return nil, t.err
+}
+
+// take returns what has been finished since it was last called.
+func (b *backEnd) take() (funcs []*link.Func, failed []*task) {
+	for _, t := range b.tasks {
+		if t.err != nil {
+			failed = append(failed, t)
+		} else {
+			funcs = append(funcs, t.code)
 		}
 	}
-	return funcs, nil
+	b.tasks = nil
+	return funcs, failed
 }
 
 func (b *backEnd) work(queue <-chan *task) {
@@ -76,10 +88,7 @@ func (b *backEnd) work(queue <-chan *task) {
 // maxFrame is the size of a frame from which gc refuses a function.
 const maxFrame = 1 << 30
 
-// A frameError is a function whose frame is too large.
-type frameError struct{ job *opt.Job }
-
-func (e frameError) Error() string { return "stack frame too large (>1GB) in " + e.job.F.Sym.Name }
+var errFrameTooLarge = errors.New("stack frame too large (>1GB)")
 
 func (b *backEnd) compile(job *opt.Job, allocator *regalloc.Allocator) (_ *link.Func, err error) {
 	defer func() {
@@ -91,9 +100,13 @@ func (b *backEnd) compile(job *opt.Job, allocator *regalloc.Allocator) (_ *link.
 	job.Pass = "regalloc"
 	code := allocator.Allocate(job.F)
 	if code.Frame.Locals+code.Frame.OutArgs >= maxFrame {
-		return nil, frameError{job}
+		return nil, errFrameTooLarge
 	}
 	b.debug.afterAllocation(code, &b.isa.Machine)
 	job.Pass = "emit"
-	return b.isa.Emit(code, b.runtime), nil
+	fn := b.isa.Emit(code, b.runtime)
+	if b.observe != nil {
+		b.observe(code, fn)
+	}
+	return fn, nil
 }

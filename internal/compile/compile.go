@@ -19,6 +19,7 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/link"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/lower"
 	"github.com/graftgo/graft/internal/opt"
@@ -41,6 +42,7 @@ type Config struct {
 	// library. If it is nil, the code has the process as a built program does.
 	Instance *rt.Instance
 	Debug    Debug
+	Observer Observer
 }
 
 // An InternalError is a fault in the compiler.
@@ -69,7 +71,12 @@ type compiler struct {
 	stack     []*node  // see visit
 	job       *opt.Job // that the calling goroutine is working on
 	at        *ir.Symbol
-	postponed []*ir.Symbol // demanded before their groups were done
+	postponed []*ir.Symbol // demanded, but not yet compiled
+
+	// What failed programs have left behind; see abandon.
+	optional []*ir.Symbol
+	unlinked []*link.Func
+	broken   map[*ir.Symbol]bool
 }
 
 // Program compiles and links prog, whose host packages came from cfg.Importer.
@@ -87,9 +94,11 @@ func Program(ctx context.Context, prog *load.Program, cfg Config) (*Image, error
 }
 
 func newCompiler(cfg Config) *compiler {
-	c := &compiler{Config: cfg, isa: nativeISA(), nodes: make(map[*ir.Symbol]*node), image: new(Image)}
+	c := &compiler{Config: cfg, isa: nativeISA(), nodes: make(map[*ir.Symbol]*node), broken: make(map[*ir.Symbol]bool), image: new(Image)}
 	symbols := lower.NewRuntime()
 	c.lowered = lower.New(cfg.Importer, cfg.Instance, &c.isa.Target, symbols)
+	c.lowered.Observer = cfg.Observer.Observer
+	c.back = &backEnd{isa: c.isa, runtime: symbols, debug: cfg.Debug, observe: cfg.Observer.Compiled}
 	support := c.lowered.Support
 	c.passes = opt.Config{
 		Target: &c.isa.Target, Runtime: symbols, NilFail: support("compile.derefNil", derefNil),
@@ -115,41 +124,65 @@ var nowhere *byte
 // derefNil faults in the host's code, where every runtime expects it.
 func derefNil() { *nowhere = 0 }
 
-// add compiles what the initialisers and the exports of prog can reach, and links it.
-func (c *compiler) add(ctx context.Context, prog *load.Program) (err error) {
-	c.ctx, c.prog, c.back = ctx, prog, newBackEnd(c.isa, c.passes.Runtime, c.Debug)
+// attempt runs a compilation of prog, and turns its panics into errors.
+func (c *compiler) attempt(ctx context.Context, prog *load.Program, run func() error) (err error) {
+	c.ctx, c.prog = ctx, prog
+	c.back.start()
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.back.wait()
 			err = c.failure(cause)
+			c.abandon()
 		}
 	}()
-	var inits []*ir.Symbol
-	for _, fn := range c.lowered.Add(prog) {
-		inits = append(inits, c.lowered.Funcval(fn))
-	}
-	exports := make(map[string]export)
-	scope := prog.Root.Types.Scope()
-	for _, name := range scope.Names() {
-		if obj := scope.Lookup(name); isExported(obj) {
-			if sym, t := c.lowered.Export(obj); sym != nil {
-				exports[name] = export{sym, t}
-				t.Descriptor()
+	c.retry()
+	return run()
+}
+
+// add compiles what the initialisers and the exports of prog can reach, and links it.
+func (c *compiler) add(ctx context.Context, prog *load.Program) error {
+	return c.attempt(ctx, prog, func() error {
+		var inits []*ir.Symbol
+		for _, fn := range c.lowered.Add(prog) {
+			inits = append(inits, c.lowered.Funcval(fn))
+		}
+		exports := make(map[string]export)
+		scope := prog.Root.Types.Scope()
+		for _, name := range scope.Names() {
+			if obj := scope.Lookup(name); isExported(obj) && obj.Pkg() == prog.Root.Types {
+				if sym, t := c.lowered.Export(obj); sym != nil {
+					exports[name] = export{sym, t}
+					t.Descriptor()
+				}
 			}
 		}
-	}
-	for roots := c.lowered.TakeFuncs(); len(roots) > 0; roots = append(c.lowered.TakeFuncs(), c.postponed...) {
-		c.postponed = nil
-		for _, fn := range roots {
-			c.demand(fn)
+		funcs, err := c.finish()
+		if err != nil {
+			return err
 		}
-	}
-	funcs, err := c.back.wait()
-	if err != nil {
-		return err
+		return c.link(funcs, inits, exports)
+	})
+}
+
+// finish compiles all the functions that data refers to, and returns the code that is not linked yet.
+func (c *compiler) finish() ([]*link.Func, error) {
+	for c.postponed = append(c.postponed, c.lowered.TakeFuncs()...); len(c.postponed) > 0; {
+		c.demand(c.postponed[0])
+		c.postponed = append(c.postponed[1:], c.lowered.TakeFuncs()...)
 	}
 	c.job, c.at = nil, nil
-	return c.link(funcs, inits, exports)
+	c.back.wait()
+	funcs, failed := c.back.take()
+	for _, t := range failed {
+		c.broken[t.sym] = true
+	}
+	if c.unlinked = append(c.unlinked, funcs...); len(failed) == 0 {
+		funcs, c.unlinked = c.unlinked, nil
+		return funcs, nil
+	} else if failed[0].err == errFrameTooLarge {
+		return nil, load.ErrorList{{Pos: failed[0].pos, Msg: errFrameTooLarge.Error()}}
+	}
+	return nil, failed[0].err
 }
 
 func isExported(obj types.Object) bool {

@@ -98,6 +98,9 @@ func (c *compiler) optimise(group []*node) {
 	c.job.Pass = "escape"
 	for i, result := range escape.Analyze(funcs, recursive) {
 		group[i].objects, group[i].state = result.Objects(), waiting
+		if c.Observer.Analysed != nil {
+			c.Observer.Analysed(funcs[i], result)
+		}
 	}
 	for _, f := range funcs {
 		if f.Sym.Body == nil {

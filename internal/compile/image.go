@@ -16,9 +16,10 @@ import (
 // An Image is a program in memory. Its methods must not be called concurrently
 // with Release. Until then its variables stay alive, even if the Image does not.
 type Image struct {
-	inits   []func()
-	exports map[string]reflect.Value
-	text    [][2]uintptr
+	inits    []func()
+	exports  map[string]reflect.Value
+	text     [][2]uintptr
+	cleanups []func()
 
 	*anchors
 }
@@ -51,6 +52,9 @@ func (img *Image) Lookup(name string) (reflect.Value, bool) {
 	return v, ok
 }
 
+// OnRelease arranges for Release to call fn.
+func (img *Image) OnRelease(fn func()) { img.cleanups = append(img.cleanups, fn) }
+
 // Contains reports whether pc is in the image's code.
 func (img *Image) Contains(pc uintptr) bool {
 	for _, span := range img.text {
@@ -64,20 +68,28 @@ func (img *Image) Contains(pc uintptr) bool {
 // Release makes guarded code panic with rt.ErrClosed from now on, and lets go of
 // its variables. Code without guards cannot be stopped, so it keeps them.
 func (img *Image) Release() {
-	if len(img.words) == 0 {
+	if img.anchors == nil || len(img.words) == 0 {
 		return
 	}
 	for _, word := range img.words {
 		word.Store(0)
 	}
+	for _, fn := range img.cleanups {
+		fn()
+	}
 	live.Delete(img.anchors)
-	img.anchors, img.exports = new(anchors), nil
+	img.anchors, img.exports, img.cleanups = new(anchors), nil, nil
 }
 
 func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[string]export) error {
 	out, img := c.lowered.TakeOutput(), c.image
 	heap := make(map[*ir.Symbol]unsafe.Pointer, len(out.Heap))
 	err := link.Link(&c.isa.Arch, &link.Unit{Funcs: funcs, Data: out.Data, Resolve: func() {
+		for fn := range c.broken {
+			if fn.Addr == 0 {
+				fn.Addr = reflect.ValueOf(notCompiled).Pointer()
+			}
+		}
 		c.lowered.Types.Resolve()
 		for _, d := range out.Heap {
 			heap[d.Sym] = (*goabi.Type)(goabi.Pointer(d.Type.Addr)).New()
@@ -101,6 +113,9 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 	}
 	for name, e := range exports {
 		img.exports[name] = goabi.MakeDirect(e.typ.Reflect(), goabi.Pointer(e.sym.Addr))
+	}
+	if c.Observer.Linked != nil {
+		c.Observer.Linked(img)
 	}
 	return nil
 }

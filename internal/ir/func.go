@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"go/token"
 	"math"
 	"slices"
 )
@@ -36,7 +37,7 @@ type Func struct {
 type Object struct {
 	Type      *Symbol // a descriptor with its layout
 	Name      string  // what the source calls it; empty for a temporary of the compiler
-	Column    int32
+	Source    token.Pos
 	Placement Placement
 	Scratch   bool // has no pointers, and need not be cleared
 }

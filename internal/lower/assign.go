@@ -18,7 +18,6 @@ func (f *function) declStmt(d *ast.GenDecl) {
 		names := make([]ast.Expr, len(spec.Names))
 		for i, name := range spec.Names {
 			if names[i] = name; spec.Values == nil && name.Name != "_" {
-				f.at(name.Pos())
 				f.declareZero(f.variable(f.info.Defs[name].(*types.Var)))
 			}
 		}
@@ -100,7 +99,7 @@ func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
 		if f.isNil(e) && f.info.TypeOf(lhs[i]) != nil {
 			values[i] = f.zero(f.typeOf(lhs[i]))
 		} else {
-			values[i] = f.expr(e)
+			values[i], f.source = f.expr(e), e.Pos()
 		}
 	}
 	f.assignAll(lhs, define, values)
@@ -124,9 +123,6 @@ func (f *function) assign(lhs ast.Expr, define bool, x value) {
 	if id, ok := ast.Unparen(lhs).(*ast.Ident); lhs == nil || ok && id.Name == "_" {
 		return
 	} else if obj := f.info.Defs[id]; define && obj != nil {
-		if v := f.variable(obj.(*types.Var)); v.inMemory() {
-			f.at(id.Pos())
-		}
 		f.bind(obj, x)
 	} else if e := f.mapElement(lhs); e != nil {
 		m := f.expr(e.X)

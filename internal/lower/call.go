@@ -171,6 +171,9 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 	if m == nil {
 		args = args[1:]
 	}
+	if observe := f.p.Observer.Call; observe != nil {
+		observe(Call{f.site(), c.obj, c.op, c.typ})
+	}
 	return c, args, kept
 }
 

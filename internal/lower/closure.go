@@ -125,8 +125,9 @@ func (f *function) captureAll(node ast.Node) {
 // closure finishes inner and returns its funcval.
 func (f *function) closure(inner *function, name string) *ir.Value {
 	body := inner.finish()
+	f.observeClosure(inner, name)
 	if !inner.duplicate {
-		f.p.bodies[body.Sym] = func() *ir.Func { return body }
+		f.p.Restore(body)
 	}
 	if len(body.Captures) == 0 {
 		return f.F.Addr(ir.Ptr, f.p.Funcval(body.Sym))
@@ -150,7 +151,7 @@ func (f *function) closure(inner *function, name string) *ir.Value {
 			}
 		}
 	}
-	object := f.F.NewObject(ir.Object{Type: f.p.Types.Tuple(fields...).Layout(), Name: name, Column: f.column})
+	object := f.F.NewObject(ir.Object{Type: f.p.Types.Tuple(fields...).Layout(), Name: name, Source: f.source})
 	v := f.Indexed(ir.OpClosure, ir.Ptr, object, args...)
 	v.Sym, v.Sig = body.Sym, &ir.Signature{In: body.Captures}
 	return v

@@ -17,7 +17,9 @@ func (f *function) convert(x value, t *rtype.Type) value {
 	case x.t.IsInterface():
 		return f.changeInterface(x, t)
 	}
-	return f.of(t, f.tabFor(x.t, t), f.box(x))
+	data := f.box(x)
+	f.observeBoxing(x.t, t, data)
+	return f.of(t, f.tabFor(x.t, t), data)
 }
 
 // conversion lowers T(x).

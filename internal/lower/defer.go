@@ -68,7 +68,7 @@ func (f *function) startDefers(facts *capture.Func) {
 	f.End(ir.OpReturn, flatten(nil, values))
 
 	if f.Block = body; facts.BodiesDefer {
-		d.frame = &variable{t: f.p.Types.Any()}
+		d.frame = &variable{name: "#defers", t: f.p.Types.Any()}
 		f.declare(d.frame, value{t: d.frame.t, parts: f.callHelper(goabi.DeferRangeFunc, []ir.Type{ir.I64, ir.Ptr})})
 	}
 }

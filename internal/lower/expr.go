@@ -77,7 +77,9 @@ func (f *function) exprAs(e ast.Expr, t *rtype.Type) value {
 	if f.isNil(e) {
 		return f.zero(t)
 	}
-	return f.convert(f.expr(e), t)
+	x := f.expr(e)
+	f.source = e.Pos()
+	return f.convert(x, t)
 }
 
 // tuple makes both passes over an expression that has several values.

@@ -35,9 +35,9 @@ type function struct {
 	typ       *rtype.Type // with the receiver as its first parameter
 	parent    *function
 	prologue  *ir.Block
-	column    int32
-	runsOnce  bool // it initialises package-level variables
-	duplicate bool // another function has the same symbol and code
+	source    token.Pos // of what is being lowered, more exact than Pos
+	runsOnce  bool      // it initialises package-level variables
+	duplicate bool      // another function has the same symbol and code
 
 	homes    map[*variable]place
 	captures []captured
@@ -101,7 +101,7 @@ func (f *function) at(pos token.Pos) {
 		f.file = f.p.fset.File(pos)
 	}
 	where := f.file.Position(pos)
-	f.p.At, f.Pos.Line, f.column = pos, int32(max(where.Line, 1)), int32(where.Column)
+	f.p.At, f.source, f.Pos.Line = pos, pos, int32(max(where.Line, 1))
 	if sites := f.F.Sites; len(sites) > 0 && sites[f.Pos.Site].File == where.Filename {
 		return
 	}

@@ -39,7 +39,7 @@ func (f *function) box(x value) *ir.Value {
 		table := f.F.Addr(ir.Ptr, f.p.common("rtype.Bytes", rtype.Bytes()))
 		return f.Op(ir.OpAdd, table, f.Ext(ir.U32, f.Ext(ir.U8, x.scalar())))
 	}
-	v := f.Indexed(ir.OpBox, ir.Ptr, f.F.NewObject(ir.Object{Type: t.Layout(), Name: name, Column: f.column}), x.parts...)
+	v := f.Indexed(ir.OpBox, ir.Ptr, f.F.NewObject(ir.Object{Type: t.Layout(), Name: name, Source: f.source}), x.parts...)
 	v.Sig = &ir.Signature{In: t.Parts()}
 	// The runtime boxes some values without allocating.
 	switch only := t.Parts()[0]; {
@@ -142,6 +142,9 @@ func (f *function) requireImplements(x value, iface *rtype.Type, fail *ir.Block)
 
 // requireType returns what x holds as a t, or goes to fail.
 func (f *function) requireType(x value, t *rtype.Type, fail *ir.Block) value {
+	if observe := f.p.Observer.Assertion; observe != nil {
+		observe(Assertion{f.site(), x.t, t})
+	}
 	switch {
 	case t.IsInterface():
 		return f.of(t, f.requireImplements(x, t, fail), x.data())

@@ -25,7 +25,8 @@ import (
 // concurrent use. Its methods panic with an *rtype.LimitError or a *load.Error
 // if the source asks for what cannot be done.
 type Program struct {
-	Types *rtype.Universe
+	Types    *rtype.Universe
+	Observer Observer
 
 	fset    *token.FileSet
 	host    *hostpkg.Importer
@@ -110,9 +111,31 @@ func (p *Program) Lower(fn *ir.Symbol) *ir.Func {
 	if body == nil {
 		return nil
 	}
+	f := body()
 	delete(p.bodies, fn)
-	return body()
+	return f
 }
+
+// Restore makes Lower return f again.
+func (p *Program) Restore(f *ir.Func) { p.bodies[f.Sym] = func() *ir.Func { return f } }
+
+// Declared returns the functions and methods of pkg that are not generic.
+func (p *Program) Declared(pkg *load.Package) (funcs []*ir.Symbol) {
+	for _, file := range pkg.Files {
+		for _, decl := range file.Decls {
+			if syntax, ok := decl.(*ast.FuncDecl); ok && syntax.Body != nil {
+				obj := pkg.Info.Defs[syntax.Name].(*types.Func)
+				if sig := obj.Signature(); sig.TypeParams().Len()+sig.RecvTypeParams().Len() == 0 {
+					funcs = append(funcs, p.function(obj, nil))
+				}
+			}
+		}
+	}
+	return funcs
+}
+
+// Alias makes v another name for the variable earlier.
+func (p *Program) Alias(v, earlier *types.Var) { p.globals[v] = p.global(earlier) }
 
 // TakeFuncs returns the functions that data has come to refer to since the last call.
 func (p *Program) TakeFuncs() []*ir.Symbol {

@@ -53,8 +53,8 @@ func (f *function) leaveLoop(then func(outer *function)) {
 func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	seq := f.evaluate(s.X)
 	f.at(s.For)
-	state := &variable{t: f.basic(reflect.Int), assigned: true, shared: true}
-	exit := &variable{t: f.basic(reflect.Int), assigned: true, shared: true}
+	state := &variable{name: "#state", t: f.basic(reflect.Int), assigned: true, shared: true}
+	exit := &variable{name: "#exit", t: f.basic(reflect.Int), assigned: true, shared: true}
 	stateIs := func(g *function, s goabi.RangeState) { g.store(g.home(state), g.integer(g.Int(int64(s)))) }
 	f.declareZero(exit)
 	f.declareZero(state)

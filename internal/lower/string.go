@@ -14,7 +14,7 @@ import (
 // buffer returns room for a short result of the runtime's, if that does not escape.
 func (f *function) buffer(elem reflect.Kind, name string) *ir.Value {
 	layout := f.basic(elem).Array(goabi.TmpStringBuf).Layout()
-	return f.Alloc(ir.Object{Type: layout, Name: name, Column: f.column, Placement: ir.Optional, Scratch: true})
+	return f.Alloc(ir.Object{Type: layout, Name: name, Source: f.source, Placement: ir.Optional, Scratch: true})
 }
 
 // convertedFrom returns x if e is a conversion T(x) from the given kind of type

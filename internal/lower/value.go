@@ -80,7 +80,7 @@ func (f *function) object(t *rtype.Type, name string, placement ir.Placement) *i
 	if t.Size() == 0 {
 		return f.F.Addr(ir.Ptr, f.p.zeroBase())
 	}
-	return f.Alloc(ir.Object{Type: t.Layout(), Name: name, Column: f.column, Placement: placement})
+	return f.Alloc(ir.Object{Type: t.Layout(), Name: name, Source: f.source, Placement: placement})
 }
 
 // temp returns zeroed memory that the source does not mention.

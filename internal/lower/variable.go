@@ -10,6 +10,7 @@ import (
 // A variable is a local variable, of the source or of the compiler. Each function
 // that uses it has its own place for it.
 type variable struct {
+	obj      *types.Var
 	name     string
 	t        *rtype.Type
 	assigned bool // after its declaration
@@ -19,7 +20,7 @@ type variable struct {
 func (f *function) variable(obj *types.Var) *variable {
 	v := f.vars[obj]
 	if v == nil {
-		v = &variable{name: obj.Name(), t: f.typeFor(obj.Type())}
+		v = &variable{obj: obj, name: obj.Name(), t: f.typeFor(obj.Type())}
 		if use := f.usage.Vars[obj]; use != nil {
 			v.assigned, v.shared = use.Assigned, use.IsShared(v.t.Size())
 		}
@@ -50,6 +51,9 @@ func (v *variable) inMemory() bool { return v.shared || !v.t.IsSplit() }
 // declareZero makes a new instance of v, which holds the zero value.
 func (f *function) declareZero(v *variable) place {
 	if v.inMemory() {
+		if v.obj != nil {
+			f.source = v.obj.Pos()
+		}
 		f.homes[v] = memory(v.t, f.object(v.t, v.name, ir.Declared))
 	} else {
 		f.declare(v, f.zero(v.t))

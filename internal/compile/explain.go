@@ -1,0 +1,50 @@
+package compile
+
+import (
+	"context"
+
+	"github.com/graftgo/graft/internal/emit"
+	"github.com/graftgo/graft/internal/escape"
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/link"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/lower"
+	"github.com/graftgo/graft/internal/regalloc"
+)
+
+// An Observer is told what the compiler decides. Any of its functions may be nil.
+type Observer struct {
+	lower.Observer
+
+	// Analysed is given each function after inlining and escape analysis. It must
+	// not keep the function, which later passes change.
+	Analysed func(*ir.Func, escape.Result)
+	// Compiled is given each function's code, not yet linked, on any goroutine.
+	// It must not keep the regalloc.Code.
+	Compiled func(*regalloc.Code, *link.Func)
+	// Linked is called once the symbols and types that were reported have their
+	// addresses and descriptors, before any of the code runs.
+	Linked func(*Image)
+}
+
+// ISA returns the back end for this process. Check must have succeeded.
+func ISA() *emit.ISA { return nativeISA() }
+
+// Explain compiles every function of prog's root package for the sake of
+// cfg.Observer, and links nothing. Generic code is compiled as far as it is used.
+func Explain(ctx context.Context, prog *load.Program, cfg Config) error {
+	if err := Check(); err != nil {
+		return err
+	}
+	c := newCompiler(cfg)
+	return c.attempt(ctx, prog, func() error {
+		for _, fn := range c.lowered.Add(prog) {
+			c.lowered.Funcval(fn)
+		}
+		for _, fn := range c.lowered.Declared(prog.Root) {
+			c.lowered.Funcval(fn)
+		}
+		_, err := c.finish()
+		return err
+	})
+}

@@ -1,0 +1,102 @@
+package lower
+
+import (
+	"go/token"
+	"go/types"
+
+	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rtype"
+)
+
+// An Observer is told what lowering decides, for tools that show it. Any of its
+// functions may be nil. Generic code is reported once for each instance.
+type Observer struct {
+	Closure   func(Closure)
+	Call      func(Call)
+	Boxing    func(Boxing)
+	Assertion func(Assertion)
+}
+
+// A Site is a position in a function.
+type Site struct {
+	In  *ir.Symbol
+	Pos token.Pos // also the Source of any ir.Object that is made there
+}
+
+func (f *function) site() Site { return Site{f.F.Sym, f.source} }
+
+// A Closure is a function literal, a method value, the body of a loop over a
+// function, or the call of a go or defer statement.
+type Closure struct {
+	Site
+	Func     *ir.Symbol
+	What     string
+	Captures []Capture // none if its funcval is static
+}
+
+// A Capture is a field of a funcval.
+type Capture struct {
+	Name   string     // empty for a receiver or an operand
+	Var    *types.Var // nil if the source does not declare it
+	Type   *rtype.Type
+	Offset int64
+	ByRef  bool // the field points to a Type
+}
+
+// A Call is a call in the source.
+type Call struct {
+	Site
+	Callee *types.Func // nil unless it is static
+	Op     ir.Op
+	Type   *rtype.Type // with the receiver as its first parameter; its Signature places the arguments
+}
+
+// A Boxing is the conversion of a concrete value to an interface.
+type Boxing struct {
+	Site
+	From, To *rtype.Type
+	Data     BoxKind
+}
+
+// A BoxKind says what the data word of an interface is.
+type BoxKind uint8
+
+const (
+	BoxDirect BoxKind = iota // the value, which is a pointer
+	BoxStatic                // the address of a constant, of a table of bytes, or of nothing
+	BoxObject                // the address of a copy, in an ir.Object
+)
+
+// An Assertion is a type assertion, or a case of a type switch.
+type Assertion struct {
+	Site
+	From, To *rtype.Type
+}
+
+func (f *function) observeClosure(inner *function, what string) {
+	if f.p.Observer.Closure == nil || inner.duplicate {
+		return
+	}
+	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what}
+	for _, c := range inner.captures {
+		field := Capture{Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
+		if c.variable != nil {
+			field.Name, field.Var = c.variable.name, c.variable.obj
+		}
+		event.Captures = append(event.Captures, field)
+	}
+	f.p.Observer.Closure(event)
+}
+
+func (f *function) observeBoxing(from, to *rtype.Type, data *ir.Value) {
+	if f.p.Observer.Boxing == nil {
+		return
+	}
+	event := Boxing{f.site(), from, to, BoxStatic}
+	if from.IsDirect() {
+		event.Data = BoxDirect
+	} else if data.Op.Allocates() {
+		event.Data = BoxObject
+	}
+	f.p.Observer.Boxing(event)
+}
