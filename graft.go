@@ -40,8 +40,8 @@ type Config struct {
 
 	// Process gives loaded code the process, as a built program has it. There are
 	// no guards: nothing can be stopped, the stack has Go's own limit, os.Exit
-	// exits, and so does a panic in an initialiser or a goroutine. The streams
-	// and Args must be unset.
+	// exits, and so does a panic in an initialiser or a goroutine. Closing a
+	// package frees nothing. The streams and Args must be unset.
 	Process bool
 }
 

@@ -161,16 +161,20 @@ func (e *Engine) Close() {
 // So the goroutines, and the calls if some have been stopped too, first get the
 // time to unwind. Only one that is stuck in host code uses all of it.
 func (e *Engine) retire(callsStopped bool, packages ...*Package) {
+	var instances []*rt.Instance
 	for _, p := range packages {
-		p.instance.Close()
+		if _, instance := p.parts(); instance != nil {
+			instance.Close()
+			instances = append(instances, instance)
+		}
 	}
 	unwinding, cancel := context.WithTimeout(context.Background(), 2*rt.Grace)
 	defer cancel()
 	if callsStopped {
 		_ = e.runtime.WaitCalls(unwinding)
 	}
-	for _, p := range packages {
-		_ = p.instance.Wait(unwinding)
+	for _, instance := range instances {
+		_ = instance.Wait(unwinding)
 	}
 	for _, p := range packages {
 		p.release()

@@ -17,23 +17,21 @@ type Package struct {
 	hostImports []string
 	godebug     string
 	engine      *Engine
-	instance    *rt.Instance
 
-	mu    sync.Mutex
-	image *compile.Image // nil once released
+	// Both of these lead to the program's data, and are nil once it is released.
+	mu       sync.Mutex
+	image    *compile.Image
+	instance *rt.Instance
 }
 
 // Path returns the import path of the package, or "main".
 func (p *Package) Path() string { return p.path }
 
-// live returns the package's image, or ErrClosed.
-func (p *Package) live() (*compile.Image, error) {
+// parts returns nils if the package has been released.
+func (p *Package) parts() (*compile.Image, *rt.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.image == nil {
-		return nil, rt.ErrClosed
-	}
-	return p.image, nil
+	return p.image, p.instance
 }
 
 // ApplyGODEBUG makes the program's default settings those of the process.
@@ -46,9 +44,9 @@ func (p *Package) ApplyGODEBUG() {
 // Init runs the initialisers on the calling goroutine. If they fail, the
 // package is closed.
 func (p *Package) Init(ctx context.Context) error {
-	image, err := p.live()
-	if err != nil {
-		return err
+	image, _ := p.parts()
+	if image == nil {
+		return rt.ErrClosed
 	}
 	e := p.engine
 	e.importer.OnImport(p.hostImports...)
@@ -56,14 +54,19 @@ func (p *Package) Init(ctx context.Context) error {
 		image.Init()
 		return nil
 	}
-	if err = e.Do(ctx, image.Init); err != nil {
+	err := e.Do(ctx, image.Init)
+	if err != nil {
 		e.retire(false, p)
 	}
 	return err
 }
 
-// Adopt calls fn as if the package had started the calling goroutine to do so.
-func (p *Package) Adopt(fn func()) { p.instance.Adopt(fn) }
+// Adopt calls fn as if the package, which must be open, had started the calling
+// goroutine to do so.
+func (p *Package) Adopt(fn func()) {
+	_, instance := p.parts()
+	instance.Adopt(fn)
+}
 
 // Lookup returns an exported function, or main, or a pointer to an exported variable.
 func (p *Package) Lookup(name string) (reflect.Value, error) {
@@ -81,14 +84,12 @@ func (p *Package) Lookup(name string) (reflect.Value, error) {
 
 // Close waits for the calls in flight, stops what is left and releases the code.
 func (p *Package) Close(ctx context.Context) error {
-	image, err := p.live()
-	if err != nil {
+	image, instance := p.parts()
+	if image == nil {
 		return nil
 	}
-	err = p.engine.runtime.WaitCalls(ctx)
-	if code, ok := any(image).(interface{ Contains(uintptr) bool }); ok {
-		p.instance.Evict(code.Contains)
-	}
+	err := p.engine.runtime.WaitCalls(ctx)
+	instance.Evict(image.Contains)
 	p.engine.retire(err != nil, p)
 	return err
 }
@@ -99,6 +100,6 @@ func (p *Package) release() {
 	defer p.mu.Unlock()
 	if p.image != nil {
 		p.image.Release()
-		p.image = nil
+		p.image, p.instance = nil, nil
 	}
 }

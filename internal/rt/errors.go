@@ -3,8 +3,11 @@ package rt
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"strconv"
+
+	"github.com/graftgo/graft/internal/goabi/goroutine"
 )
 
 var (
@@ -38,7 +41,25 @@ type PanicError struct {
 
 // newPanicError records the current stack.
 func newPanicError(value any) *PanicError {
-	return &PanicError{Value: value, Stack: debug.Stack()}
+	return &PanicError{Value: value, Stack: traceback()}
+}
+
+// traceback is debug.Stack, except that it shows only the end of a deep stack.
+// That function would spend a second on counting the frames that it leaves out.
+func traceback() []byte {
+	const deep, shown = 1 << 20, 100
+	if goroutine.Current().Depth() < deep {
+		return debug.Stack()
+	}
+	pcs := make([]uintptr, shown)
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
+	text := []byte("goroutine [running]:\n")
+	for more := true; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		text = fmt.Appendf(text, "%s(...)\n\t%s:%d\n", f.Function, f.File, f.Line)
+	}
+	return append(text, "...outer frames elided...\n"...)
 }
 
 func (e *PanicError) Error() string {

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/graftgo/graft/internal/goabi"
@@ -124,7 +125,7 @@ func (t *task) cleaningUp() bool {
 	}
 	searched := 0
 	for pc := range g.Returns(t.base) {
-		if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == goabi.DeferReturn.Addr() {
+		if makesDeferredCall(pc) {
 			return t.grace.allows(0)
 		}
 		if searched++; searched == deferSearch {
@@ -132,6 +133,17 @@ func (t *task) cleaningUp() bool {
 		}
 	}
 	return false
+}
+
+// makesDeferredCall reports whether pc is a return address in a function that
+// exists to make deferred calls: the runtime's, or a defer statement's wrapper.
+func makesDeferredCall(pc uintptr) bool {
+	f := runtime.FuncForPC(pc - 1)
+	if f == nil {
+		return false
+	}
+	outermost := runtime.FuncForPC(f.Entry()) // f may have been inlined
+	return f.Entry() == goabi.DeferReturn.Addr() || strings.Contains(outermost.Name(), ".deferwrap")
 }
 
 // A grace rations the deferred functions of a stopped task.

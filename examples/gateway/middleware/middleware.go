@@ -1,0 +1,19 @@
+// Package middleware is the part of the gateway that can be edited while it runs.
+package middleware
+
+import (
+	"net/http"
+	"strings"
+)
+
+// Wrap returns the handler that requests go through on their way to next.
+func Wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/private") {
+			http.Error(w, "keep out", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("X-Middleware", "edit me")
+		next.ServeHTTP(w, r)
+	})
+}
