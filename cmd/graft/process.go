@@ -14,6 +14,8 @@ import (
 	"github.com/graftgo/graft/internal/rt"
 )
 
+//go:generate go run . bind -o inspect.go -var inspectPackage github.com/graftgo/graft/inspect
+
 // A built program's initialisers run on the main thread, and some rely on it.
 // Locking during our own is the only way to still be there when theirs run.
 func init() { runtime.LockOSThread() }
@@ -36,11 +38,13 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	}
 	var err error
 	p.engine, err = engine.New(engine.Config{
-		Imports: imports,
+		Imports: append(imports, inspectPackage),
 		Runtime: rt.Config{OnError: die},
 		Unsafe:  true,
 		Process: !guarded,
 		Debug:   compile.ParseDebug(os.Getenv("GRAFTDEBUG")),
+
+		InspectOnImport: true,
 	})
 	return p, err
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/closures"
 	"github.com/graftgo/graft/internal/compile"
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/load"
@@ -28,6 +29,10 @@ type Config struct {
 	Unsafe  bool
 	Process bool
 	Debug   compile.Debug
+
+	// InspectOnImport says that the host links package inspect only to grant it, so
+	// a program that does not import it needs no record of its closures.
+	InspectOnImport bool
 }
 
 // An Engine is safe for concurrent use.
@@ -104,6 +109,9 @@ func (e *Engine) Compile(ctx context.Context, source Source) (*Package, error) {
 	cfg := compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
 	if !e.cfg.Process {
 		cfg.Instance = p.instance
+	}
+	if closures.Wanted && (!e.cfg.InspectOnImport || slices.Contains(prog.HostImports, closures.Reader)) {
+		cfg.Observer = compile.RecordClosures()
 	}
 	if p.image, err = compile.Program(ctx, prog, cfg); err != nil {
 		return nil, err

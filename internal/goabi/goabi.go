@@ -82,10 +82,18 @@ const (
 	RangeMissingPanic                   // the iterator swallowed the body's panic
 )
 
-// Check reports why this program's runtime cannot take generated code, if it cannot.
-var Check = sync.OnceValue(func() error {
+// CheckRelease reports why the mirrors do not fit this program's runtime, if they do not.
+func CheckRelease() error {
 	if !knownRelease {
 		return fmt.Errorf("unsupported Go release %s: Graft knows the runtimes of Go 1.26 and 1.27", runtime.Version())
+	}
+	return nil
+}
+
+// Check reports why this program's runtime cannot take generated code, if it cannot.
+var Check = sync.OnceValue(func() error {
+	if err := CheckRelease(); err != nil {
+		return err
 	}
 	if anchorErr != nil {
 		return anchorErr

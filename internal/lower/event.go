@@ -36,7 +36,7 @@ type Closure struct {
 
 // A Capture is a field of a funcval.
 type Capture struct {
-	Name   string     // empty for a receiver or an operand
+	Name   string     // starts with # if the compiler made it up
 	Var    *types.Var // nil if the source does not declare it
 	Type   *rtype.Type
 	Offset int64
@@ -79,9 +79,11 @@ func (f *function) observeClosure(inner *function, what string) {
 	}
 	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what}
 	for _, c := range inner.captures {
-		field := Capture{Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
+		field := Capture{Name: "#operand", Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
 		if c.variable != nil {
 			field.Name, field.Var = c.variable.name, c.variable.obj
+		} else if what == "method value" {
+			field.Name = "#receiver"
 		}
 		event.Captures = append(event.Captures, field)
 	}
