@@ -58,8 +58,8 @@ func Select(cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK
 	if t == nil {
 		return goabi.Select(cases, order, nsends, nrecvs, true)
 	}
-	// Unlike a send or a receive, a select that is only tried costs more than
-	// the extra case does. But a stop must not beat a case that is ready.
+	// Trying first gains nothing here, as it locks every channel. But a stop
+	// must not beat a case that is ready.
 	if t.wanted() {
 		if chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs, false); chosen >= 0 {
 			return chosen, recvOK

@@ -25,6 +25,11 @@ type Instance struct {
 	err    error
 }
 
+// Shared stands in for the instance in code that outlives it: the promoted
+// methods of a type such as struct{ sync.WaitGroup }, which is the same in every
+// program. It is never closed, and Func may be asked for methods concurrently.
+var Shared = NewEngine(Config{}).NewInstance()
+
 // NewInstance returns an instance that has run nothing yet.
 func (e *Engine) NewInstance() *Instance { return &Instance{engine: e} }
 
@@ -97,7 +102,7 @@ func (in *Instance) spawn() *task {
 		// others, a chain of goroutines would outlive any stop.
 		parent.raise()
 	}
-	return newGoroutine(&in.goroutines, parent)
+	return newGoroutine(in, parent)
 }
 
 // run is the body of a goroutine.
@@ -110,14 +115,14 @@ func (in *Instance) run(t *task, fn func()) {
 		}
 	}()
 	if err != nil {
-		in.engine.report(err)
+		t.engine.report(err)
 	}
 }
 
 // Adopt calls fn as a goroutine of the instance that takes part in no call. The
 // calling goroutine must have no task.
 func (in *Instance) Adopt(fn func()) {
-	in.run(newGoroutine(&in.goroutines, nil), fn)
+	in.run(newGoroutine(in, nil), fn)
 }
 
 // waitGroupGo stands in for WaitGroup.Go. That one does not call Done after a
@@ -148,7 +153,7 @@ func (c *coroutine) resumed() {
 		}
 		c.task.leave()
 	}
-	c.task, c.taskFor = newGoroutine(&c.instance.goroutines, c.resumer), c.resumer
+	c.task, c.taskFor = newGoroutine(c.instance, c.resumer), c.resumer
 	c.task.attach()
 	c.task.base = 0
 }

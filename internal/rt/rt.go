@@ -63,7 +63,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 	if ctx.Err() != nil {
 		return contextError(ctx)
 	}
-	t := newCall(&e.calls)
+	t := newCall(e)
 	defer t.leave()
 	if err := t.cause(); err != nil {
 		return err

@@ -16,6 +16,7 @@ type task struct {
 	wake    atomic.Pointer[chan struct{}] // made when it first blocks
 	evicted atomic.Pointer[eviction]      // see Instance.Evict
 
+	engine  *Engine // that is told of a goroutine's failure
 	members []member
 	inline  [2]member // room for the usual members
 	call    *scope    // of the goroutines that a call starts; nil for a goroutine
@@ -32,14 +33,14 @@ func current() *task { return (*task)(goroutine.Current().Tag()) }
 
 // newCall returns the task of a call on the current goroutine. It stops
 // whenever the task that it interrupts would.
-func newCall(engine *scope) *task {
+func newCall(engine *Engine) *task {
 	both := new(struct {
 		task
 		scope
 	})
 	t := &both.task
-	t.call, t.outer = &both.scope, current()
-	t.members = append(t.inline[:0], member{scope: engine}, member{scope: t.call, inherited: true})
+	t.engine, t.call, t.outer = engine, &both.scope, current()
+	t.members = append(t.inline[:0], member{scope: &engine.calls}, member{scope: t.call, inherited: true})
 	if t.outer != nil {
 		for i := range t.outer.members {
 			m := &t.outer.members[i]
@@ -52,9 +53,12 @@ func newCall(engine *scope) *task {
 
 // newGoroutine returns the task of a goroutine that is yet to start. It takes
 // part in the unfinished calls of parent, which may be nil.
-func newGoroutine(instance *scope, parent *task) *task {
-	t := new(task)
-	t.members = append(t.inline[:0], member{scope: instance})
+func newGoroutine(instance *Instance, parent *task) *task {
+	t := &task{engine: instance.engine}
+	if instance == Shared && parent != nil {
+		t.engine = parent.engine
+	}
+	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
 	if parent != nil {
 		for i := range parent.members {
 			if m := &parent.members[i]; m.inherited && !m.scope.ended.Load() {
