@@ -24,8 +24,12 @@ func (f *function) amd64(off int) (text string, size int) {
 		if rel, ok := arg.(x86asm.Rel); ok {
 			addr = target(int32(rel))
 		} else if mem, ok := arg.(x86asm.Mem); ok {
-			// The decoder does not extend the sign of a 32-bit displacement.
+			// The decoder does not extend the sign of a 32-bit displacement, and
+			// forgets RIP after a VEX prefix.
 			mem.Disp = int64(int32(mem.Disp))
+			if inst.Prefix[0].IsVEX() && mem.Base == 0 && mem.Index == 0 {
+				mem = x86asm.Mem{Base: x86asm.RIP, Disp: mem.Disp}
+			}
 			if inst.Args[i] = mem; mem.Base != x86asm.RIP {
 				continue
 			} else if addr = target(int32(mem.Disp)); inst.Op == x86asm.LEA {
