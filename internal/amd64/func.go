@@ -47,7 +47,7 @@ const (
 func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
 	e := &emitter{cpu: cpu, rt: rt}
 	e.Start(code)
-	e.buf = &e.Text
+	e.buf, e.Nop = &e.Text, "\x90"
 	e.places = make([]int32, len(code.Blocks), 2*len(code.Blocks)+8) // a block's label is its ID
 	e.prologue()
 	for i, b := range code.Order {

@@ -90,7 +90,9 @@ func (c *compiler) optimise(group []*node) {
 				n.job.Recursive, recursive = true, true
 			}
 		}
-		if opt.MayInline(funcs[i]) && !n.job.Recursive {
+		if c.job = n.job; n.job.Recursive {
+			n.job.InlineRecursion()
+		} else if opt.MayInline(funcs[i]) {
 			funcs[i].Sym.Body = funcs[i]
 		}
 	}

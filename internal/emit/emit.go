@@ -31,11 +31,15 @@ type Writer struct {
 	Code   *regalloc.Code
 	Text   []byte
 	Relocs []link.Reloc
+	Nop    string // an instruction that does nothing; the ISA sets it after Start
 
 	info   goabi.FuncInfo
 	pos    ir.Pos
 	frames []int32 // for each inlined call of the function: 1 + its index in info.Inlined, or 0
 	calls  []ir.Pos
+
+	entered []bool // by block ID
+	later   []func()
 }
 
 // Start begins a function.
@@ -75,6 +79,9 @@ func (w *Writer) At(pos ir.Pos) {
 	}
 	if pos.Site != w.pos.Site || w.pos.Line == 0 {
 		site := w.Code.Func.Sites[pos.Site]
+		if w.PC() == 0 && site.Frame >= 0 {
+			w.Text = append(w.Text, w.Nop...) // so that FuncForPC finds the function itself at its entry
+		}
 		file := slices.Index(w.info.Files, site.File)
 		if file < 0 {
 			file, w.info.Files = len(w.info.Files), append(w.info.Files, site.File)

@@ -134,8 +134,9 @@ type Module struct {
 	names  map[string]uint32
 }
 
-// NewModule registers an empty module whose code will start at text.
-func NewModule(text uintptr, tables Tables) *Module {
+// NewModule registers an empty module whose code will start at text. Its variables,
+// which hold no pointers, will lie in vars: finalizers and weak pointers ask.
+func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 	m := &Module{tables: tables, names: make(map[string]uint32)}
 	data := tables.Data.All()
 	base := uintptr(unsafe.Pointer(&data[0]))
@@ -147,6 +148,7 @@ func NewModule(text uintptr, tables Tables) *Module {
 		findfunctab: uintptr(unsafe.Pointer(&tables.Buckets.All()[0])),
 		minpc:       text, maxpc: text, text: text, etext: text,
 		rodata: base, gofunc: base, epclntab: base + uintptr(len(data)),
+		noptrdata: uintptr(unsafe.Pointer(&vars[0])), enoptrdata: uintptr(unsafe.Pointer(&vars[len(vars)-1])),
 		bad: true,
 	}
 	tables.Data.Grow(8)  // offset 0 means "missing"

@@ -2,6 +2,14 @@ package ir
 
 import "slices"
 
+// CopyValue returns a value like v, with the same arguments, for b. The caller puts it there.
+func (f *Func) CopyValue(v *Value, b *Block) *Value {
+	c := f.NewValue(v.Pos, v.Op, v.Type, v.Args...)
+	c.Cond, c.Width, c.Scale, c.Flags = v.Cond, v.Width, v.Scale, v.Flags
+	c.Index, c.Aux, c.Sym, c.Sig, c.Block = v.Index, v.Aux, v.Sym, v.Sig, b
+	return c
+}
+
 // CopyInto adds a copy of f's blocks to dst, as the given inlined frame of dst
 // or, if that is -1, as its own. The copy still has f's Params and Returns.
 // It only reads f, which must be compact and have no variables.
@@ -27,9 +35,8 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 	values := make([]*Value, f.numValues)
 	first := len(dst.Blocks)
 	copyValue := func(v *Value, b *Block) *Value {
-		c := dst.NewValue(Pos{v.Pos.Line, v.Pos.Site + sites}, v.Op, v.Type, v.Args...)
-		c.Cond, c.Width, c.Scale, c.Flags = v.Cond, v.Width, v.Scale, v.Flags
-		c.Index, c.Aux, c.Sym, c.Sig, c.Block = v.Index, v.Aux, v.Sym, v.Sig, b
+		c := dst.CopyValue(v, b)
+		c.Pos.Site += sites
 		switch v.Op {
 		case OpAlloc, OpClosure, OpBox:
 			c.Index += objects

@@ -147,7 +147,7 @@ const (
 	Faults                     // a Load or Store that stands in for a NilCheck
 	NotNil                     // a pointer that is known not to be nil
 	Fixed                      // a Load of memory that never changes
-	Header                     // a Load of a length or a capacity
+	Header                     // a length or a capacity that is loaded, or that arrives
 	Element                    // a Store of a number into an array, which is therefore no header
 )
 

@@ -59,7 +59,7 @@ const (
 	OpCeil
 	OpRoundToZero
 	OpRoundToEven
-	OpFMA // x*y + Args[2], rounded once
+	OpFMA // x*y + Args[2], rounded once; Aux may negate either term
 
 	OpExt         // x extended from Width: to an I64 from 32 bits, otherwise to an I32
 	OpTrunc       // the low 32 bits of x
@@ -111,6 +111,12 @@ const (
 	OpExit   // never reached: the last call did not return
 
 	numOps
+)
+
+// The bits of an FMA's Aux, which only a target that FusesMultiplyAdd meets.
+const (
+	NegateProduct = 1 << iota
+	NegateAddend
 )
 
 type opFlags uint8

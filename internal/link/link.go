@@ -77,7 +77,7 @@ func Link(arch *Arch, u *Unit) error {
 		return fmt.Errorf("the program's code is too large (%d MB)", need.text>>20)
 	}
 	if linker.current == nil || !linker.current.fits(need) {
-		m, err := newModule(need)
+		m, err := newModule(arch, need)
 		if err != nil {
 			return fmt.Errorf("cannot reserve memory for code: %w", err)
 		}

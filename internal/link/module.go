@@ -37,7 +37,7 @@ func (m *module) arenas() [5]*arena {
 	return [...]*arena{&m.text, &m.data, &m.tables, &m.funcs, &m.buckets}
 }
 
-func newModule(need sizes) (*module, error) {
+func newModule(arch *Arch, need sizes) (*module, error) {
 	const granule = 1 << 20
 	rooms, total := need.bytes(), 0
 	for i, usual := range moduleSize.bytes() {
@@ -46,6 +46,10 @@ func newModule(need sizes) (*module, error) {
 	}
 	if nextHint == 0 {
 		nextHint = (goabi.HostEnd() + 2*granule) &^ (granule - 1)
+		// The C heap starts anywhere in the gigabyte after the host. Stay clear of it if that is in reach.
+		if past := uintptr(1<<30 + 64<<20); arch.CallReach > past {
+			nextHint += past
+		}
 	}
 	mem, err := reserve(nextHint, total)
 	if err != nil {
@@ -59,7 +63,7 @@ func newModule(need sizes) (*module, error) {
 	if err := m.commit(sizes{}); err != nil {
 		return nil, err
 	}
-	m.runtime = goabi.NewModule(m.text.next(), goabi.Tables{Funcs: &m.funcs, Buckets: &m.buckets, Data: &m.tables})
+	m.runtime = goabi.NewModule(m.text.next(), m.data.All(), goabi.Tables{Funcs: &m.funcs, Buckets: &m.buckets, Data: &m.tables})
 	return m, nil
 }
 

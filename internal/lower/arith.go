@@ -111,9 +111,6 @@ func (f *function) divide(op token.Token, x, y value) value {
 // shift gives a count that is too large its meaning in Go, where the processor
 // would take it modulo the size.
 func (f *function) shift(op token.Token, x, count value) value {
-	if !count.t.IsInteger() { // an untyped constant such as 2.0
-		count = f.convertNumber(count, f.basic(reflect.Uint))
-	}
 	v, n := x.scalar(), count.scalar()
 	zero, bits := f.F.Const(n.Type, 0), f.F.Const(n.Type, v.Type.Bits())
 	if count.t.IsSigned() && (n.Op != ir.OpConst || n.Aux < 0) {

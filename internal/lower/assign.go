@@ -32,7 +32,8 @@ func (f *function) assignStmt(s *ast.AssignStmt) {
 	case s.Tok != token.ASSIGN && s.Tok != token.DEFINE:
 		f.hoist(s.Lhs...)
 		f.hoist(s.Rhs[0])
-		f.update(s.Lhs[0], s.Tok+token.ADD-token.ADD_ASSIGN, s.TokPos, func() value { return f.expr(s.Rhs[0]) })
+		op := s.Tok + token.ADD - token.ADD_ASSIGN
+		f.update(s.Lhs[0], op, s.TokPos, func() value { return f.secondOperand(op, s.Rhs[0]) })
 	case len(s.Lhs) == 1 && f.appendsInPlace(s.Lhs[0], s.Rhs[0]):
 		call := s.Rhs[0].(*ast.CallExpr)
 		f.hoist(call.Args...)

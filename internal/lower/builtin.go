@@ -122,8 +122,7 @@ func (f *function) applyBuiltin(e *ast.CallExpr, args []value) []value {
 		f.escape(args[0])
 		f.fail(goabi.Panic, args[0].parts...)
 	case "recover":
-		f.F.NoInline = true
-		return []value{{t: f.p.Types.Any(), parts: f.callHelper(goabi.Recover, []ir.Type{ir.I64, ir.Ptr})}}
+		return []value{f.recover()}
 	case "print", "println":
 		f.print(args, name == "println")
 	case "Add":
@@ -134,7 +133,8 @@ func (f *function) applyBuiltin(e *ast.CallExpr, args []value) []value {
 		n := f.checkUnsafeLength(args[0], args[1], goabi.PanicUnsafeSliceLen, goabi.PanicUnsafeSliceNil)
 		return result(args[0].ptr(), n, n)
 	case "String":
-		return result(args[0].ptr(), f.checkUnsafeLength(args[0], args[1], goabi.PanicUnsafeStringLen, goabi.PanicUnsafeStringNil))
+		p := args[0].as(f.basic(reflect.Uint8).Pointer()) // it may be nil
+		return result(p.ptr(), f.checkUnsafeLength(p, args[1], goabi.PanicUnsafeStringLen, goabi.PanicUnsafeStringNil))
 	default:
 		panic("unexpected built-in function " + name)
 	}

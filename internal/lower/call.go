@@ -13,17 +13,18 @@ import (
 
 // A callee is what a call transfers to.
 type callee struct {
-	typ     *rtype.Type // with the receiver as its first parameter
-	op      ir.Op
-	sym     *ir.Symbol // of a Call
-	target  *ir.Value  // of a CallClosure or CallCode
-	funcval *root      // if the host has one
-	obj     *types.Func
+	typ       *rtype.Type // with the receiver as its first parameter
+	op        ir.Op
+	sym       *ir.Symbol // of a Call
+	target    *ir.Value  // of a CallClosure or CallCode
+	funcval   *root      // if the host has one
+	obj       *types.Func
+	intrinsic intrinsic
 }
 
 func (f *function) hostCallee(h *hostFunc, typ *rtype.Type) callee {
 	if h.code != nil {
-		return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval}
+		return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, intrinsic: h.intrinsic}
 	}
 	return callee{typ: typ, op: ir.OpCallClosure, target: f.rootAddr(h.funcval)}
 }
@@ -42,8 +43,10 @@ func (f *function) declared(obj *types.Func, recv, typ *rtype.Type, args []*rtyp
 
 // invoke calls c with arguments of exactly its parameters' types.
 func (f *function) invoke(c callee, args []value) []value {
-	if results, ok := f.intrinsic(c, args); ok {
-		return results
+	if c.intrinsic != nil {
+		if results, ok := c.intrinsic(f, c, args); ok {
+			return assemble(c.typ.Results(), results)
+		}
 	}
 	pieces := make([]*ir.Value, 0, 1+len(c.typ.Signature().In))
 	if c.target != nil {
@@ -201,6 +204,9 @@ func (f *function) keepAlive(pointers []*ir.Value) {
 	}
 }
 
+// The kinds of wrapper, as gc names them.
+const deferWrapper, goWrapper = ".deferwrap", ".gowrap"
+
 // postponed evaluates the operands of a go or defer statement's call, and returns
 // a funcval that makes the call. It is a wrapper, which recover sees through.
 func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
@@ -208,12 +214,15 @@ func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
 	var finish func(inner *function, operands []value)
 	thunk := f.p.Types.Func(nil, nil, false)
 	pointer := f.basic(reflect.UnsafePointer)
+	// A stop gives deferred code time to finish, and knows it by its wrapper's frame.
+	framed := false
 	if f.info.Types[e.Fun].IsBuiltin() {
 		operands = f.builtinOperands(e)
 		finish = func(inner *function, operands []value) { inner.applyBuiltin(e, operands) }
 	} else {
 		c, args, kept := f.operands(e)
-		if c.typ.Under() == thunk && c.op != ir.OpCallCode {
+		framed = f.p.guards != nil && kind == deferWrapper && (c.op != ir.OpCall || c.sym.Flags&ir.Loaded != 0)
+		if c.typ.Under() == thunk && c.op != ir.OpCallCode && !framed {
 			return f.funcvalOf(c)
 		}
 		operands = args
@@ -234,7 +243,7 @@ func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
 		}
 	}
 	inner, _ := f.nested(f.closureName(kind), thunk, e.Lparen)
-	inner.F.Wrapper = true
+	inner.F.Wrapper, inner.F.NoInline = true, framed
 	copies := make([]value, len(operands))
 	for i, x := range operands {
 		copies[i] = inner.captureValue(x)
@@ -245,7 +254,7 @@ func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
 }
 
 func (f *function) goStmt(s *ast.GoStmt) {
-	fn := f.of(f.p.Types.Func(nil, nil, false), f.postponed(s.Call, ".gowrap"))
+	fn := f.of(f.p.Types.Func(nil, nil, false), f.postponed(s.Call, goWrapper))
 	f.escape(fn)
 	if f.at(s.Go); f.p.guards != nil {
 		f.callHook("rt.Go", f.p.guards.Go, fn)

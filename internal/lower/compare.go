@@ -96,7 +96,7 @@ func (f *function) requireEqual(x, y value, differ *ir.Block) {
 		f.unless(ir.Ne, x.tab(), f.tabFor(y.t, t), differ)
 		f.requireEqual(f.unbox(y.t, x.data()), y, differ)
 	case t.IsInterface():
-		if t.Under() != y.t.Under() {
+		if t != y.t { // an itab names its interface
 			x, y = f.convert(x, f.p.Types.Any()), f.convert(y, f.p.Types.Any())
 		}
 		f.unless(ir.Ne, x.tab(), y.tab(), differ)

@@ -84,8 +84,10 @@ func (p *Program) global(obj *types.Var) *root {
 		r = p.hostRoot(name, p.hostVar(name, obj))
 	} else if other, ok := p.linknameTarget(obj, pkg).(*types.Var); ok {
 		r = p.global(other)
+	} else if t := p.Types.Of(obj.Type(), nil); p.guards == nil && !t.HasPointers() && t.Size() > 0 {
+		r = &root{target: p.newData(name, t.Size(), 0)} // there is nothing to scan, and it is never freed
 	} else {
-		r = p.newRoot(p.newHeapData(name, p.Types.Of(obj.Type(), nil)), nil)
+		r = p.newRoot(p.newHeapData(name, t), nil)
 	}
 	p.globals[obj] = r
 	return r

@@ -7,6 +7,7 @@ import (
 	"github.com/graftgo/graft/internal/capture"
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rt"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -74,7 +75,7 @@ func (f *function) startDefers(facts *capture.Func) {
 }
 
 func (f *function) deferStmt(s *ast.DeferStmt) {
-	fn := f.of(f.basic(reflect.UnsafePointer), f.postponed(s.Call, ".deferwrap"))
+	fn := f.of(f.basic(reflect.UnsafePointer), f.postponed(s.Call, deferWrapper))
 	switch d := f.outermost().defers; {
 	case d.open:
 		i := len(d.funcs)
@@ -114,4 +115,17 @@ func (f *function) runDefers() {
 			f.invoke(callee{typ: thunk, op: ir.OpCallClosure, target: f.Get(d.funcs[i])}, nil)
 		})
 	}
+}
+
+// recover lowers recover(). It cannot undo the stop of guarded code.
+func (f *function) recover() value {
+	f.F.NoInline = true
+	result, done := f.newVars(f.p.Types.Any()), f.newBlock()
+	if f.clear(result); f.p.guards != nil {
+		stopped := f.CallScalars(f.p.Support("rt.Unrecoverable", rt.Unrecoverable), oneBool)[0]
+		f.unless(ir.Ne, f.flag(stopped), f.Bool(false), done)
+	}
+	f.store(result, f.of(result.t, f.callHelper(goabi.Recover, []ir.Type{ir.I64, ir.Ptr})...))
+	f.enter(done)
+	return f.load(result)
 }

@@ -170,9 +170,19 @@ func (f *function) binary(e *ast.BinaryExpr, t *rtype.Type) value {
 	case t.Kind == reflect.String:
 		return f.concat(t, f.summands(e, nil))
 	}
-	x, y := f.expr(e.X), f.expr(e.Y)
+	x, y := f.expr(e.X), f.secondOperand(e.Op, e.Y)
 	f.at(e.OpPos)
 	return f.arith(e.Op, x, y)
+}
+
+// secondOperand is expr, except that a constant count of a shift is a uint, whatever its default type.
+func (f *function) secondOperand(op token.Token, e ast.Expr) value {
+	if op == token.SHL || op == token.SHR {
+		if c := f.info.Types[e].Value; c != nil {
+			return f.constant(f.basic(reflect.Uint), c)
+		}
+	}
+	return f.expr(e)
 }
 
 // cond makes both passes over a condition, and branches on it.

@@ -3,6 +3,7 @@ package lower
 import (
 	"go/types"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -17,8 +18,9 @@ import (
 
 // A hostFunc is a function or method that is compiled into the host.
 type hostFunc struct {
-	code    *ir.Symbol // nil if it is a closure
-	funcval *root      // nil for a method, unless that is redirected
+	code      *ir.Symbol // nil if it is a closure
+	funcval   *root      // nil for a method, unless that is redirected
+	intrinsic intrinsic
 }
 
 type hostKey struct {
@@ -58,6 +60,8 @@ func (p *Program) hostFunction(obj *types.Func, recv, typ *rtype.Type) *hostFunc
 		panic("the host has no " + name)
 	}
 	if h.code != nil {
+		// The name in the binary tells the standard library from a package that only has its path.
+		h.intrinsic = findIntrinsic(runtime.FuncForPC(h.code.Addr).Name())
 		if leaks, ok := p.host.Leaks(obj); ok {
 			h.code.Leaks = pieceLeaks(leaks, typ)
 		}

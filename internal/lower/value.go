@@ -70,6 +70,11 @@ func assemble(list []*rtype.Type, pieces []*ir.Value) []value {
 		if values[i] = (value{t: t, parts: pieces[:n:n]}); !t.IsSplit() {
 			values[i] = value{t: t, addr: pieces[0], private: true}
 		}
+		for j := 1; j < n && (t.Kind == reflect.Slice || t.Kind == reflect.String); j++ {
+			if pieces[j].Op.Arrives() {
+				pieces[j].Flags |= ir.Header
+			}
+		}
 		pieces = pieces[n:]
 	}
 	return values

@@ -285,7 +285,9 @@ func (f folder) float(v *ir.Value) *ir.Value {
 		v.Args[0], v.Args[1] = v.Args[1], v.Args[0]
 	}
 	x := v.Args[0]
-	if v.Op == ir.OpNeg && isConst(x) {
+	if v.Op == ir.OpRound && isConst(x) {
+		return x
+	} else if v.Op == ir.OpNeg && isConst(x) {
 		return f.F.Const(v.Type, x.Aux^-1<<(v.Type.Bits()-1))
 	} else if v.Op > ir.OpDiv || !isConst(v.Args[1]) {
 		return v

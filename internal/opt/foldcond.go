@@ -18,7 +18,9 @@ func upperBound(v *ir.Value) uint64 { return boundWithin(v, 3) }
 
 func boundWithin(v *ir.Value, depth int) uint64 {
 	all := unsigned(v.Type, -1)
-	if depth == 0 && !isConst(v) {
+	if v.Flags&ir.Header != 0 {
+		return math.MaxInt64
+	} else if depth == 0 && !isConst(v) {
 		return all
 	}
 	arg := func(i int) uint64 { return boundWithin(v.Args[i], max(depth-1, 0)) }
@@ -30,9 +32,7 @@ func boundWithin(v *ir.Value, depth int) uint64 {
 	case ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpOnesCount:
 		return uint64(v.Type.Bits())
 	case ir.OpLoad:
-		if v.Flags&ir.Header != 0 {
-			return math.MaxInt64
-		} else if v.Width == ir.U8 || v.Width == ir.U16 {
+		if v.Width == ir.U8 || v.Width == ir.U16 {
 			return uint64(v.Width.Extend(-1))
 		}
 	case ir.OpExt:

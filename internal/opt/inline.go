@@ -85,6 +85,28 @@ func (j *Job) inline() bool {
 			chosen[v], size = body, size+cost
 		}
 	}
+	return inlineCalls(f, chosen)
+}
+
+// inlineRecursion replaces a small function's calls of itself with its body, which
+// saves half of the calls, and all of those that only find the base case.
+func (j *Job) inlineRecursion() bool {
+	const maxCalls = 2
+	f := j.F
+	if f.NoInline || Cost(f) > plainBudget {
+		return false
+	}
+	chosen, body := make(map[*ir.Value]*ir.Func), f.Clone()
+	for v := range f.All {
+		if v.Op == ir.OpCall && v.Sym == f.Sym && compatible(v.Sig, f.Sig) && !v.Block.Cold {
+			chosen[v] = body
+		}
+	}
+	return len(chosen) <= maxCalls && inlineCalls(f, chosen)
+}
+
+// inlineCalls replaces each of some calls with the body that is given for it.
+func inlineCalls(f *ir.Func, chosen map[*ir.Value]*ir.Func) bool {
 	if len(chosen) == 0 {
 		return false
 	}

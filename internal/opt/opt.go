@@ -55,6 +55,7 @@ var (
 	threadPass  = pass{"thread", (*Job).thread, true}
 	promotePass = pass{"promote", (*Job).promote, true}
 	inlinePass  = pass{"inline", (*Job).inline, true}
+	recursePass = pass{"recurse", (*Job).inlineRecursion, true}
 	peelPass    = pass{"peel", (*Job).peel, true}
 	provePass   = pass{"prove", (*Job).prove, true}
 )
@@ -67,6 +68,7 @@ var late = []pass{
 	{"abi", (*Job).expandABI, false},
 	foldPass,
 	numberPass,
+	{"fuse", (*Job).fuse, false},
 	{"store", (*Job).removeStores, true},
 	{"barrier", (*Job).addBarriers, false},
 	{"address", (*Job).foldAddresses, true},
@@ -77,7 +79,7 @@ var late = []pass{
 
 // Optional returns the names of the passes that Config.Off may have.
 func Optional() (names []string) {
-	for _, p := range append([]pass{forwardPass, threadPass, promotePass, inlinePass, peelPass, provePass}, late...) {
+	for _, p := range append([]pass{forwardPass, threadPass, promotePass, inlinePass, recursePass, peelPass, provePass}, late...) {
 		if p.optional {
 			names = append(names, p.name)
 		}
@@ -140,6 +142,14 @@ func (j *Job) Early() {
 		}
 	}
 	j.share()
+}
+
+// InlineRecursion inlines a small function into itself, once, after Early.
+func (j *Job) InlineRecursion() {
+	if j.run(recursePass) {
+		j.tidy()
+		j.share()
+	}
 }
 
 // share removes the computations and loads that repeat earlier ones.

@@ -3,6 +3,7 @@ package rtype
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/goabi"
@@ -65,27 +66,45 @@ func bytesEquality(size int64) *equality {
 	})
 }
 
-// structEquality compares the fields in order, and neighbours that are plain bytes together.
+// mayPanic reports whether comparing values of t can.
+func mayPanic(t *Type) bool {
+	return t.IsInterface() || t.Kind == reflect.Array && mayPanic(t.Elem()) ||
+		slices.ContainsFunc(t.Fields(), func(f Field) bool { return mayPanic(f.Type) })
+}
+
+func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*(*string)(q)) }
+
+// structEquality compares neighbours that are plain bytes together. As gc does, it
+// puts off the text of strings for as long as no panic could show the order.
 func structEquality(t *Type) *equality {
 	type step struct {
 		off int64
 		fn  goabi.EqualFunc
 	}
-	var steps []step
+	var steps, texts []step
 	key := []byte("struct")
 	fields := t.Fields()
 	for i := 0; i < len(fields); i++ {
-		if fields[i].Name == "_" || fields[i].Type.Size() == 0 {
+		field := fields[i].Type
+		if fields[i].Name == "_" || field.Size() == 0 {
 			continue
 		}
-		off, eq := t.Offset(i), equalityOf(fields[i].Type)
-		for fields[i].Type.IsRegular() && i+1 < len(fields) && fields[i+1].Type.IsRegular() &&
+		off, eq := t.Offset(i), equalityOf(field)
+		for field.IsRegular() && i+1 < len(fields) && fields[i+1].Type.IsRegular() &&
 			fields[i+1].Name != "_" && t.Offset(i+1) == t.Offset(i)+fields[i].Type.Size() {
 			i++
 			eq = bytesEquality(t.Offset(i) + fields[i].Type.Size() - off)
 		}
-		steps, key = append(steps, step{off, eq.fn}), fmt.Appendf(key, " %d:%d", off, eq.id)
+		switch key = fmt.Appendf(key, " %d:%d", off, eq.id); {
+		case field.Kind == reflect.String:
+			steps, texts = append(steps, step{off, lengthsEqual}), append(texts, step{off, eq.fn})
+		case mayPanic(field):
+			steps, texts = append(append(steps, texts...), step{off, eq.fn}), nil
+		default:
+			steps = append(steps, step{off, eq.fn})
+		}
 	}
+	steps = append(steps, texts...)
 	return cachedEquality(string(key), func() goabi.EqualFunc {
 		return func(p, q unsafe.Pointer) bool {
 			for _, s := range steps {
