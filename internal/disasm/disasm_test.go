@@ -37,7 +37,7 @@ func TestDecode(t *testing.T) {
 		{"amd64", "c4e3fbf0c305", "RORXQ $0x5, BX, AX"},
 		{"amd64", "c5f358c2", "VADDSD X2, X1, X0"},
 		{"amd64", "c4c1735841f8", "VADDSD -0x8(R9), X1, X0"},
-		{"amd64", "c5f3580500000000 000000000000f83f", "VADDSD 0x0008, X1, X0; DATA $(1.5)"},
+		{"amd64", "c5f3580501000000 c3 000000000000f83f", "VADDSD 0x0009, X1, X0; RET; DATA $(1.5)"},
 		{"amd64", "488d0509100000 ebf7", "LEAQ main.v(SB), AX; JMP 0x0000"},
 		{"amd64", "f20f100501000000 c3 000000000000f83f cc", "MOVSD_XMM 0x0009, X0; RET; DATA $(1.5); INT $0x3"},
 		{"amd64", "488d0501000000 c3 fffffffff8ffffff c3", "LEAQ 0x0008, AX; RET; CASE 0, 0x0007; CASE 1, 0x0000; RET"},
