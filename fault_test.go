@@ -65,6 +65,22 @@ func TestPanicInGoroutineGoesToOnError(t *testing.T) {
 	}
 }
 
+// The type is the same in each load, and so are its methods.
+func TestPromotedStandInOutlivesItsFirstPackage(t *testing.T) {
+	for range 2 {
+		r := newRig(t, graft.Config{})
+		err := r.run(`func Run() {
+	var group any = new(struct{ sync.WaitGroup; reloaded bool })
+	group.(interface{ Go(func()) }).Go(func() { panic(42) })
+}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		asError[*graft.PanicError](t, receive(t, r.errors))
+		r.Close()
+	}
+}
+
 func TestPanicInGoroutineIsPrintedWithoutOnError(t *testing.T) {
 	stderr := new(buffer)
 	if _, err := newEngine(t, graft.Config{Stderr: stderr}).Load(t.Context(), plugin(`func init() { go func() { panic("lost") }() }`), "plug"); err != nil {

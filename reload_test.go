@@ -114,6 +114,7 @@ func BenchmarkReload(b *testing.B) {
 	}
 }
 
+// timeOf returns the best of several runs of f.
 func timeOf(f func()) float64 {
 	times := make([]time.Duration, 21)
 	for i := range times {
@@ -121,7 +122,7 @@ func timeOf(f func()) float64 {
 		f()
 		times[i] = time.Since(start)
 	}
-	return median(times)
+	return float64(slices.Min(times))
 }
 
 func median(times []time.Duration) float64 {

@@ -24,18 +24,16 @@ import (
 // restore the old one before the goroutine ends.
 type G struct {
 	stack       struct{ lo, hi uintptr }
-	stackguard0 uintptr
+	_           uintptr // stackguard0
 	stackguard1 atomic.Uintptr
 	_panic      *_panic
 }
 
 type _panic struct {
-	arg     any
-	link    *_panic
-	startPC uintptr
-	startSP uintptr
-	_       [2]uintptr // the frame's sp and a pc, in an order that depends on the release
-	fp      uintptr
+	_  any        // arg
+	_  [3]uintptr // link, startPC, startSP
+	_  [2]uintptr // the frame's sp and a pc, in an order that depends on the release
+	fp uintptr
 }
 
 const pollBits = 0xff
