@@ -1,8 +1,9 @@
-//go:build linux || darwin
+//go:build (linux && !android) || (darwin && !ios) || windows
 
 package compile
 
 import (
+	"runtime"
 	"sync"
 
 	"golang.org/x/sys/cpu"
@@ -13,5 +14,8 @@ import (
 
 var nativeISA = sync.OnceValue(func() *emit.ISA {
 	x := &cpu.X86
-	return amd64.New(amd64.Features{SSE41: x.HasSSE41, POPCNT: x.HasPOPCNT, AVX: x.HasAVX, FMA: x.HasFMA, BMI: x.HasBMI1 && x.HasBMI2})
+	isa := amd64.New(amd64.Features{SSE41: x.HasSSE41, POPCNT: x.HasPOPCNT, AVX: x.HasAVX, FMA: x.HasFMA, BMI: x.HasBMI1 && x.HasBMI2})
+	// There the runtime's isgoexception disowns a fault outside the host's own text.
+	isa.Target.ExplicitFaults = runtime.GOOS == "windows"
+	return isa
 })

@@ -1,4 +1,4 @@
-//go:build !(amd64 && (linux || darwin))
+//go:build !((amd64 || arm64) && (linux || darwin) && !android && !ios) && !(amd64 && windows)
 
 package compile
 

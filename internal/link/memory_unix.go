@@ -22,5 +22,14 @@ func reserve(hint uintptr, size int) ([]byte, error) {
 // commit makes reserved pages writable.
 func commit(pages []byte) error { return unix.Mprotect(pages, unix.PROT_READ|unix.PROT_WRITE) }
 
-// seal makes written pages executable, and no longer writable.
-func seal(pages []byte) error { return unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC) }
+// seal makes written pages executable on every thread, and no longer writable.
+//
+// On macOS that needs no MAP_JIT, which is for memory that is both at once. A
+// program with the hardened runtime needs an entitlement; see docs/platforms.md.
+func seal(pages []byte) error {
+	if err := unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC); err != nil {
+		return err
+	}
+	publish(pages)
+	return nil
+}
