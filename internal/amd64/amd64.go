@@ -84,9 +84,6 @@ func patch(text []byte, pc uintptr, kind link.RelocKind, target uintptr, indirec
 // isImm reports whether v is a constant that an instruction can hold.
 func isImm(v *ir.Value) bool { return v.Op == ir.OpConst && fits32(v.Aux) }
 
-// inFrame reports whether the address v is a fixed register plus a constant.
-func inFrame(v *ir.Value) bool { return v.Op.Floats() && v.Op != ir.OpConst && v.Op != ir.OpAddr }
-
 func class(t ir.Type) regalloc.RegSet {
 	if t.IsFloat() {
 		return floatRegs
@@ -108,7 +105,7 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		}
 	}
 	allowFrame := func(i int) {
-		if inFrame(v.Args[i]) {
+		if emit.InFrame(v.Args[i]) {
 			c.In[i] = 0
 		}
 	}

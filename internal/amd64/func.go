@@ -28,8 +28,7 @@ type emitter struct {
 	rt  *emit.Runtime
 
 	framed    bool
-	frameSize int64    // from SP to BP
-	later     []func() // code that rarely runs, and data
+	frameSize int64 // from SP to BP
 	literals  map[literal]label
 }
 
@@ -50,11 +49,7 @@ func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
 	e.buf, e.Nop = &e.Text, "\x90"
 	e.places = make([]int32, len(code.Blocks), 2*len(code.Blocks)+8) // a block's label is its ID
 	e.prologue()
-	for i, b := range code.Order {
-		var next *ir.Block
-		if i+1 < len(code.Order) {
-			next = code.Order[i+1]
-		}
+	for b, next := range e.Blocks {
 		bc := &code.Blocks[b.ID]
 		if bc.Align {
 			e.align(loopAlign)
@@ -65,9 +60,7 @@ func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
 		e.insts(bc.Edge)
 		e.control(bc.Control, next)
 	}
-	for i := 0; i < len(e.later); i++ {
-		e.later[i]()
-	}
+	e.WriteLater()
 	e.MarkInlinedCalls(e.trap)
 	return e.Finish(e.stretch(e.Text), funcAlign, e.final)
 }
@@ -125,16 +118,9 @@ func (e *emitter) checkStack(context bool) {
 	e.jumpTo(ccBE, grow)
 	e.Set(goabi.PCUnsafe, goabi.SafePoint)
 
-	e.later = append(e.later, func() {
+	e.Later(func() {
 		eachArg := func(visit func(n size, r reg, m operand)) {
-			for _, p := range e.Code.Func.Sig.In {
-				if p.Reg == ir.OnStack {
-					continue
-				}
-				r := floatArgs[p.Reg]
-				if !p.Type.IsFloat() {
-					r = intArgs[p.Reg]
-				}
+			for r, p := range e.RegisterArgs(intArgs, floatArgs) {
 				visit(size(p.Width.Size(p.Type)), r, at(sp, 8+p.Offset))
 			}
 		}
@@ -144,11 +130,7 @@ func (e *emitter) checkStack(context bool) {
 		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
 		e.Set(goabi.PCStackMap, regalloc.EntryMap)
 		eachArg(func(n size, r reg, m operand) { e.store(n, m, r) })
-		if context {
-			e.call(e.rt.Helpers[goabi.Morestack])
-		} else {
-			e.call(e.rt.Helpers[goabi.MorestackNoCtxt])
-		}
+		e.call(e.rt.Morestack(context))
 		eachArg(e.load)
 		e.jumpTo(always, entry)
 		e.Set(goabi.PCUnsafe, goabi.SafePoint)
@@ -187,7 +169,7 @@ func (e *emitter) withLiteral(lit literal, encode func(operand)) {
 			e.literals = make(map[literal]label)
 		}
 		e.literals[lit] = l
-		e.later = append(e.later, func() {
+		e.Later(func() {
 			data := binary.LittleEndian.AppendUint64(nil, uint64(lit.bits))
 			if lit.wide {
 				data = append(data, data...)
@@ -269,7 +251,7 @@ func (e *emitter) barrierStores(insts []regalloc.Inst) int {
 	}
 	e.Set(goabi.PCUnsafe, goabi.SafePoint)
 
-	e.later = append(e.later, func() {
+	e.Later(func() {
 		e.bind(slow)
 		e.At(run[0].V.Pos)
 		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
@@ -298,7 +280,7 @@ func (e *emitter) barrierStores(insts []regalloc.Inst) int {
 func (e *emitter) panicIf(c cc, v *ir.Value, fn *ir.Symbol, setUp func()) {
 	fail := e.newLabel()
 	e.jumpTo(c, fail)
-	e.later = append(e.later, func() {
+	e.Later(func() {
 		e.bind(fail)
 		e.At(v.Pos)
 		e.Set(goabi.PCStackMap, regalloc.PinnedMap)
@@ -311,7 +293,6 @@ func (e *emitter) panicIf(c cc, v *ir.Value, fn *ir.Symbol, setUp func()) {
 
 func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
 	v, b := in.V, in.V.Block
-	succ := func(i int) *ir.Block { return e.Code.Target(b.Succs[i]) }
 	jump := func(c cc, to *ir.Block) {
 		if c != always || to != next {
 			e.jumpTo(c, label(to.ID))
@@ -322,19 +303,20 @@ func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
 	}
 	switch v.Op {
 	case ir.OpJump, ir.OpDefer:
-		jump(always, succ(0))
+		jump(always, e.Succ(b, 0))
 	case ir.OpBranch:
-		c, yes, no := e.compare(&in), succ(0), succ(1)
+		c, yes, no := e.compare(&in), e.Succ(b, 0), e.Succ(b, 1)
 		if v.Args[0].Type.IsFloat() && c == ccE {
 			jump(ccP, no)
 		} else if v.Args[0].Type.IsFloat() && c == ccNE {
 			jump(ccP, yes)
 		}
-		if backward := e.places[no.ID] != 0; yes == next || no != next && !no.Cold && (yes.Cold || backward) {
-			c, yes, no = c.not(), no, yes
+		taken, otherwise, negated := e.Orient(b, next)
+		if negated {
+			c = c.not()
 		}
-		jump(c, yes)
-		jump(always, no)
+		jump(c, taken)
+		jump(always, otherwise)
 	case ir.OpSwitch:
 		table := e.newLabel()
 		m, done := e.nearby(table)
@@ -343,11 +325,11 @@ func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
 		e.inst(opMovsxd, 8, r11, at(scratch, 0).indexed(in.Src[0], 2))
 		e.alu(aluAdd, 8, r11, direct(scratch))
 		e.jumpIndirect(direct(r11))
-		e.later = append(e.later, func() {
+		e.Later(func() {
 			e.align(4)
 			e.bind(table)
 			for _, i := range b.Table {
-				e.spans = append(e.spans, span{e.PC(), table, label(succ(int(i)).ID)})
+				e.spans = append(e.spans, span{e.PC(), table, label(e.Succ(b, int(i)).ID)})
 				e.int32(0)
 			}
 		})

@@ -3,6 +3,7 @@ package amd64
 import (
 	"math"
 
+	"github.com/graftgo/graft/internal/emit"
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/regalloc"
@@ -85,10 +86,7 @@ func (e *emitter) check(in *inst) {
 	case ir.OpPanicIf:
 		e.panicIf(e.compare(in), v, v.Sym, nil)
 	case ir.OpBoundsCheck:
-		kind, fails, regs := goabi.Bounds(v.Aux), ir.GtU, in.Src
-		if kind == goabi.BoundsIndex {
-			fails = ir.GeU
-		}
+		fails, regs := emit.OutOfBounds(v), in.Src
 		if regs[0] == noReg {
 			e.aluImm(aluCmp, 8, direct(regs[1]), v.Args[0].Aux)
 			fails = fails.Swap()
@@ -102,7 +100,7 @@ func (e *emitter) check(in *inst) {
 					e.movImm(scratch, arg.Aux)
 				}
 			}
-			e.Set(goabi.PCBounds, kind.PCData(v.Flags&ir.Unsigned == 0, int(regs[0]), int(regs[1])))
+			e.SetBounds(v, regs[0], regs[1])
 		})
 	}
 }
@@ -194,7 +192,7 @@ func (e *emitter) divide(n size, y reg) {
 	e.signExtendAX(n)
 	e.unary(unaryIdiv, n, y)
 	e.bind(done)
-	e.later = append(e.later, func() {
+	e.Later(func() {
 		e.bind(byMinusOne)
 		e.unary(unaryNeg, n, ax)
 		e.alu(aluXor, 4, dx, direct(dx))
@@ -245,11 +243,6 @@ func (e *emitter) floatOp(in *inst) {
 	}
 }
 
-// clearsUpperHalf reports whether the register of the I32 v has zeros above it.
-func clearsUpperHalf(v *ir.Value) bool {
-	return v.Op == ir.OpLoad || v.Op.IsPure() && v.Op != ir.OpTrunc
-}
-
 // extend encodes dst = m, extended from width w.
 func (e *emitter) extend(w ir.Width, dst reg, m operand) {
 	switch w {
@@ -269,7 +262,7 @@ func (e *emitter) convert(in *inst) {
 	n, from := sizeOf(v), sizeOf(v.Args[0])
 	switch v.Op {
 	case ir.OpExt:
-		if v.Width != ir.U32 || dst != x || !clearsUpperHalf(v.Args[0]) {
+		if v.Width != ir.U32 || dst != x || !emit.ClearsUpperHalf(v.Args[0]) {
 			e.extend(v.Width, dst, direct(x))
 		}
 	case ir.OpTrunc, ir.OpCast:
