@@ -31,7 +31,8 @@ type Observer struct {
 func ISA() *emit.ISA { return nativeISA() }
 
 // Explain compiles every function of prog's root package for the sake of
-// cfg.Observer, and links nothing. Generic code is compiled as far as it is used.
+// cfg.Observer, and runs nothing. It links only if that has a Linked function.
+// Generic code is compiled as far as it is used.
 func Explain(ctx context.Context, prog *load.Program, cfg Config) error {
 	if err := Check(); err != nil {
 		return err
@@ -44,7 +45,10 @@ func Explain(ctx context.Context, prog *load.Program, cfg Config) error {
 		for _, fn := range c.lowered.Declared(prog.Root) {
 			c.lowered.Funcval(fn)
 		}
-		_, err := c.finish()
-		return err
+		funcs, err := c.finish()
+		if err != nil || cfg.Observer.Linked == nil {
+			return err
+		}
+		return c.link(funcs, nil, nil)
 	})
 }

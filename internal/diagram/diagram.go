@@ -99,8 +99,8 @@ func (b *Box) columns() (starts []int, total int) {
 	return starts, total
 }
 
-// lines returns the rows with their cells lined up.
-func (b *Box) lines() []string {
+// Lines returns the rows with their cells lined up.
+func (b *Box) Lines() []string {
 	starts, _ := b.columns()
 	lines := make([]string, len(b.Rows))
 	for i, r := range b.Rows {

@@ -19,7 +19,7 @@ func (d *Diagram) Graphviz() string {
 		}
 		fmt.Fprintf(&s, "\tb%d [label=<<table border='0' cellborder='1' cellspacing='0' cellpadding='4' color='%s'>\n", i, stroke)
 		fmt.Fprintf(&s, "\t\t<tr><td port='top' bgcolor='%s'>%s</td></tr>\n", fill, label(title))
-		for j, line := range b.lines() {
+		for j, line := range b.Lines() {
 			fmt.Fprintf(&s, "\t\t<tr><td port='r%d' align='left'>%s</td></tr>\n", j, label(line))
 		}
 		s.WriteString("\t</table>>]\n")

@@ -30,7 +30,7 @@ func (d *Diagram) String() string {
 		}
 		tops[b] = len(lines)
 		lines = append(lines, "┌"+pad("─ "+b.Title+" ", inner+2-width(place), "─")+place+"┐")
-		for i, text := range b.lines() {
+		for i, text := range b.Lines() {
 			edge := " │"
 			if to := b.Rows[i].To; to != nil {
 				edge, ends[to] = " ├", append(ends[to], len(lines))

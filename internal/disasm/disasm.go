@@ -30,7 +30,7 @@ type Line struct {
 
 // Func returns the listing of the function that starts at entry, as text.
 func Func(entry uintptr) (string, error) {
-	l, err := List(entry, nil)
+	l, err := List(entry, func(uintptr) string { return "" })
 	if err != nil {
 		return "", err
 	}
@@ -38,8 +38,8 @@ func Func(entry uintptr) (string, error) {
 }
 
 // List decodes the function that starts at entry. The runtime names only
-// functions; data may add the names of other addresses.
-func List(entry uintptr, data map[uintptr]string) (*Listing, error) {
+// functions; name gives those of other addresses, or "".
+func List(entry uintptr, name func(addr uintptr) string) (*Listing, error) {
 	if err := goabi.CheckRelease(); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func List(entry uintptr, data map[uintptr]string) (*Listing, error) {
 	if !ok || code.Entry != entry {
 		return nil, fmt.Errorf("no function starts at %#x", entry)
 	}
-	f := &function{entry: uint64(entry), text: code.Text(), names: data}
+	f := &function{entry: uint64(entry), text: code.Text(), name: name}
 	lines, err := f.decode(runtime.GOARCH)
 	for i, l := range lines {
 		if f.isCode[l.Offset] {
@@ -83,7 +83,7 @@ func (l *Listing) String() string {
 type function struct {
 	entry  uint64
 	text   []byte
-	names  map[uintptr]string
+	name   func(uintptr) string
 	isCode map[int]bool // the offsets of the instructions so far
 	data   map[int]int  // the size of the datum at an offset, or jumpTable
 }
@@ -129,7 +129,7 @@ func (f *function) within(addr uint64) (off int, ok bool) {
 func (f *function) operand(addr uint64) string {
 	if off, ok := f.within(addr); ok {
 		return fmt.Sprintf("0x%04x", off)
-	} else if name := f.names[uintptr(addr)]; name != "" {
+	} else if name := f.name(uintptr(addr)); name != "" {
 		return name + "(SB)"
 	} else if code, ok := goabi.CodeAt(uintptr(addr)); ok && code.Entry == uintptr(addr) {
 		return code.Name + "(SB)"

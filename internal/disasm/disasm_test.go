@@ -18,7 +18,8 @@ func decodeHex(t *testing.T, arch, code string) (texts []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &function{entry: 0x1000, text: text, names: map[uintptr]string{0x2010: "main.v"}}
+	names := map[uintptr]string{0x2010: "main.v"}
+	f := &function{entry: 0x1000, text: text, name: func(addr uintptr) string { return names[addr] }}
 	lines, err := f.decode(arch)
 	if err != nil {
 		t.Fatal(err)
@@ -106,7 +107,7 @@ func TestHostFunction(t *testing.T) {
 		t.Skip("no decoder")
 	}
 	entry := reflect.ValueOf(decodeHex).Pointer()
-	l, err := List(entry, nil)
+	l, err := List(entry, func(uintptr) string { return "" })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,9 +39,12 @@ func (f *function) amd64(off int) (text string, size int) {
 			}
 		}
 	}
+	if addr == 0 {
+		return x86asm.GoSyntax(inst, pc, nil), inst.Len
+	}
 	const mark = "\x00" // GoSyntax would put (SB) after an offset too
 	text = x86asm.GoSyntax(inst, pc, func(a uint64) (string, uint64) {
-		if a != addr || addr == 0 {
+		if a != addr {
 			return "", 0
 		}
 		return mark, a

@@ -175,7 +175,7 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 		args = args[1:]
 	}
 	if observe := f.p.Observer.Call; observe != nil {
-		observe(Call{f.site(), c.obj, c.op, c.typ})
+		observe(Call{f.site(), c.obj, c.sym, c.op, c.typ})
 	}
 	return c, args, kept
 }

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/graftgo/graft/internal/capture"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/rtype"
 )
@@ -30,8 +31,10 @@ func (f *function) site() Site { return Site{f.F.Sym, f.source} }
 type Closure struct {
 	Site
 	Func     *ir.Symbol
-	What     string
+	What     string    // also the Name of its ir.Object
 	Captures []Capture // none if its funcval is static
+
+	PerIteration bool // the loops around it have variables for each iteration
 }
 
 // A Capture is a field of a funcval.
@@ -40,13 +43,15 @@ type Capture struct {
 	Var    *types.Var // nil if the source does not declare it
 	Type   *rtype.Type
 	Offset int64
-	ByRef  bool // the field points to a Type
+	ByRef  bool        // the field points to a Type
+	Use    capture.Var // what decided that, if the source declares it
 }
 
 // A Call is a call in the source.
 type Call struct {
 	Site
 	Callee *types.Func // nil unless it is static
+	Sym    *ir.Symbol  // of an ir.OpCall
 	Op     ir.Op
 	Type   *rtype.Type // with the receiver as its first parameter; its Signature places the arguments
 }
@@ -56,6 +61,7 @@ type Boxing struct {
 	Site
 	From, To *rtype.Type
 	Data     BoxKind
+	Object   string // the Name of the copy
 }
 
 // A BoxKind says what the data word of an interface is.
@@ -74,16 +80,19 @@ type Assertion struct {
 }
 
 func (f *function) observeClosure(inner *function, what string) {
-	if f.p.Observer.Closure == nil || inner.duplicate {
+	if f.p.Observer.Closure == nil {
 		return
 	}
-	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what}
+	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what, PerIteration: f.usage.PerIteration}
 	for _, c := range inner.captures {
 		field := Capture{Name: "#operand", Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
 		if c.variable != nil {
 			field.Name, field.Var = c.variable.name, c.variable.obj
 		} else if what == "method value" {
 			field.Name = "#receiver"
+		}
+		if use := f.usage.Vars[field.Var]; use != nil {
+			field.Use = *use
 		}
 		event.Captures = append(event.Captures, field)
 	}
@@ -94,11 +103,11 @@ func (f *function) observeBoxing(from, to *rtype.Type, data *ir.Value) {
 	if f.p.Observer.Boxing == nil {
 		return
 	}
-	event := Boxing{f.site(), from, to, BoxStatic}
+	event := Boxing{Site: f.site(), From: from, To: to, Data: BoxStatic}
 	if from.IsDirect() {
 		event.Data = BoxDirect
 	} else if data.Op.Allocates() {
-		event.Data = BoxObject
+		event.Data, event.Object = BoxObject, f.F.Objects[data.Index].Name
 	}
 	f.p.Observer.Boxing(event)
 }
