@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compile"
@@ -22,20 +21,13 @@ func init() { runtime.LockOSThread() }
 
 // A process is this process, about to be handed to a program.
 type process struct {
-	engine  *engine.Engine
-	guarded bool
-	gogc    int // the collector's setting, which the program gets back
+	engine           *engine.Engine
+	guarded          bool
+	restoreCollector func()
 }
 
-// compileGOGC is the least GOGC while compiling. Most programs are then
-// compiled before the first collection, and a huge one still fits in memory.
-const compileGOGC = 400
-
 func newProcess(imports []*host.Package, guarded bool) (*process, error) {
-	p := &process{guarded: guarded, gogc: debug.SetGCPercent(compileGOGC)}
-	if p.gogc < 0 || p.gogc > compileGOGC {
-		debug.SetGCPercent(p.gogc)
-	}
+	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
 	var err error
 	p.engine, err = engine.New(engine.Config{
 		Imports: append(imports, inspectPackage),
@@ -67,7 +59,7 @@ func (p *process) run(args []string, source engine.Source) error {
 	os.Args = args
 	flag.CommandLine.Init(args[0], flag.ExitOnError)
 	pkg.ApplyGODEBUG()
-	debug.SetGCPercent(p.gogc)
+	p.restoreCollector()
 
 	die(pkg.Init(ctx))
 	runtime.UnlockOSThread()

@@ -81,6 +81,7 @@ func (b *backEnd) work(queue <-chan *task) {
 	allocator := regalloc.New(&b.isa.Machine)
 	for t := range queue {
 		t.code, t.err = b.compile(t.job, allocator)
+		t.job.F.Release()
 		t.job = nil
 	}
 }

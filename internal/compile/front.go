@@ -92,8 +92,8 @@ func (c *compiler) optimise(group []*node) {
 		}
 		if c.job = n.job; n.job.Recursive {
 			n.job.InlineRecursion()
-		} else if opt.MayInline(funcs[i]) {
-			funcs[i].Sym.Body = funcs[i]
+		} else {
+			opt.KeepBody(funcs[i])
 		}
 	}
 	c.job = group[0].job
@@ -103,11 +103,19 @@ func (c *compiler) optimise(group []*node) {
 		if c.Observer.Analysed != nil {
 			c.Observer.Analysed(funcs[i], result)
 		}
+		result.Release()
 	}
-	for _, f := range funcs {
-		if f.Sym.Body == nil {
-			c.demand(f.Sym)
+	var certain []*ir.Symbol
+	for _, n := range group {
+		if f := n.job.F; f.Sym.Body == nil {
+			certain = append(certain, f.Sym)
+		} else {
+			n.job.F = f.Sym.Body
+			f.Release()
 		}
+	}
+	for _, fn := range certain {
+		c.demand(fn)
 	}
 }
 

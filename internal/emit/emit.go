@@ -45,10 +45,16 @@ type Writer struct {
 // Start begins a function.
 func (w *Writer) Start(code *regalloc.Code) {
 	f, frame := code.Func, &code.Frame
-	*w = Writer{Code: code, Text: make([]byte, 0, 64+6*f.NumValues()), frames: make([]int32, len(f.Inlined))}
+	*w = Writer{Code: code, Text: make([]byte, 0, 64+4*f.NumValues()), frames: make([]int32, len(f.Inlined))}
 	w.info = goabi.FuncInfo{
 		Name: f.Sym.Name, StartLine: f.StartLine, Wrapper: f.Wrapper, ArgSize: int32(f.Sig.Size),
-		Args: frame.Args, Locals: frame.Maps, Objects: frame.Objects,
+		Args: goabi.StackMaps(frame.Args), Locals: goabi.StackMaps(frame.Maps),
+	}
+	for _, slot := range frame.Objects {
+		l := f.Slots[slot].Layout
+		w.info.Objects = append(w.info.Objects, goabi.StackObject{
+			Offset: frame.Slots[slot], Size: int32(l.Size), PtrBytes: int32(l.PtrBytes), Mask: l.Mask,
+		})
 	}
 	if f.OpenDefers >= 0 {
 		bits := -frame.Slots[f.OpenDefers]

@@ -54,6 +54,7 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 	for changed := true; changed; {
 		changed = false
 		for i, f := range funcs {
+			results[i].Release()
 			g := build(f)
 			leaks := g.solve()
 			changed = changed || recursive && !slices.Equal(leaks, f.Sym.Leaks)
@@ -61,6 +62,13 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 		}
 	}
 	return results
+}
+
+// Release ends the use of r.
+func (r Result) Release() {
+	if r.g != nil {
+		graphs.Put(r.g)
+	}
 }
 
 // Objects returns the function's objects with their final placements.

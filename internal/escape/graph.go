@@ -1,6 +1,11 @@
 package escape
 
-import "github.com/graftgo/graft/internal/ir"
+import (
+	"slices"
+	"sync"
+
+	"github.com/graftgo/graft/internal/ir"
+)
 
 // A location is a pointer value, or the content of some memory.
 type location struct {
@@ -38,15 +43,23 @@ type graph struct {
 	valueOf  []*location // by value ID
 	slots    map[int32]*location
 
-	spare []location
+	all   []*location // of which a prefix is in use
+	used  int
 	walks int
 	work  []*location
 }
 
+var graphs = sync.Pool{New: func() any { return new(graph) }}
+
 func build(f *ir.Func) *graph {
 	n := f.NumValues()
-	both := make([]*location, 2*n)
-	g := &graph{f: f, cfg: f.CFG(), objectOf: both[:n], valueOf: both[n:]}
+	g := graphs.Get().(*graph)
+	both := slices.Grow(g.objectOf[:0], 2*n)[:2*n]
+	clear(both)
+	*g = graph{
+		f: f, cfg: f.CFG(), objectOf: both[:n], valueOf: both[n:],
+		results: g.results[:0], objects: g.objects[:0], holders: g.holders[:0], all: g.all, work: g.work,
+	}
 	g.heap = g.newLocation(nil, nil)
 	for range f.Sig.Out {
 		g.results = append(g.results, g.newLocation(nil, nil))
@@ -58,12 +71,12 @@ func build(f *ir.Func) *graph {
 }
 
 func (g *graph) newLocation(v *ir.Value, loop *ir.Loop) *location {
-	if len(g.spare) == 0 {
-		g.spare = make([]location, min(4+len(g.valueOf)/8, 128))
+	if g.used == len(g.all) {
+		g.all = append(g.all, new(location))
 	}
-	l := &g.spare[0]
-	g.spare = g.spare[1:]
-	l.value, l.loop, l.piece = v, loop, -1
+	l := g.all[g.used]
+	g.used++
+	*l = location{edges: l.edges[:0], value: v, loop: loop, piece: -1}
 	return l
 }
 

@@ -210,20 +210,21 @@ func (b *Builder) Phi(args ...*Value) *Value { return b.Op(OpPhi, args...) }
 func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
 	b := &Builder{F: f}
 	var exit Block
-	var values []*Value
+	values := Values.Get(0)
+	defer values.Return()
 	for _, block := range f.Blocks {
-		values = append(values[:0], block.Values...)
+		values.S = append(append(values.S[:0], block.Values...), block.Control)
 		// The exit is set aside, but the successors go on naming block.
-		exit.Control, exit.Succs, exit.Table = block.Control, block.Succs, block.Table
-		block.Values, block.Succs, block.Table = block.Values[:0], nil, nil
+		exit.Control, exit.Succs, exit.Table = block.Control, append(exit.Succs[:0], block.Succs...), block.Table
+		block.Values, block.Succs, block.Table = block.Values[:0], block.Succs[:0], nil
 		b.Block = block
-		for _, v := range append(values, exit.Control) {
+		for _, v := range values.S {
 			b.Pos = v.Pos
 			v.Forward()
 			visit(b, v)
 		}
 		last := b.Block
-		last.Control, last.Succs, last.Table = exit.Control, exit.Succs, exit.Table
+		last.Control, last.Succs, last.Table = exit.Control, append(last.Succs, exit.Succs...), exit.Table
 		last.Control.Block = last
 		if last == block {
 			continue

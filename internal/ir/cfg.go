@@ -2,8 +2,8 @@ package ir
 
 import "slices"
 
-// A CFG is what is known about the shape of a function. It is valid until an
-// edge changes.
+// A CFG is what is known about the shape of a function. It describes the
+// blocks and edges as they were when Func.CFG was last called.
 type CFG struct {
 	// Order has the reachable blocks in reverse postorder, with each loop's
 	// blocks together where the function is reducible.
@@ -80,7 +80,9 @@ func (f *Func) CFG() *CFG {
 	if f.cfg != nil {
 		return f.cfg
 	}
-	c := &CFG{nodes: make([]node, f.numBlocks)}
+	c := &f.graph
+	*c = CFG{Order: c.Order, nodes: slices.Grow(c.nodes[:0], f.NumBlocks())[:f.numBlocks]}
+	clear(c.nodes)
 	c.order(f)
 	if len(c.Order) < len(f.Blocks) {
 		for _, b := range f.Blocks {

@@ -31,9 +31,10 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 	dst.Objects = append(dst.Objects, f.Objects...)
 	dst.Slots = append(dst.Slots, f.Slots...)
 
-	blocks := make([]*Block, f.numBlocks)
-	values := make([]*Value, f.numValues)
-	first := len(dst.Blocks)
+	copies, ranks := Values.Get(f.NumValues()), Ints.Get(f.NumBlocks())
+	defer copies.Return()
+	defer ranks.Return()
+	values, first := copies.S, len(dst.Blocks)
 	copyValue := func(v *Value, b *Block) *Value {
 		c := dst.CopyValue(v, b)
 		c.Pos.Site += sites
@@ -46,24 +47,23 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 		values[v.ID] = c
 		return c
 	}
-	for _, b := range f.Blocks {
+	for i, b := range f.Blocks {
 		c := dst.NewBlock()
-		blocks[b.ID] = c
-		c.Cold, c.Table, c.Values = b.Cold, b.Table, make([]*Value, len(b.Values))
-		for i, v := range b.Values {
-			c.Values[i] = copyValue(v, c)
+		ranks.S[b.ID] = int32(i)
+		c.Cold, c.Table, c.Values = b.Cold, b.Table, slices.Grow(c.Values, len(b.Values))
+		for _, v := range b.Values {
+			c.Values = append(c.Values, copyValue(v, c))
 		}
 		c.Control = copyValue(b.Control, c)
 	}
-	mapBlocks := func(list []*Block) []*Block {
-		list = slices.Clone(list)
-		for i, b := range list {
-			list[i] = blocks[b.ID]
+	blocks := dst.Blocks[first:len(dst.Blocks):len(dst.Blocks)]
+	for i, b := range f.Blocks {
+		for _, p := range b.Preds {
+			blocks[i].Preds = append(blocks[i].Preds, blocks[ranks.S[p.ID]])
 		}
-		return list
-	}
-	for _, b := range f.Blocks {
-		blocks[b.ID].Preds, blocks[b.ID].Succs = mapBlocks(b.Preds), mapBlocks(b.Succs)
+		for _, s := range b.Succs {
+			blocks[i].Succs = append(blocks[i].Succs, blocks[ranks.S[s.ID]])
+		}
 	}
 	for v := range f.All {
 		args := values[v.ID].Args
@@ -78,16 +78,36 @@ func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
 			args[i] = values[a.ID]
 		}
 	}
-	return slices.Clone(dst.Blocks[first:])
+	return blocks
 }
 
 // Clone returns a copy of f, which must be compact and have no variables.
-func (f *Func) Clone() *Func {
-	c := &Func{
-		Sym: f.Sym, Sig: f.Sig, Captures: f.Captures, StartLine: f.StartLine,
-		Wrapper: f.Wrapper, NoInline: f.NoInline, Shared: f.Shared, OpenDefers: f.OpenDefers,
-		floating: make(map[floatKey]*Value),
+func (f *Func) Clone() *Func { return f.cloneAs(funcs.Get().(*Func)) }
+
+// Freeze returns a copy of f that takes no more memory than it must, and that
+// may only be read and copied.
+func (f *Func) Freeze() *Func {
+	seen, count := Bools.Get(f.NumValues()), 0
+	defer seen.Return()
+	for v := range f.All {
+		count++
+		for _, a := range v.Args {
+			if a.Op.Floats() && !seen.S[a.ID] {
+				seen.S[a.ID] = true
+				count++
+			}
+		}
 	}
+	c := funcs.Get().(*Func)
+	frozen := f.cloneAs(&Func{store: store{spare: make([]Value, count)}, floating: c.floating})
+	frozen.floating, frozen.blocks = nil, nil
+	c.Release()
+	return frozen
+}
+
+func (f *Func) cloneAs(c *Func) *Func {
+	c.Sym, c.Sig, c.Captures, c.StartLine = f.Sym, f.Sig, f.Captures, f.StartLine
+	c.Wrapper, c.NoInline, c.Shared, c.OpenDefers = f.Wrapper, f.NoInline, f.Shared, f.OpenDefers
 	f.CopyInto(c, -1)
 	return c
 }

@@ -16,6 +16,8 @@ type Func struct {
 	NoInline  bool
 	Shared    bool // serves every package instance, so it goes on working when one is closed
 
+	Cost int // of a body that is kept for inlining
+
 	Blocks  []*Block // the entry first
 	Vars    []Type   // for Get and Set
 	Objects []Object
@@ -28,9 +30,9 @@ type Func struct {
 	OpenDefers int32
 
 	numValues, numBlocks ID
-	spare                []Value
-	floating             map[floatKey]*Value
-	cfg                  *CFG
+	store
+	floating map[floatKey]*Value
+	cfg      *CFG
 }
 
 // An Object is memory that an Alloc or a Closure makes.
@@ -38,6 +40,7 @@ type Object struct {
 	Type      *Symbol // a descriptor with its layout
 	Name      string  // what the source calls it; empty for a temporary of the compiler
 	Source    token.Pos
+	Owner     *Symbol // the function that had it before any inlining
 	Placement Placement
 	Scratch   bool // has no pointers, and need not be cleared
 }
@@ -74,11 +77,14 @@ type Block struct {
 	Succs   []*Block
 	Table   []int32 // of a Switch
 	Func    *Func
+
+	edges [4]*Block // room for the usual Preds and Succs
 }
 
 // NewFunc returns a function with an empty entry block.
 func NewFunc(sym *Symbol, sig *Signature) *Func {
-	f := &Func{Sym: sym, Sig: sig, OpenDefers: -1, floating: make(map[floatKey]*Value)}
+	f := funcs.Get().(*Func)
+	f.Sym, f.Sig, f.OpenDefers = sym, sig, -1
 	f.NewBlock()
 	return f
 }
@@ -94,7 +100,8 @@ func (f *Func) NumBlocks() int { return int(f.numBlocks) }
 
 // NewBlock adds an empty block.
 func (f *Func) NewBlock() *Block {
-	b := &Block{ID: f.numBlocks, Func: f}
+	b := f.newBlock(f.numBlocks)
+	b.Func = f
 	f.numBlocks++
 	f.Blocks = append(f.Blocks, b)
 	f.cfg = nil
@@ -103,11 +110,7 @@ func (f *Func) NewBlock() *Block {
 
 // NewValue returns a value that is in no block yet.
 func (f *Func) NewValue(pos Pos, op Op, t Type, args ...*Value) *Value {
-	if len(f.spare) == 0 {
-		f.spare = make([]Value, min(8+f.numValues/2, 256))
-	}
-	v := &f.spare[0]
-	f.spare = f.spare[1:]
+	v := f.newValue()
 	v.ID, v.Op, v.Type, v.Pos = f.numValues, op, t, pos
 	f.numValues++
 	if len(args) <= len(v.argSpace) {
@@ -132,6 +135,7 @@ func (f *Func) NewSlot(s Slot) int32 {
 
 // NewObject adds an object for an Alloc or a Closure.
 func (f *Func) NewObject(o Object) int32 {
+	o.Owner = f.Sym
 	f.Objects = append(f.Objects, o)
 	return int32(len(f.Objects) - 1)
 }
@@ -217,7 +221,7 @@ func (b *Block) Redirect(old, to *Block) {
 
 // JumpTo makes b jump to one of its successors, whatever it did before.
 func (b *Block) JumpTo(only *Block) {
-	for _, s := range slices.Clone(b.Succs) {
+	for _, s := range slices.Backward(b.Succs) {
 		if s != only {
 			b.RemoveEdge(s)
 		}
@@ -232,7 +236,7 @@ func (b *Block) SplitEdge(i int) *Block {
 	mid.Control = b.Func.NewValue(pred.Control.Pos, OpJump, Void)
 	mid.Control.Block = mid
 	mid.Cold = pred.Cold || b.Cold
-	mid.Preds, mid.Succs = []*Block{pred}, []*Block{b}
+	mid.Preds, mid.Succs = append(mid.Preds, pred), append(mid.Succs, b)
 	pred.Succs[slices.Index(pred.Succs, b)] = mid
 	b.Preds[i] = mid
 	return mid
@@ -240,9 +244,9 @@ func (b *Block) SplitEdge(i int) *Block {
 
 // MoveExit gives b's control and successors to another block, which has none.
 func (b *Block) MoveExit(to *Block) {
-	to.Control, to.Succs, to.Table = b.Control, b.Succs, b.Table
+	to.Control, to.Succs, to.Table = b.Control, append(to.Succs, b.Succs...), b.Table
 	to.Control.Block = to
-	b.Control, b.Succs, b.Table = nil, nil, nil
+	b.Control, b.Succs, b.Table = nil, b.Succs[:0], nil
 	for _, s := range to.Succs {
 		s.Preds[slices.Index(s.Preds, b)] = to
 	}
@@ -274,11 +278,11 @@ func (f *Func) Compact() {
 }
 
 // Uses counts the uses of each value, by ID.
-func (f *Func) Uses() []int32 {
-	uses := make([]int32, f.numValues)
+func (f *Func) Uses() *Table[int32] {
+	uses := Ints.Get(f.NumValues())
 	for v := range f.All {
 		for _, a := range v.Args {
-			uses[a.ID]++
+			uses.S[a.ID]++
 		}
 	}
 	return uses

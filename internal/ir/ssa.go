@@ -24,7 +24,9 @@ func (f *Func) BuildSSA() {
 	}
 	var log []undo
 	marks := make([]int32, 0, 32)
-	current := make([]*Value, len(f.Vars))
+	table := Values.Get(len(f.Vars))
+	defer table.Return()
+	current := table.S
 	read := func(variable int32) *Value {
 		if v := current[variable]; v != nil {
 			return v
@@ -102,7 +104,13 @@ func (f *Func) placePhis(cfg *CFG) {
 		}
 	}
 
-	frontier := make([][]*Block, f.numBlocks)
+	if !slices.ContainsFunc(vars, func(x variable) bool { return x.exposed }) {
+		return
+	}
+	frontiers, placed := blockLists.Get(f.NumBlocks()), valueLists.Get(f.NumBlocks())
+	defer frontiers.Return()
+	defer placed.Return()
+	frontier, phis := frontiers.S, placed.S
 	for _, b := range cfg.Order {
 		for _, p := range b.Preds {
 			for ; p != cfg.Idom(b); p = cfg.Idom(p) {
@@ -114,7 +122,6 @@ func (f *Func) placePhis(cfg *CFG) {
 		}
 	}
 
-	phis := make([][]*Value, f.numBlocks)
 	for i, x := range vars {
 		for work := x.sets; x.exposed && len(work) > 0; {
 			b := work[len(work)-1]
@@ -134,7 +141,7 @@ func (f *Func) placePhis(cfg *CFG) {
 	}
 	for _, b := range cfg.Order {
 		if len(phis[b.ID]) > 0 {
-			b.Values = append(phis[b.ID], b.Values...)
+			b.Values = slices.Insert(b.Values, 0, phis[b.ID]...)
 		}
 	}
 }

@@ -80,10 +80,14 @@ func (p *Program) global(obj *types.Var) *root {
 	}
 	name := obj.Pkg().Path() + "." + obj.Name()
 	var r *root
-	if pkg := p.packages[obj.Pkg()]; pkg == nil {
+	if earlier := p.aliases[obj]; earlier != nil {
+		r = p.global(earlier)
+	} else if pkg := p.packages[obj.Pkg()]; pkg == nil {
 		r = p.hostRoot(name, p.hostVar(name, obj))
 	} else if other, ok := p.linknameTarget(obj, pkg).(*types.Var); ok {
 		r = p.global(other)
+	} else if to, linked := pkg.Linknames[obj]; linked && to != name {
+		p.errorf(obj.Pos(), "go:linkname target %s is not a variable of the loaded program", to)
 	} else if t := p.Types.Of(obj.Type(), nil); p.guards == nil && !t.HasPointers() && t.Size() > 0 {
 		r = &root{target: p.newData(name, t.Size(), 0)} // there is nothing to scan, and it is never freed
 	} else {

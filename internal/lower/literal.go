@@ -145,7 +145,11 @@ func (f *function) fill(p place, e *ast.CompositeLit) {
 	list, _ := f.elements(e, p.t)
 	for _, el := range list {
 		to, blank := el.within(p)
-		if inner, ok := el.expr.(*ast.CompositeLit); ok && !blank && !to.t.IsSplit() {
+		if isLong(e) {
+			f.prepare(el.expr)
+		}
+		_, hoisted := f.memo[el.expr]
+		if inner, ok := el.expr.(*ast.CompositeLit); ok && !hoisted && !blank && !to.t.IsSplit() {
 			f.fill(to, inner)
 		} else if x := f.exprAs(el.expr, to.t); !blank {
 			f.store(to, x)

@@ -35,10 +35,14 @@ func (f *function) goesFirst(e ast.Expr) bool {
 	case *ast.TypeAssertExpr:
 		return !f.typeOf(e).IsDirect()
 	case *ast.CompositeLit:
-		return f.literalType(e).Kind == reflect.Map
+		return isLong(e) || f.literalType(e).Kind == reflect.Map
 	}
 	return false
 }
+
+// isLong reports whether a literal has too many elements for the results of all
+// its calls to be kept at once. Its elements are evaluated one after another.
+func isLong(e *ast.CompositeLit) bool { return len(e.Elts) > 64 }
 
 // hoist makes the first pass over a list of expressions, any of which may be nil.
 func (f *function) hoist(list ...ast.Expr) {

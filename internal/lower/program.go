@@ -42,6 +42,7 @@ type Program struct {
 	bodies   map[*ir.Symbol]func() *ir.Func // not yet asked for
 	funcvals map[*ir.Symbol]*ir.Symbol
 	globals  map[*types.Var]*root
+	aliases  map[*types.Var]*types.Var
 	hosted   map[hostKey]*hostFunc
 	strings  map[string]*ir.Symbol
 	caches   map[*rtype.Type]*ir.Symbol
@@ -85,7 +86,7 @@ func New(host *hostpkg.Importer, guards *rt.Instance, target *ir.Target, runtime
 		packages: make(map[*types.Package]*load.Package), decls: make(map[*types.Func]*declaration),
 		funcs: make(map[funcKey]*ir.Symbol), wrappers: make(map[wrapperKey]*ir.Symbol),
 		bodies: make(map[*ir.Symbol]func() *ir.Func), funcvals: make(map[*ir.Symbol]*ir.Symbol),
-		globals: make(map[*types.Var]*root), hosted: make(map[hostKey]*hostFunc),
+		globals: make(map[*types.Var]*root), aliases: make(map[*types.Var]*types.Var), hosted: make(map[hostKey]*hostFunc),
 		strings: make(map[string]*ir.Symbol), caches: make(map[*rtype.Type]*ir.Symbol),
 		commons: make(map[string]*ir.Symbol), hooks: make(map[string]*hostFunc),
 	}
@@ -134,8 +135,9 @@ func (p *Program) Declared(pkg *load.Package) (funcs []*ir.Symbol) {
 	return funcs
 }
 
-// Alias makes v another name for the variable earlier.
-func (p *Program) Alias(v, earlier *types.Var) { p.globals[v] = p.global(earlier) }
+// Alias makes v another name for the variable earlier, whose package need not
+// have been added yet.
+func (p *Program) Alias(v, earlier *types.Var) { p.aliases[v] = earlier }
 
 // TakeFuncs returns the functions that data has come to refer to since the last call.
 func (p *Program) TakeFuncs() []*ir.Symbol {

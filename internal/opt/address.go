@@ -8,6 +8,7 @@ import "github.com/graftgo/graft/internal/ir"
 //	load [add (offset p, 16), (shl (add i, 1), 3)]    =>    load [p+i*8+24]
 func (j *Job) foldAddresses() (changed bool) {
 	uses := j.F.Uses()
+	defer uses.Return()
 	for v := range j.F.All {
 		if v.Op != ir.OpLoad && v.Op != ir.OpStore {
 			continue
@@ -17,7 +18,7 @@ func (j *Job) foldAddresses() (changed bool) {
 			continue
 		}
 		// A sum that is needed anyway is the better base, unless that saves a shift.
-		if _, _, scaled := withConst(sum.Args[1], ir.OpShl); scaled && sum.Args[1].Args[1].Aux <= 3 || uses[sum.ID] <= 2 {
+		if _, _, scaled := withConst(sum.Args[1], ir.OpShl); scaled && sum.Args[1].Args[1].Aux <= 3 || uses.S[sum.ID] <= 2 {
 			changed = j.index(v, sum, true) || changed
 		}
 	}

@@ -95,7 +95,7 @@ func absorb(b, next *ir.Block) {
 	for _, v := range next.Values {
 		v.Block = b
 	}
-	b.Values, next.Values = append(b.Values, next.Values...), nil
+	b.Values, next.Values = append(b.Values, next.Values...), next.Values[:0]
 	b.Cold = b.Cold || next.Cold
 	exit := b.Control.Reset(ir.OpExit)
 	b.RemoveEdge(next)

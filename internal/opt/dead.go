@@ -8,7 +8,9 @@ import (
 
 // removeDead removes the values that no effect depends on.
 func (j *Job) removeDead() (changed bool) {
-	live := make([]bool, j.F.NumValues())
+	table := ir.Bools.Get(j.F.NumValues())
+	defer table.Return()
+	live := table.S
 	work := make([]*ir.Value, 0, 32)
 	for v := range j.F.All {
 		if live[v.ID] || !v.HasEffect() {

@@ -38,7 +38,10 @@ type change struct {
 // How far a query looks: through definitions, and among the relations of one value.
 const searchDepth, searchWidth = 4, 5
 
-func newFacts(f *ir.Func) *facts { return &facts{of: make([]fact, f.NumValues())} }
+var (
+	factTables ir.Pool[fact]
+	changeLogs ir.Pool[change]
+)
 
 func (fs *facts) mark() int { return len(fs.log) }
 

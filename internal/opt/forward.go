@@ -12,14 +12,23 @@ type known struct{ access, value *ir.Value }
 // maxKnown bounds what is remembered at any point, which keeps the pass linear.
 const maxKnown = 24
 
+var (
+	knownLists ir.Pool[known]
+	exitTables ir.Pool[[]known]
+)
+
 // forwardLoads replaces a load with the value that is known to be in memory. What
 // is known at the head of a loop is what nothing in the loop can overwrite.
 func (j *Job) forwardLoads() (changed bool) {
 	f, cfg := j.F, j.F.CFG()
 	writes := loopWrites(cfg)
-	exits := make([][]known, f.NumBlocks())
+	table, memory := exitTables.Get(f.NumBlocks()), knownLists.Get(0)
+	defer table.Return()
+	defer memory.Return()
+	exits := table.S
 	for _, b := range cfg.Order {
-		facts := knownOnEntry(cfg, b, exits, writes)
+		memory.S = slices.Grow(memory.S, maxKnown)
+		facts := knownOnEntry(memory.S[len(memory.S):], cfg, b, exits, writes)
 		for _, v := range b.Values {
 			v.Forward()
 			if v.Op == ir.OpLoad && v.Flags&ir.Fixed == 0 {
@@ -38,7 +47,7 @@ func (j *Job) forwardLoads() (changed bool) {
 				}
 			}
 		}
-		exits[b.ID] = facts
+		exits[b.ID], memory.S = facts, memory.S[:len(memory.S)+len(facts)]
 	}
 	if changed {
 		f.Compact()
@@ -73,22 +82,23 @@ func loopWrites(cfg *ir.CFG) [][]*ir.Value {
 	return writes
 }
 
-func knownOnEntry(cfg *ir.CFG, b *ir.Block, exits [][]known, writes [][]*ir.Value) (facts []known) {
+// knownOnEntry appends to the empty list facts what is known at the start of b.
+func knownOnEntry(facts []known, cfg *ir.CFG, b *ir.Block, exits [][]known, writes [][]*ir.Value) []known {
 	first := true
 	for _, p := range b.Preds {
 		switch {
 		case cfg.Dominates(b, p):
 		case cfg.Rank(p) > cfg.Rank(b):
-			return nil
+			return facts[:0]
 		case first:
-			facts, first = slices.Clone(exits[p.ID]), false
+			facts, first = append(facts, exits[p.ID]...), false
 		default:
 			facts = slices.DeleteFunc(facts, func(k known) bool { return !slices.Contains(exits[p.ID], k) })
 		}
 	}
 	if l := cfg.Loop(b); l != nil && l.Header == b {
 		if len(writes[l.Index]) > maxKnown {
-			return nil
+			return facts[:0]
 		}
 		for _, w := range writes[l.Index] {
 			facts = slices.DeleteFunc(facts, func(k known) bool { return overwrites(w, k.access) })

@@ -31,10 +31,13 @@ func Cost(f *ir.Func) (n int) {
 	return n
 }
 
-// MayInline reports whether any call of f, which has been through Early, could be inlined.
-func MayInline(f *ir.Func) bool {
+// KeepBody gives f's symbol a body, if any call of f could be inlined. F has been through Early.
+func KeepBody(f *ir.Func) {
 	cost := Cost(f)
-	return !f.NoInline && (cost <= loopBudget || cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f)))
+	if !f.NoInline && (cost <= loopBudget || cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f))) {
+		f.Sym.Body = f.Freeze()
+		f.Sym.Body.Cost = cost
+	}
 }
 
 // callsParameter reports whether f calls a function that it is given or has captured.
@@ -81,8 +84,8 @@ func (j *Job) inline() bool {
 		case cfg.Loop(v.Block) != nil || f.Wrapper:
 			budget = loopBudget
 		}
-		if cost := Cost(body); cost <= budget {
-			chosen[v], size = body, size+cost
+		if body.Cost <= budget {
+			chosen[v], size = body, size+body.Cost
 		}
 	}
 	return inlineCalls(f, chosen)
@@ -97,6 +100,7 @@ func (j *Job) inlineRecursion() bool {
 		return false
 	}
 	chosen, body := make(map[*ir.Value]*ir.Func), f.Clone()
+	defer body.Release()
 	for v := range f.All {
 		if v.Op == ir.OpCall && v.Sym == f.Sym && compatible(v.Sig, f.Sig) && !v.Block.Cold {
 			chosen[v] = body

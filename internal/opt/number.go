@@ -18,7 +18,9 @@ func (j *Job) number() (changed bool) {
 	for _, b := range f.Blocks {
 		count += len(b.Values)
 	}
-	table := make([]*ir.Value, 1<<bits.Len(uint(2*count)))
+	loan := ir.Values.Get(1 << bits.Len(uint(2*count)))
+	defer loan.Return()
+	table := loan.S
 	mask := uint64(len(table) - 1)
 	cfg.Walk(func(b *ir.Block) {
 		for _, v := range b.Values {

@@ -20,7 +20,6 @@ func (j *Job) peel() bool {
 	}
 	writes := loopWrites(cfg)
 	peeled := make([][]*ir.Block, len(cfg.Loops))
-	variables := make([]int32, f.NumValues())
 	found := false
 	for _, l := range cfg.Loops {
 		blocks := cfg.Order[cfg.Rank(l.Header) : cfg.Rank(l.Last)+1]
@@ -31,6 +30,7 @@ func (j *Job) peel() bool {
 	if !found {
 		return false
 	}
+	variables := make([]int32, f.NumValues())
 	// After the loop, a value from it may be the copy's or the original's.
 	leaves := func(use *ir.Block, v *ir.Value) bool {
 		l := cfg.Loop(v.Block)

@@ -17,7 +17,10 @@ import (
 // It walks the dominator tree, learning on the way down and forgetting on the way up.
 func (j *Job) prove() (changed bool) {
 	cfg := j.F.CFG()
-	p := &prover{facts: newFacts(j.F), cfg: cfg}
+	table, log := factTables.Get(j.F.NumValues()), changeLogs.Get(0)
+	p := &prover{facts: &facts{table.S, log.S}, cfg: cfg}
+	defer table.Return()
+	defer func() { log.S = p.log; log.Return() }()
 	var marks []int
 	type decided struct{ from, to *ir.Block }
 	var branches []decided

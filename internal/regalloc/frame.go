@@ -5,7 +5,6 @@ import (
 	"container/heap"
 	"slices"
 
-	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 )
 
@@ -22,9 +21,16 @@ type Frame struct {
 	// Pinned is the range of offsets that the prologue must clear.
 	Pinned struct{ From, To int32 }
 
-	Args, Maps goabi.StackMaps
-	Objects    []goabi.StackObject
+	Args, Maps StackMaps
+	Objects    []int32 // the slots that are stack objects, in order of address
 	MapAt      []int32 // by the ID of a call
+}
+
+// StackMaps is a list of bitmaps of Words bits each, padded to whole bytes. Bit 0
+// is the word with the lowest address.
+type StackMaps struct {
+	Count, Words int32
+	Bits         []byte
 }
 
 // The stack maps that every function has.
@@ -42,8 +48,6 @@ type safePoint struct {
 
 func (a *Allocator) layOutFrame() {
 	f, frame := a.f, &a.out.Frame
-	frame.Slots = make([]int32, len(f.Slots))
-	frame.Spills = make([]int32, f.NumValues())
 	slots := a.findSlotUses()
 	reserve := func(size int64) int32 {
 		frame.Locals += (size + 7) &^ 7
@@ -67,9 +71,7 @@ func (a *Allocator) layOutFrame() {
 
 	for i, s := range f.Slots {
 		if slots[i].exposed && s.Layout.HasPointers() && !s.Pinned {
-			frame.Objects = append(frame.Objects, goabi.StackObject{
-				Offset: frame.Slots[i], Size: int32(s.Layout.Size), PtrBytes: int32(s.Layout.PtrBytes), Mask: s.Layout.Mask,
-			})
+			frame.Objects = append(frame.Objects, int32(i))
 		}
 	}
 	slices.Reverse(frame.Objects)
@@ -157,7 +159,6 @@ func (a *Allocator) makeStackMaps(words int32) {
 	add(entryArgs, live)
 	known := map[string]int32{string(pinned): add(bodyArgs, pinned)}
 
-	frame.MapAt = make([]int32, f.NumValues())
 	for _, c := range a.calls {
 		copy(live, pinned)
 		for _, v := range c.pointers {

@@ -60,8 +60,11 @@ func edgeArgs(b *ir.Block, visit func(phi, arg *ir.Value)) {
 // A phi uses its argument on the edge. It also notes where values are wanted.
 func (a *Allocator) findUses() {
 	a.values = resize(a.values, a.f.NumValues())
-	a.blocks = resize(a.blocks, a.f.NumBlocks())
-	a.blockAt, a.stamp = a.blockAt[:0], 0
+	a.blocks = slices.Grow(a.blocks[:0], a.f.NumBlocks())[:a.f.NumBlocks()]
+	for i, old := range a.blocks {
+		a.blocks[i] = blockInfo{liveIn: old.liveIn[:0]}
+	}
+	a.blockAt, a.stamp = slices.Grow(a.blockAt[:0], a.f.NumValues()+2*a.f.NumBlocks()), 0
 	for v := range a.f.All {
 		for _, arg := range v.Args {
 			a.info(arg).end++

@@ -30,6 +30,7 @@ package regalloc
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/graftgo/graft/internal/ir"
 )
@@ -74,27 +75,32 @@ type Allocator struct {
 	stamp   int32
 
 	state
-	block    *ir.Block
-	now      position
-	locked   RegSet // holds operands of the current instruction
-	insts    []Inst
-	saved    []held
-	pointers []*ir.Value // the live ones, and some that have died
-	calls    []safePoint
-	spills   []*ir.Value
-	moves    []move
+	block      *ir.Block
+	now        position
+	locked     RegSet // holds operands of the current instruction
+	insts      []Inst
+	saved      []held
+	pointers   []*ir.Value // the live ones, and some that have died
+	calls      []safePoint
+	spills     []*ir.Value
+	moves      []move
+	constraint Constraint
 }
 
 // New returns an allocator for m.
-func New(m *Machine) *Allocator { return &Allocator{m: m} }
+func New(m *Machine) *Allocator { return &Allocator{m: m, out: new(Code)} }
 
 // Allocate allocates f, whose calls have been expanded. The result is valid
 // until the next call.
 func (a *Allocator) Allocate(f *ir.Func) *Code {
 	splitCriticalEdges(f)
 	a.f, a.cfg = f, f.CFG()
-	a.out = &Code{Func: f, Blocks: make([]BlockCode, f.NumBlocks())}
-	a.insts, a.saved, a.calls, a.spills = a.insts[:0], a.saved[:0], a.calls[:0], a.spills[:0]
+	old := a.out
+	*a.out = Code{
+		Func: f, Order: old.Order[:0], Blocks: resize(old.Blocks, f.NumBlocks()),
+		Frame: Frame{Slots: resize(old.Frame.Slots, len(f.Slots)), Spills: resize(old.Frame.Spills, f.NumValues()), MapAt: resize(old.Frame.MapAt, f.NumValues())},
+	}
+	a.insts, a.saved, a.calls, a.spills = slices.Grow(a.insts[:0], 2*f.NumValues()), a.saved[:0], a.calls[:0], a.spills[:0]
 	a.state = state{}
 	markCold(a.cfg)
 	a.findUses()
@@ -299,8 +305,9 @@ func (a *Allocator) operand(v *ir.Value, allowed, clobbers RegSet) Reg {
 
 // instruction allocates a value that the machine constrains.
 func (a *Allocator) instruction(v *ir.Value) Inst {
-	var c Constraint
-	a.m.Constrain(v, &c)
+	c := &a.constraint
+	*c = Constraint{}
+	a.m.Constrain(v, c)
 	in := Inst{V: v, Dst: NoReg, Src: [MaxOperands]Reg{NoReg, NoReg, NoReg, NoReg}}
 
 	// Operands that have no choice go first. No operand may evict another.
@@ -320,7 +327,7 @@ func (a *Allocator) instruction(v *ir.Value) Inst {
 		}
 	}
 	if c.Tied {
-		a.tie(&in, &c)
+		a.tie(&in, c)
 	}
 	for r := range (c.Clobbers & a.used).All {
 		if a.outlives(a.holds[r]) {
@@ -406,7 +413,12 @@ func (a *Allocator) call(v *ir.Value) {
 		}
 	}
 	a.pointers = live
-	a.calls = append(a.calls, safePoint{call: v, pointers: append([]*ir.Value(nil), live...)})
+	if n := len(a.calls); n > 0 && slices.Equal(a.calls[n-1].pointers, live) {
+		live = a.calls[n-1].pointers
+	} else {
+		live = slices.Clone(live)
+	}
+	a.calls = append(a.calls, safePoint{call: v, pointers: live})
 }
 
 // pass moves args into the registers of those pieces that have one.

@@ -1,0 +1,92 @@
+package ir
+
+import (
+	"slices"
+	"sync"
+)
+
+// Compiling makes a great deal of short-lived memory, and collecting it would
+// cost as much as the compiling. So functions and tables are used again.
+
+// A store has the memory of a function's values and blocks, used or not.
+type store struct {
+	chunks [][]Value
+	chunk  int // the next one to use
+	spare  []Value
+	blocks []*Block // by ID
+	graph  CFG
+}
+
+var funcs = sync.Pool{New: func() any { return &Func{floating: make(map[floatKey]*Value)} }}
+
+// Release gives up f, to which nothing may refer any more, nor to its parts.
+func (f *Func) Release() {
+	const largest = 1 << 14 // values; a larger function's memory is left to the collector
+	if f.numValues > largest {
+		return
+	}
+	for _, chunk := range f.chunks[:f.chunk] {
+		clear(chunk)
+	}
+	clear(f.floating)
+	*f = Func{
+		store:  store{chunks: f.chunks, blocks: f.blocks, graph: f.graph},
+		Blocks: f.Blocks[:0], Vars: f.Vars[:0], Slots: f.Slots[:0], Sites: f.Sites[:0], floating: f.floating,
+	}
+	funcs.Put(f)
+}
+
+func (s *store) newValue() *Value {
+	if len(s.spare) == 0 {
+		if s.chunk == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]Value, 32<<min(s.chunk/2, 5)))
+		}
+		s.spare = s.chunks[s.chunk]
+		s.chunk++
+	}
+	v := &s.spare[0]
+	s.spare = s.spare[1:]
+	return v
+}
+
+func (s *store) newBlock(id ID) *Block {
+	if int(id) == len(s.blocks) {
+		s.blocks = append(s.blocks, new(Block))
+	}
+	b := s.blocks[id]
+	*b = Block{ID: id, Values: b.Values[:0]}
+	b.Preds, b.Succs = b.edges[:0:2], b.edges[2:2]
+	return b
+}
+
+// A Pool lends out tables. It is safe for concurrent use.
+type Pool[T any] struct{ pool sync.Pool }
+
+// A Table is a slice that is on loan.
+type Table[T any] struct {
+	S    []T
+	from *Pool[T]
+}
+
+// Get returns a table of n zero elements.
+func (p *Pool[T]) Get(n int) *Table[T] {
+	t, _ := p.pool.Get().(*Table[T])
+	if t == nil {
+		t = &Table[T]{from: p}
+	}
+	t.S = slices.Grow(t.S[:0], n)[:n]
+	clear(t.S)
+	return t
+}
+
+// Return gives the table back.
+func (t *Table[T]) Return() { t.from.pool.Put(t) }
+
+// The pools for the commonest tables.
+var (
+	Bools      Pool[bool]
+	Ints       Pool[int32]
+	Values     Pool[*Value]
+	blockLists Pool[[]*Block]
+	valueLists Pool[[]*Value]
+)
