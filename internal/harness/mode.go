@@ -26,10 +26,12 @@ var (
 	NoOpt = Mode{Name: "noopt", Env: []string{"GRAFTDEBUG=verify,noopt"}}
 	// Stress collects and moves the stack as often as it can, which shows a wrong stack map.
 	Stress = Mode{Name: "stress", Env: []string{"GRAFTDEBUG=verify,stress"}}
+	// Plain hides the processor's extensions, so that the code for the oldest processors runs too.
+	Plain = Mode{Name: "plain", Env: []string{"GODEBUG=cpu.all=off"}}
 )
 
 // Modes lists every mode, the plainest first.
-var Modes = []Mode{Default, Guard, Collect, NoOpt, Stress}
+var Modes = []Mode{Default, Guard, Collect, NoOpt, Stress, Plain}
 
 // ParseModes resolves a comma-separated list of names, or "all".
 func ParseModes(list string) ([]Mode, error) {

@@ -26,7 +26,7 @@ import (
 
 var (
 	graftLine   = flag.String("graft", "", "the `command` to test (default: $GRAFT_COMMAND, else build ./cmd/graft)")
-	modeList    = flag.String("modes", "all", "comma-separated `modes`: default, guard, collect, noopt, stress")
+	modeList    = flag.String("modes", "all", "comma-separated `modes`: default, guard, collect, noopt, stress, plain")
 	firstSeed   = flag.Uint64("seed", 0, "the first seed (default: from the clock)")
 	tests       = flag.Int("tests", 20, "test functions in each program")
 	duration    = flag.Duration("time", time.Minute, "start no program after this long")
