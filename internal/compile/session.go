@@ -30,6 +30,10 @@ func (s *Session) Add(ctx context.Context, prog *load.Program) error { return s.
 // Image returns the one image that all the programs go into.
 func (s *Session) Image() *Image { return s.c.image }
 
+// Init returns a function that runs the initialisers of the latest program. Unlike
+// the image's, it stays the same while others are added.
+func (s *Session) Init() func() { return (&Image{inits: s.c.image.inits}).Init }
+
 // Alias makes a package-level variable of the next program, which has no
 // initialiser, another name for an earlier one whose type has the same layout.
 func (s *Session) Alias(v, earlier *types.Var) { s.c.lowered.Alias(v, earlier) }
@@ -48,29 +52,54 @@ func (c *compiler) abandon() {
 	c.postponed = nil
 }
 
-// retry compiles what a failed program has left references to. Whatever fails
-// again belongs to that program, so nothing will call it.
+// retry compiles what a failed program has left references to, so that its code and
+// data can be linked along with the next. Whatever fails again is not the next
+// program's fault, and is linked as a function that panics.
 func (c *compiler) retry() {
-	try := func(fn *ir.Symbol) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				c.abandon()
-				if _, stop := cause.(cancelled); stop {
-					panic(cause)
-				}
-				c.broken[fn] = true
+	for c.collect(); len(c.optional) > 0; c.collect() {
+		for len(c.optional) > 0 {
+			if fn := c.optional[0]; !c.broken[fn] {
+				c.try(fn)
 			}
-		}()
-		c.demand(fn)
-	}
-	for len(c.optional) > 0 {
-		fn := c.optional[0]
-		if !c.broken[fn] {
-			try(fn)
+			c.optional = append(append(c.optional[1:], c.postponed...), c.lowered.TakeFuncs()...)
+			c.postponed = nil
 		}
-		c.optional = append(append(c.optional[1:], c.postponed...), c.lowered.TakeFuncs()...)
-		c.postponed = nil
 	}
+}
+
+func (c *compiler) try(fn *ir.Symbol) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.abandon()
+			if _, stop := cause.(cancelled); stop {
+				panic(cause)
+			}
+			c.broken[fn] = true
+		}
+	}()
+	c.demand(fn)
+}
+
+// collect takes what the back end has made for failed programs. A failure may have
+// come between a function and its callees, so those are asked for again.
+func (c *compiler) collect() {
+	if len(c.back.tasks) == 0 {
+		return
+	}
+	c.back.wait()
+	funcs, failed := c.back.take()
+	c.back.start()
+	for _, t := range failed {
+		c.broken[t.sym] = true
+	}
+	for _, f := range funcs {
+		for _, r := range f.Relocs {
+			if r.Sym.Flags&ir.Loaded != 0 && r.Sym.Addr == 0 {
+				c.optional = append(c.optional, r.Sym)
+			}
+		}
+	}
+	c.unlinked = append(c.unlinked, funcs...)
 }
 
 func notCompiled() { panic("graft: call of a function that did not compile") }

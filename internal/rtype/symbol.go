@@ -15,18 +15,37 @@ import (
 // to every type and method that t mentions, so those are required too.
 func (t *Type) Descriptor() *ir.Symbol {
 	if t.symbol == nil {
+		t.requireAll()
 		t.symbol = &ir.Symbol{Name: "type:" + t.String(), Flags: ir.Unique}
 		t.u.descriptors = append(t.u.descriptors, t)
-		t.require()
 	}
 	return t.symbol
+}
+
+// requireAll is require, except that it leaves no marks if some type is refused.
+// The universe may go on to another program, which must be refused it too.
+func (t *Type) requireAll() {
+	u, start := t.u, len(t.u.requiring)
+	defer func() {
+		for _, t := range u.requiring[start:] {
+			if t.required = false; t.isLiteralPointer() {
+				continue // its methods are required with its element
+			}
+			if t.entries = nil; t.pointer != nil {
+				t.pointer.entries = nil
+			}
+		}
+		u.requiring = u.requiring[:start]
+	}()
+	t.require()
+	u.requiring = u.requiring[:start]
 }
 
 func (t *Type) require() {
 	if t.required || t.Host() != nil {
 		return
 	}
-	t.required = true
+	t.required, t.u.requiring = true, append(t.u.requiring, t)
 	if t.Size(); t.named != nil || t.Kind == reflect.Struct || t.Kind == reflect.Array {
 		t.Layout()
 		_ = t.String() // refuses a name that is too long
@@ -63,6 +82,25 @@ func (t *Type) requireMethods() {
 	}
 }
 
+// Hash returns the hash that t's descriptor will have, or 0 if that is not known yet.
+func (t *Type) Hash() uint32 {
+	host := t.Host()
+	switch {
+	case t.desc != nil:
+		return t.desc.Hash()
+	case t == t.u.basics[t.Kind]:
+		host = standIns[t.Kind]
+	case t.isLiteralPointer() && t.elem.Host() != nil:
+		host = reflect.PointerTo(t.elem.Host())
+	case t.hash == 0 && t.loaded && (t.named != nil || t.isLiteralPointer() && len(t.Methods()) > 0):
+		t.hash = goabi.NewHash()
+	}
+	if host != nil {
+		return goabi.TypeOf(host).Hash()
+	}
+	return t.hash
+}
+
 // Itab returns the symbol of the itab for t in an interface that it implements.
 // The symbol's content lets calls through it be resolved.
 func (t *Type) Itab(iface *Type) *ir.Symbol {
@@ -72,9 +110,9 @@ func (t *Type) Itab(iface *Type) *ir.Symbol {
 		return sym
 	}
 	sym = &ir.Symbol{Name: "itab:" + t.String() + "," + iface.String(), Flags: ir.ReadOnly | ir.Unique, Data: new(ir.Data)}
-	t.u.itabs[pair] = sym
 	iface.Descriptor()
 	sym.Data.Refs = []ir.Ref{{Offset: goabi.ItabType, Sym: t.Descriptor()}}
+	t.u.itabs[pair] = sym
 	for i, m := range iface.Methods() {
 		// A type that mentions nothing loaded may get the host's descriptor, and its methods.
 		if j := t.IndexOf(m); t.loaded && j < len(t.entries) {

@@ -29,14 +29,15 @@ type Universe struct {
 	host   Host
 	target *ir.Target
 
-	basics   [reflect.UnsafePointer + 1]*Type
-	simples  map[simpleKey]*Type
-	literals map[string]*Type
-	nameds   map[namedKey]*Type
-	plain    Env // outside generic code
-	count    int32
-	key      []byte
-	locals   map[*types.Package][]*types.TypeName
+	basics    [reflect.UnsafePointer + 1]*Type
+	simples   map[simpleKey]*Type
+	literals  map[string]*Type
+	nameds    map[namedKey]*Type
+	plain     Env // outside generic code
+	count     int32
+	key       []byte
+	locals    map[*types.Package][]*types.TypeName
+	requiring []*Type // see requireAll
 
 	// What Resolve has yet to do.
 	descriptors, layouts []*Type
