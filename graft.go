@@ -6,10 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/repl"
 	"github.com/graftgo/graft/internal/rt"
 )
 
@@ -57,7 +59,8 @@ func Export(importPath string, symbols map[string]any) *host.Package {
 // An Engine loads packages and guards calls into them. It is safe for concurrent
 // use, and shares no loaded state with any other.
 type Engine struct {
-	engine *engine.Engine
+	engine  *engine.Engine
+	session func() (*repl.Session, error) // of Eval, made on first use
 }
 
 // New returns an engine. On a platform or a Go release that Graft does not
@@ -78,7 +81,8 @@ func New(cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("graft: %w", err)
 	}
-	return &Engine{e}, nil
+	session := sync.OnceValues(func() (*repl.Session, error) { return repl.New(e, repl.Config{}) })
+	return &Engine{e, session}, nil
 }
 
 // Load compiles the package in a directory of fsys, with the source packages of

@@ -101,13 +101,10 @@ func (c checker) Import(path string) (*types.Package, error) {
 	return c.units[path].Types, nil
 }
 
-func (c checker) checkTypes() {
-	// Sizing the two large maps in advance saves growing them step by step.
-	size := 0
-	for _, s := range c.files {
-		size += s.nodes
-	}
-	c.Info = &types.Info{
+// newInfo returns the maps for a package of so many nodes. Sizing the two large
+// ones in advance saves growing them step by step.
+func newInfo(size int) *types.Info {
+	return &types.Info{
 		Types:        make(map[ast.Expr]types.TypeAndValue, size/2),
 		Defs:         make(map[*ast.Ident]types.Object),
 		Uses:         make(map[*ast.Ident]types.Object, size/4),
@@ -116,6 +113,14 @@ func (c checker) checkTypes() {
 		Instances:    make(map[*ast.Ident]types.Instance),
 		FileVersions: make(map[*ast.File]string),
 	}
+}
+
+func (c checker) checkTypes() {
+	size := 0
+	for _, s := range c.files {
+		size += s.nodes
+	}
+	c.Info = newInfo(size)
 	config := &types.Config{
 		Importer:  c,
 		GoVersion: c.Module.GoVersion,
