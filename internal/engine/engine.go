@@ -79,6 +79,12 @@ func (e *Engine) LoadConfig() *load.Config {
 	return &load.Config{Host: e.importer, Fset: e.fset, Unsafe: e.cfg.Unsafe}
 }
 
+// CompileConfig returns the settings for compiling, without guards, a program that
+// is not to be run. They may be used only while nothing else uses e.
+func (e *Engine) CompileConfig() compile.Config {
+	return compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
+}
+
 // A Source loads a program. It may add to the settings that it is given.
 type Source func(*load.Config) (*load.Program, error)
 

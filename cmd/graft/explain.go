@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/graftgo/graft/internal/explain"
+	"github.com/graftgo/graft/internal/goenv"
+	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/modfetch"
+	"github.com/graftgo/graft/std/command"
+)
+
+type explainOptions struct {
+	explain.Options
+	json, html        bool
+	output, tags, mod string
+}
+
+func explainSource(v *verb, args []string) int {
+	var o explainOptions
+	flags := v.flags()
+	flags.BoolVar(&o.html, "html", false, "write a self-contained page with diagrams")
+	flags.BoolVar(&o.json, "json", false, "write JSON")
+	flags.StringVar(&o.output, "o", "", "write to `file` instead of standard output")
+	flags.StringVar(&o.IR, "ir", "", "add the IR of `function`")
+	flags.StringVar(&o.Asm, "asm", "", "add the machine code of `function`")
+	flags.Func("only", fmt.Sprint("comma-separated `kinds` of note, from ", explain.Kinds), o.setKinds)
+	flags.StringVar(&o.tags, "tags", "", "comma-separated `list` of build tags")
+	flags.StringVar(&o.mod, "mod", "", "where modules come from: `mode` is readonly, vendor or mod")
+	flags.Parse(args)
+	names := flags.Args()
+	notGoFile := func(name string) bool { return !isGoFile(name) }
+	if len(names) == 0 || len(names) > 1 && slices.ContainsFunc(names, notGoFile) || o.json && o.html {
+		flags.Usage()
+		return exitUsage
+	}
+	report, err := o.explain(names)
+	if err == nil {
+		err = o.write(report)
+	}
+	if err != nil {
+		return fail(err)
+	}
+	return 0
+}
+
+func (o *explainOptions) setKinds(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		if !slices.Contains(explain.Kinds, explain.Kind(name)) {
+			return fmt.Errorf("there is no kind %q", name)
+		}
+		o.Kinds = append(o.Kinds, explain.Kind(name))
+	}
+	return nil
+}
+
+// explain compiles as graft run would, but also takes a package that is not a command.
+func (o *explainOptions) explain(names []string) (*explain.Report, error) {
+	p, err := newProcess(command.Packages(), false)
+	if err != nil {
+		return nil, err
+	}
+	ctx, env, cfg := context.Background(), goenv.Read(), p.engine.LoadConfig()
+	cfg.Tags = goenv.SplitTags(cmp.Or(o.tags, env.Flag("tags")))
+	cfg.Modules = modfetch.Settings(env, o.mod, os.Stderr)
+	var prog *load.Program
+	if namesFile(names[0]) {
+		prog, err = cfg.Files(ctx, names...)
+	} else {
+		prog, err = cfg.Dir(ctx, names[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return explain.Program(ctx, prog, p.engine.CompileConfig(), o.Options)
+}
+
+func (o *explainOptions) write(report *explain.Report) error {
+	var write func(io.Writer) error
+	switch {
+	case o.html:
+		write = report.WriteHTML
+	case o.json:
+		write = report.WriteJSON
+	default:
+		write = report.WriteText
+	}
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	} else if o.output != "" {
+		return os.WriteFile(o.output, []byte(text.String()), 0o666)
+	}
+	_, err := os.Stdout.WriteString(text.String())
+	return err
+}
