@@ -28,22 +28,16 @@ const (
 	ItabType = 8  // abi.ITab.Type
 	ItabFun  = 24 // abi.ITab.Fun
 
-	MapLen       = 0    // maps.Map.used
-	MapIterKey   = 0    // maps.Iter.key, nil once the iteration has ended
-	MapIterElem  = 8    // maps.Iter.elem
-	MapMaxInline = 128  // larger keys and elements are stored indirectly, which rules out the fast functions
-	MapZeroSize  = 1024 // a missing element this small is read from runtime.zeroVal
-
 	SelectCaseSize = 16 // runtime.scase: the channel, then the address of the element
 	MaxOpenDefers  = 8  // the bits of a frame's deferBits
 	TmpStringBuf   = 32 // runtime.tmpStringBufSize
 
+	// The first 32 bits of a sync.Mutex are 0 if it is free, and this if it is held and nobody waits.
+	MutexLocked = 1
+
 	// MinFaultOffset bounds the addresses whose access sigpanic reports as a nil dereference.
 	MinFaultOffset = 4096
 )
-
-// MapIterWords tells for each word of a maps.Iter whether it is a pointer.
-var MapIterWords = []bool{true, true, true, true, false, false, false, false, false, true, true, false}
 
 // A Bounds is a kind of failed bounds check: an abi.BoundsErrorCode.
 type Bounds uint8

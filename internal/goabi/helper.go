@@ -70,6 +70,7 @@ const (
 	MakeSlice
 	GrowSlice
 
+	Rand
 	MakeMap
 	MakeMapSmall
 	MapAccess
@@ -144,7 +145,7 @@ var helperNames = [NumHelpers]string{
 
 	MakeSlice: "makeslice", GrowSlice: "growslice",
 
-	MakeMap: "makemap", MakeMapSmall: "makemap_small",
+	Rand: "rand", MakeMap: "makemap", MakeMapSmall: "makemap_small",
 	MapAccess: "mapaccess2", MapAccess32: "mapaccess2_fast32", MapAccess64: "mapaccess2_fast64", MapAccessStr: "mapaccess2_faststr",
 	MapAssign: "mapassign", MapAssign32: "mapassign_fast32", MapAssign64: "mapassign_fast64",
 	MapAssignPtr: "mapassign_fast64ptr", MapAssignStr: "mapassign_faststr",

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -17,7 +18,6 @@ var forever struct {
 	free   []uint64
 	pinned []unsafe.Pointer
 	names  map[nameKey]name
-	serial uint32
 }
 
 type nameKey struct {
@@ -89,6 +89,7 @@ type TypeSpec struct {
 	Kind        reflect.Kind
 	String      string
 	Named       bool
+	Hash        uint32 // from NewHash, or 0 for any
 	PkgPath     string
 	Size, Align int64
 	PtrBytes    int64
@@ -109,12 +110,12 @@ func NewType(spec TypeSpec) *Type {
 	if uncommon {
 		size += unsafe.Sizeof(uncommonType{})
 	}
-	// Reloading makes many types of one name. Distinct hashes keep them from
-	// piling up in one chain of the itab table and of reflect's caches.
-	forever.serial++
+	if spec.Hash == 0 {
+		spec.Hash = NewHash()
+	}
 	t := (*Type)(persist(size))
 	*t = Type{
-		size: uintptr(spec.Size), ptrBytes: uintptr(spec.PtrBytes), hash: scramble(forever.serial),
+		size: uintptr(spec.Size), ptrBytes: uintptr(spec.PtrBytes), hash: spec.Hash,
 		align: uint8(spec.Align), fieldAlign: uint8(spec.Align), kind: uint8(spec.Kind),
 		equal: spec.Equal, str: intern(nameKey{text: spec.String}).off(),
 	}
@@ -143,8 +144,13 @@ func NewType(spec TypeSpec) *Type {
 	return t
 }
 
-// scramble is a bijection whose every output bit depends on every input bit.
-func scramble(x uint32) uint32 {
+var hashes atomic.Uint32
+
+// NewHash returns a hash that it has not returned before, and that is not 0.
+// Reloading makes many types of one name, and distinct hashes keep them from
+// piling up in one chain of the itab table and of reflect's caches.
+func NewHash() uint32 {
+	x := hashes.Add(1) // which these steps scramble, one to one
 	x = (x ^ x>>16) * 0x85ebca6b
 	x = (x ^ x>>13) * 0xc2b2ae35
 	return x ^ x>>16

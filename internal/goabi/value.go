@@ -78,25 +78,3 @@ func (t *Type) SetEqual(equal EqualFunc) {
 		t.equal = equal
 	}
 }
-
-// SpeedUpMap gives a map type that reflect made the hash function that
-// runtime.typehash would otherwise choose anew for each key. The results are
-// the same, so maps that already exist are not disturbed.
-func SpeedUpMap(t *Type) {
-	m := (*mapType)(unsafe.Pointer(t))
-	if _, static := StaticCode(*(*unsafe.Pointer)(unsafe.Pointer(&m.hasher))); static {
-		return
-	}
-	var like reflect.Type
-	switch regular := m.key.tflag&tflagRegularMemory != 0; {
-	case regular && m.key.size == 4:
-		like = reflect.TypeFor[map[uint32]bool]()
-	case regular && m.key.size == 8:
-		like = reflect.TypeFor[map[uint64]bool]()
-	case reflect.Kind(m.key.kind) == reflect.String:
-		like = reflect.TypeFor[map[string]bool]()
-	default:
-		return
-	}
-	m.hasher = (*mapType)(unsafe.Pointer(TypeOf(like))).hasher
-}

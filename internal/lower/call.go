@@ -35,7 +35,7 @@ func (f *function) declared(obj *types.Func, recv, typ *rtype.Type, args []*rtyp
 	if f.p.declaration(obj) != nil {
 		c.sym = f.p.function(obj, args)
 	} else {
-		c = f.hostCallee(f.p.hostFunction(obj, recv, typ), typ)
+		c = f.hostCallee(f.p.hostFunction(obj, recv, typ, f.shared), typ)
 	}
 	c.obj = obj
 	return c

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/emit"
@@ -13,6 +14,7 @@ import (
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/rt"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -24,8 +26,17 @@ type hostFunc struct {
 }
 
 type hostKey struct {
-	obj  *types.Func
-	recv *rtype.Type
+	obj    *types.Func
+	recv   *rtype.Type
+	shared bool
+}
+
+var sharedFuncvals sync.Map // by name
+
+// keepForever returns a funcval for fn, a stand-in that shared code calls.
+func keepForever(name string, fn reflect.Value) unsafe.Pointer {
+	kept, _ := sharedFuncvals.LoadOrStore(name, goabi.Funcval(fn))
+	return kept.(unsafe.Pointer)
 }
 
 func (p *Program) hostValue(name string, fn reflect.Value) *hostFunc {
@@ -38,14 +49,20 @@ func (p *Program) hostValue(name string, fn reflect.Value) *hostFunc {
 }
 
 // hostFunction returns a function of the host, or a method with the given
-// receiver, or else what the instance has in its place. Typ includes the receiver.
-func (p *Program) hostFunction(obj *types.Func, recv, typ *rtype.Type) *hostFunc {
-	key := hostKey{obj, recv}
+// receiver, or else what the instance has in its place. Typ includes the
+// receiver. Shared code outlives the instance, so it gets what serves them all.
+func (p *Program) hostFunction(obj *types.Func, recv, typ *rtype.Type, shared bool) *hostFunc {
+	key := hostKey{obj, recv, shared && p.guards != nil}
 	if h := p.hosted[key]; h != nil {
 		return h
 	}
 	name := obj.FullName()
-	if p.guards != nil {
+	if p.guards != nil && shared {
+		if fn, ok := rt.Shared.Func(name); ok {
+			p.hosted[key] = &hostFunc{funcval: &root{target: &ir.Symbol{Name: name, Addr: uintptr(keepForever(name, fn))}}}
+			return p.hosted[key]
+		}
+	} else if p.guards != nil {
 		if fn, ok := p.guards.Func(name); ok {
 			p.hosted[key] = p.hostValue(name, fn)
 			return p.hosted[key]
@@ -75,11 +92,11 @@ func (p *Program) hostFunction(obj *types.Func, recv, typ *rtype.Type) *hostFunc
 }
 
 func hostMethod(recv *rtype.Type, obj *types.Func) uintptr {
-	rt := recv.Host()
-	if rt == nil {
-		rt = reflect.PointerTo(recv.Elem().Host())
+	t := recv.Host()
+	if t == nil {
+		t = reflect.PointerTo(recv.Elem().Host())
 	}
-	for _, m := range goabi.Methods(rt) {
+	for _, m := range goabi.Methods(t) {
 		if m.Name == obj.Name() && (m.PkgPath == "" || m.PkgPath == obj.Pkg().Path()) {
 			return m.Tfn
 		}
@@ -160,7 +177,7 @@ func NewRuntime() *emit.Runtime {
 	}
 	mark(ir.NoWrite|ir.Fresh, goabi.Mallocgc, goabi.MakeSlice, goabi.GrowSlice, goabi.MakeMap, goabi.MakeMapSmall, goabi.MakeChan,
 		goabi.ConvT16, goabi.ConvT32, goabi.ConvT64, goabi.ConvTString, goabi.ConvTSlice)
-	mark(ir.NoWrite, goabi.Memequal, goabi.CmpString, goabi.EfaceEq, goabi.IfaceEq, goabi.DecodeRune, goabi.Complex128Div,
+	mark(ir.NoWrite, goabi.Rand, goabi.Memequal, goabi.CmpString, goabi.EfaceEq, goabi.IfaceEq, goabi.DecodeRune, goabi.Complex128Div,
 		goabi.MapAccess, goabi.MapAccess32, goabi.MapAccess64, goabi.MapAccessStr)
 	r.Helpers[goabi.DeferReturn].Flags &^= ir.Leaf
 

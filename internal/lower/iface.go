@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/ast"
 	"reflect"
 	"slices"
 
@@ -193,51 +192,4 @@ func (f *function) assertOK(x value, t *rtype.Type) (value, *ir.Value) {
 	v := f.load(result)
 	v.private = true
 	return v, ok
-}
-
-func (f *function) typeSwitch(s *ast.TypeSwitchStmt, l *label) {
-	f.stmt(s.Init)
-	var guard ast.Expr
-	switch s := s.Assign.(type) {
-	case *ast.AssignStmt:
-		guard = s.Rhs[0]
-	case *ast.ExprStmt:
-		guard = s.X
-	}
-	x := f.evaluate(ast.Unparen(guard).(*ast.TypeAssertExpr).X)
-	done := f.newBlock()
-	body := func(clause *ast.CaseClause, v value) {
-		f.bind(f.info.Implicits[clause], v)
-		f.breakable(l, done, nil, func() { f.stmts(clause.Body) })
-		f.Jump(done)
-	}
-	var fallback *ast.CaseClause
-	for _, clause := range s.Body.List {
-		clause := clause.(*ast.CaseClause)
-		if clause.List == nil {
-			fallback = clause
-			continue
-		}
-		matched, v := f.newBlock(), x
-		for _, e := range clause.List {
-			next := f.newBlock()
-			if f.at(e.Pos()); f.isNil(e) {
-				f.unless(ir.Ne, x.tab(), f.Int(0), next)
-			} else if held := f.requireType(x, f.typeOf(e), next); len(clause.List) == 1 {
-				v = held
-			}
-			f.Jump(matched)
-			f.Block = next
-		}
-		unmatched := f.Block
-		f.Block = matched
-		body(clause, v)
-		f.Block = unmatched
-	}
-	if fallback != nil {
-		body(fallback, x)
-	} else {
-		f.Jump(done)
-	}
-	f.Block = done
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/rtype"
 )
@@ -33,6 +34,10 @@ func findIntrinsic(symbol string) intrinsic {
 		return textIntrinsic(name)
 	case "unicode/utf8":
 		return utf8Intrinsic(name)
+	case "unicode":
+		return unicodeIntrinsic(name)
+	case "sync":
+		return mutexIntrinsic(name)
 	case "runtime":
 		if name == "KeepAlive" {
 			return func(f *function, _ callee, args []value) ([]*ir.Value, bool) {
@@ -211,6 +216,22 @@ func atomicIntrinsic(name string) intrinsic {
 		default:
 			return []*ir.Value{f.Emit(ir.OpAtomicSwap, t, x...)}, true
 		}
+	}
+}
+
+// mutexIntrinsic serves a mutex that nobody else wants.
+func mutexIntrinsic(name string) intrinsic {
+	from, to := int64(0), int64(goabi.MutexLocked)
+	if name == "(*Mutex).Unlock" && !raceEnabled {
+		from, to = to, from
+	} else if name != "(*Mutex).Lock" || raceEnabled {
+		return nil
+	}
+	return func(f *function, c callee, args []value) ([]*ir.Value, bool) {
+		return f.orCall(c, args, func(slow *ir.Block) []*ir.Value {
+			f.unless(ir.Eq, f.Emit(ir.OpAtomicCAS, ir.I32, args[0].ptr(), f.F.Const(ir.I32, from), f.F.Const(ir.I32, to)), f.Bool(false), slow)
+			return nil
+		}), true
 	}
 }
 

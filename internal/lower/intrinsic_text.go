@@ -120,3 +120,33 @@ func utf8Intrinsic(name string) intrinsic {
 		}), true
 	}
 }
+
+// unicodeIntrinsic serves the ASCII case of some classes of rune.
+func unicodeIntrinsic(name string) intrinsic {
+	var ranges string // each as its first and last rune
+	switch name {
+	case "IsDigit":
+		ranges = "09"
+	case "IsUpper":
+		ranges = "AZ"
+	case "IsLower":
+		ranges = "az"
+	case "IsLetter":
+		ranges = "AZaz"
+	case "IsSpace":
+		ranges = "\t\r  "
+	default:
+		return nil
+	}
+	return func(f *function, c callee, args []value) ([]*ir.Value, bool) {
+		return f.orCall(c, args, func(slow *ir.Block) []*ir.Value {
+			r, is := args[0].scalar(), f.Bool(false)
+			f.unless(ir.GeU, r, f.F.Const(ir.I32, utf8.RuneSelf), slow)
+			for i := 0; i < len(ranges); i += 2 {
+				first, last := int64(ranges[i]), int64(ranges[i+1])
+				is = f.Op(ir.OpOr, is, f.Cmp(ir.LeU, f.OpConst(ir.OpSub, r, first), f.F.Const(ir.I32, last-first)))
+			}
+			return []*ir.Value{is}
+		}), true
+	}
+}

@@ -44,11 +44,22 @@ func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
 }
 
 func (f *function) makeMap(t *rtype.Type, hint *ir.Value) value {
-	const groupSlots = 8
-	if hint.Op == ir.OpConst && uint64(hint.Aux) <= groupSlots {
-		return f.of(t, f.callHelper(goabi.MakeMapSmall, onePointer)[0])
+	if hint.Op != ir.OpConst || uint64(hint.Aux) > goabi.MapGroupSlots {
+		return f.of(t, f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0])
 	}
-	return f.of(t, f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0])
+	onHeap := func() *ir.Value { return f.callHelper(goabi.MakeMapSmall, onePointer)[0] }
+	if t.Key().Size() > goabi.MapMaxInline || t.Elem().Size() > goabi.MapMaxInline || !goabi.HasUsualGroups() {
+		return f.of(t, onHeap())
+	}
+	// A small map that does not escape starts out in the frame, with its one group.
+	slots := f.p.Types.Tuple(t.Key(), t.Elem()).Array(goabi.MapGroupSlots)
+	small := f.p.Types.Tuple(f.words(goabi.MapWords), f.basic(reflect.Uint64), slots)
+	m, group := f.object(small, "make("+t.String()+")", ir.Optional), small.Offset(1)
+	return f.of(t, f.orElse(m, func(*ir.Block) {
+		f.Store(ir.Full, m, goabi.MapSeed, f.callHelper(goabi.Rand, oneInt)[0])
+		f.Store(ir.Full, m, goabi.MapDirPtr, f.Offset(m, group))
+		f.Store(ir.Full, m, group, f.Int(goabi.MapCtrlEmpty))
+	}, onHeap))
 }
 
 // mapIndex evaluates the key of e and looks it up in m.
@@ -92,10 +103,10 @@ func (f *function) mapDelete(m, key value) {
 	f.callHelper(helpers.delete, none, args...)
 }
 
-// mapIterator returns a type that is laid out like the runtime's iterator.
-func (f *function) mapIterator() *rtype.Type {
-	words := make([]*rtype.Type, len(goabi.MapIterWords))
-	for i, isPointer := range goabi.MapIterWords {
+// words returns a type whose words are pointers where the list says.
+func (f *function) words(pointers []bool) *rtype.Type {
+	words := make([]*rtype.Type, len(pointers))
+	for i, isPointer := range pointers {
 		if words[i] = f.basic(reflect.Uintptr); isPointer {
 			words[i] = f.basic(reflect.UnsafePointer)
 		}

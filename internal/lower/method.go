@@ -137,7 +137,7 @@ func (p *Program) methodInstance(t *rtype.Type, m *rtype.Method, typ *rtype.Type
 	if m.Decl != nil && t == m.Receiver() {
 		if p.declaration(m.Decl) != nil {
 			return p.function(m.Decl, slices.Concat(m.Owner.Args(), args))
-		} else if h := p.hostFunction(m.Decl, t, p.withReceiver(t, typ)); h.code != nil {
+		} else if h := p.hostFunction(m.Decl, t, p.withReceiver(t, typ), false); h.code != nil {
 			return h.code
 		}
 	}

@@ -164,7 +164,8 @@ func (f *function) rangeChan(ch value, turn iteration) {
 }
 
 func (f *function) rangeMap(m value, turn iteration) {
-	it := f.temp(f.mapIterator())
+	it := f.temp(f.words(goabi.MapIterWords))
+	f.Store(ir.Full, it, goabi.MapIterMap, m.ptr()) // as the runtime will, for escape analysis to see
 	f.callHelper(goabi.MapIterStart, none, f.descriptor(m.t.Under()), m.ptr(), it)
 	head, next, done := f.next(), f.newBlock(), f.newBlock()
 	key := f.Load(ir.Ptr, ir.Full, it, goabi.MapIterKey)

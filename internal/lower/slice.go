@@ -85,17 +85,26 @@ func (f *function) clearElements(elem *rtype.Type, p, n *ir.Value) {
 	f.when(ir.Ne, n, f.Int(0), f.newBlock(), func() { f.callHelper(helper, none, p, f.OpConst(ir.OpMul, n, elem.Size())) })
 }
 
-// maxFixedMake is the size of the largest slice that make may put on the stack.
-const maxFixedMake = 64 << 10
+// The sizes of the largest slices that make may put on the stack: with a constant capacity, and with any.
+const maxFixedMake, maxVariableMake = 64 << 10, 32
 
 func (f *function) makeSlice(t *rtype.Type, length, capacity *ir.Value) value {
-	elem := t.Elem()
-	if capacity.Op != ir.OpConst || uint64(capacity.Aux) > uint64(maxFixedMake/max(elem.Size(), 1)) {
-		return f.of(t, f.callHelper(goabi.MakeSlice, onePointer, f.layout(elem), length, capacity)[0], length, capacity)
+	elem, name := t.Elem(), "make("+t.String()+")"
+	onHeap := func() *ir.Value {
+		return f.callHelper(goabi.MakeSlice, onePointer, f.layout(elem), length, capacity)[0]
+	}
+	if capacity.Op != ir.OpConst && 0 < elem.Size() && elem.Size() <= maxVariableMake {
+		room := maxVariableMake / elem.Size()
+		return f.of(t, f.orElse(f.object(elem.Array(room), name, ir.Optional), func(giveUp *ir.Block) {
+			f.unless(ir.GtU, capacity, f.Int(room), giveUp)
+			f.unless(ir.GtU, length, capacity, giveUp)
+		}, onHeap), length, capacity)
+	} else if capacity.Op != ir.OpConst || uint64(capacity.Aux) > uint64(maxFixedMake/max(elem.Size(), 1)) {
+		return f.of(t, onHeap(), length, capacity)
 	}
 	f.PanicIf(ir.Lt, length, f.Int(0), f.helper(goabi.PanicMakeSliceLen))
 	f.PanicIf(ir.Gt, length, capacity, f.helper(goabi.PanicMakeSliceCap))
-	return f.of(t, f.object(elem.Array(capacity.Aux), "make("+t.String()+")", ir.Implicit), length, capacity)
+	return f.of(t, f.object(elem.Array(capacity.Aux), name, ir.Implicit), length, capacity)
 }
 
 // sliceOf returns a new slice of the given elements, or nil if there are none.

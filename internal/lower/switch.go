@@ -195,7 +195,7 @@ func (f *function) search(x *ir.Value, spans []span, otherwise *ir.Block) {
 		}
 		f.Jump(otherwise)
 	case n >= minTable && uint64(spans[n-1].high-spans[0].low) < uint64(maxSpacing*n):
-		f.jumpTable(x, spans, otherwise)
+		f.jumpTable(x, spans[0].low, spans[n-1].high, spans, otherwise)
 	default:
 		below, above := f.newBlock(), f.newBlock()
 		f.Branch(ir.Lt, x, f.Int(spans[n/2].low), below, above)
@@ -206,8 +206,8 @@ func (f *function) search(x *ir.Value, spans []span, otherwise *ir.Block) {
 	}
 }
 
-func (f *function) jumpTable(x *ir.Value, spans []span, otherwise *ir.Block) {
-	low, high := spans[0].low, spans[len(spans)-1].high
+// jumpTable branches through a table for the integers from low to high.
+func (f *function) jumpTable(x *ir.Value, low, high int64, spans []span, otherwise *ir.Block) {
 	index := f.OpConst(ir.OpSub, x, low)
 	f.unless(ir.GtU, index, f.Int(high-low), otherwise)
 	succs, table := []*ir.Block{otherwise}, make([]int32, high-low+1)

@@ -88,6 +88,19 @@ func (f *function) object(t *rtype.Type, name string, placement ir.Placement) *i
 	return f.Alloc(ir.Object{Type: t.Layout(), Name: name, Source: f.source, Placement: placement})
 }
 
+// orElse returns an Optional object after setUp, unless that is omitted or setUp
+// goes to its argument. Then it returns what instead does.
+func (f *function) orElse(optional *ir.Value, setUp func(giveUp *ir.Block), instead func() *ir.Value) *ir.Value {
+	giveUp, done := f.newBlock(), f.newBlock()
+	f.unless(ir.Eq, optional, f.Nil(), giveUp)
+	setUp(giveUp)
+	f.Jump(done)
+	f.Block = giveUp
+	other := instead()
+	f.enter(done)
+	return f.Phi(optional, other)
+}
+
 // temp returns zeroed memory that the source does not mention.
 func (f *function) temp(t *rtype.Type) *ir.Value { return f.object(t, "", ir.Declared) }
 

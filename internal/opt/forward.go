@@ -141,7 +141,10 @@ func isObject(v *ir.Value) bool {
 
 // overwrites reports whether w may change the memory of a Load or a Store.
 func overwrites(w, access *ir.Value) bool {
-	if w.Op != ir.OpStore && w.Op != ir.OpMove && w.Op != ir.OpZero {
+	if w.Op == ir.OpVarDef {
+		p := origin(access.Args[0])
+		return p.Op == ir.OpSlotAddr && p.Index == w.Index
+	} else if !isWrite(w) {
 		return w.Op != ir.OpCall || w.Sym.Flags&ir.NoWrite == 0
 	}
 	p, q := w.Args[0].Source(), access.Args[0]

@@ -56,12 +56,12 @@ var (
 	promotePass = pass{"promote", (*Job).promote, true}
 	inlinePass  = pass{"inline", (*Job).inline, true}
 	recursePass = pass{"recurse", (*Job).inlineRecursion, true}
+	placePass   = pass{"place", (*Job).placeObjects, false}
 	peelPass    = pass{"peel", (*Job).peel, true}
 	provePass   = pass{"prove", (*Job).prove, true}
 )
 
 var late = []pass{
-	{"place", (*Job).placeObjects, false},
 	{"divide", (*Job).divideByConstants, true},
 	{"select", (*Job).selectPhis, true},
 	{"guard", (*Job).guard, false},
@@ -165,6 +165,9 @@ func (j *Job) share() {
 
 // Late finishes a function whose objects have been given their placements.
 func (j *Job) Late() {
+	if j.run(placePass) {
+		j.tidy()
+	}
 	if j.run(peelPass) {
 		j.tidy()
 		j.share()

@@ -87,7 +87,7 @@ func isWorthPeeling(cfg *ir.CFG, l *ir.Loop, blocks []*ir.Block, writes []*ir.Va
 		}
 		always := !slices.ContainsFunc(l.Header.Preds, func(p *ir.Block) bool { return cfg.Loop(p) == l && !cfg.Dominates(b, p) })
 		for _, v := range b.Values {
-			if v.Op.IsCall() && !b.Cold { // which would spill whatever was saved
+			if v.Op.IsCall() && !b.Cold || v.Op == ir.OpVarDef { // a call would spill whatever was saved
 				return false
 			}
 			stable := v.Op == ir.OpLoad && (v.Flags&ir.Fixed != 0 || len(writes) <= maxKnown &&

@@ -6,19 +6,20 @@ import (
 )
 
 // placeObjects puts each object in the frame or on the heap, as escape analysis
-// has decided, and fills in funcvals and boxes.
-func (j *Job) placeObjects() bool {
+// has decided, and fills in funcvals and boxes. It reports whether it omitted any.
+func (j *Job) placeObjects() (omitted bool) {
 	f := j.F
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
 		switch {
 		case v.Op.Allocates():
+			omitted = omitted || f.Objects[v.Index].Placement == ir.Omitted && !f.Objects[v.Index].Scratch
 			v.Replace(j.placeObject(b, v, f.Objects[v.Index]))
 		case v.Op != ir.OpEscape && !v.IsControl():
 			b.Append(v)
 		}
 	})
 	f.Compact()
-	return true
+	return omitted
 }
 
 func (j *Job) placeObject(b *ir.Builder, v *ir.Value, o ir.Object) (addr *ir.Value) {

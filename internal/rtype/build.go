@@ -219,7 +219,7 @@ func (b *builder) matches(t *Type, rt reflect.Type) bool {
 func (b *builder) start(t *Type) {
 	l := t.Layout().Layout
 	spec := goabi.TypeSpec{
-		Kind: t.Kind, String: t.String(), Named: t.named != nil, PkgPath: t.pkgPath(),
+		Kind: t.Kind, String: t.String(), Named: t.named != nil, Hash: t.hash, PkgPath: t.pkgPath(),
 		Size: l.Size, Align: l.Align, PtrBytes: l.PtrBytes, Mask: l.Mask, Regular: t.IsRegular(),
 		Methods: len(t.entries), Params: len(t.Params()) + len(t.Results()),
 	}
