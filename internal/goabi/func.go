@@ -137,6 +137,17 @@ func (f *FuncInfo) Encode() *FuncTables {
 	return t
 }
 
+// Value returns what a table says at an offset in the function, as runtime.pcvalue would.
+func (t *FuncTables) Value(table PCTable, pc int32) int32 {
+	value, end := int64(-1), int32(0)
+	for at := int(t.starts[table]); at >= 0 && end <= pc; {
+		change, n := binary.Varint(t.pctab[at:])
+		length, m := binary.Uvarint(t.pctab[at+n:])
+		value, end, at = value+change, end+int32(length)*int32(host.pcHeader.minLC), at+n+m
+	}
+	return int32(value)
+}
+
 // Size bounds the bytes that t takes in a module's data table.
 func (t *FuncTables) Size() int {
 	const padding = 8
