@@ -6,6 +6,8 @@
 //	graft run [-guard] [-tags LIST] [-mod MODE] FILE.go... | DIR [ARGS]
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
+//	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
+//	graft repl [-tags LIST] [-mod MODE]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
 //	graft version
 //
@@ -25,6 +27,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/graftgo/graft/internal/console"
 	"github.com/graftgo/graft/internal/gotest"
 	"github.com/graftgo/graft/internal/load"
 )
@@ -38,6 +41,8 @@ type verb struct {
 var verbs = []*verb{
 	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program", run},
 	{"test", "[FLAGS] [PACKAGES]", "test packages, as go test does", test},
+	{"explain", "[FLAGS] FILE.go... | DIR", "show what the compiler decides, beside the source", explainSource},
+	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
 	{"version", "", "print the version of Graft and of its Go", version},
 }
@@ -59,7 +64,9 @@ func dispatch(args []string) int {
 	if gotest.IsBinary() {
 		return test(nil, nil)
 	}
-	if len(args) == 0 {
+	if len(args) == 0 && console.OnTerminal() {
+		args = []string{"repl"}
+	} else if len(args) == 0 {
 		usage(os.Stderr)
 		return exitUsage
 	}

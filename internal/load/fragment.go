@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// A Fragment is a package main that an [Incremental] has checked. Its scope also
-// has objects of earlier fragments. They all have one path, and so share their
+// A Fragment is a package main that an [Incremental] has checked. The parent of its
+// scope has objects of earlier fragments. They all have one path, and so share their
 // unexported names.
 type Fragment struct {
 	*Package
@@ -37,7 +37,7 @@ type Mistake struct {
 func (f *Fragment) Release() { f.prog.Release() }
 
 // Check loads a package from the text of its files. For each name that they
-// mention and do not declare, earlier returns what it stands for, or nil.
+// mention, earlier returns what it has stood for so far, or nil.
 func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(name string) types.Object) (*Fragment, error) {
 	l, root := inc.start(ctx)
 	for _, text := range texts {
@@ -145,27 +145,28 @@ func (f *Fragment) addKeys(n ast.Node) bool {
 	return true
 }
 
-func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
-	f.Types, f.Info, f.Mistakes = types.NewPackage(f.Path, "main"), newInfo(0), nil
-	own := make(map[string]bool)
-	for _, file := range f.Files {
-		for _, decl := range file.Decls {
-			for _, name := range DeclaredNames(decl) {
-				own[name.Name] = true
-			}
-		}
-	}
+// newPackage returns an empty package, with a scope between its own and the universe
+// for the earlier objects that f mentions. They cannot go in its own, since go/types
+// expects to have seen the declaration of each type there.
+func (f *Fragment) newPackage(earlier func(string) types.Object) *types.Package {
+	outer := types.NewScope(types.Universe, token.NoPos, token.NoPos, "earlier inputs")
 	for _, file := range f.Files {
 		ast.Inspect(file, func(n ast.Node) bool {
-			if name, ok := n.(*ast.Ident); ok && !own[name.Name] {
-				own[name.Name] = true
+			if name, ok := n.(*ast.Ident); ok {
 				if obj := earlier(name.Name); obj != nil {
-					f.Types.Scope().Insert(obj)
+					outer.Insert(obj)
 				}
 			}
 			return true
 		})
 	}
+	pkg := types.NewPackage(f.Path, "main")
+	*pkg.Scope() = *types.NewScope(outer, token.NoPos, token.NoPos, "package main")
+	return pkg
+}
+
+func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
+	f.Types, f.Info, f.Mistakes = f.newPackage(earlier), newInfo(0), nil
 	excused := false
 	config := &types.Config{
 		Importer:                 c,
@@ -195,25 +196,4 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 func isExcused(err types.Error) bool {
 	return err.Soft && strings.Contains(err.Msg, "declared and not used") ||
 		strings.Contains(err.Msg, " already declared through import of ")
-}
-
-// DeclaredNames returns the names that decl puts in the scope that holds it. A
-// method and an import put none there.
-func DeclaredNames(decl ast.Decl) (names []*ast.Ident) {
-	switch decl := decl.(type) {
-	case *ast.FuncDecl:
-		if decl.Recv == nil && decl.Name.Name != "init" {
-			names = append(names, decl.Name)
-		}
-	case *ast.GenDecl:
-		for _, spec := range decl.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names = append(names, spec.Name)
-			case *ast.ValueSpec:
-				names = append(names, spec.Names...)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name *ast.Ident) bool { return name.Name == "_" })
 }

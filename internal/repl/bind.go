@@ -96,7 +96,7 @@ func (d *draft) bindDeclaration(it *item, syntax ast.Decl, isNew bool) {
 			obj := d.Info.Uses[name]
 			if pkg, ok := obj.(*types.PkgName); ok {
 				imports[name.Name] = pkg.Imported().Path()
-			} else if obj != nil && own.Lookup(name.Name) == obj {
+			} else if obj != nil && (own.Lookup(name.Name) == obj || own.Parent().Lookup(name.Name) == obj) {
 				uses = append(uses, name.Name)
 			}
 		}

@@ -103,12 +103,12 @@ func (s *script) declaration(c chunk, decl ast.Decl, spanOf func(ast.Node) span)
 	switch {
 	case c.keyword == token.TYPE:
 		for _, spec := range decl.(*ast.GenDecl).Specs {
-			s.append(spanOf(spec), c.keyword, spec, load.DeclaredNames(&ast.GenDecl{Specs: []ast.Spec{spec}}))
+			s.append(spanOf(spec), c.keyword, spec, declaredBy(&ast.GenDecl{Specs: []ast.Spec{spec}}))
 		}
 	case fn != nil && fn.Recv.NumFields() == 1 && fn.Name.Name != "_" && baseName(fn.Recv.List[0].Type) != "":
 		s.append(c.span, c.keyword, decl, []*ast.Ident{fn.Name}).recv = baseName(fn.Recv.List[0].Type)
 	default:
-		s.append(c.span, c.keyword, decl, load.DeclaredNames(decl))
+		s.append(c.span, c.keyword, decl, declaredBy(decl))
 	}
 }
 
@@ -132,11 +132,32 @@ func (s *script) append(where span, keyword token.Token, syntax ast.Node, names 
 	return it
 }
 
+// declaredBy returns the names that decl puts in the scope that holds it. A
+// method and an import put none there.
+func declaredBy(decl ast.Decl) (names []*ast.Ident) {
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Recv == nil && decl.Name.Name != "init" {
+			names = append(names, decl.Name)
+		}
+	case *ast.GenDecl:
+		for _, spec := range decl.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				names = append(names, spec.Name)
+			case *ast.ValueSpec:
+				names = append(names, spec.Names...)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name *ast.Ident) bool { return name.Name == "_" })
+}
+
 // definedBy returns the names that stmt declares.
 func definedBy(stmt ast.Stmt) (names []*ast.Ident) {
 	switch stmt := stmt.(type) {
 	case *ast.DeclStmt:
-		return load.DeclaredNames(stmt.Decl)
+		return declaredBy(stmt.Decl)
 	case *ast.AssignStmt:
 		for _, lhs := range stmt.Lhs {
 			if name, ok := lhs.(*ast.Ident); ok && stmt.Tok == token.DEFINE && name.Name != "_" {

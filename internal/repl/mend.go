@@ -148,6 +148,7 @@ func missingKey(msg string) string {
 	}
 	_, msg, _ = strings.Cut(msg, " undefined (type ")
 	recv, method, _ := strings.Cut(strings.TrimSuffix(msg, ")"), " has no field or method ")
+	method, _, _ = strings.Cut(method, ",") // a hint may follow
 	recv, _, _ = strings.Cut(strings.TrimPrefix(recv, "*"), "[")
 	if token.IsIdentifier(recv) && token.IsIdentifier(method) {
 		return recv + "." + method

@@ -2,7 +2,7 @@
 //
 // An input is any mix of imports, declarations, statements and expressions. It is
 // cut into steps, and each step is written out as a package of its own, whose
-// scope is given only the earlier objects that it mentions. So the cost of an input
+// checker is given only the earlier objects that it mentions. So the cost of an input
 // does not depend on how many came before it.
 //
 //	text -> split -> items -> steps -> drafts -> packages -> code
