@@ -75,7 +75,7 @@ func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Targe
 		found := []Target{t}
 		if strings.Contains(pattern, "...") {
 			if t.Import == "" {
-				found, err = l.matchDirs(pattern, t.From)
+				found, err = l.matchDirs(pattern)
 			} else {
 				found, err = l.matchImports(t)
 			}
@@ -91,11 +91,13 @@ func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Targe
 	return targets, unmatched, nil
 }
 
-// matchDirs expands a pattern of directories, given also in absolute form.
-func (l *loader) matchDirs(pattern, abs string) ([]Target, error) {
-	// The working directory's own name may have dots in it.
+// matchDirs expands a pattern of directories.
+func (l *loader) matchDirs(pattern string) ([]Target, error) {
+	// Only the fixed part is made absolute: the working directory's own name may
+	// have dots in it, and Windows would drop those at the end of the pattern.
 	prefix, _, _ := strings.Cut(pattern, "...")
-	top, err := filepath.Abs(filepath.Dir(prefix + "x"))
+	fixed := filepath.Dir(prefix + "x")
+	top, err := filepath.Abs(fixed)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +108,7 @@ func (l *loader) matchDirs(pattern, abs string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	rel, _ := srcfs.Within(top, abs)
+	rel, _ := srcfs.Within(fixed, pattern)
 	match := wildcard("./" + rel)
 	var found []Target
 	l.walk(top, ".", ws.Covers, func(dir, rel string) {
