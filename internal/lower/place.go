@@ -157,7 +157,9 @@ func (f *function) place(e ast.Expr) place {
 			f.at(e.Sel.Pos())
 			return f.follow(placeOfValue(p.pointer), p.path)
 		} else if sel := f.info.Selections[e]; sel == nil {
-			return f.place(e.Sel)
+			if obj, ok := f.info.Uses[e.Sel].(*types.Var); ok {
+				return f.placeOfVar(obj)
+			}
 		} else if sel.Kind() == types.FieldVal {
 			p := f.place(e.X)
 			f.at(e.Sel.Pos())

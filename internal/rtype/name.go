@@ -159,7 +159,7 @@ func (p *printer) field(f Field) {
 		base = base.elem
 	}
 	n := base.named
-	if !f.Embedded || n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && n.obj.Pkg() != f.Pkg {
+	if !f.Embedded || n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && pathOf(n.obj.Pkg()) != pathOf(f.Pkg) {
 		if p.link {
 			p.qualify(f.Pkg)
 		}

@@ -203,6 +203,11 @@ func (u *Universe) convert(t types.Type, env *Env) *Type {
 		}
 		return u.intern(&Type{Kind: reflect.Struct, fields: fields})
 	case *types.Interface:
+		if slices.Contains(u.open, t) { // through embedding, which go/types lets pass
+			refuse("invalid recursive type: anonymous interface refers to itself")
+		}
+		u.open = append(u.open, t)
+		defer func() { u.open = u.open[:len(u.open)-1] }()
 		methods := make([]*Method, t.NumMethods())
 		for i := range methods {
 			m := t.Method(i)
