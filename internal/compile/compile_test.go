@@ -178,6 +178,7 @@ func TestRefusals(t *testing.T) {
 		"larger than address space":      "var V [1 << 50]int64",
 		"channel element type too large": "func F() any { return make(chan [1 << 16]byte) }",
 		"stack frame too large":          "func F(x [1 << 30]byte) {}",
+		"anonymous interface refers":     "type T interface{ m(interface{ T }) }",
 		"Graft's limit":                  "var V [1 << 40]*int",
 		"illegal types for operand":      "func F() { print(struct{}{}) }",
 	} {

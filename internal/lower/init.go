@@ -28,6 +28,7 @@ func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 		for _, decl := range file.Decls {
 			syntax, ok := decl.(*ast.FuncDecl)
 			if !ok {
+				p.checkTypes(pkg, decl.(*ast.GenDecl))
 				continue
 			}
 			obj := pkg.Info.Defs[syntax.Name].(*types.Func)
@@ -40,6 +41,22 @@ func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 		}
 	}
 	return inits
+}
+
+// checkTypes refuses the impossible types of a package-level declaration, used or not.
+func (p *Program) checkTypes(pkg *load.Package, decl *ast.GenDecl) {
+	for _, spec := range decl.Specs {
+		var obj types.Object
+		if s, ok := spec.(*ast.TypeSpec); ok && s.TypeParams == nil {
+			obj = pkg.Info.Defs[s.Name]
+		} else if s, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR {
+			obj = pkg.Info.Defs[s.Names[0]]
+		}
+		if obj != nil {
+			p.At = obj.Pos()
+			p.Types.Of(obj.Type(), nil).Check()
+		}
+	}
 }
 
 // lowerVariables makes the function that initialises the variables of pkg.

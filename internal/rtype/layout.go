@@ -158,6 +158,25 @@ func (t *Type) measureStruct() *shape {
 	return s
 }
 
+// Check refuses a type that gc would refuse even if nothing used it.
+func (t *Type) Check() {
+	if t.checked || t.Host() != nil {
+		return
+	}
+	t.checked = true
+	t.Size()
+	t.checkChan()
+	for c := range t.Under().components {
+		c.Check()
+	}
+}
+
+func (t *Type) checkChan() {
+	if t.Kind == reflect.Chan && t.Elem().Size() >= 1<<16 {
+		refuse("channel element type too large (>64kB)")
+	}
+}
+
 // Layout returns the symbol of a descriptor that has only t's size and pointers.
 // That is all that allocating and copying need, and it has no methods to compile.
 func (t *Type) Layout() *ir.Symbol {

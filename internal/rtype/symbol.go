@@ -50,9 +50,7 @@ func (t *Type) require() {
 		t.Layout()
 		_ = t.String() // refuses a name that is too long
 	}
-	if t.Kind == reflect.Chan && t.Elem().Size() >= 1<<16 {
-		refuse("channel element type too large (>64kB)")
-	}
+	t.checkChan()
 	for c := range t.Under().components {
 		c.require()
 	}

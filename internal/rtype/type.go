@@ -43,6 +43,7 @@ type Type struct {
 	entries  []Entries // for methods, once the descriptor is needed
 	desc     *goabi.Type
 	required bool
+	checked  bool
 	hash     uint32
 }
 

@@ -36,6 +36,7 @@ type Universe struct {
 	plain     Env // outside generic code
 	count     int32
 	key       []byte
+	open      []*types.Interface // that are being converted
 	locals    map[*types.Package][]*types.TypeName
 	requiring []*Type // see requireAll
 
