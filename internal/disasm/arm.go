@@ -14,8 +14,10 @@ func (f *function) arm64(off int) (text string, size int) {
 		return fmt.Sprintf("BYTE $%#02x", f.text[off]), 1
 	}
 	inst, err := arm64asm.Decode(f.text[off:])
-	if err != nil {
-		return fmt.Sprintf("WORD $0x%08x", binary.LittleEndian.Uint32(f.text[off:])), 4
+	if word := binary.LittleEndian.Uint32(f.text[off:]); word == 0 {
+		return "UNDEF", 4
+	} else if err != nil {
+		return fmt.Sprintf("WORD $0x%08x", word), 4
 	}
 	pc := f.entry + uint64(off)
 	text = arm64asm.GoSyntax(inst, pc, nil, nil)

@@ -18,7 +18,8 @@ func (f *function) refer(off int, addr uint64, size int) {
 func (f *function) cases(start int) (lines []Line) {
 	for off := start; off+4 <= len(f.text) && (off == start || f.data[off] == 0); off += 4 {
 		target := start + int(int32(binary.LittleEndian.Uint32(f.text[off:])))
-		if !f.isCode[target] {
+		// On arm64 a table comes before its cases, and no instruction is a small number.
+		if ahead := f.arch == "arm64" && off < target && target < len(f.text); !ahead && !f.isCode[target] {
 			break
 		}
 		lines = append(lines, Line{Offset: off, Text: fmt.Sprintf("CASE %d, 0x%04x", len(lines), target)})

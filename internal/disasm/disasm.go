@@ -47,8 +47,8 @@ func List(entry uintptr, name func(addr uintptr) string) (*Listing, error) {
 	if !ok || code.Entry != entry {
 		return nil, fmt.Errorf("no function starts at %#x", entry)
 	}
-	f := &function{entry: uint64(entry), text: code.Text(), name: name}
-	lines, err := f.decode(runtime.GOARCH)
+	f := &function{arch: runtime.GOARCH, entry: uint64(entry), text: code.Text(), name: name}
+	lines, err := f.decode()
 	for i, l := range lines {
 		if f.isCode[l.Offset] {
 			pc := entry + uintptr(l.Offset)
@@ -78,9 +78,10 @@ func (l *Listing) String() string {
 
 // A function is the state of decoding one.
 //
-// Constants and jump tables lie among the rarely run code at its end. Nothing
-// marks them, but the instructions that use them come first and give them away.
+// Constants and jump tables lie among the code. Nothing marks them, but the
+// instructions that use them come first and give them away.
 type function struct {
+	arch   string
 	entry  uint64
 	text   []byte
 	name   func(uintptr) string
@@ -88,18 +89,18 @@ type function struct {
 	data   map[int]int  // the size of the datum at an offset, or jumpTable
 }
 
-// jumpTable stands for a list of 32-bit distances from its own start back to instructions.
+// jumpTable stands for a list of 32-bit distances from its own start to instructions.
 const jumpTable = -1
 
-func (f *function) decode(arch string) (lines []Line, err error) {
+func (f *function) decode() (lines []Line, err error) {
 	var instruction func(off int) (text string, size int)
-	switch arch {
+	switch f.arch {
 	case "amd64":
 		instruction = f.amd64
 	case "arm64":
 		instruction = f.arm64
 	default:
-		return nil, fmt.Errorf("cannot disassemble for %s", arch)
+		return nil, fmt.Errorf("cannot disassemble for %s", f.arch)
 	}
 	f.isCode, f.data = make(map[int]bool), make(map[int]int)
 	for off := 0; off < len(f.text); {

@@ -19,8 +19,8 @@ func decodeHex(t *testing.T, arch, code string) (texts []string) {
 		t.Fatal(err)
 	}
 	names := map[uintptr]string{0x2010: "main.v"}
-	f := &function{entry: 0x1000, text: text, name: func(addr uintptr) string { return names[addr] }}
-	lines, err := f.decode(arch)
+	f := &function{arch: arch, entry: 0x1000, text: text, name: func(addr uintptr) string { return names[addr] }}
+	lines, err := f.decode()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func TestDecode(t *testing.T) {
 		{"amd64", "c4e2", "BYTE $0xc4; BYTE $0xe2"},
 		{"arm64", "000000b0 00400091 feffff17", "ADRP main.v(SB), R0; ADD $16, R0, R0; JMP 0x0000"},
 		{"arm64", "4000005c c0035fd6 000000000000f83f", "FMOVD 0x0008, F0; RET; DATA $(1.5)"},
-		{"arm64", "40000010 c0035fd6 fcffffff c0035fd6", "ADR 0x0008, R0; RET; CASE 0, 0x0004; RET"},
+		{"arm64", "40000010 c0035fd6 fcffffff 08000000 c0035fd6 00000000", "ADR 0x0008, R0; RET; CASE 0, 0x0004; CASE 1, 0x0010; RET; UNDEF"},
 	} {
 		if got := strings.Join(decodeHex(t, c.arch, c.code), "; "); got != c.want {
 			t.Errorf("%s %s:\n got %s\nwant %s", c.arch, c.code, got, c.want)

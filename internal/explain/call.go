@@ -39,7 +39,7 @@ func (e *explainer) noteCalls() {
 				n.Text += "; a real call " + copies
 			}
 		case c.Op == ir.OpCall:
-			n = e.note(c.Site, KindInline, "%s is not called: it has become instructions, or cannot be reached", name)
+			e.note(c.Site, KindInline, "%s is not called: it has become instructions, or cannot be reached", name)
 			continue
 		default:
 			n = e.note(c.Site, KindCall, "the call of %s needs no lookup, as the compiler knows its target; it %s", name, copies)

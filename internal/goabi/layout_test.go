@@ -85,6 +85,9 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	}
 	s.checkFields("runtime._func", reflect.TypeFor[_func](), 0)
 	s.checkFields("runtime.pcHeader", reflect.TypeFor[pcHeader](), 0)
+	s.checkFields("runtime.mspan", reflect.TypeFor[mspan](), 0)
+	s.checkFields("runtime.itabTableType", reflect.TypeFor[itabTableType](), 0)
+	s.checkFields("reflect.Value", reflect.TypeFor[value](), 0)
 
 	g, itab, m, iter := s.offsets("runtime.g"), s.offsets("internal/abi.ITab"), s.offsets("internal/runtime/maps.Map"), s.offsets("internal/runtime/maps.Iter")
 	for what, pair := range map[string][2]int64{
@@ -135,6 +138,8 @@ func (s source) checkConstants() {
 		abi + "MapGroupSlots": MapGroupSlots, abi + "MapCtrlEmpty": MapCtrlEmpty, abi + "FuncIDWrapper": funcIDWrapper,
 		abi + "TFlagUncommon": int64(tflagUncommon), abi + "TFlagNamed": int64(tflagNamed),
 		abi + "TFlagRegularMemory": int64(tflagRegularMemory), abi + "TFlagDirectIface": int64(tflagDirectIface),
+		"reflect.flagStickyRO": int64(FlagStickyRO), "reflect.flagEmbedRO": int64(FlagEmbedRO), "reflect.flagIndir": int64(FlagIndir),
+		"reflect.flagAddr": int64(FlagAddr), "reflect.flagMethod": int64(FlagMethod), abi + "TFlagGCMaskOnDemand": int64(tflagGCMaskOnDemand),
 		abi + "PCDATA_UnsafePoint": int64(PCUnsafe), abi + "PCDATA_StackMapIndex": int64(PCStackMap),
 		abi + "PCDATA_InlTreeIndex": int64(PCInline), abi + "PCDATA_PanicBounds": int64(PCBounds),
 		abi + "UnsafePointSafe": SafePoint, abi + "UnsafePointUnsafe": UnsafePoint,

@@ -24,7 +24,6 @@ func (t *Type) PtrBytes() uintptr { return t.ptrBytes }
 // Mask returns a bit for each word of that prefix. It returns nil for a large
 // type whose mask the runtime builds when it first needs it.
 func (t *Type) Mask() []byte {
-	const tflagGCMaskOnDemand = 1 << 4
 	if t.ptrBytes == 0 || t.tflag&tflagGCMaskOnDemand != 0 {
 		return nil
 	}
@@ -56,6 +55,8 @@ func ValueWords(v reflect.Value) (*Type, unsafe.Pointer, ValueFlag) {
 }
 
 // mspan is the start of a runtime.mspan.
+//
+//lint:ignore U1000 The other fields only place elemsize.
 type mspan struct {
 	next, prev, list                    uintptr
 	startAddr, npages, manualFreeList   uintptr

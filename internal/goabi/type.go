@@ -29,7 +29,7 @@ const (
 	_                   // ExtraStar
 	tflagNamed
 	tflagRegularMemory
-	_ // GCMaskOnDemand
+	tflagGCMaskOnDemand
 	tflagDirectIface
 )
 
