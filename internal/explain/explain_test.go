@@ -55,6 +55,9 @@ func TestNotes(t *testing.T) {
 		}
 	}
 	for i, line := range file.lines {
+		if strings.Contains(line, "// stack:") && len(got[i+1]) > 1 {
+			t.Errorf("line %d: the notes disagree:\n%s", i+1, strings.Join(got[i+1], "\n"))
+		}
 		_, wants, ok := strings.Cut(line, " // ")
 		if !ok {
 			continue

@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"go/types"
 
+	"golang.org/x/tools/go/ast/edge"
+
 	"github.com/graftgo/graft/internal/diagram"
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/lower"
@@ -41,7 +43,7 @@ func (e *explainer) noteConversions() {
 }
 
 // operand names what is converted: by its source and type, or by its type alone
-// where one position stands for several values.
+// where the position is that of what it is assigned to, or stands for several values.
 func (e *explainer) operand(b lower.Boxing) string {
 	var x ast.Expr
 	cur := e.enclosing(b.Pos)
@@ -49,11 +51,13 @@ func (e *explainer) operand(b lower.Boxing) string {
 		x = call.Args[0]
 	}
 	for ; cur.Node() != nil && cur.Node().Pos() == b.Pos; cur = cur.Parent() {
-		if outer, ok := cur.Node().(ast.Expr); ok && e.isValue(outer) {
+		if role, _ := cur.ParentEdge(); role == edge.AssignStmt_Lhs || role == edge.RangeStmt_Key || role == edge.RangeStmt_Value {
+			return e.typeName(b.From)
+		} else if outer, ok := cur.Node().(ast.Expr); ok && e.isValue(outer) {
 			x = outer
 		}
 	}
-	if assign, ok := cur.Node().(*ast.AssignStmt); x == nil || ok && len(assign.Lhs) > 1 {
+	if x == nil {
 		return e.typeName(b.From)
 	}
 	return source(x) + " (" + e.typeName(b.From) + ")"

@@ -2,13 +2,16 @@ package explain
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/diagram"
 	"github.com/graftgo/graft/internal/escape"
+	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/lower"
 )
@@ -22,7 +25,7 @@ type objectKey struct {
 type object struct {
 	Object
 	site    lower.Site
-	buffer  bool       // room for a short string or slice; a longer one goes to the heap anyway
+	buffer  bool       // room for a small string, slice or map; a larger one goes to the heap anyway
 	boxer   *ir.Symbol // the runtime's function that puts it on the heap, if it has one
 	claimed bool       // by the note of a closure or a conversion
 }
@@ -159,12 +162,23 @@ func (e *explainer) noteObjects() {
 		if o.place() == diagram.Registers {
 			text += ": it is in registers, or optimised away"
 		} else if o.buffer {
-			if text = name + " " + verb(o.place()); o.place() == diagram.Stack {
-				text += " if it fits in " + bytes(o.Size)
-			}
+			text = name + " " + verb(o.place()) + e.proviso(o)
 		}
 		e.claim(e.note(o.site, kind, "%s", text), o)
 	}
+}
+
+// proviso says how much the frame has room for, if that is where a buffer is.
+func (e *explainer) proviso(o *object) string {
+	if o.place() != diagram.Stack {
+		return ""
+	}
+	if x, ok := e.enclosing(o.site.Pos).Node().(ast.Expr); ok && e.isValue(x) {
+		if _, isMap := e.pkg.Info.TypeOf(x).Underlying().(*types.Map); isMap {
+			return fmt.Sprintf(" until it has more than %d entries", goabi.MapGroupSlots)
+		}
+	}
+	return " if it fits in " + bytes(o.Size)
 }
 
 // isMadeUp reports whether an ir.Object with this name is one that the source does not show.

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -105,20 +106,30 @@ func (e *explainer) noteRuntimeAllocations() {
 		key.in = ""
 		called[key] = true
 	}
+	// Where there may be room in the frame, the object's own note tells it all.
+	told := make(map[token.Pos]bool)
+	for _, o := range e.order {
+		told[o.site.Pos] = told[o.site.Pos] || o.buffer
+	}
 	for cur := range e.syntax.Preorder((*ast.CallExpr)(nil), (*ast.CompositeLit)(nil)) {
 		x := cur.Node().(ast.Expr)
 		helpers, text := e.runtimeAllocation(x)
-		first, last := e.fset.Position(x.Pos()), e.fset.Position(x.End())
-		for n := first.Line; n <= last.Line && helpers != nil; n++ {
-			isCalled := func(h goabi.Helper) bool {
-				return called[callKey{line{"", first.Filename, int32(n)}, ir.OpCall, h.String()}]
-			}
-			if slices.ContainsFunc(helpers, isCalled) {
-				e.note(lower.Site{Pos: x.Pos()}, KindHeap, "%s", text)
-				break
-			}
+		at := e.fset.Position(opening(x))
+		isCalled := func(h goabi.Helper) bool {
+			return called[callKey{line{"", at.Filename, int32(at.Line)}, ir.OpCall, h.String()}]
+		}
+		if !told[opening(x)] && slices.ContainsFunc(helpers, isCalled) {
+			e.note(lower.Site{Pos: x.Pos()}, KindHeap, "%s", text)
 		}
 	}
+}
+
+// opening returns the position that lowering gives to a call or a composite literal.
+func opening(x ast.Expr) token.Pos {
+	if call, ok := x.(*ast.CallExpr); ok {
+		return call.Lparen
+	}
+	return x.(*ast.CompositeLit).Lbrace
 }
 
 // runtimeAllocation returns the functions that x may allocate with, and what to say if it does.

@@ -116,6 +116,9 @@ func (f *function) assignAll(lhs []ast.Expr, define bool, values []value) {
 		}
 	}
 	for i, e := range lhs {
+		if len(lhs) > 1 && e != nil {
+			f.source = e.Pos() // so that an observer can tell the conversions apart
+		}
 		f.assign(e, define, values[i])
 	}
 }

@@ -40,6 +40,10 @@ func AllocBoxes()           { keptAny = n; look(keptAny); keptAny = text }
 func AllocFreeBoxes()       { keptAny = keptInt; keptAny = 3.5; keptAny = n > 0; keptAny = struct{}{} }
 func AllocTooLarge()        { var big [1 << 18]byte; big[n]++; n += int(big[0]) }
 
+func AllocSmallMap()   { m := map[int]int{n: n}; n = m[n] }
+func AllocShortSlice() { s := make([]int, n%2+1); n += s[0] }
+func AllocKeptSlice()  { keptInt = &make([]int, n%2+1)[0] }
+
 func MakeStatic() func() int      { return func() int { return n } }
 func MakeCounter() func() int     { return counter() }
 func MakeMethod() func() int      { return pair{1, n}.sum }

@@ -50,11 +50,23 @@ func sinks(w io.Writer, ch chan *int, m map[*int]*int, f func(*int), list []*int
 	h := 0                   // heap: &h is appended to a slice
 	list = append(list, &h)  // heap: append moves
 	w.Write(make([]byte, 8)) // heap: a method of an interface | call: through the itab
-	w.Write(make([]byte, a)) // heap: not a small constant
+	w.Write(make([]byte, a)) // heap: make([]uint8) is passed to
 	var big [1 << 20]byte    // heap: too large for the frame
 	big[a]++
 	i := len(list) + int(big[b]) // heap: &i is passed to same, and comes back in its result | heap: returned from sinks
 	return same(&i)
+}
+
+func made(n int) int {
+	small := map[int]int{n: n}    // stack: until it has more than 8 entries
+	short := make([]int, n)       // stack: if it fits in 32 bytes
+	large := make(map[int]int, n) // heap: the runtime makes the map
+	wide := make([][9]int, n)     // heap: not a small constant
+	var a, b any
+	a, b = n, n // conversion: int to any allocates | conversion: int to any does not allocate
+	isInt(a)
+	fmt.Print(b)
+	return small[0] + short[0] + large[0] + wide[0][0]
 }
 
 func loops(n int) (all []func() int) {
