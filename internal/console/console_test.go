@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -270,6 +272,7 @@ func BenchmarkReply(b *testing.B) {
 		for _, nth := range []int{1, 1000} {
 			b.Run(fmt.Sprint(kind.name, "/input=", nth), func(b *testing.B) {
 				var c *Console
+				var times []time.Duration
 				for i := 0; b.Loop(); i++ {
 					// An old console serves for a while, rather than taking a second to make each time.
 					if nth == 1 || i%100 == 0 {
@@ -277,10 +280,14 @@ func BenchmarkReply(b *testing.B) {
 						c = agedConsole(b, nth-1)
 						b.StartTimer()
 					}
+					start := time.Now()
 					if c.feed(kind.input, false); c.status != 0 {
 						b.Fatal("the input failed")
 					}
+					times = append(times, time.Since(start))
 				}
+				slices.Sort(times)
+				b.ReportMetric(float64(times[len(times)/2].Microseconds()), "median-µs")
 			})
 		}
 	}

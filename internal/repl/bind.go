@@ -15,14 +15,14 @@ func (d *draft) bind() {
 		if it := d.decls[i]; it.keyword == token.IMPORT {
 			d.bindImports(decl.(*ast.GenDecl))
 		} else {
-			d.dropMethods(it)
+			d.dropMethods(it.keys()...)
 		}
 	}
 	// The bindings of the followers are read before any of them is replaced.
 	followers := make([]*binding, len(d.files))
 	for i, key := range d.files {
 		if followers[i] = d.top.bindings[key]; isHeld(key) {
-			d.dropMethods(followers[i].decl)
+			d.dropMethods(followers[i].decl.keys()...)
 			d.notef("%s is now declared", strings.TrimPrefix(key, heldPrefix))
 		}
 	}
@@ -51,9 +51,9 @@ func (d *draft) define(key string, b *binding) {
 	d.top.set(heldPrefix+key, nil)
 }
 
-// dropMethods forgets the methods of the types that it replaces.
-func (d *draft) dropMethods(it *item) {
-	for _, key := range it.keys() {
+// dropMethods forgets the methods of any types that had the given keys.
+func (d *draft) dropMethods(keys ...string) {
+	for _, key := range keys {
 		for _, user := range d.top.usersOf(key) {
 			if strings.HasPrefix(user, key+".") {
 				d.top.set(user, nil)
@@ -140,7 +140,8 @@ func (d *draft) bindVariables(stmt ast.Stmt) {
 		if old, ok := d.top.object(v.Name()).(*types.Var); ok && assigns && old.Pkg().Path() == "main" && types.Identical(old.Type(), v.Type()) {
 			d.aliases[v] = old
 		}
-		d.dropMethods(&item{names: []string{v.Name()}})
+		v.SetKind(types.PackageVar)
+		d.dropMethods(v.Name())
 		d.define(v.Name(), d.variable(v))
 		d.lastDefined = append(d.lastDefined, v.Name())
 	}

@@ -64,7 +64,8 @@ func (b *builder) check() (err error) {
 func (b *builder) checkStep(st *step) error {
 	d := &draft{
 		builder: b, step: st, function: StatementFunc,
-		guessed: make(map[string]string), failed: make(map[string]bool), wanted: make(map[*item]bool),
+		guessed: make(map[string]string), searched: make(map[string]bool),
+		failed: make(map[string]bool), wanted: make(map[*item]bool),
 	}
 	if n := len(b.functions); n > 0 {
 		d.function += fmt.Sprint(n + 1)
@@ -86,13 +87,13 @@ const (
 	// StatementFunc starts the names of the functions that have an input's statements.
 	StatementFunc = "_input"
 	// EntryFunc is the function that calls those.
-	EntryFunc = "Entry"
+	EntryFunc = "GraftEntry"
 )
 
 // checkEntry adds the package that the session calls into. It also refers to each
 // variable that the input declares, so that one which is too large is refused now.
 //
-//	func Entry(_show []func(...interface{})) {
+//	func GraftEntry(_show []func(...interface{})) {
 //		_ = &x
 //		_input(_show, func() { _input2(_show, func() {}) })
 //	}

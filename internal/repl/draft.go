@@ -31,10 +31,11 @@ type draft struct {
 	*step
 	function string // the name of the function that has the statements
 
-	guessed map[string]string // the paths of packages that nothing imports, by name
-	failed  map[string]bool   // see followers
-	wanted  map[*item]bool    // the expressions whose values are
-	shown   map[*item]string  // the statements for those; nil until the rest compiles
+	guessed  map[string]string // the paths of packages that nothing imports, by name
+	searched map[string]bool   // the names for which there is no better guess
+	failed   map[string]bool   // see followers
+	wanted   map[*item]bool    // the expressions whose values are to be shown
+	shown    map[*item]string  // the statements for those; nil until the rest compiles
 
 	// Of the latest attempt.
 	*load.Fragment

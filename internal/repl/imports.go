@@ -71,15 +71,18 @@ func (c *catalog) inModule(ctx context.Context) map[string][]string {
 // find returns the path of a package with the given name, or "". It is the first
 // that exports all of the selected names, or else the first.
 func (c *catalog) find(ctx context.Context, name string, selected []string) string {
+	suffices := func(path string) bool {
+		exports := c.loader.Exports(ctx, path)
+		return !slices.ContainsFunc(selected, func(name string) bool { return !slices.Contains(exports, name) })
+	}
+	if i := slices.IndexFunc(c.host[name], suffices); i >= 0 {
+		return c.host[name][i]
+	}
 	paths := slices.Concat(c.host[name], c.inModule(ctx)[name])
 	if len(paths) == 0 {
 		return ""
+	} else if len(paths) == 1 {
+		return paths[0] // without reading it twice
 	}
-	for i := 0; len(paths) > 1 && i < len(paths); i++ {
-		exports := c.loader.Exports(ctx, paths[i])
-		if !slices.ContainsFunc(selected, func(name string) bool { return !slices.Contains(exports, name) }) {
-			return paths[i]
-		}
-	}
-	return paths[0]
+	return paths[max(slices.IndexFunc(paths, suffices), 0)]
 }

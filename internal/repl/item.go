@@ -73,7 +73,9 @@ func (s *script) add(c chunk) error {
 	}
 	before += c.mark()
 	file, err := load.ParseText(before + c.text + after)
-	if err != nil {
+	if err != nil && err.Pos.Filename == "" {
+		return c.errorf("%s", err.Msg) // the parser gave up before it had read the mark
+	} else if err != nil {
 		return load.ErrorList{err}
 	}
 	// Nodes come in order, so each search for a line goes on from the last.

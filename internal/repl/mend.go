@@ -21,20 +21,29 @@ func (d *draft) itemsIn(file int) []*item {
 
 // guessImports looks for packages with the names that are undefined, and reports
 // whether it found any. Only the checker can tell those names from local ones.
+//
+// The likeliest package is tried first. A search means walking the module and
+// importing whole packages, so that waits until the guess has lacked a member.
 func (d *draft) guessImports() (found bool) {
 	for _, m := range d.Mistakes {
-		name, ok := strings.CutPrefix(m.Msg, "undefined: ")
-		if _, tried := d.guessed[name]; !ok || tried {
+		undefined, ok := strings.CutPrefix(m.Msg, "undefined: ")
+		name, _, isMember := strings.Cut(undefined, ".")
+		old := d.guessed[name]
+		if !ok || d.searched[name] || isMember != (old != "") {
 			continue
 		}
 		var selected []string
 		for _, it := range d.itemsIn(m.File) {
 			selected = append(selected, it.selects[name]...)
 		}
-		if selected != nil {
-			d.guessed[name] = d.catalog.find(d.ctx, name, selected)
-			found = found || d.guessed[name] != ""
+		switch paths := d.catalog.host[name]; {
+		case selected == nil:
+		case paths != nil && !isMember:
+			d.guessed[name] = paths[0]
+		default:
+			d.guessed[name], d.searched[name] = d.catalog.find(d.ctx, name, selected), true
 		}
+		found = found || d.guessed[name] != old
 	}
 	return found
 }

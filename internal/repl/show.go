@@ -75,7 +75,7 @@ func (d *draft) showExpressions() bool {
 		result := Result{Values: describe(tv), Last: d.isLast(it), Printing: d.isPrinting(e)}
 		show := fmt.Sprintf("%s_show[%d]", it.mark(), len(d.results))
 		switch huge := hugeValue(tv); {
-		case huge != nil:
+		case huge != nil && !d.address:
 			result.Values[0] = Value{Value: huge, Type: tv.Type.String()}
 			show += "()"
 		case tv.IsType():
@@ -145,7 +145,7 @@ func hugeValue(tv types.TypeAndValue) any {
 }
 
 func (d *draft) isPrinting(e ast.Expr) bool {
-	call, ok := e.(*ast.CallExpr)
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
 	if !ok {
 		return false
 	}

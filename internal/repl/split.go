@@ -112,7 +112,9 @@ func scanText(text string) scan {
 // Incomplete reports whether text is the start of an input that needs more lines.
 func Incomplete(text string) bool {
 	s := scanText(whole(Input{Text: text}).text)
-	return s.open && !s.broken
+	// A directive belongs to the declaration below it.
+	awaitsDecl := s.lexemes == nil && strings.HasPrefix(text, "//go:") && !strings.HasPrefix(text, "//go:build")
+	return s.open && !s.broken || awaitsDecl
 }
 
 // A chunk is what the parser can take at once: a declaration or a package clause,
