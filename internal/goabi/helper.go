@@ -203,16 +203,6 @@ func findHelpers() error {
 	return fmt.Errorf("this program, built with %s, lacks %s", runtime.Version(), strings.Join(names, ", "))
 }
 
-// FindFunc returns the entry of the host's function with the given symbol name, or 0.
-func FindFunc(symbol string) uintptr {
-	for name, f := range hostFuncs {
-		if name == symbol && !isABIWrapper(f) {
-			return (*runtime.Func)(unsafe.Pointer(f)).Entry()
-		}
-	}
-	return 0
-}
-
 func hostFuncs(yield func(string, *_func) bool) {
 	for _, e := range host.ftab[:len(host.ftab)-1] {
 		f := (*_func)(unsafe.Pointer(&host.pclntable[e.funcoff]))

@@ -45,9 +45,8 @@ type moduledata struct {
 }
 
 type pcHeader struct {
-	magic          uint32
-	pad1, pad2     uint8
-	minLC, ptrSize uint8
+	magic       uint32
+	_, _, minLC uint8
 }
 
 type functab struct{ entryoff, funcoff uint32 }

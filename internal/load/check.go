@@ -188,9 +188,9 @@ func (c checker) checkBodies() {
 				c.errorf(fn.Name, "can only use //go:noescape with external func implementations")
 			case fn.Body != nil || linked || fn.Name.Name == "_":
 			case c.assembly != nil:
-				c.errorf(fn.Name, "assembly is not supported, and %s is implemented in %s%s",
-					fn.Name.Name, strings.Join(c.assembly, " or "), c.chain())
-				return
+				if c.needsAssembly(fn) {
+					return
+				}
 			default:
 				c.errorf(fn.Name, "missing function body")
 			}

@@ -59,7 +59,7 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 		case !ok:
 			u.excluded = true
 		case ext == ".s":
-			u.assembly = append(u.assembly, name)
+			u.noteAssembly(name, file.text)
 		default:
 			files = append(files, file)
 		}

@@ -30,6 +30,7 @@ type unit struct {
 	// What the build left out, to explain a failure with.
 	excluded bool
 	assembly []string
+	jumps    map[string]string // see noteAssembly
 	cgo      *ast.ImportSpec
 
 	importer  *unit // the first to import it

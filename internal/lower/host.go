@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/types"
 	"reflect"
 	"runtime"
@@ -52,12 +53,13 @@ func (p *Program) hostValue(name string, fn reflect.Value) *hostFunc {
 // receiver, or else what the instance has in its place. Typ includes the
 // receiver. Shared code outlives the instance, so it gets what serves them all.
 func (p *Program) hostFunction(obj *types.Func, recv, typ *rtype.Type, shared bool) *hostFunc {
-	key := hostKey{obj, recv, shared && p.guards != nil}
+	shared = shared && recv != nil && p.guards != nil // only wrappers of methods go into descriptors
+	key := hostKey{obj, recv, shared}
 	if h := p.hosted[key]; h != nil {
 		return h
 	}
 	name := obj.FullName()
-	if p.guards != nil && shared {
+	if shared {
 		if fn, ok := rt.Shared.Func(name); ok {
 			p.hosted[key] = &hostFunc{funcval: &root{target: &ir.Symbol{Name: name, Addr: uintptr(keepForever(name, fn))}}}
 			return p.hosted[key]
@@ -224,9 +226,12 @@ func (p *Program) linknamed(obj *types.Func, pkg *load.Package) *ir.Symbol {
 	if target, ok := p.linknameTarget(obj, pkg).(*types.Func); ok && p.decls[target].syntax.Body != nil {
 		return p.function(target, nil)
 	}
-	name := pkg.Linknames[obj]
+	asm, isAssembly := pkg.Assembly[obj]
+	name := cmp.Or(asm.JumpsTo, pkg.Linknames[obj])
 	entry := goabi.FindFunc(name)
-	if entry == 0 {
+	if entry == 0 && isAssembly {
+		p.errorf(obj.Pos(), "%s", asm.Refusal)
+	} else if entry == 0 {
 		p.errorf(obj.Pos(), "go:linkname target %s is not in this program", name)
 	}
 	return &ir.Symbol{Name: name, Addr: entry}
