@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -13,6 +14,14 @@ const (
 	firstGOGC = 5000 // percent of the runtime's least heap, 4 MB
 	laterGOGC = 50
 )
+
+// Each collection of the program's heap also scans the command's own tables, and
+// those of the whole standard library, which makes a small one about four times
+// as dear as in a built program. The ballast counts as live, so that small
+// collections are about four times as rare. It is never touched or scanned.
+const ballastSize = 7 << 20
+
+var ballast []byte
 
 // relaxCollector sets the collector for compiling, and returns the function that
 // gives the program the setting that it would have had.
@@ -32,5 +41,9 @@ func relaxCollector() (restore func()) {
 		restored = true
 		tighten.Stop()
 		debug.SetGCPercent(gogc)
+		if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+			ballast = make([]byte, ballastSize)
+			runtime.KeepAlive(ballast)
+		}
 	}
 }
