@@ -97,7 +97,7 @@ func newCompiler(cfg Config) *compiler {
 	c := &compiler{Config: cfg, isa: nativeISA(), nodes: make(map[*ir.Symbol]*node), broken: make(map[*ir.Symbol]bool), image: new(Image)}
 	symbols := lower.NewRuntime()
 	c.lowered = lower.New(cfg.Importer, cfg.Instance, &c.isa.Target, symbols)
-	c.lowered.Observer = cfg.Observer.Observer
+	c.lowered.Observer, c.lowered.Speculate = cfg.Observer.Observer, !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
 	c.back = &backEnd{isa: c.isa, runtime: symbols, debug: cfg.Debug, observe: cfg.Observer.Compiled}
 	support := c.lowered.Support
 	c.passes = opt.Config{

@@ -20,6 +20,7 @@ type callee struct {
 	funcval   *root      // if the host has one
 	obj       *types.Func
 	intrinsic intrinsic
+	method    *rtype.Method // of a CallCode
 }
 
 func (f *function) hostCallee(h *hostFunc, typ *rtype.Type) callee {
@@ -118,6 +119,9 @@ func (f *function) call(e *ast.CallExpr) []value {
 		return f.builtin(e)
 	}
 	c, args, kept := f.operands(e)
+	if c.method != nil {
+		return f.invokeMethod(c, args)
+	}
 	results := f.invoke(c, args)
 	f.keepAlive(kept)
 	return results

@@ -33,7 +33,9 @@ func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 			}
 			obj := pkg.Info.Defs[syntax.Name].(*types.Func)
 			p.decls[obj] = &declaration{syntax, pkg.Info, pkg, fresh}
-			if syntax.Recv == nil && obj.Name() == "init" {
+			if sig := obj.Signature(); sig.Recv() != nil && sig.RecvTypeParams().Len()+sig.TypeParams().Len() == 0 {
+				p.methods[obj.Name()] = append(p.methods[obj.Name()], obj)
+			} else if sig.Recv() == nil && obj.Name() == "init" {
 				fn := p.function(obj, nil)
 				fn.Name = fmt.Sprint(prefix, ".", len(inits)-1)
 				inits = append(inits, fn)

@@ -73,7 +73,7 @@ func (f *function) bindMethod(s *selected) (callee, value) {
 	data := f.of(f.basic(reflect.UnsafePointer), s.recv.data())
 	f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
 	code := f.loadFixed(ir.I64, s.recv.tab(), goabi.ItabFun+goabi.PtrSize*int64(m.Owner.IndexOf(m)))
-	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code}, data
+	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code, method: m}, data
 }
 
 // forward calls s with the given arguments and returns its results.

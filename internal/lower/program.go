@@ -25,8 +25,9 @@ import (
 // concurrent use. Its methods panic with an *rtype.LimitError or a *load.Error
 // if the source asks for what cannot be done.
 type Program struct {
-	Types    *rtype.Universe
-	Observer Observer
+	Types     *rtype.Universe
+	Observer  Observer
+	Speculate bool // see speculate.go
 
 	fset    *token.FileSet
 	host    *hostpkg.Importer
@@ -37,6 +38,7 @@ type Program struct {
 
 	packages map[*types.Package]*load.Package
 	decls    map[*types.Func]*declaration
+	methods  map[string][]*types.Func // of types that are not generic, by name
 	funcs    map[funcKey]*ir.Symbol
 	wrappers map[wrapperKey]*ir.Symbol
 	bodies   map[*ir.Symbol]func() *ir.Func // not yet asked for
@@ -84,7 +86,8 @@ func New(host *hostpkg.Importer, guards *rt.Instance, target *ir.Target, runtime
 	p := &Program{
 		host: host, guards: guards, target: target, runtime: runtime,
 		packages: make(map[*types.Package]*load.Package), decls: make(map[*types.Func]*declaration),
-		funcs: make(map[funcKey]*ir.Symbol), wrappers: make(map[wrapperKey]*ir.Symbol),
+		methods: make(map[string][]*types.Func),
+		funcs:   make(map[funcKey]*ir.Symbol), wrappers: make(map[wrapperKey]*ir.Symbol),
 		bodies: make(map[*ir.Symbol]func() *ir.Func), funcvals: make(map[*ir.Symbol]*ir.Symbol),
 		globals: make(map[*types.Var]*root), aliases: make(map[*types.Var]*types.Var), hosted: make(map[hostKey]*hostFunc),
 		strings: make(map[string]*ir.Symbol), caches: make(map[*rtype.Type]*ir.Symbol),

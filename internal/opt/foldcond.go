@@ -118,7 +118,7 @@ func decide(cond ir.Cond, x, y *ir.Value) (holds, known bool) {
 	return holds, holds == cond.Holds(int64(top), y.Aux)
 }
 
-func isUnique(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Sym.Flags&ir.Unique != 0 }
+func isUnique(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Sym.Flags&(ir.Unique|ir.Loaded) != 0 }
 
 // foldComparison simplifies the condition of v.
 func foldComparison(v *ir.Value) {

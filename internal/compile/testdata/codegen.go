@@ -130,6 +130,14 @@ func Devirtualise(n int) int {
 	return s.area()
 }
 
+// want 1 "= mul" in loops by speculate
+func Speculate(shapes []shape) (sum int) {
+	for _, s := range shapes {
+		sum += s.area()
+	}
+	return sum
+}
+
 //go:noinline
 func use([]any) {}
 
