@@ -1,0 +1,133 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/graftgo/graft/internal/harness"
+)
+
+// unit is 50 lines of a package: a type, two methods and a function, all of which get compiled.
+const unit = `
+type table# struct {
+	name  string
+	sizes []int
+	next  *table#
+	index map[string]int
+}
+
+func (t *table#) Add(key string, size int) error {
+	if size < 0 {
+		return fmt.Errorf("size %d: %w", size, errNegative)
+	}
+	if t.index == nil {
+		t.index = make(map[string]int)
+	}
+	t.index[key] += size
+	t.sizes = append(t.sizes, size*#)
+	return nil
+}
+
+func (t *table#) Total() (n int) {
+	for ; t != nil; t = t.next {
+		for _, size := range t.sizes {
+			n += size % 7
+		}
+	}
+	return n
+}
+
+func count#(text string) int {
+	t := &table#{name: text}
+	for i, word := range strings.Fields(text) {
+		switch {
+		case len(word) > 3 && word[0] == 'a':
+			t.name += word
+		case strings.HasPrefix(word, "x"):
+			continue
+		default:
+			if err := t.Add(word, i); err != nil {
+				return -1
+			}
+		}
+	}
+	sort.Slice(t.sizes, func(i, j int) bool { return t.sizes[i] > t.sizes[j] })
+	return t.Total() + len(t.name)
+}
+
+// This makes the function reachable.
+var _ = register(count#)
+
+`
+
+// repeat returns n copies of text, each with its number in place of "#".
+func repeat(text string, n int) string {
+	var s strings.Builder
+	for i := range n {
+		s.WriteString(strings.ReplaceAll(text, "#", fmt.Sprint(i)))
+	}
+	return s.String()
+}
+
+func packageOf(lines int) string {
+	return `import ("errors"; "fmt"; "sort"; "strings")
+var errNegative = errors.New("negative")
+var all []func(string) int
+func register(f func(string) int) int { all = append(all, f); return len(all) }
+func main() {}` + repeat(unit, lines/strings.Count(unit, "\n"))
+}
+
+func functionOf(lines int) string {
+	const step = "a# := half(x) + #\nif a#%3 == 0 {\ns = strconv.Itoa(a# + len(s))\n} else { list = append(list, s) }\nx += a# & 15\n"
+	return `import "strconv"
+func half(x int) int { if x > 1000 { return half(x / 2) }; return x }
+func main() { x, s, list := 1, "", []string{}
+` + repeat(step, lines/5) + "}"
+}
+
+func literalOf(elements int) string {
+	return "var table = []struct{ n int; s string }{\n" + repeat("{#, \"#\"},\n", elements) + "}\nfunc main() {}"
+}
+
+// BenchmarkCompile times the whole command, from start to exit, on programs that do next to nothing.
+func BenchmarkCompile(b *testing.B) {
+	dir := b.TempDir()
+	graft, err := harness.Graft("", dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, c := range []struct{ name, source string }{
+		{"hello", "import \"fmt\"\nfunc main() { fmt.Println() }"},
+		{"package=10000", packageOf(10_000)}, {"package=100000", packageOf(100_000)},
+		{"function=2000", functionOf(2000)}, {"function=20000", functionOf(20_000)},
+		{"literal=10000", literalOf(10_000)}, {"literal=100000", literalOf(100_000)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			file := filepath.Join(dir, "main.go")
+			if err := os.WriteFile(file, []byte("package main\n"+c.source), 0o666); err != nil {
+				b.Fatal(err)
+			}
+			peak := 0.0
+			for b.Loop() {
+				cmd := exec.Command(graft[0], append(graft[1:], "run", file)...)
+				if out, err := cmd.CombinedOutput(); err != nil {
+					b.Fatalf("%v\n%s", err, out)
+				}
+				peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
+			}
+			if runtime.GOOS != "darwin" { // where it is in bytes already
+				peak *= 1024
+			}
+			b.ReportMetric(float64(b.N*strings.Count(c.source, "\n"))/b.Elapsed().Seconds(), "lines/s")
+			b.ReportMetric(peak/1e6, "peak-MB")
+		})
+	}
+}
