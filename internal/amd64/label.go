@@ -1,9 +1,6 @@
 package amd64
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // A label is a place in a function's text.
 type label int32
@@ -40,7 +37,10 @@ type labels struct {
 	stretches []stretch
 	spans     []span
 	growth    int32
+	granules  []int32 // the first stretch from each granule on
 }
+
+const granule = 32 // bytes of unstretched text
 
 func (e *emitter) newLabel() label {
 	e.places = append(e.places, -1)
@@ -73,7 +73,11 @@ func (e *emitter) nearby(l label) (operand, func()) {
 
 // final maps an offset in the unstretched text to one in the finished text.
 func (l *labels) final(off int32) int32 {
-	i, _ := slices.BinarySearchFunc(l.stretches, off, func(s stretch, off int32) int { return int(s.at - off) })
+	// Few stretches start within one granule, so an index of the granules makes the search short.
+	i := int(l.granules[off/granule])
+	for i < len(l.stretches) && l.stretches[i].at < off {
+		i++
+	}
 	if i == len(l.stretches) {
 		return off + l.growth
 	}
@@ -86,6 +90,13 @@ func (l *labels) distance(s *stretch) int32 {
 
 // stretch returns the finished form of text. Jumps only ever grow, so it ends.
 func (l *labels) stretch(text []byte) []byte {
+	l.granules = make([]int32, len(text)/granule+1)
+	for g, i := 0, 0; g < len(l.granules); g++ {
+		for i < len(l.stretches) && int(l.stretches[i].at) < g*granule {
+			i++
+		}
+		l.granules[g] = int32(i)
+	}
 	for changed := true; changed; {
 		changed, l.growth = false, 0
 		for i := range l.stretches {

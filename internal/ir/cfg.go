@@ -17,7 +17,7 @@ type CFG struct {
 
 type node struct {
 	rank           int32 // in Order, or -1
-	enter, leave   int32 // in a walk of the dominator tree
+	enter, size    int32 // its number in a walk of the dominator tree, and the size of its subtree
 	idom           *Block
 	child, sibling *Block // in the dominator tree
 	loop           *Loop
@@ -52,7 +52,7 @@ func (c *CFG) Loop(b *Block) *Loop { return c.nodes[b.ID].loop }
 // Dominates reports whether every path to b passes through a, which may be b.
 func (c *CFG) Dominates(a, b *Block) bool {
 	x, y := &c.nodes[a.ID], &c.nodes[b.ID]
-	return x.enter <= y.enter && y.leave <= x.leave
+	return uint32(y.enter-x.enter) < uint32(x.size)
 }
 
 // Walk visits the dominator tree, the children of a block in Order. So a block
@@ -91,20 +91,36 @@ func (f *Func) CFG() *CFG {
 			}
 		}
 	}
+	// One round finds the dominators if every edge that goes back leads to one.
 	c.dominators()
 	c.tree()
-	if c.loops(); len(c.Loops) > 0 {
+	if c.loops(); c.Irreducible {
+		for c.dominators() {
+		}
+		c.tree()
+		c.loops()
+	}
+	if !c.measureLoops() {
 		c.order(f)
 		c.tree()
-		for _, b := range c.Order {
-			for l := c.Loop(b); l != nil; l = l.Parent {
-				l.Last = b
-			}
-		}
+		c.measureLoops()
 	}
 	f.Blocks = append(f.Blocks[:0], c.Order...)
 	f.cfg = c
 	return c
+}
+
+// measureLoops finds the last block of each loop, and reports whether no other blocks lie within one.
+func (c *CFG) measureLoops() (compact bool) {
+	compact = true
+	for i := 1; i < len(c.Order) && len(c.Loops) > 0; i++ {
+		b := c.Order[i]
+		for l := c.Loop(b); l != nil; l = l.Parent {
+			compact = compact && (b == l.Header || l.Last == c.Order[i-1])
+			l.Last = b
+		}
+	}
+	return compact
 }
 
 // order finds a reverse postorder. What the search visits first ends up last, so
@@ -115,27 +131,29 @@ func (c *CFG) order(f *Func) {
 	}
 	type frame struct {
 		b    *Block
-		next int // counts down through the successors twice: the exits, then the rest
+		next int // counts down through the successors: in a loop twice, for the exits and then the rest
 	}
 	post := slices.Grow(c.Order[:0], len(f.Blocks))
-	stack := make([]frame, 1, 32)
-	stack[0] = frame{f.Entry(), 2 * len(f.Entry().Succs)}
-	c.nodes[f.Entry().ID].rank = 0
-	for len(stack) > 0 {
+	stack := make([]frame, 0, 64)
+	push := func(b *Block) {
+		n := &c.nodes[b.ID]
+		if n.rank = 0; n.loop != nil {
+			stack = append(stack, frame{b, 2 * len(b.Succs)})
+		} else {
+			stack = append(stack, frame{b, len(b.Succs)})
+		}
+	}
+	for push(f.Entry()); len(stack) > 0; {
 		top := &stack[len(stack)-1]
-		if top.next == 0 {
-			post = append(post, top.b)
-			stack = stack[:len(stack)-1]
-			continue
+		if top.next--; top.next < 0 {
+			post, stack = append(post, top.b), stack[:len(stack)-1]
+		} else if i := top.next - len(top.b.Succs); i < 0 {
+			if s := top.b.Succs[top.next]; c.Rank(s) < 0 {
+				push(s)
+			}
+		} else if s := top.b.Succs[i]; c.Rank(s) < 0 && !c.Loop(top.b).Contains(c.Loop(s)) {
+			push(s)
 		}
-		top.next--
-		n := len(top.b.Succs)
-		s := top.b.Succs[top.next%n]
-		if c.Rank(s) >= 0 || top.next >= n && c.Loop(top.b).Contains(c.Loop(s)) {
-			continue
-		}
-		c.nodes[s.ID].rank = 0
-		stack = append(stack, frame{s, 2 * len(s.Succs)})
 	}
 	slices.Reverse(post)
 	for i, b := range post {
@@ -144,32 +162,26 @@ func (c *CFG) order(f *Func) {
 	c.Order = post
 }
 
-// dominators is the iteration of Cooper, Harvey and Kennedy.
-func (c *CFG) dominators() {
+// dominators is one round of the iteration of Cooper, Harvey and Kennedy.
+func (c *CFG) dominators() (changed bool) {
 	entry := c.Order[0]
-	for changed := true; changed; {
-		changed = false
-		cyclic := false
-		for _, b := range c.Order[1:] {
-			var idom *Block
-			// The later predecessors tend to be the deeper ones. Starting with
-			// them keeps the walk up a long chain of tests from being repeated.
-			for _, p := range slices.Backward(b.Preds) {
-				if p != entry && c.Idom(p) == nil {
-					cyclic = true
-				} else if idom == nil {
-					idom = p
-				} else {
-					idom = c.intersect(idom, p)
-				}
-			}
-			if n := &c.nodes[b.ID]; n.idom != idom {
-				changed = changed || n.idom != nil
-				n.idom = idom
+	for _, b := range c.Order[1:] {
+		var idom *Block
+		// The later predecessors tend to be the deeper ones. Starting with them
+		// keeps the walk up a long chain of tests from being repeated.
+		for _, p := range slices.Backward(b.Preds) {
+			if p != entry && c.Idom(p) == nil {
+				continue
+			} else if idom == nil {
+				idom = p
+			} else {
+				idom = c.intersect(idom, p)
 			}
 		}
-		changed = changed || cyclic
+		n := &c.nodes[b.ID]
+		changed, n.idom = changed || n.idom != idom, idom
 	}
+	return changed
 }
 
 func (c *CFG) intersect(a, b *Block) *Block {
@@ -186,26 +198,40 @@ func (c *CFG) intersect(a, b *Block) *Block {
 // tree links and numbers the dominator tree.
 func (c *CFG) tree() {
 	for _, b := range c.Order {
-		c.nodes[b.ID].child = nil
+		n := &c.nodes[b.ID]
+		n.child, n.size = nil, 1
 	}
 	for _, b := range slices.Backward(c.Order[1:]) {
-		parent := &c.nodes[c.Idom(b).ID]
-		c.nodes[b.ID].sibling, parent.child = parent.child, b
+		n := &c.nodes[b.ID]
+		parent := &c.nodes[n.idom.ID]
+		// For now enter counts back from the end of the parent's subtree.
+		parent.size += n.size
+		n.sibling, parent.child, n.enter = parent.child, b, 1-parent.size
 	}
-	clock := int32(0)
-	c.Walk(
-		func(b *Block) { clock++; c.nodes[b.ID].enter = clock },
-		func(b *Block) { c.nodes[b.ID].leave = clock })
+	c.nodes[c.Order[0].ID].enter = 0
+	for _, b := range c.Order[1:] {
+		n := &c.nodes[b.ID]
+		parent := &c.nodes[n.idom.ID]
+		n.enter += parent.enter + parent.size
+	}
 }
 
 // loops finds each loop by walking back from its latches, inner loops first.
 func (c *CFG) loops() {
-	var work []*Block
+	work := make([]*Block, 0, 16)
+	if len(c.Loops) > 0 {
+		c.Loops = nil
+		for i := range c.nodes {
+			c.nodes[i].loop = nil
+		}
+	}
 	for _, h := range slices.Backward(c.Order) {
 		for _, p := range h.Preds {
-			if c.Dominates(h, p) {
+			if c.Rank(p) < c.Rank(h) {
+				continue
+			} else if c.Dominates(h, p) {
 				work = append(work, p)
-			} else if c.Rank(p) > c.Rank(h) {
+			} else {
 				c.Irreducible = true
 			}
 		}

@@ -98,10 +98,10 @@ func (f *Func) Freeze() *Func {
 			}
 		}
 	}
-	c := funcs.Get().(*Func)
-	frozen := f.cloneAs(&Func{store: store{spare: make([]Value, count)}, floating: c.floating})
+	table := Values.Get(len(f.floating))
+	defer table.Return()
+	frozen := f.cloneAs(&Func{store: store{spare: make([]Value, count)}, floating: table.S})
 	frozen.floating, frozen.blocks = nil, nil
-	c.Release()
 	return frozen
 }
 

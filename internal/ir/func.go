@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // A Func is the body of a function.
@@ -31,7 +32,8 @@ type Func struct {
 
 	numValues, numBlocks ID
 	store
-	floating map[floatKey]*Value
+	floating []*Value // a hash table
+	floats   int      // its entries
 	cfg      *CFG
 }
 
@@ -140,25 +142,37 @@ func (f *Func) NewObject(o Object) int32 {
 	return int32(len(f.Objects) - 1)
 }
 
-type floatKey struct {
-	sym   *Symbol
-	aux   int64
-	index int32
-	op    Op
-	typ   Type
-	_     uint16
-}
-
 // Floating returns f's one value with the given floating op and fields.
 func (f *Func) Floating(op Op, t Type, sym *Symbol, index int32, aux int64) *Value {
-	key := floatKey{sym: sym, aux: aux, index: index, op: op, typ: t}
-	v := f.floating[key]
-	if v == nil {
-		v = f.NewValue(Pos{}, op, t)
-		v.Sym, v.Index, v.Aux = sym, index, aux
-		f.floating[key] = v
+	key := Value{Op: op, Type: t, Sym: sym, Index: index, Aux: aux}
+	if 2*f.floats >= len(f.floating) {
+		old := f.floating
+		f.floating = make([]*Value, max(64, 4*len(old)))
+		for _, v := range old {
+			if v != nil {
+				*f.findFloating(v) = v
+			}
+		}
 	}
-	return v
+	entry := f.findFloating(&key)
+	if *entry == nil {
+		v := f.NewValue(Pos{}, op, t)
+		v.Sym, v.Index, v.Aux, *entry = sym, index, aux, v
+		f.floats++
+	}
+	return *entry
+}
+
+// findFloating returns the entry of the hash table for a value like v.
+func (f *Func) findFloating(v *Value) **Value {
+	const odd = 0x9e3779b97f4a7c15
+	hash := (uint64(v.Aux)*odd + uint64(uintptr(unsafe.Pointer(v.Sym))) + uint64(v.Index)<<8 + uint64(v.Type)) * odd
+	for i := int(hash >> 33); ; i++ {
+		entry := &f.floating[i&(len(f.floating)-1)]
+		if w := *entry; w == nil || w.Aux == v.Aux && w.Sym == v.Sym && w.Op == v.Op && w.Type == v.Type && w.Index == v.Index {
+			return entry
+		}
+	}
 }
 
 // Const returns the constant of type t that has the low bits of c.
@@ -274,6 +288,16 @@ func (f *Func) Compact() {
 		}
 		b.Values = kept
 		b.Control.Forward()
+	}
+}
+
+// ForwardPhis does the work of Compact after a Rewrite in which every value was
+// visited before its uses, as in the order of the CFG.
+func (f *Func) ForwardPhis() {
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis() {
+			phi.Forward()
+		}
 	}
 }
 

@@ -17,7 +17,7 @@ type store struct {
 	graph  CFG
 }
 
-var funcs = sync.Pool{New: func() any { return &Func{floating: make(map[floatKey]*Value)} }}
+var funcs = sync.Pool{New: func() any { return new(Func) }}
 
 // Release gives up f, to which nothing may refer any more, nor to its parts.
 func (f *Func) Release() {
@@ -28,7 +28,9 @@ func (f *Func) Release() {
 	for _, chunk := range f.chunks[:f.chunk] {
 		clear(chunk)
 	}
-	clear(f.floating)
+	if clear(f.floating); len(f.floating) > 1024 {
+		f.floating = nil
+	}
 	*f = Func{
 		store:  store{chunks: f.chunks, blocks: f.blocks, graph: f.graph},
 		Blocks: f.Blocks[:0], Vars: f.Vars[:0], Slots: f.Slots[:0], Sites: f.Sites[:0], floating: f.floating,

@@ -52,7 +52,7 @@ func (f *function) startDefers(facts *capture.Func) {
 			f.Store(ir.Full, slots[i], 0, f.declareZero(v).addr)
 		} else {
 			slots[i] = f.pinnedSlot(v.t)
-			f.homes[v] = memory(v.t, slots[i])
+			f.settle(v, memory(v.t, slots[i]))
 		}
 	}
 	body, resume := f.newBlock(), f.coldBlock()

@@ -13,7 +13,8 @@ import (
 
 // expr returns the one value of e. It is the second pass of order.go.
 func (f *function) expr(e ast.Expr) value {
-	if v, ok := f.memo[e]; ok {
+	if f.isRemembered(e) {
+		v := f.memo[e]
 		delete(f.memo, e)
 		return v
 	}
@@ -187,8 +188,7 @@ func (f *function) secondOperand(op token.Token, e ast.Expr) value {
 
 // cond makes both passes over a condition, and branches on it.
 func (f *function) cond(e ast.Expr, yes, no *ir.Block) {
-	_, hoisted := f.memo[e]
-	if !hoisted && f.info.Types[e].Value == nil {
+	if !f.isRemembered(e) && f.info.Types[e].Value == nil {
 		switch e := e.(type) {
 		case *ast.ParenExpr:
 			f.cond(e.X, yes, no)

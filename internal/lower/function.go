@@ -39,7 +39,7 @@ type function struct {
 	runsOnce  bool      // it initialises package-level variables
 	duplicate bool      // another function has the same symbol and code
 
-	homes    map[*variable]place
+	homes    map[*variable]place // of the variables that it captures
 	captures []captured
 	results  []*variable
 	memo     map[ast.Expr]value // see order.go
@@ -67,7 +67,7 @@ func (s *scope) helper(h goabi.Helper) *ir.Symbol    { return s.p.runtime.Helper
 // newFunction starts a function and returns its parameters. One that has no
 // position is attributed to no file, as gc's wrappers are.
 func (s *scope) newFunction(sym *ir.Symbol, typ *rtype.Type, pos token.Pos) (*function, []value) {
-	f := &function{scope: s, typ: typ, homes: make(map[*variable]place)}
+	f := &function{scope: s, typ: typ}
 	f.F = ir.NewFunc(sym, typ.Signature())
 	f.F.Shared, f.Block = s.shared, f.F.Entry()
 	if f.at(pos); !pos.IsValid() {

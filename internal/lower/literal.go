@@ -115,7 +115,7 @@ func (f *function) newLiteral(e *ast.CompositeLit, t *rtype.Type) value {
 	elem := t.Elem()
 	// The parts come first, if they can, so that the stores follow the allocation at once.
 	var x value
-	if _, hoisted := f.memo[e]; hoisted {
+	if f.isRemembered(e) {
 		x = f.expr(e)
 		if x.t == t {
 			return x
@@ -148,8 +148,7 @@ func (f *function) fill(p place, e *ast.CompositeLit) {
 		if isLong(e) {
 			f.prepare(el.expr)
 		}
-		_, hoisted := f.memo[el.expr]
-		if inner, ok := el.expr.(*ast.CompositeLit); ok && !hoisted && !blank && !to.t.IsSplit() {
+		if inner, ok := el.expr.(*ast.CompositeLit); ok && !f.isRemembered(inner) && !blank && !to.t.IsSplit() {
 			f.fill(to, inner)
 		} else if x := f.exprAs(el.expr, to.t); !blank {
 			f.store(to, x)

@@ -56,7 +56,7 @@ func (f *function) hoist(list ...ast.Expr) {
 				continue
 			}
 		}
-		if _, done := f.memo[e]; done {
+		if f.isRemembered(e) {
 			continue
 		} else if f.goesFirst(e) {
 			f.remember(e, f.snapshot(f.expr(e)))
@@ -99,6 +99,9 @@ func (f *function) remember(e ast.Expr, v value) {
 	}
 	f.memo[e] = v
 }
+
+// isRemembered spares the common case, an empty memo, the cost of hashing.
+func (f *function) isRemembered(e ast.Expr) bool { return len(f.memo) > 0 && f.memo[e].t != nil }
 
 // prepare makes the first pass over an expression that stands alone.
 func (f *function) prepare(e ast.Expr) {

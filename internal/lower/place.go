@@ -138,7 +138,7 @@ func (f *function) deref(p value) place {
 // place returns the place of an addressable expression. For any other it
 // returns a place from which the value can be read.
 func (f *function) place(e ast.Expr) place {
-	if _, pinned := f.memo[e]; pinned {
+	if f.isRemembered(e) {
 		return placeOfValue(f.expr(e))
 	}
 	switch e := e.(type) {

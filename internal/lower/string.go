@@ -24,7 +24,7 @@ func (f *function) convertedFrom(e ast.Expr, kind reflect.Kind) ast.Expr {
 	if !ok || !f.info.Types[call.Fun].IsType() || f.typeOf(call.Args[0]).Kind != kind {
 		return nil
 	}
-	if _, done := f.memo[call]; done || f.typeOf(call).Kind == kind || f.typeOf(call).IsInterface() {
+	if f.isRemembered(call) || f.typeOf(call).Kind == kind || f.typeOf(call).IsInterface() {
 		return nil
 	}
 	return call.Args[0]

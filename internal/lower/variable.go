@@ -15,6 +15,9 @@ type variable struct {
 	t        *rtype.Type
 	assigned bool // after its declaration
 	shared   bool // reached through a pointer, by closures or otherwise
+
+	owner *function
+	home  place // in the owner
 }
 
 func (f *function) variable(obj *types.Var) *variable {
@@ -38,13 +41,21 @@ func (f *function) placeOfVar(obj *types.Var) place {
 
 // home returns the place of v, capturing v if it belongs to an enclosing function.
 func (f *function) home(v *variable) place {
+	if v.owner == f {
+		return v.home
+	}
 	p, ok := f.homes[v]
 	if !ok {
-		p = f.capture(captured{variable: v, t: v.t, byRef: v.shared})
+		if p = f.capture(captured{variable: v, t: v.t, byRef: v.shared}); f.homes == nil {
+			f.homes = make(map[*variable]place)
+		}
 		f.homes[v] = p
 	}
 	return p
 }
+
+// settle makes v a variable of f, in the place p.
+func (f *function) settle(v *variable, p place) { v.owner, v.home = f, p }
 
 func (v *variable) inMemory() bool { return v.shared || !v.t.IsSplit() }
 
@@ -54,25 +65,25 @@ func (f *function) declareZero(v *variable) place {
 		if v.obj != nil {
 			f.source = v.obj.Pos()
 		}
-		f.homes[v] = memory(v.t, f.object(v.t, v.name, ir.Declared))
+		f.settle(v, memory(v.t, f.object(v.t, v.name, ir.Declared)))
 	} else {
 		f.declare(v, f.zero(v.t))
 	}
-	return f.homes[v]
+	return v.home
 }
 
 // declare makes a new instance of v, which holds x.
 func (f *function) declare(v *variable, x value) {
 	switch {
 	case x.private && !v.shared && x.addr != nil:
-		f.homes[v] = memory(v.t, x.addr)
+		f.settle(v, memory(v.t, x.addr))
 	case v.inMemory():
 		f.store(f.declareZero(v), x)
 	case v.assigned:
-		f.homes[v] = f.newVars(v.t)
-		f.store(f.homes[v], x)
+		f.settle(v, f.newVars(v.t))
+		f.store(v.home, x)
 	default:
-		f.homes[v] = place{t: v.t, parts: x.parts}
+		f.settle(v, place{t: v.t, parts: x.parts})
 	}
 }
 

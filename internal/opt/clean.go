@@ -15,6 +15,7 @@ func (j *Job) clean() (changed bool) {
 		changed = cleanControl(b) || changed
 	}
 	f.CFG()
+	removed := false
 	for again := true; again; {
 		again = false
 		for _, b := range f.Blocks {
@@ -26,9 +27,11 @@ func (j *Job) clean() (changed bool) {
 				}
 			}
 		}
-		changed = changed || again
+		removed = removed || again
 	}
-	f.Compact()
+	if removed {
+		f.Compact()
+	}
 	for _, b := range f.Blocks {
 		for b.Control.Op == ir.OpJump && len(b.Succs[0].Preds) == 1 && b.Succs[0] != b {
 			absorb(b, b.Succs[0])
@@ -40,7 +43,7 @@ func (j *Job) clean() (changed bool) {
 		}
 	}
 	f.CFG()
-	return changed
+	return changed || removed
 }
 
 func cleanControl(b *ir.Block) bool {

@@ -24,7 +24,7 @@ func (j *Job) fold() bool {
 			b.Append(v)
 		}
 	})
-	j.F.Compact()
+	j.F.ForwardPhis()
 	return true
 }
 

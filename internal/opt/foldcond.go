@@ -78,7 +78,8 @@ func notNil(v *ir.Value) bool {
 	case ir.OpAddr, ir.OpSlotAddr, ir.OpClosure, ir.OpBox:
 		return true
 	case ir.OpAlloc:
-		return v.Block.Func.Objects[v.Index].Placement != ir.Optional
+		placement := v.Block.Func.Objects[v.Index].Placement
+		return placement != ir.Optional && placement != ir.Omitted
 	case ir.OpOffset:
 		return notNil(v.Args[0])
 	case ir.OpResult:

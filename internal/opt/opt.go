@@ -37,6 +37,8 @@ type Job struct {
 	Recursive bool
 	// Pass is the one that is running, for reporting a failure.
 	Pass string
+
+	shared bool // share has run
 }
 
 type pass struct {
@@ -113,9 +115,10 @@ func (j *Job) Begin() {
 
 // tidy folds values and branches until neither makes more of the other.
 func (j *Job) tidy() {
-	for round := range maxRounds {
+	j.run(cleanPass)
+	for range maxRounds {
 		j.run(foldPass)
-		if !j.run(cleanPass) || round == maxRounds-1 {
+		if !j.run(cleanPass) {
 			break
 		}
 	}
@@ -124,24 +127,17 @@ func (j *Job) tidy() {
 
 // Early inlines and simplifies.
 func (j *Job) Early() {
-	for range maxRounds {
-		inlined := j.run(inlinePass)
-		if inlined {
+	feed := []pass{inlinePass, promotePass, threadPass}
+	for i, idle := 0, 0; idle < len(feed) && i < maxRounds*len(feed); i++ {
+		if idle++; j.run(feed[i%len(feed)]) {
 			j.tidy()
-		}
-		promoted := j.run(promotePass)
-		if promoted {
-			j.tidy()
-		}
-		threaded := j.run(threadPass)
-		if threaded {
-			j.tidy()
-		}
-		if !inlined && !promoted && !threaded {
-			break
+			idle = 0
 		}
 	}
-	j.share()
+	// What is too large to inline can leave this to the stage that runs in parallel.
+	if j.shared = Cost(j.F) <= 2*plainBudget || len(j.F.Captures) > 0; j.shared {
+		j.share()
+	}
 }
 
 // InlineRecursion inlines a small function into itself, once, after Early.
@@ -165,6 +161,9 @@ func (j *Job) share() {
 
 // Late finishes a function whose objects have been given their placements.
 func (j *Job) Late() {
+	if !j.shared {
+		j.share()
+	}
 	if j.run(placePass) {
 		j.tidy()
 	}

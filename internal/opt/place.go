@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 )
@@ -9,6 +11,9 @@ import (
 // has decided, and fills in funcvals and boxes. It reports whether it omitted any.
 func (j *Job) placeObjects() (omitted bool) {
 	f := j.F
+	if f.CFG(); !slices.ContainsFunc(f.Blocks, needsPlacing) {
+		return false
+	}
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
 		switch {
 		case v.Op.Allocates():
@@ -18,8 +23,12 @@ func (j *Job) placeObjects() (omitted bool) {
 			b.Append(v)
 		}
 	})
-	f.Compact()
+	f.ForwardPhis()
 	return omitted
+}
+
+func needsPlacing(b *ir.Block) bool {
+	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op.Allocates() || v.Op == ir.OpEscape })
 }
 
 func (j *Job) placeObject(b *ir.Builder, v *ir.Value, o ir.Object) (addr *ir.Value) {
