@@ -46,5 +46,7 @@ func main() {
 	})
 	try(func() { _ = unsafe.Slice(new(int), minus) })
 	try(func() { _ = unsafe.String(nil, zero+1) })
-	try(func() { panic(nil) })
+
+	defer func() { fmt.Printf("%T\n", recover()) }() // its text differs between releases
+	panic(nil)
 }
