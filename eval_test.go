@@ -226,3 +226,16 @@ func TestEvalWithTheProcess(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestEvalRefusesEndlessTypes(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	for _, c := range []struct{ text, want string }{
+		{"func f[T any](n int) { if n > 0 { f[[]T](n-1) } }; unused := 1; f[int](1)", "instantiation cycle"},
+		{"func twice[T any](x T) (s struct{ a, b T }) { return }", ""},
+		{strings.Repeat("twice(", 60) + "0" + strings.Repeat(")", 60), "inferred type expands too much"},
+	} {
+		if _, err := r.Eval(t.Context(), c.text); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.text, err, c.want)
+		}
+	}
+}

@@ -73,7 +73,7 @@ func (l *loader) check(u *unit) {
 		}
 	}()
 	c := checker{l, u}
-	if c.checkExpansion(); u.errs != nil {
+	if c.checkExpansion(func(string) types.Object { return nil }); u.errs != nil {
 		return
 	}
 	if c.checkTypes(); u.errs != nil {

@@ -3,6 +3,7 @@ package load
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 )
 
@@ -16,8 +17,9 @@ import (
 // that is linear in it. They are estimates: names are matched without regard to
 // scope, and a type from another package counts as one part.
 
-// checkExpansion reports a declaration that expands beyond the limits.
-func (c checker) checkExpansion() {
+// checkExpansion reports a declaration that expands beyond the limits. Earlier is
+// as for [Incremental.Check].
+func (c checker) checkExpansion(earlier func(string) types.Object) {
 	decls := make(map[string][]*ast.TypeSpec)
 	for _, s := range c.files {
 		for _, spec := range s.types {
@@ -30,6 +32,7 @@ func (c checker) checkExpansion() {
 	if spelled := newMeasurer(true); c.checkDecls(newMeasurer(false)) && c.checkDecls(spelled) {
 		c.checkLiterals(spelled)
 		c.checkConstants()
+		c.checkInference(spelled, earlier)
 	}
 }
 
@@ -103,14 +106,7 @@ func (m *measurer) decl(spec *ast.TypeSpec) measure {
 	if d, ok := m.done[spec]; ok {
 		return d
 	}
-	var params []string
-	if spec.TypeParams != nil {
-		for _, field := range spec.TypeParams.List {
-			for _, name := range field.Names {
-				params = append(params, name.Name)
-			}
-		}
-	}
+	params := namesOf(spec.TypeParams)
 	m.done[spec] = measure{} // ends a cycle, which go/types will report if it is wrong
 	s := make(size, 1+len(params))
 	outer := m.deepest
@@ -119,6 +115,19 @@ func (m *measurer) decl(spec *ast.TypeSpec) measure {
 	m.done[spec] = measure{s, m.deepest + 1}
 	m.deepest = outer
 	return m.done[spec]
+}
+
+// namesOf returns the names in a list, which may be nil.
+func namesOf(list *ast.FieldList) (names []string) {
+	if list == nil {
+		return nil
+	}
+	for _, field := range list.List {
+		for _, name := range field.Names {
+			names = append(names, name.Name)
+		}
+	}
+	return names
 }
 
 // add adds n copies of the type e to sum.

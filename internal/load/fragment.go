@@ -48,7 +48,7 @@ func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(
 	c := checker{l, root}
 	for _, stage := range []func(){
 		func() { f.imports = inc.follow(c) },
-		c.checkExpansion,
+		func() { c.checkExpansion(earlier) },
 		func() { f.check(c, earlier) },
 		func() {
 			if f.Mistakes == nil {
@@ -188,7 +188,12 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 			}
 		},
 	}
-	_ = types.NewChecker(config, c.prog.Fset, f.Types, f.Info).Files(f.Files) // config.Error has had them all
+	check := types.NewChecker(config, c.prog.Fset, f.Types, f.Info)
+	if check.Files(f.Files) != nil && f.Mistakes == nil {
+		// After any error, excused or not, go/types does not look for generic code
+		// that expands without end. A further round, of no files, makes it.
+		_ = check.Files(nil) // config.Error has had them all
+	}
 }
 
 // isExcused reports whether a fragment may do what err objects to. A name may go

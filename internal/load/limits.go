@@ -69,7 +69,7 @@ func (l *loader) checkNesting(s *source) {
 }
 
 // A watchdog is the last resort against what no look at the syntax can foresee,
-// such as inferred types that double with each call. It is only for the command:
+// such as a field whose type doubles each time it is selected. It is only for the command:
 // there the heap measures the load, and the exit that follows a refusal stops
 // the checking that is left running.
 type watchdog struct {
