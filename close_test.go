@@ -179,3 +179,32 @@ func Run() { defer os.Stdout.WriteString("last words"); probe.Note("started"); f
 	mustContain(t, stdout.String(), "last words")
 	collectUntil(t, "the engine's goroutines have ended", func() bool { return runtime.NumGoroutine() <= before })
 }
+
+func TestContextsEndAfterTheirParentsPackageIsClosed(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	pkg := r.load(`
+type wrapped struct{ context.Context }
+type own struct { context.Context; done chan struct{} }
+func (c own) Done() <-chan struct{} { return c.done }
+func (c own) Err() error { return context.Canceled }
+
+func Derive(done chan struct{}) (a, b context.Context, cancel func()) {
+	a, cancel = context.WithTimeout(context.WithValue(wrapped{context.Background()}, 1, 2), time.Hour)
+	b, _ = context.WithCancel(own{context.Background(), done})
+	return a, b, cancel
+}`)
+	done := make(chan struct{})
+	a, b, cancel := lookup[func(chan struct{}) (a, b context.Context, cancel func())](t, pkg, "Derive")(done)
+	if v := a.Value(1); v != 2 {
+		t.Errorf("the value of the parent is %v, want 2", v)
+	}
+	mustContain(t, fmt.Sprint(b), "plug.own.WithCancel")
+	pkg.Close(t.Context())
+	cancel() // as its timer would
+	close(done)
+	for _, ctx := range []context.Context{a, b} {
+		if receive(t, ctx.Done()); ctx.Err() != context.Canceled {
+			t.Errorf("a context ended with %v", ctx.Err())
+		}
+	}
+}

@@ -119,7 +119,7 @@ func (in *Instance) timeAfterFunc(d time.Duration, fn func()) *time.Timer {
 
 func (in *Instance) contextAfterFunc(ctx context.Context, fn func()) (stop func() bool) {
 	c := in.newCallback(func(any) { fn() })
-	stop = context.AfterFunc(ctx, c.call)
+	stop = context.AfterFunc(lasting(ctx), c.call)
 	c.cancel = func() {
 		defer func() { _ = recover() }() // ctx may be of a loaded type
 		stop()

@@ -37,7 +37,7 @@ func (e *Engine) NewInstance() *Instance { return &Instance{engine: e} }
 // with the given name, which has the form of types.Func.FullName. The stand-in
 // for a method takes the receiver first. Its arguments may escape.
 func (in *Instance) Func(fullName string) (reflect.Value, bool) {
-	for _, find := range []func(string) any{in.controlFunc, in.callbackFunc, in.fmtFunc, in.logFunc, in.flagFunc} {
+	for _, find := range []func(string) any{in.controlFunc, in.callbackFunc, contextFunc, in.fmtFunc, in.logFunc, in.flagFunc} {
 		if fn := find(fullName); fn != nil {
 			return reflect.ValueOf(fn), true
 		}
