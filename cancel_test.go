@@ -212,3 +212,12 @@ func Hang() { Next(); probe.Note("started"); select {} }`)
 		t.Errorf("the next call got %d, %v", n, err)
 	}
 }
+
+// The loop is the host's, and all that it calls of the plugin is a leaf.
+func TestCancelStopsTheHostsLoopOverAMethod(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	r.cancel(lookup[func()](t, r.load(`
+type endless struct{}
+func (endless) Read(b []byte) (int, error) { return len(b), nil }
+func Run() { probe.Note("started"); io.Copy(io.Discard, endless{}) }`), "Run"))
+}

@@ -147,7 +147,10 @@ func TestExitEndsOnlyTheCall(t *testing.T) {
 		`log.Fatalln("bye")`:               1,
 		`log.Default().Fatal("bye")`:       1,
 		`(*log.Logger).Fatal(logger, "x")`: 1,
-		`var l interface{ Fatalf(string, ...any) } = logger; l.Fatalf("x")`: 1,
+		`var l interface{ Fatalf(string, ...any) } = logger; l.Fatalf("x")`:                                                1,
+		`var l interface{ Fatal(...any) } = log.Default(); log.SetOutput(io.Discard); l.Fatal("x")`:                        1,
+		`var s interface{ Parse([]string) error } = flag.CommandLine; s.Parse(os.Args[1:])`:                                2,
+		`var l interface{ Fatalln(...any) } = new(log.Logger); l.(*log.Logger).SetOutput(io.Discard); f := l.Fatalln; f()`: 1,
 		`flag.Parse()`: 2,
 		`flag.NewFlagSet("x", flag.ExitOnError).Parse([]string{"-h"})`:      0,
 		`defer func() { recover() }(); os.Exit(5)`:                          5,
@@ -194,4 +197,40 @@ func TestBadFinalizerIsAPanic(t *testing.T) {
 	for _, args := range []string{`nil, nil`, `1, func(int) {}`, `new(int), func(*string) {}`, `new(int), 1`} {
 		mustContain(t, asError[*graft.PanicError](t, r.run(`func Run() { runtime.SetFinalizer(`+args+`) }`)).Error(), "SetFinalizer")
 	}
+}
+
+func TestWaitGroupIsGuardedBehindAnInterface(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	err := r.run(`func Run() {
+	var g interface{ Go(func()); Wait() } = new(sync.WaitGroup)
+	g.Go(func() { panic(42) })
+	g.Wait()
+}`)
+	if p := asError[*graft.PanicError](t, receive(t, r.errors)); err != nil || p.Value != 42 {
+		t.Errorf("Do returned %v, and OnError got %v", err, p)
+	}
+}
+
+// Package json recovers and panics again at each level.
+func TestRunawayRecursionThroughJSON(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	err := r.run(`import "encoding/json"
+type T struct{}
+func (t T) MarshalJSON() ([]byte, error) { return json.Marshal(t) }
+func Run() { defer probe.Note("deferred"); json.Marshal(T{}) }`)
+	if !errors.Is(err, graft.ErrStackOverflow) {
+		t.Errorf("Do returned %v, want a stack overflow", err)
+	}
+	r.expect("deferred")
+}
+
+func TestRunawayRecursionOutlastsPanicsInDeferredFunctions(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	err := r.run(`func f() { f() }
+func g() { defer func() { recover() }(); defer panic(1); f() }
+func Run() { defer panic(2); defer probe.Note("deferred"); g() }`)
+	if !errors.Is(err, graft.ErrStackOverflow) {
+		t.Errorf("Do returned %v, want a stack overflow", err)
+	}
+	r.expect("deferred")
 }

@@ -175,11 +175,11 @@ func TestFailureIsAnInternalError(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, source := range map[string]string{
-		"larger than address space":      "var V [1 << 50]int64",
+		"larger than address space":      "func F() any { return new([1 << 50]int64) }",
 		"channel element type too large": "func F() any { return make(chan [1 << 16]byte) }",
 		"stack frame too large":          "func F(x [1 << 30]byte) {}",
 		"anonymous interface refers":     "type T interface{ m(interface{ T }) }",
-		"Graft's limit":                  "var V [1 << 40]*int",
+		"Graft's limit":                  "func F() any { return new([1 << 40]*int) }",
 		"illegal types for operand":      "func F() { print(struct{}{}) }",
 	} {
 		prog, importer := check(t, "package codegen\n"+source)

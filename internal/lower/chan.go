@@ -53,6 +53,11 @@ func (f *function) commCase(clause *ast.CommClause) commCase {
 	case *ast.SendStmt:
 		c.isSend = true
 		c.ch, c.elem = f.sendOperands(s)
+		if c.elem.Op != ir.OpAlloc { // the table of cases may have to be on the heap, and what it points to with it
+			x := f.load(memory(c.ch.t.Elem(), c.elem))
+			c.elem = f.temp(x.t)
+			f.store(memory(x.t, c.elem), x)
+		}
 		return c
 	case *ast.AssignStmt:
 		recv = s.Rhs[0]

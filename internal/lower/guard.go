@@ -6,6 +6,7 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/rtype"
 )
 
 // blocking returns the function for a channel operation that may wait: the
@@ -40,4 +41,11 @@ func (f *function) printToInstance(args []value, helpers []goabi.Helper, newline
 		args[i] = f.convert(x, f.p.Types.Any())
 	}
 	f.callHook("rt.Print", f.p.guards.Printer(), f.boolean(f.Bool(newline)), f.sliceOf(f.p.Types.Any().Slice(), args, ""))
+}
+
+// divert returns the code that guarded code calls in place of a method in an itab.
+func (f *function) divert(code *ir.Value) *ir.Value {
+	word := []*rtype.Type{f.basic(reflect.Uintptr)}
+	sig := f.p.Types.Func(word, word, false).Signature()
+	return f.Call(ir.OpCall, f.p.Support("rt.Divert", rt.Divert), sig, code)[0]
 }

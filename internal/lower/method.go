@@ -9,6 +9,7 @@ import (
 
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/rt"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -73,6 +74,9 @@ func (f *function) bindMethod(s *selected) (callee, value) {
 	data := f.of(f.basic(reflect.UnsafePointer), s.recv.data())
 	f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
 	code := f.loadFixed(ir.I64, s.recv.tab(), goabi.ItabFun+goabi.PtrSize*int64(m.Owner.IndexOf(m)))
+	if f.p.guards != nil && rt.Diverts(m.Name) {
+		code = f.divert(code)
+	}
 	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code, method: m}, data
 }
 

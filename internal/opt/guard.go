@@ -16,9 +16,9 @@ type Guards struct {
 }
 
 // guard adds the checks that let a host stop loaded code. Code can run for ever
-// only through a loop or a cycle of calls. So it polls on each back edge, and
-// on entering a function that can be part of such a cycle, where it also
-// measures the stack. Any function checks that its package is still open.
+// only through a loop, which may be the host's, or a cycle of calls. So it polls
+// on each back edge and on entering any function, where it also checks that its
+// package is still open. A function that can be part of a cycle measures the stack.
 //
 // It runs after inlining, so that small functions cost nothing.
 func (j *Job) guard() bool {
@@ -95,13 +95,13 @@ func (g *Guards) enter(b *ir.Builder, cyclic bool) {
 		limit = b.Load(ir.I64, ir.Full, b.F.Addr(ir.I64, g.Limit), 0)
 	}
 	checkOpen := func() { b.PanicIf(ir.Eq, limit, b.Int(0), g.Closed) }
-	if !cyclic {
+	if cyclic {
+		rarely(b, ir.GeU, b.Emit(ir.OpDepth, ir.I64), limit, func() {
+			checkOpen()
+			b.CallScalars(g.Overflow, nil)
+		})
+	} else {
 		checkOpen()
-		return
 	}
-	rarely(b, ir.GeU, b.Emit(ir.OpDepth, ir.I64), limit, func() {
-		checkOpen()
-		b.CallScalars(g.Overflow, nil)
-	})
 	poll(b, g.InterruptedAtEntry)
 }

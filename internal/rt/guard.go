@@ -16,6 +16,9 @@ const MaxDepth = 60 << 20
 // deferDepth is the further stack that deferred functions may use.
 const deferDepth = 2 << 20
 
+// sealDepth is the depth of stack from which only its task can recover a stop.
+const sealDepth = 256 << 10
+
 // Grace is how long the deferred functions of a stopped task may take.
 const Grace = 100 * time.Millisecond
 
@@ -114,6 +117,11 @@ func (t *task) check() (inGrace bool) {
 
 func (t *task) raise() {
 	t.grace.raised()
+	if g := goroutine.Current(); g.Depth() > t.base+sealDepth && t.catches {
+		// Host code such as package json recovers and panics again at each level
+		// of a recursion, and the runtime takes quadratic time over that.
+		defer g.Seal()
+	}
 	panic(t.cause())
 }
 

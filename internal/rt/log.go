@@ -16,12 +16,8 @@ func (in *Instance) logFunc(name string) any {
 		return setLoggerOutput
 	case "(*log.Logger).Writer":
 		return loggerWriter
-	case "(*log.Logger).Fatal":
-		return func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) }
-	case "(*log.Logger).Fatalln":
-		return func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) }
-	case "(*log.Logger).Fatalf":
-		return func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) }
+	case "(*log.Logger).Fatal", "(*log.Logger).Fatalln", "(*log.Logger).Fatalf":
+		return diverted[strings.TrimPrefix(name, "(*log.Logger).")]
 	}
 	name, ok := strings.CutPrefix(name, "log.")
 	if !ok {
@@ -71,7 +67,7 @@ func fatal(l *log.Logger, text string) {
 
 // A fatalWriter is the output of a logger that loaded code has made.
 //
-// A call of Fatal through an interface reaches the host's own method, not a
+// A call of Fatal from host code reaches the host's own method, not a
 // stand-in. Its write is the last chance to end the call in place of the process.
 type fatalWriter struct{ io.Writer }
 

@@ -23,6 +23,7 @@ type task struct {
 
 	outer       *task           // what the goroutine was doing before this call
 	base        goroutine.Depth // the frames below this are the task's
+	catches     bool            // it is in run, as a coroutine's task is not
 	bornStopped bool
 	fault       error // the cause, if the task brought the stop on itself
 	grace       grace
@@ -108,6 +109,7 @@ func (t *task) attach() {
 // one, and otherwise the panic. The caller must have deferred leave.
 func (t *task) run(fn func()) error {
 	t.attach()
+	t.catches = true
 	err := t.catch(fn)
 	if p, ok := err.(*PanicError); ok && p.text == "" && t.cause() == nil {
 		p.text = describe(p.Value)
@@ -123,6 +125,7 @@ func (t *task) catch(fn func()) (err error) {
 	returned := false
 	func() {
 		defer func() {
+			goroutine.Current().Unseal() // see raise
 			if v := recover(); v != nil && t.cause() == nil {
 				err = errorOf(v)
 			}

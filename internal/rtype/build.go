@@ -173,8 +173,8 @@ func (b *builder) findOrMake(t *Type) {
 }
 
 // findInHost looks for t among the host's descriptors. If the linker has pruned
-// the methods of one, the host never puts it in an interface, so nothing can
-// tell it from one of our own, whose methods work.
+// the methods of one, calling them through it would be fatal, so it will not do.
+// The host never puts a value of such a type in an interface.
 func (b *builder) findInHost(t *Type) *goabi.Type {
 	candidates := goabi.HostTypes(t.String())
 	for _, p := range goabi.HostTypes("*" + t.String()) {

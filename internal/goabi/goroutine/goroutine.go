@@ -30,10 +30,15 @@ type G struct {
 }
 
 type _panic struct {
-	_  any        // arg
-	_  [3]uintptr // link, startPC, startSP
-	_  [2]uintptr // the frame's sp and a pc, in an order that depends on the release
-	fp uintptr
+	arg  any // nil for a Goexit
+	link *_panic
+	_    [2]uintptr // startPC, startSP
+	_    [2]uintptr // the frame's sp and a pc, in an order that depends on the release
+	fp   uintptr
+	_    [3]uintptr // retpc, deferBitsPtr, slotsPtr
+	_    [2]bool    // recovered, repanicked
+
+	goexit bool
 }
 
 const pollBits = 0xff
@@ -82,6 +87,25 @@ func (g *G) Unwinding() Depth {
 		return 0
 	}
 	return Depth(g.stack.hi - g._panic.fp)
+}
+
+// Seal makes the latest panic pass for a Goexit: recover returns nil, and a later
+// panic that is recovered does not end it. It is for a deferred call.
+//
+//go:nosplit
+//go:norace
+func (g *G) Seal() { g._panic.goexit = true }
+
+// Unseal undoes Seal for all of g's panics. A true Goexit is left alone.
+//
+//go:nosplit
+//go:norace
+func (g *G) Unseal() {
+	for p := g._panic; p != nil; p = p.link {
+		if p.arg != nil {
+			p.goexit = false
+		}
+	}
 }
 
 // Returns yields the return address of each frame below base, innermost first.
