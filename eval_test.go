@@ -227,10 +227,12 @@ func TestEvalWithTheProcess(t *testing.T) {
 	}
 }
 
-func TestEvalRefusesEndlessTypes(t *testing.T) {
+func TestEvalHasLimits(t *testing.T) {
 	r := newRig(t, graft.Config{})
 	for _, c := range []struct{ text, want string }{
 		{"func f[T any](n int) { if n > 0 { f[[]T](n-1) } }; unused := 1; f[int](1)", "instantiation cycle"},
+		{"var a [1 << 40]byte", "main.a: symbol too large"},
+		{"b := [1 << 40]byte{}", "main.b: symbol too large"},
 		{"func twice[T any](x T) (s struct{ a, b T }) { return }", ""},
 		{strings.Repeat("twice(", 60) + "0" + strings.Repeat(")", 60), "inferred type expands too much"},
 	} {

@@ -116,6 +116,10 @@ func main() {
 	defer func() { fmt.Printf("%v %q %d %d", recover(), os.Getenv("GODEBUG"), debug.SetGCPercent(100), runtime.NumGoroutine()) }()
 	panic(nil)
 }
+-- about/main.go --
+package main
+import "runtime/debug"
+func main() { info, _ := debug.ReadBuildInfo(); println(info.Path, info.Main.Path, info.Main.Version) }
 -- lib/lib.go --
 package lib
 func Double(n int) int { return 2 * n }
@@ -146,6 +150,7 @@ func TestCommand(t *testing.T) {
 		"run goexit.go":             {"", "", 5},
 		"run -guard goexit.go":      {"", "", 5},
 		"run state.go":              {`<nil> "" 77 1`, "", 0},
+		"run ./about":               {"", "example.com/m/about example.com/m (devel)", 0},
 		"run broken.go":             {"", "broken.go:3:15: undefined: missing\n", 1},
 		"run absent.go":             {"", "absent.go", 1},
 		"run ./lib":                 {"", "not a main package", 1},

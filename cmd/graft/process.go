@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compile"
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/rt"
 )
 
@@ -24,13 +26,14 @@ type process struct {
 	engine           *engine.Engine
 	guarded          bool
 	restoreCollector func()
+	origin           load.Origin // of the program, once that is loaded
 }
 
 func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
 	var err error
 	p.engine, err = engine.New(engine.Config{
-		Imports: append(imports, inspectPackage),
+		Imports: append(withBuildInfo(imports, p.readBuildInfo), inspectPackage),
 		Runtime: rt.Config{OnError: die},
 		Unsafe:  true,
 		Process: !guarded,
@@ -41,12 +44,20 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	return p, err
 }
 
+func (p *process) readBuildInfo() (*debug.BuildInfo, bool) { return buildInfo(p.origin), true }
+
 // run compiles a program and runs it on the main goroutine, with args as its
 // os.Args. It returns an error if the program does not compile, and otherwise
 // only if main does.
 func (p *process) run(args []string, source engine.Source) error {
 	ctx := context.Background()
-	pkg, err := p.engine.Compile(ctx, source)
+	pkg, err := p.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
+		prog, err := source(cfg)
+		if err == nil {
+			p.origin = prog.Origin
+		}
+		return prog, err
+	})
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func (l *loader) check(u *unit) {
 		c.readDirectives(s.ast)
 	}
 	c.checkBodies()
+	c.checkVariables(u.Types.Scope())
 	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {
 		c.errorf(u.Files[0].Name, "function main is undeclared in the main package")
 		c.blameCgo()

@@ -56,6 +56,8 @@ func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(
 					c.readDirectives(file)
 				}
 				c.checkBodies()
+				c.checkVariables(f.Types.Scope())
+				c.checkVariables(f.Types.Scope().Parent()) // has those that := declared
 			}
 		},
 	} {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
+	"runtime"
 	"runtime/metrics"
 	"sync/atomic"
 	"time"
@@ -12,7 +14,8 @@ import (
 // The limits, with srcfs.MaxText on the size of a file. docs/modules.md states
 // them.
 const (
-	maxEmbed = 256 << 20 // bytes in one go:embed variable
+	maxEmbed    = 256 << 20     // bytes in one go:embed variable
+	maxVariable = 2_000_000_000 // bytes in a package-level variable, as in gc
 
 	// go/types takes time that is quadratic in the depth of the syntax tree.
 	// Generated code has long chains such as a + b + c, so those count for less.
@@ -66,6 +69,20 @@ func (l *loader) checkNesting(s *source) {
 		depths = append(depths, depth)
 		return true
 	})
+}
+
+// checkVariables reports the variables of a package that are too large. They are
+// allocated as it is loaded, and running out of memory would end the host.
+func (c checker) checkVariables(scope *types.Scope) {
+	sizes := types.SizesFor("gc", runtime.GOARCH)
+	for _, name := range scope.Names() {
+		if v, ok := scope.Lookup(name).(*types.Var); ok {
+			// The compiler refuses the type itself if no value can have it.
+			if size := sizes.Sizeof(v.Type()); size > maxVariable && size < 1<<50 {
+				c.unit.errs = append(c.unit.errs, c.prog.Errorf(v.Pos(), "%s.%s: symbol too large (%d bytes > %d bytes)", c.Path, name, size, maxVariable))
+			}
+		}
+	}
 }
 
 // A watchdog is the last resort against what no look at the syntax can foresee,

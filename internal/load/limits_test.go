@@ -36,6 +36,7 @@ func first[A, B any](p P[A, B]) A { return p.a }
 		{"literal", "var _ " + nest(60, "struct{ a, b ", "int", "}"), "type expands too much"},
 		{"chain", steps(3000, "type T0 int", "type T%d [1]T%d"), "type T500 is nested too deeply"},
 		{"constant", steps(60, `const s0 = "x"`, "const s%d = s%d + s%[2]d"), "constant s24 is too long"},
+		{"variable", "var a [1 << 40]byte", "p.a: symbol too large"},
 		{"nested calls", twice + "var _ = " + nest(60, "twice(", "0", ")"), "inferred type expands too much"},
 		{"variables", twice + "var last = x60\n" + steps(60, "var x0 = 0", "var x%d = twice(x%d)"), "inferred type expands too much"},
 		{"locals", twice + "func _() {\n" + steps(60, "x0 := 0", "x%d := pair(x%d, &x%[2]d)") + "\n}", "inferred type expands too much"},

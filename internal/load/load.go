@@ -208,7 +208,7 @@ func (l *loader) finish(root *unit, debugged ...*unit) (*Program, error) {
 	for _, u := range order {
 		l.prog.Packages = append(l.prog.Packages, u.Package)
 	}
-	l.prog.Root = root.Package
+	l.prog.Root, l.prog.Origin = root.Package, Origin{root.ImportPath, root.Module.Path}
 	return l.prog, nil
 }
 

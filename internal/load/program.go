@@ -33,8 +33,13 @@ type Program struct {
 	// the root's //go:debug lines imply. The environment's settings override it.
 	GODEBUG string
 
+	Origin Origin
+
 	files []*token.File
 }
+
+// An Origin is the import path of a program's root, and the path of its module, if any.
+type Origin struct{ Package, Module string }
 
 // Release takes the program's files out of its file set, so that a long-lived
 // set does not grow with each load. Their positions mean nothing afterwards.
