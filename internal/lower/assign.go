@@ -6,6 +6,8 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+
+	"github.com/graftgo/graft/internal/rtype"
 )
 
 func (f *function) declStmt(d *ast.GenDecl) {
@@ -93,7 +95,13 @@ func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
 	if len(rhs) == 1 {
 		f.prepare(rhs[0])
 	} else {
-		f.hoist(rhs...)
+		for i, e := range rhs {
+			var t *rtype.Type
+			if !isBlank(lhs[i]) {
+				t = f.typeOf(lhs[i])
+			}
+			f.hoistAs(e, t)
+		}
 	}
 	values := make([]value, len(rhs))
 	for i, e := range rhs {

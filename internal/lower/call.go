@@ -57,20 +57,20 @@ func (f *function) invoke(c callee, args []value) []value {
 }
 
 // named takes e apart if it names a function or a method, with or without type arguments.
-func (f *function) named(e ast.Expr) (name *ast.Ident, sel *ast.SelectorExpr) {
+func (s *scope) named(e ast.Expr) (name *ast.Ident, sel *ast.SelectorExpr) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.IndexExpr:
-		if f.isInstantiation(e) {
-			return f.named(e.X)
+		if s.isInstantiation(e) {
+			return s.named(e.X)
 		}
 	case *ast.IndexListExpr:
-		return f.named(e.X)
+		return s.named(e.X)
 	case *ast.SelectorExpr:
-		if name, _ = f.named(e.Sel); name != nil && f.info.Selections[e] != nil {
+		if name, _ = s.named(e.Sel); name != nil && s.info.Selections[e] != nil {
 			sel = e
 		}
 	case *ast.Ident:
-		if _, ok := f.info.Uses[e].(*types.Func); ok {
+		if _, ok := s.info.Uses[e].(*types.Func); ok {
 			name = e
 		}
 	}
@@ -134,8 +134,13 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 	var spread []value
 	if f.isTuple(e.Args) {
 		spread = f.tuple(e.Args[0])
-	} else {
-		f.hoist(e.Args...)
+	} else if len(e.Args) == 1 {
+		f.hoist(e.Args[0])
+	} else if len(e.Args) > 1 {
+		typ := f.typeOf(e.Fun)
+		for i, arg := range e.Args {
+			f.hoistAs(arg, argumentType(typ, e, i))
+		}
 	}
 
 	var m *selected
@@ -159,10 +164,7 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 	}
 	args = make([]value, 1, 2+max(len(e.Args), len(spread)))
 	for i := range max(len(e.Args), len(spread)) {
-		t := params[min(i, len(params)-1)]
-		if i >= fixed {
-			t = t.Elem()
-		}
+		t := argumentType(typ, e, i)
 		if spread != nil {
 			args = append(args, f.convert(spread[i], t))
 		} else {
@@ -182,6 +184,15 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 		observe(Call{f.site(), c.obj, c.sym, c.op, c.typ})
 	}
 	return c, args, kept
+}
+
+// argumentType returns the type that argument i of a call of a function of type typ is converted to.
+func argumentType(typ *rtype.Type, e *ast.CallExpr, i int) *rtype.Type {
+	last := len(typ.Params()) - 1
+	if i >= last && typ.IsVariadic() && !e.Ellipsis.IsValid() {
+		return typ.Params()[last].Elem()
+	}
+	return typ.Params()[i]
 }
 
 // disguisedPointers finds the arguments of the form uintptr(unsafe.Pointer(p)) for

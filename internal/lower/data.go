@@ -67,7 +67,13 @@ func (p *Program) newData(name string, size int64, flags ir.SymbolFlags) *ir.Sym
 	return sym
 }
 
+// maxData is the size from which gc refuses a datum.
+const maxData = 2e9
+
 func (p *Program) newHeapData(name string, t *rtype.Type) *ir.Symbol {
+	if t.Size() > maxData {
+		p.errorf(p.At, "data too large (%d bytes > %d bytes)", t.Size(), int64(maxData))
+	}
 	sym := &ir.Symbol{Name: name, Data: &ir.Data{Layout: t.Layout().Layout}}
 	p.out.Heap = append(p.out.Heap, HeapData{sym, t.Layout()})
 	return sym

@@ -71,7 +71,7 @@ func (f *function) expr(e ast.Expr) value {
 }
 
 // isInstantiation reports whether e gives a generic function a type argument.
-func (f *function) isInstantiation(e *ast.IndexExpr) bool { return f.info.Types[e.Index].IsType() }
+func (s *scope) isInstantiation(e *ast.IndexExpr) bool { return s.info.Types[e.Index].IsType() }
 
 // exprAs returns the value of e as it is assigned to something of type t.
 func (f *function) exprAs(e ast.Expr, t *rtype.Type) value {
@@ -127,7 +127,9 @@ func (f *function) valuesAs(list []ast.Expr, want []*rtype.Type) []value {
 	if len(list) == 1 {
 		f.prepare(list[0])
 	} else {
-		f.hoist(list...)
+		for i, e := range list {
+			f.hoistAs(e, want[i])
+		}
 	}
 	values := make([]value, len(list))
 	for i, e := range list {

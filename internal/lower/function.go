@@ -60,9 +60,18 @@ func (p *Program) newScope(info *types.Info, env *rtype.Env) *scope {
 }
 
 func (s *scope) typeFor(t types.Type) *rtype.Type    { return s.p.Types.Of(t, s.env) }
-func (s *scope) typeOf(e ast.Expr) *rtype.Type       { return s.typeFor(s.info.TypeOf(e)) }
 func (s *scope) basic(kind reflect.Kind) *rtype.Type { return s.p.Types.Basic(kind) }
 func (s *scope) helper(h goabi.Helper) *ir.Symbol    { return s.p.runtime.Helpers[h] }
+
+// typeOf returns the type of e. For a generic function, go/types may have left the instance to Instances.
+func (s *scope) typeOf(e ast.Expr) *rtype.Type {
+	t := s.info.TypeOf(e)
+	if sig, ok := t.(*types.Signature); ok && sig.TypeParams().Len() > 0 {
+		name, _ := s.named(e)
+		t = s.info.Instances[name].Type
+	}
+	return s.typeFor(t)
+}
 
 // newFunction starts a function and returns its parameters. One that has no
 // position is attributed to no file, as gc's wrappers are.

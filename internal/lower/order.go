@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+
+	"github.com/graftgo/graft/internal/rtype"
 )
 
 // The spec orders calls, receives and logical operators from left to right, but
@@ -66,6 +68,24 @@ func (f *function) hoist(list ...ast.Expr) {
 	}
 }
 
+// hoistAs is hoist for an expression that is converted to t. If t is an interface,
+// gc evaluates in this pass an operand that it needs the address of, and that has none.
+func (f *function) hoistAs(e ast.Expr, t *rtype.Type) {
+	f.hoist(e)
+	if t == nil || !t.IsInterface() || f.isRemembered(e) {
+		return
+	}
+	if tv := f.info.Types[e]; tv.IsValue() && tv.Value == nil && !tv.Addressable() && !tv.IsNil() && boxedByAddress(f.typeOf(e)) {
+		f.remember(e, f.snapshot(f.expr(e)))
+	}
+}
+
+// boxedByAddress is the needsaddr of gc's dataWordFuncName.
+func boxedByAddress(t *rtype.Type) bool {
+	isWord := !t.HasPointers() && t.Size() == t.Align() && t.Size() > 1
+	return !isWord && t.Kind != reflect.Interface && t.Kind != reflect.String && t.Kind != reflect.Slice
+}
+
 func (f *function) hoistOperands(e ast.Expr) {
 	switch e := e.(type) {
 	case *ast.ParenExpr:
@@ -84,12 +104,18 @@ func (f *function) hoistOperands(e ast.Expr) {
 		f.hoist(e.X)
 	case *ast.BinaryExpr:
 		f.hoist(e.X, e.Y)
-	case *ast.KeyValueExpr:
-		f.hoist(e.Key, e.Value)
 	case *ast.CompositeLit:
-		f.hoist(e.Elts...)
-	case *ast.CallExpr:
-		f.hoist(e.Args...)
+		t := f.literalType(e)
+		list, _ := f.elements(e, t)
+		for _, el := range list {
+			if t.Kind == reflect.Struct {
+				f.hoistAs(el.expr, t.Fields()[el.index].Type)
+			} else {
+				f.hoistAs(el.expr, t.Elem())
+			}
+		}
+	case *ast.CallExpr: // a conversion
+		f.hoistAs(e.Args[0], f.typeOf(e))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
+	"strings"
 
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
@@ -15,9 +16,11 @@ import (
 type place struct {
 	t *rtype.Type
 
-	addr    *ir.Value
-	off     int64
-	inArray bool
+	addr         *ir.Value
+	off          int64
+	inArray      bool
+	pointedTo    bool // it is *p for some p
+	isHeaderData bool // see isHeader
 
 	inVars bool
 	first  int32
@@ -36,6 +39,8 @@ func (p place) plus(off int64) place {
 func (p place) field(i int) place {
 	outer := p.t
 	if p.t = outer.Fields()[i].Type; p.addr != nil {
+		p.isHeaderData = i == 0 && p.pointedTo && isHeader(outer)
+		p.pointedTo = false
 		return p.plus(outer.Offset(i))
 	}
 	from, to := outer.FieldParts(i)
@@ -43,6 +48,13 @@ func (p place) field(i int) place {
 		p.parts = p.parts[from:to]
 	}
 	return p
+}
+
+// isHeader reports whether t is reflect.SliceHeader or StringHeader. Package unsafe
+// promises that their first field, reached through a pointer, is treated as a pointer.
+func isHeader(t *rtype.Type) bool {
+	host := t.Host()
+	return host != nil && host.PkgPath() == "reflect" && strings.HasSuffix(host.Name(), "Header")
 }
 
 // placeOfValue returns a place to read v from.
@@ -71,6 +83,8 @@ func (f *function) load(p place) value {
 	switch {
 	case !p.t.IsSplit():
 		return value{t: p.t, addr: f.address(p)}
+	case p.isHeaderData:
+		return f.of(p.t, f.Emit(ir.OpCast, ir.I64, f.Load(ir.Ptr, ir.Full, p.addr, p.off)))
 	case p.addr == nil && !p.inVars:
 		return value{t: p.t, parts: p.parts}
 	}
@@ -92,13 +106,18 @@ func (f *function) store(p place, v value) {
 	if !p.t.IsSplit() {
 		f.move(p.t, f.address(p), v)
 		return
+	} else if p.isHeaderData {
+		pointer := f.Emit(ir.OpCast, ir.Ptr, v.scalar())
+		f.Emit(ir.OpEscape, ir.Void, pointer)
+		f.Store(ir.Full, p.addr, p.off, pointer)
+		return
 	}
 	for i, part := range p.t.Parts() {
 		if p.inVars {
 			f.Set(p.first+int32(i), v.parts[i])
 		} else {
 			store := f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
-			if p.inArray && !p.t.HasPointers() {
+			if p.inArray && !p.t.HasPointers() && !f.p.unsafe {
 				store.Flags |= ir.Element
 			}
 		}
@@ -132,7 +151,7 @@ func (f *function) clear(p place) {
 // deref returns the place that the pointer p refers to.
 func (f *function) deref(p value) place {
 	f.Emit(ir.OpNilCheck, ir.Void, p.ptr())
-	return memory(p.t.Elem(), p.ptr())
+	return place{t: p.t.Elem(), addr: p.ptr(), pointedTo: true}
 }
 
 // place returns the place of an addressable expression. For any other it

@@ -11,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/emit"
@@ -51,6 +52,7 @@ type Program struct {
 	commons  map[string]*ir.Symbol
 	hooks    map[string]*hostFunc
 
+	unsafe    bool // some package could lay an array over anything
 	instances int
 	out       Output
 	// At is the position being lowered, for reporting a failure.
@@ -79,7 +81,7 @@ type funcKey struct {
 }
 
 // maxInstances bounds the instances of generic functions and methods in a program.
-const maxInstances = 100_000
+const maxInstances = 50_000
 
 // New returns a Program that has lowered nothing.
 func New(host *hostpkg.Importer, guards *rt.Instance, target *ir.Target, runtime *emit.Runtime) *Program {
@@ -103,6 +105,7 @@ func (p *Program) Add(source *load.Program) (inits []*ir.Symbol) {
 	p.source, p.fset = source, source.Fset
 	for _, pkg := range source.Packages {
 		p.packages[pkg.Types] = pkg
+		p.unsafe = p.unsafe || slices.Contains(pkg.Types.Imports(), types.Unsafe)
 		inits = append(inits, p.declarePackage(pkg)...)
 	}
 	return inits

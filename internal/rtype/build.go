@@ -200,7 +200,7 @@ func (b *builder) matches(t *Type, rt reflect.Type) bool {
 		return rt.PkgPath() == t.named.obj.Pkg().Path()
 	}
 	for i, f := range t.fields {
-		if have := rt.Field(i); have.Type != b.reflect(f.Type) || have.PkgPath != pathOf(f.Pkg) {
+		if have := rt.Field(i); have.Name != f.Name || have.Type != b.reflect(f.Type) || have.PkgPath != pathOf(f.Pkg) {
 			return false
 		}
 	}

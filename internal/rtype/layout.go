@@ -205,13 +205,29 @@ func (t *Type) markPointers(l *ir.Layout, off int64) {
 			}
 		}
 	case t.Kind == reflect.Array:
-		for i := range t.Len() {
-			t.Elem().markPointers(l, off+i*t.Elem().Size())
-		}
+		t.markElements(l, off)
 	default:
 		for i, f := range t.Fields() {
 			f.Type.markPointers(l, off+t.Offset(i))
 		}
+	}
+}
+
+// markElements is markPointers for an array. Its mask repeats every eight
+// elements, so the bytes between its two ends are copies.
+func (t *Type) markElements(l *ir.Layout, off int64) {
+	const ends = 32
+	n, size := t.Len(), t.Elem().Size()
+	for i := int64(0); i < n; i++ {
+		if i == ends && n > 2*ends {
+			from, to := (off+i*size)/64, (off+(n-ends/2)*size)/64
+			l.Mask = append(l.Mask, make([]byte, to-int64(len(l.Mask)))...)
+			for b := from; b < to; b++ {
+				l.Mask[b] = l.Mask[b-size/8]
+			}
+			i = n - ends
+		}
+		t.Elem().markPointers(l, off+i*size)
 	}
 }
 

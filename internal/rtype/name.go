@@ -159,7 +159,9 @@ func (p *printer) field(f Field) {
 		base = base.elem
 	}
 	n := base.named
-	if !f.Embedded || n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && pathOf(n.obj.Pkg()) != pathOf(f.Pkg) {
+	// Only a symbol's name tells an embedded field apart from one whose name is its type's.
+	renamed := n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && pathOf(n.obj.Pkg()) != pathOf(f.Pkg)
+	if !f.Embedded || p.link && renamed {
 		if p.link {
 			p.qualify(f.Pkg)
 		}

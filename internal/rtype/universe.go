@@ -61,6 +61,7 @@ type namedKey struct {
 type Env struct {
 	params []*types.TypeParam
 	args   []*Type
+	own    int // how many of them, at the end, are a type's and not a function's
 	cache  map[types.Type]*Type
 }
 
@@ -240,20 +241,20 @@ func (u *Universe) convertNamed(t *types.Named, env *Env) *Type {
 	// A type declared in a generic function is a new one for each instance.
 	var outer *Env
 	n := &named{obj: obj}
-	if isLocal(obj) && len(env.args) > 0 {
-		outer, n.args, n.outer = env, slices.Clip(env.args), len(env.args)
-		// Within the declaration of a local generic type, env has its parameters too.
-		if own := slices.IndexFunc(env.params, func(p *types.TypeParam) bool { return isLocalParam(p) }); own >= 0 {
-			outer = &Env{params: env.params[:own:own], args: env.args[:own:own]}
-			n.args, n.outer = outer.args, own
+	if count := len(env.args) - env.own; count > 0 && isLocal(obj) {
+		if outer = env; env.own > 0 {
+			outer = &Env{params: env.params[:count], args: env.args[:count]}
 		}
+		n.args, n.outer = env.args[:count:count], count
 	}
 	n.args = append(n.args, u.OfList(t.TypeArgs(), env)...)
 	key := namedKey{obj, Key(n.args)}
 	if known := u.nameds[key]; known != nil {
 		return known
 	}
-	n.env = outer.With(t.Origin().TypeParams(), n.args[n.outer:])
+	if n.env = outer.With(t.Origin().TypeParams(), n.args[n.outer:]); n.env != outer {
+		n.env.own = len(n.args) - n.outer
+	}
 	made := u.literal(&Type{Kind: kindOf(t.Origin().Underlying()), named: n})
 	if obj.Pkg() == nil {
 		n.host = reflect.TypeFor[error]()
@@ -272,13 +273,6 @@ func (u *Universe) convertNamed(t *types.Named, env *Env) *Type {
 // isLocal reports whether obj is declared in a function.
 func isLocal(obj types.Object) bool {
 	return obj.Parent() != nil && obj.Pkg() != nil && obj.Parent() != obj.Pkg().Scope()
-}
-
-// isLocalParam reports whether p is a parameter of a type that is declared in a
-// function. The scope of any other lies directly in that of its file.
-func isLocalParam(p *types.TypeParam) bool {
-	scope := p.Obj().Parent()
-	return scope != nil && scope.Parent().Parent() != p.Obj().Pkg().Scope()
 }
 
 func kindOf(under types.Type) reflect.Kind {
