@@ -65,7 +65,7 @@ func exporting(symbols map[string]any) graft.Config {
 
 var knownImports = []string{
 	"bufio", "context", "errors", "example.com/api", "flag", "fmt", "io", "iter", "log",
-	"net/http", "os", "runtime", "sort", "sync", "test/probe", "time",
+	"net/http", "os", "reflect", "runtime", "sort", "sync", "test/probe", "time",
 }
 
 // plugin returns a file system in which plug/plug.go holds decls. The package
