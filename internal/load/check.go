@@ -45,7 +45,7 @@ func (l *loader) checkAll(units []*unit) error {
 			errs = append(errs, units[0].errs...)
 			units = units[1:]
 		case <-ticks:
-			if err := l.watch.tick(l.size); err != nil {
+			if err := l.watch.tick(l.size, processorTime()); err != nil {
 				return err
 			}
 		}

@@ -14,8 +14,9 @@ import (
 
 func TestWatchdog(t *testing.T) {
 	var w watchdog
+	perTick := 8 * watchInterval
 	ticksToRefusal := func(size int) (n time.Duration) {
-		for n < 1000 && w.tick(size) == nil {
+		for n < 1000 && w.tick(size, w.cpu+perTick) == nil {
 			n++
 		}
 		return n
@@ -29,6 +30,10 @@ func TestWatchdog(t *testing.T) {
 	}
 	if n := ticksToRefusal(1 << 20); n != 1000 {
 		t.Errorf("a large program was refused after %d ticks", n)
+	}
+	w.spent, perTick = 0, watchInterval/10
+	if n := ticksToRefusal(0); n*perTick != maxTime {
+		t.Errorf("with a tenth of a processor, refused after using %v, want %v", n*perTick, maxTime)
 	}
 }
 

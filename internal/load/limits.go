@@ -92,17 +92,20 @@ func (c checker) checkVariables(scope *types.Scope) {
 type watchdog struct {
 	active atomic.Int32 // calls of go/types in progress
 	spent  time.Duration
+	cpu    time.Duration // of the process, at the last tick
 }
 
 const watchInterval = 20 * time.Millisecond
 
-// tick checks the limits for a program of the given size. It counts ticks and
-// ignores the clock, so that a process that was suspended is not blamed.
-func (w *watchdog) tick(size int) error {
-	if w.active.Load() == 0 {
+// tick checks the limits for a program of the given size. It charges the processor
+// time that the process has used, so that a busy machine is not held against the
+// program, but only one thread's worth, so that many processors are not either.
+func (w *watchdog) tick(size int, cpu time.Duration) error {
+	used := min(cpu-w.cpu, watchInterval)
+	if w.cpu = cpu; w.active.Load() == 0 {
 		return nil
 	}
-	w.spent += watchInterval
+	w.spent += used
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(heap)
 	const message = "types expand too much: checking them needs more than the limit of "
