@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"sync"
+
 	"encoding/binary"
 
 	"github.com/graftgo/graft/internal/emit"
@@ -43,11 +45,14 @@ const (
 	loopAlign = 32
 )
 
+var emitters = sync.Pool{New: func() any { return new(emitter) }}
+
 func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
-	e := &emitter{cpu: cpu, rt: rt}
+	e := emitters.Get().(*emitter)
+	e.cpu, e.rt = cpu, rt
 	e.Start(code)
 	e.buf, e.Nop = &e.Text, "\x90"
-	e.places = make([]int32, len(code.Blocks), 2*len(code.Blocks)+8) // a block's label is its ID
+	e.places = append(e.places, make([]int32, len(code.Blocks))...) // a block's label is its ID
 	e.prologue()
 	for b, next := range e.Blocks {
 		bc := &code.Blocks[b.ID]
@@ -62,7 +67,10 @@ func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
 	}
 	e.WriteLater()
 	e.MarkInlinedCalls(e.trap)
-	return e.Finish(e.stretch(e.Text), funcAlign, e.final)
+	fn := e.Finish(e.stretch(e.Text), funcAlign, e.final)
+	*e = emitter{Writer: e.Writer, labels: labels{places: e.places[:0], stretches: e.stretches[:0]}}
+	emitters.Put(e)
+	return fn
 }
 
 // spDelta returns the distance from SP to the return address in the body.

@@ -43,7 +43,7 @@ func (b *backEnd) start() {
 }
 
 func (b *backEnd) add(job *opt.Job) {
-	const backlog = 8 // that is worth another goroutine
+	const backlog = 3 // that is worth another goroutine
 	t := &task{sym: job.F.Sym, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: job}
 	b.tasks = append(b.tasks, t)
 	b.queue <- t
@@ -77,11 +77,14 @@ func (b *backEnd) take() (funcs []*link.Func, failed []*task) {
 	return funcs, failed
 }
 
+var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Machine) }}
+
 func (b *backEnd) work(queue <-chan *task) {
-	allocator := regalloc.New(&b.isa.Machine)
 	for t := range queue {
-		t.code, t.err = b.compile(t.job, allocator)
-		t.job.F.Release()
+		allocator := allocators.Get().(*regalloc.Allocator)
+		if t.code, t.err = b.compile(t.job, allocator); t.job.F.Release() && t.err == nil {
+			allocators.Put(allocator)
+		}
 		t.job = nil
 	}
 }

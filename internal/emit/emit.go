@@ -42,13 +42,13 @@ type Writer struct {
 	later   []func()
 }
 
-// Start begins a function.
+// Start begins a function. A Writer that is used again overwrites its Text.
 func (w *Writer) Start(code *regalloc.Code) {
 	f, frame := code.Func, &code.Frame
-	*w = Writer{Code: code, Text: make([]byte, 0, 64+4*f.NumValues()), frames: make([]int32, len(f.Inlined))}
+	w.Code, w.Text, w.frames = code, slices.Grow(w.Text[:0], 64+4*f.NumValues()), make([]int32, len(f.Inlined))
 	w.info = goabi.FuncInfo{
 		Name: f.Sym.Name, StartLine: f.StartLine, Wrapper: f.Wrapper, ArgSize: int32(f.Sig.Size),
-		Args: goabi.StackMaps(frame.Args), Locals: goabi.StackMaps(frame.Maps),
+		Args: goabi.StackMaps(frame.Args), Locals: goabi.StackMaps(frame.Maps), Tables: w.info.Tables,
 	}
 	for _, slot := range frame.Objects {
 		l := f.Slots[slot].Layout
@@ -157,7 +157,18 @@ func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *link.F
 		w.info.DeferReturn = final(w.info.DeferReturn)
 	}
 	w.info.Size = int32(len(text))
-	return &link.Func{Sym: w.Code.Func.Sym, Text: text, Align: align, Relocs: w.Relocs, Tables: w.info.Encode()}
+	defer w.reset()
+	return &link.Func{Sym: w.Code.Func.Sym, Text: text, Align: align, Relocs: slices.Clone(w.Relocs), Tables: w.info.Encode()}
+}
+
+// reset keeps the buffers, and no pointer into the program.
+func (w *Writer) reset() {
+	clear(w.Relocs)
+	tables := w.info.Tables
+	for i := range tables {
+		tables[i] = tables[i][:0]
+	}
+	*w = Writer{Text: w.Text, Relocs: w.Relocs[:0], info: goabi.FuncInfo{Tables: tables}}
 }
 
 // MaxBarrierStores is the most stores that one call of the runtime's barrier serves.

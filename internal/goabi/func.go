@@ -125,7 +125,11 @@ type FuncTables struct {
 
 // Encode does the part of registering a function that needs no module.
 func (f *FuncInfo) Encode() *FuncTables {
-	t := &FuncTables{info: *f}
+	entries := 0
+	for _, values := range f.Tables {
+		entries += len(values)
+	}
+	t := &FuncTables{info: *f, pctab: make([]byte, 0, 2*entries+4*len(f.Tables))} // most numbers take one byte
 	t.info.Tables = [NumPCTables][]PCValue{}
 	for i, values := range f.Tables {
 		t.starts[i] = -1

@@ -19,11 +19,12 @@ type store struct {
 
 var funcs = sync.Pool{New: func() any { return new(Func) }}
 
-// Release gives up f, to which nothing may refer any more, nor to its parts.
-func (f *Func) Release() {
+// Release gives up f, to which nothing may refer any more, nor to its parts. It
+// reports whether they were wiped, so that a stale pointer keeps nothing alive.
+func (f *Func) Release() (wiped bool) {
 	const largest = 1 << 14 // values; a larger function's memory is left to the collector
 	if f.numValues > largest {
-		return
+		return false
 	}
 	for _, chunk := range f.chunks[:f.chunk] {
 		clear(chunk)
@@ -36,6 +37,7 @@ func (f *Func) Release() {
 		Blocks: f.Blocks[:0], Vars: f.Vars[:0], Slots: f.Slots[:0], Sites: f.Sites[:0], floating: f.floating,
 	}
 	funcs.Put(f)
+	return true
 }
 
 func (s *store) newValue() *Value {

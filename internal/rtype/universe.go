@@ -123,11 +123,11 @@ var basicKinds = [...]reflect.Kind{
 func (u *Universe) Basic(kind reflect.Kind) *Type { return u.basics[kind] }
 
 // Any returns the empty interface.
-func (u *Universe) Any() *Type { return u.intern(&Type{Kind: reflect.Interface}) }
+func (u *Universe) Any() *Type { return u.intern(Type{Kind: reflect.Interface}) }
 
 // Func returns a function type.
 func (u *Universe) Func(params, results []*Type, variadic bool) *Type {
-	return u.intern(&Type{Kind: reflect.Func, params: params, results: results, variadic: variadic})
+	return u.intern(Type{Kind: reflect.Func, params: params, results: results, variadic: variadic})
 }
 
 // Tuple returns a struct type with fields of the given types.
@@ -136,7 +136,7 @@ func (u *Universe) Tuple(list ...*Type) *Type {
 	for i, t := range list {
 		fields[i] = Field{Name: fmt.Sprint("F", i), Type: t}
 	}
-	return u.intern(&Type{Kind: reflect.Struct, fields: fields})
+	return u.intern(Type{Kind: reflect.Struct, fields: fields})
 }
 
 // Of returns the type that t stands for in env. The receiver of a signature is left out.
@@ -203,7 +203,7 @@ func (u *Universe) convert(t types.Type, env *Env) *Type {
 			f := t.Field(i)
 			fields[i] = Field{Name: f.Name(), Tag: t.Tag(i), Pkg: qualifier(f), Embedded: f.Embedded(), Type: u.Of(f.Type(), env)}
 		}
-		return u.intern(&Type{Kind: reflect.Struct, fields: fields})
+		return u.intern(Type{Kind: reflect.Struct, fields: fields})
 	case *types.Interface:
 		if slices.Contains(u.open, t) { // through embedding, which go/types lets pass
 			refuse("invalid recursive type: anonymous interface refers to itself")
@@ -216,7 +216,7 @@ func (u *Universe) convert(t types.Type, env *Env) *Type {
 			methods[i] = &Method{Name: m.Name(), Pkg: qualifier(m), typ: u.Of(m.Type(), env)}
 		}
 		slices.SortFunc(methods, compareMethods)
-		return u.intern(&Type{Kind: reflect.Interface, methods: methods})
+		return u.intern(Type{Kind: reflect.Interface, methods: methods})
 	}
 	panic(fmt.Sprintf("rtype: unexpected type %v", t))
 }
@@ -334,11 +334,11 @@ func (u *Universe) simple(kind reflect.Kind, elem, key *Type, n int64) *Type {
 }
 
 // intern returns the one struct, function or interface type that is identical to t.
-func (u *Universe) intern(t *Type) *Type {
+func (u *Universe) intern(t Type) *Type {
 	u.key = t.appendKey(u.key[:0], func(c *Type) uint64 { return uint64(c.id) })
 	known := u.literals[string(u.key)]
 	if known == nil {
-		known = u.literal(t)
+		known = u.literal(new(t))
 		u.literals[string(u.key)] = known
 	}
 	return known
