@@ -3,9 +3,9 @@ module github.com/graftgo/graft
 go 1.26.0
 
 require (
-	golang.org/x/arch v0.33.0 // indirect
-	golang.org/x/mod v0.43.0 // indirect
-	golang.org/x/sys v0.50.0 // indirect
-	golang.org/x/term v0.48.0 // indirect
-	golang.org/x/tools v0.53.0 // indirect
+	golang.org/x/arch v0.33.0
+	golang.org/x/mod v0.43.0
+	golang.org/x/sys v0.50.0
+	golang.org/x/term v0.48.0
+	golang.org/x/tools v0.53.0
 )
