@@ -51,17 +51,44 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 		f.Sym.Leaks = make([]ir.Leak, len(f.Sig.In)+len(f.Captures))
 	}
 	results := make([]Result, len(funcs))
-	for changed := true; changed; {
-		changed = false
-		for i, f := range funcs {
-			results[i].Release()
-			g := build(f)
-			leaks := g.solve()
-			changed = changed || recursive && !slices.Equal(leaks, f.Sym.Leaks)
-			f.Sym.Leaks, results[i] = leaks, Result{g}
+	var users map[*ir.Symbol][]int
+	if recursive {
+		users = usersOf(funcs)
+	}
+	work, settled := make([]int, len(funcs)), make([]bool, len(funcs))
+	for i := range work {
+		work[i] = i
+	}
+	for ; len(work) > 0; work = work[1:] {
+		i := work[0]
+		f := funcs[i]
+		results[i].Release()
+		g := build(f)
+		before := f.Sym.Leaks
+		f.Sym.Leaks, results[i], settled[i] = g.solve(), Result{g}, true
+		if slices.Equal(before, f.Sym.Leaks) {
+			continue
+		}
+		for _, user := range users[f.Sym] {
+			if settled[user] {
+				work, settled[user] = append(work, user), false
+			}
 		}
 	}
 	return results
+}
+
+// usersOf lists, for each function, those of funcs whose analysis reads its summary.
+func usersOf(funcs []*ir.Func) map[*ir.Symbol][]int {
+	users := make(map[*ir.Symbol][]int)
+	for i, f := range funcs {
+		for v := range f.All {
+			if v.Sym != nil && v.Sym.Leaks != nil {
+				users[v.Sym] = append(users[v.Sym], i)
+			}
+		}
+	}
+	return users
 }
 
 // Release ends the use of r.

@@ -32,7 +32,7 @@ func (f *function) declStmt(d *ast.GenDecl) {
 func (f *function) assignStmt(s *ast.AssignStmt) {
 	switch {
 	case s.Tok != token.ASSIGN && s.Tok != token.DEFINE:
-		f.hoist(s.Lhs...)
+		f.hoistTargets(s.Lhs...)
 		f.hoist(s.Rhs[0])
 		op := s.Tok + token.ADD - token.ADD_ASSIGN
 		f.update(s.Lhs[0], op, s.TokPos, func() value { return f.secondOperand(op, s.Rhs[0]) })
@@ -51,7 +51,7 @@ func (f *function) incDecStmt(s *ast.IncDecStmt) {
 	if s.Tok == token.DEC {
 		op = token.SUB
 	}
-	f.hoist(s.X)
+	f.hoistTargets(s.X)
 	f.update(s.X, op, s.TokPos, func() value { return f.constant(f.typeOf(s.X), constant.MakeInt64(1)) })
 }
 
@@ -87,7 +87,7 @@ func (f *function) update(lhs ast.Expr, op token.Token, pos token.Pos, operand f
 }
 
 func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
-	f.hoist(lhs...)
+	f.hoistTargets(lhs...)
 	if len(lhs) != len(rhs) {
 		f.assignAll(lhs, define, f.tuple(rhs[0]))
 		return

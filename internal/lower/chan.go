@@ -86,8 +86,10 @@ func (f *function) selectStmt(s *ast.SelectStmt, l *label) {
 			receives = append(receives, c)
 		}
 	}
-	f.at(s.Select)
 	cases := append(sends, receives...)
+	if f.at(s.Select); len(cases) == 1 {
+		f.at(cases[0].clause.Comm.Pos()) // gc makes it the plain operation
+	}
 	chosen, ok := f.choose(cases, len(sends), fallback == nil)
 	otherwise, done := f.newBlock(), f.newBlock()
 	arms := make([]arm, len(cases))
@@ -104,7 +106,7 @@ func (f *function) selectStmt(s *ast.SelectStmt, l *label) {
 		f.Block = c.block
 		if assign, assigns := c.clause.Comm.(*ast.AssignStmt); assigns {
 			f.at(assign.Pos())
-			f.hoist(assign.Lhs...)
+			f.hoistTargets(assign.Lhs...)
 			f.assignAll(assign.Lhs, assign.Tok == token.DEFINE, []value{f.received(c.ch, c.elem), f.boolean(ok)})
 		}
 		body(c.clause)

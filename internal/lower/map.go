@@ -114,29 +114,47 @@ func (f *function) words(pointers []bool) *rtype.Type {
 	return f.p.Types.Tuple(words...)
 }
 
+// mapLiteral adds the static entries first, as gc does. That shows if a computed key repeats a constant one.
 func (f *function) mapLiteral(e *ast.CompositeLit, t *rtype.Type) value {
 	f.at(e.Lbrace)
 	m := f.makeMap(t, f.Int(int64(len(e.Elts))))
-	var keys, elems []ast.Expr
-	static := true
-	for _, entry := range e.Elts {
-		entry := entry.(*ast.KeyValueExpr)
-		keys, elems = append(keys, entry.Key), append(elems, entry.Value)
-		static = static && f.isStatic(entry.Key, t.Key(), f.runsOnce) && f.isStatic(entry.Value, t.Elem(), f.runsOnce)
+	static, computed := f.splitEntries(e, t, f.runsOnce)
+	if len(computed) > 0 && f.runsOnce {
+		static, computed = f.splitEntries(e, t, false)
 	}
 	const unrolled = 8
-	if !static || len(keys) <= unrolled {
-		for i := range keys {
-			entry := f.valuesAs([]ast.Expr{keys[i], elems[i]}, []*rtype.Type{t.Key(), t.Elem()})
-			f.at(keys[i].Pos())
-			f.mapStore(m, entry[0], entry[1])
-		}
-		return m
+	if len(static) > unrolled {
+		f.addFromTables(m, static)
+		static = nil
 	}
-	keyTable, elemTable := f.staticTable(keys, t.Key()), f.staticTable(elems, t.Elem())
-	f.count(f.integer(f.Int(int64(len(keys)))), func(i value, _, _ *ir.Block) {
-		key := f.load(f.elementAt(t.Key(), keyTable, i.scalar()))
-		f.store(f.mapAssign(m, key), f.load(f.elementAt(t.Elem(), elemTable, i.scalar())))
-	})
+	for _, entry := range append(static, computed...) {
+		pair := f.valuesAs([]ast.Expr{entry.Key, entry.Value}, []*rtype.Type{t.Key(), t.Elem()})
+		f.at(entry.Pos())
+		f.mapStore(m, pair[0], pair[1])
+	}
 	return m
+}
+
+func (f *function) splitEntries(e *ast.CompositeLit, t *rtype.Type, once bool) (static, computed []*ast.KeyValueExpr) {
+	for _, entry := range e.Elts {
+		if entry := entry.(*ast.KeyValueExpr); f.isStatic(entry.Key, t.Key(), once) && f.isStatic(entry.Value, t.Elem(), once) {
+			static = append(static, entry)
+		} else {
+			computed = append(computed, entry)
+		}
+	}
+	return static, computed
+}
+
+// addFromTables adds static entries to m in a loop.
+func (f *function) addFromTables(m value, entries []*ast.KeyValueExpr) {
+	keys, elems := make([]ast.Expr, len(entries)), make([]ast.Expr, len(entries))
+	for i, entry := range entries {
+		keys[i], elems[i] = entry.Key, entry.Value
+	}
+	keyTable, elemTable := f.staticTable(keys, m.t.Key()), f.staticTable(elems, m.t.Elem())
+	f.count(f.integer(f.Int(int64(len(keys)))), func(i value, _, _ *ir.Block) {
+		key := f.load(f.elementAt(m.t.Key(), keyTable, i.scalar()))
+		f.store(f.mapAssign(m, key), f.load(f.elementAt(m.t.Elem(), elemTable, i.scalar())))
+	})
 }

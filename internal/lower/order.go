@@ -28,6 +28,8 @@ func (f *function) goesFirst(e ast.Expr) bool {
 			return true
 		}
 		return f.typeFor(fun.Type).Kind == reflect.Slice && f.typeOf(e.Args[0]).Kind == reflect.String
+	case *ast.IndexExpr: // before a later call can change the bytes that the key borrows
+		return f.borrowed(e.Index) != nil && f.typeOf(e.X).Kind == reflect.Map
 	case *ast.SliceExpr:
 		return true
 	case *ast.UnaryExpr:
@@ -64,6 +66,17 @@ func (f *function) hoist(list ...ast.Expr) {
 			f.remember(e, f.snapshot(f.expr(e)))
 		} else {
 			f.hoistOperands(e)
+		}
+	}
+}
+
+// hoistTargets is hoist for expressions that are assigned to.
+func (f *function) hoistTargets(list ...ast.Expr) {
+	for _, e := range list {
+		if index, ok := ast.Unparen(e).(*ast.IndexExpr); ok {
+			f.hoistOperands(index)
+		} else {
+			f.hoist(e)
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (f *function) assignRange(s *ast.RangeStmt, define bool, key value, elem fu
 		lhs, values = append(lhs, s.Value), append(values, elem())
 	}
 	if s.Tok != token.DEFINE {
-		f.hoist(lhs...)
+		f.hoistTargets(lhs...)
 		f.assignAll(lhs, false, values)
 		return
 	}

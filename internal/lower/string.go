@@ -33,10 +33,18 @@ func (f *function) convertedFrom(e ast.Expr, kind reflect.Kind) ast.Expr {
 // borrow is expr for a value that is used at once and not kept, so that
 // string(bytes) need not copy them.
 func (f *function) borrow(e ast.Expr) value {
-	if x := f.convertedFrom(e, reflect.Slice); x != nil && f.typeOf(e).Kind == reflect.String && f.typeOf(x).Elem().Size() == 1 {
+	if x := f.borrowed(e); x != nil {
 		return f.of(f.typeOf(e), f.expr(x).parts[:2]...)
 	}
 	return f.expr(e)
+}
+
+// borrowed returns b if e is string(b) for a slice of bytes, and otherwise nil.
+func (f *function) borrowed(e ast.Expr) ast.Expr {
+	if x := f.convertedFrom(e, reflect.Slice); x != nil && f.typeOf(e).Kind == reflect.String && f.typeOf(x).Elem().Size() == 1 {
+		return x
+	}
+	return nil
 }
 
 // summands appends the operands of a chain of string additions.
