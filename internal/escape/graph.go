@@ -152,6 +152,13 @@ func (g *graph) pointee(addr *ir.Value) *location {
 	return g.heap
 }
 
+// staysWithin reports whether x came from the object that addr points into, as in
+// p.b = p.b[1:]. Storing it there lets the object reach nothing new.
+func staysWithin(addr, x *ir.Value) bool {
+	x = origin(x)
+	return x.Op == ir.OpLoad && origin(x.Args[0]) == origin(addr)
+}
+
 // byAddress returns the dereferences between the argument for a piece and the piece.
 func byAddress(p ir.Piece) int {
 	if p.Block != nil {
@@ -163,7 +170,9 @@ func byAddress(p ir.Piece) int {
 func (g *graph) add(v *ir.Value) {
 	switch v.Op {
 	case ir.OpStore, ir.OpAtomicSwap:
-		g.flow(g.pointee(v.Args[0]), v.Args[1], 0, v)
+		if !staysWithin(v.Args[0], v.Args[1]) {
+			g.flow(g.pointee(v.Args[0]), v.Args[1], 0, v)
+		}
 	case ir.OpMove:
 		if v.Sym.Layout.HasPointers() {
 			g.flow(g.pointee(v.Args[0]), v.Args[1], 1, v)

@@ -185,11 +185,10 @@ func NewRuntime() *emit.Runtime {
 
 	returned, copied := ir.Leak{Result: ir.Itself, Results: 1}, ir.Leak{Heap: ir.Contents}
 	for h, leaks := range map[goabi.Helper][]ir.Leak{
-		// A result may be the buffer, or the only operand that is not empty.
-		goabi.ConcatString2: {returned, returned, {}, returned},
-		goabi.ConcatString3: {returned, returned, {}, returned, {}, returned},
-		goabi.ConcatStrings: {returned, {Result: ir.Contents, Results: 1}},
-		goabi.IntString:     {returned}, goabi.BytesToString: {returned}, goabi.RunesToString: {returned},
+		// A result may be the buffer. That of a concatenation may also be the only operand that
+		// is not empty, but if that is on the stack and there is no buffer, the runtime copies it.
+		goabi.ConcatString2: {returned}, goabi.ConcatString3: {returned}, goabi.ConcatStrings: {returned},
+		goabi.IntString: {returned}, goabi.BytesToString: {returned}, goabi.RunesToString: {returned},
 		goabi.StringToBytes: {returned}, goabi.StringToRunes: {returned},
 		goabi.TypedSliceCopy: {3: copied},
 	} {
