@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"github.com/graftgo/graft/internal/harness"
 )
@@ -97,27 +97,43 @@ func literalOf(elements int) string {
 	return "var table = []struct{ n int; s string }{\n" + repeat("{#, \"#\"},\n", elements) + "}\nfunc main() {}"
 }
 
+// writeModule returns the directory of a program with the given source, which imports copies of itself.
+func writeModule(b *testing.B, source string, copies int) string {
+	files := fstest.MapFS{
+		"go.mod":  {Data: []byte("module m\ngo 1.26\n")},
+		"main.go": {Data: []byte("package main\n" + repeat("import _ \"m/p#\"\n", copies) + source)},
+	}
+	for i := range copies {
+		files[fmt.Sprintf("p%d/p.go", i)] = &fstest.MapFile{Data: []byte("package p\n" + source)}
+	}
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, files); err != nil {
+		b.Fatal(err)
+	}
+	return dir
+}
+
 // BenchmarkCompile times the whole command, from start to exit, on programs that do next to nothing.
 func BenchmarkCompile(b *testing.B) {
-	dir := b.TempDir()
-	graft, err := harness.Graft("", dir)
+	graft, err := harness.Graft("", b.TempDir())
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, c := range []struct{ name, source string }{
-		{"hello", "import \"fmt\"\nfunc main() { fmt.Println() }"},
-		{"package=10000", packageOf(10_000)}, {"package=100000", packageOf(100_000)},
-		{"function=2000", functionOf(2000)}, {"function=20000", functionOf(20_000)},
-		{"literal=10000", literalOf(10_000)}, {"literal=100000", literalOf(100_000)},
+	for _, c := range []struct {
+		name, source string
+		copies       int // further packages with the same source
+	}{
+		{"hello", "import \"fmt\"\nfunc main() { fmt.Println() }", 0},
+		{"package=10000", packageOf(10_000), 0}, {"package=100000", packageOf(100_000), 0},
+		{"packages=20x5000", packageOf(5000), 19},
+		{"function=2000", functionOf(2000), 0}, {"function=20000", functionOf(20_000), 0},
+		{"literal=10000", literalOf(10_000), 0}, {"literal=100000", literalOf(100_000), 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			file := filepath.Join(dir, "main.go")
-			if err := os.WriteFile(file, []byte("package main\n"+c.source), 0o666); err != nil {
-				b.Fatal(err)
-			}
+			module := writeModule(b, c.source, c.copies)
 			peak := 0.0
 			for b.Loop() {
-				cmd := exec.Command(graft[0], append(graft[1:], "run", file)...)
+				cmd := exec.Command(graft[0], append(graft[1:], "run", module)...)
 				if out, err := cmd.CombinedOutput(); err != nil {
 					b.Fatalf("%v\n%s", err, out)
 				}
@@ -126,7 +142,7 @@ func BenchmarkCompile(b *testing.B) {
 			if runtime.GOOS != "darwin" { // where it is in bytes already
 				peak *= 1024
 			}
-			b.ReportMetric(float64(b.N*strings.Count(c.source, "\n"))/b.Elapsed().Seconds(), "lines/s")
+			b.ReportMetric(float64(b.N*(1+c.copies)*strings.Count(c.source, "\n"))/b.Elapsed().Seconds(), "lines/s")
 			b.ReportMetric(peak/1e6, "peak-MB")
 		})
 	}

@@ -9,10 +9,10 @@ import (
 
 // Compiling keeps most of what it allocates, so an early collection frees little.
 // The first is put off until the heap has about 200 MB, which is 100,000 lines'
-// worth. Later ones come often, so that a huge program still fits in memory.
+// worth. Later ones come at the usual pace, whatever GOGC the program is given.
 const (
 	firstGOGC = 5000 // percent of the runtime's least heap, 4 MB
-	laterGOGC = 50
+	laterGOGC = 100
 )
 
 // Each collection of the program's heap also scans the command's own tables, and
