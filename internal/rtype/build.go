@@ -44,6 +44,7 @@ func (u *Universe) Resolve() {
 	for i := 0; i < len(b.unfinished); i++ {
 		b.finish(b.unfinished[i])
 	}
+	b.finishMaps()
 	for _, t := range u.layouts {
 		t.layout.Addr = layoutType(t.layout.Layout).Addr()
 	}
@@ -68,7 +69,10 @@ func layoutType(l *ir.Layout) *goabi.Type {
 	return shared.types[key]
 }
 
-type builder struct{ unfinished []*Type }
+type builder struct {
+	unfinished []*Type
+	maps       []*Type // literals before the defined types that have them underneath
+}
 
 // standIns has each predeclared type, and for other kinds one with the right shape.
 var standIns = [...]reflect.Type{
@@ -129,7 +133,7 @@ func (b *builder) fromReflect(t *Type) reflect.Type {
 		return reflect.ChanOf(t.dir, b.reflect(t.elem))
 	case reflect.Map:
 		rt := reflect.MapOf(b.reflect(t.key), b.reflect(t.elem))
-		goabi.SpeedUpMap(goabi.TypeOf(rt))
+		b.maps = append(b.maps, t)
 		return rt
 	case reflect.Func:
 		if len(t.params)+len(t.results) > 128 { // FuncOf's limit
@@ -296,7 +300,8 @@ func (b *builder) finish(t *Type) {
 	case reflect.Chan:
 		t.desc.SetChan(b.desc(t.Elem()), t.Under().dir)
 	case reflect.Map:
-		t.desc.SetMap(b.desc(t.Under()))
+		b.desc(t.Under())
+		b.maps = append(b.maps, t)
 	case reflect.Func:
 		t.desc.SetFunc(mapSlice(t.Params(), b.desc), mapSlice(t.Results(), b.desc), t.IsVariadic())
 	default:
@@ -306,4 +311,15 @@ func (b *builder) finish(t *Type) {
 		methods[i].Ifn, methods[i].Tfn = e.Ifn.Addr, e.Tfn.Addr
 	}
 	t.desc.SetMethods(methods)
+}
+
+// finishMaps comes last, because a hash function depends on the true components of its key.
+func (b *builder) finishMaps() {
+	for _, t := range b.maps {
+		if t.named == nil {
+			goabi.SpeedUpMap(t.desc)
+		} else {
+			t.desc.SetMap(t.Under().desc)
+		}
+	}
 }
