@@ -105,10 +105,10 @@ func noteSources(root string) error {
 	})
 }
 
-// Native builds the one-file program with gc, into the directory scratch.
-func Native(file, scratch string) (Command, error) {
+// Native builds the one-file program with gc, into the directory scratch. The flags are for go build.
+func Native(file, scratch string, flags ...string) (Command, error) {
 	dir, name := filepath.Split(file)
-	return build(dir, name, filepath.Join(scratch, strings.TrimSuffix(name, ".go")))
+	return build(dir, name, filepath.Join(scratch, strings.TrimSuffix(name, ".go")), flags...)
 }
 
 // A BuildError holds what the go command said when it refused a program.
@@ -121,7 +121,7 @@ func (e *BuildError) Error() string {
 	return fmt.Sprintf("go build %s:\n%s", e.Target, e.Output)
 }
 
-func build(dir, target, binary string) (Command, error) {
+func build(dir, target, binary string, flags ...string) (Command, error) {
 	binary, err := filepath.Abs(binary)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func build(dir, target, binary string) (Command, error) {
 	}
 	r, err := Command{"go"}.Run(Job{
 		// Nothing reads the debug information, and writing it is much of the linker's time.
-		Args: []string{"build", "-ldflags=-w", "-o", binary, target},
+		Args: slices.Concat([]string{"build", "-ldflags=-w", "-o", binary}, flags, []string{target}),
 		// A binary linked with cgo does not report deadlock, so releases have none.
 		Env:   []string{"CGO_ENABLED=0"},
 		Dir:   dir,

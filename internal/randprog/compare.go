@@ -1,6 +1,7 @@
 package randprog
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,8 +31,11 @@ func (f *Failure) String() string { return fmt.Sprintf("mode %s: %s", f.Mode, f.
 // nativeLimit is far more than a generated program needs. One that the shrinker has broken may never end.
 const nativeLimit = 10 * time.Second
 
-// Compare returns the failure in the first of the modes that has one, or nil. An error means that there was
-// no verdict: gc did not run the program cleanly, or a command did not start.
+// ErrOptimiser says that gc's optimiser changes what a program prints, and that Graft prints what gc does without it.
+var ErrOptimiser = errors.New("gc disagrees with itself: Graft agrees with -gcflags=-N in every mode")
+
+// Compare returns the failure in the first of the modes that has one, or nil. Any error but ErrOptimiser means
+// that there was no verdict: gc did not run the program cleanly, or a command did not start.
 func (c *Comparer) Compare(source []byte, modes ...harness.Mode) (*Failure, error) {
 	file, err := c.write(source)
 	if err != nil {
@@ -41,6 +45,22 @@ func (c *Comparer) Compare(source []byte, modes ...harness.Mode) (*Failure, erro
 	if err != nil {
 		return nil, err
 	}
+	failure, err := c.firstFailure(file, modes, want)
+	if failure == nil {
+		return nil, err
+	}
+	// gc has faults too. Go 1.26.8 can drop a store through a pointer that a constant condition chose.
+	plain, err := c.expect(file, "-gcflags=-N")
+	if err != nil || failure.Result.Fault(plain) != "" {
+		return failure, nil
+	}
+	if failure, err = c.firstFailure(file, modes, plain); failure == nil && err == nil {
+		err = ErrOptimiser
+	}
+	return failure, err
+}
+
+func (c *Comparer) firstFailure(file string, modes []harness.Mode, want string) (*Failure, error) {
 	for _, mode := range modes {
 		r, err := c.Graft.Run(mode.Job(file, c.Limit))
 		if err != nil {
@@ -85,8 +105,8 @@ func (c *Comparer) write(source []byte) (file string, err error) {
 
 // expect returns what the program prints when gc builds it. The machine need not be Graft's target, since
 // the output is the same on all of them.
-func (c *Comparer) expect(file string) (string, error) {
-	native, err := harness.Native(file, c.Scratch)
+func (c *Comparer) expect(file string, buildFlags ...string) (string, error) {
+	native, err := harness.Native(file, c.Scratch, buildFlags...)
 	if err != nil {
 		return "", err
 	}

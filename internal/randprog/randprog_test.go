@@ -2,9 +2,12 @@ package randprog
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"go/ast"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -64,6 +67,33 @@ func TestGraftAgreesWithGC(t *testing.T) {
 				t.Errorf("%v\nto shrink it: go run ./internal/randprog/cmd -seed %d -tests %d -time 0", failure, seed, tests)
 			}
 		})
+	}
+}
+
+// The program stands for one that gc's optimiser gets wrong: its output tells how it was built.
+func TestSecondOpinion(t *testing.T) {
+	const source = `package main
+
+import ("fmt"; "runtime/debug"; "strings")
+
+func main() {
+	info, _ := debug.ReadBuildInfo()
+	fmt.Println("unoptimised:", strings.Contains(info.String(), "-gcflags=-N"))
+}`
+	dir := t.TempDir()
+	for output, gcsFault := range map[string]bool{"unoptimised: true": true, "neither": false} {
+		file := filepath.Join(dir, "standin.go")
+		if err := os.WriteFile(file, fmt.Appendf(nil, `package main; import "fmt"; func main() { fmt.Println(%q) }`, output), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		graft, err := harness.Native(file, dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := Comparer{Graft: graft, Scratch: dir}
+		if failure, err := c.Compare([]byte(source), harness.Default); errors.Is(err, ErrOptimiser) != gcsFault || (failure == nil) != gcsFault {
+			t.Errorf("output %q: got failure %v and error %v", output, failure, err)
+		}
 	}
 }
 

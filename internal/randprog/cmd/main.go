@@ -6,11 +6,13 @@
 //	go run ./internal/randprog/cmd FILE.go...        compare and shrink these programs instead
 //
 // A failing program is kept as NAME.go, with the report in NAME.txt and the shrunk program in NAME.min.go.
-// The exit status is 1 if there was any.
+// The exit status is 1 if there was any. A program that only gc's optimiser gets wrong is kept and reported too,
+// but is no failure.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -58,6 +60,7 @@ type campaign struct {
 	modes    []harness.Mode
 	programs int
 	failures int
+	gcFaults int
 }
 
 func run() error {
@@ -89,7 +92,11 @@ func run() error {
 	case c.failures > 0:
 		return fmt.Errorf("%d of %d programs failed; they are in %s", c.failures, c.programs, *keepDir)
 	}
-	fmt.Printf("%d programs, no difference\n", c.programs)
+	fmt.Printf("%d programs, no difference", c.programs)
+	if c.gcFaults > 0 {
+		fmt.Printf(", but for %d that gc's optimiser changes; they are in %s", c.gcFaults, *keepDir)
+	}
+	fmt.Println()
 	return nil
 }
 
@@ -132,10 +139,15 @@ func (c *campaign) check(ctx context.Context, name string, source []byte) error 
 	if failure == nil && err == nil {
 		return nil
 	}
-	c.failures++
 	if err := keep(name+".go", source); err != nil {
 		return err
 	}
+	if errors.Is(err, randprog.ErrOptimiser) {
+		c.gcFaults++
+		fmt.Printf("%s: %v\n", name, err)
+		return nil
+	}
+	c.failures++
 	if err != nil {
 		fmt.Printf("%s: no verdict: %v\n", name, err)
 		return keep(name+".txt", fmt.Appendln(nil, err))
