@@ -3,11 +3,13 @@ package graft_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"testing"
 	"time"
@@ -67,18 +69,34 @@ func memory() (heap, resident int64) {
 	return int64(stats.HeapAlloc), resident * int64(os.Getpagesize())
 }
 
-func TestReloadKeepsLittleHeap(t *testing.T) {
-	for name, reloader := range reloaders {
+// What a collection has to do follows from the objects on the heap and the bytes to scan in them.
+func TestReloadLeavesTheCollectorNothing(t *testing.T) {
+	all := maps.Clone(reloaders)
+	all["each kind of type"] = func(t testing.TB) func() {
+		r := newRig(t, graft.Config{})
+		return func() {
+			pkg := r.load(eachKindOfType)
+			lookup[func()](t, pkg, "Encode")()
+			pkg.Close(t.Context())
+		}
+	}
+	for name, reloader := range all {
 		t.Run(name, func(t *testing.T) {
-			const rounds, limit = 30, 40 << 10
+			const rounds = 50
 			round := reloader(t)
-			round()
-			before, _ := memory()
-			for range rounds {
-				round()
+			after := func(rounds int) (objects, scanned int64) {
+				for range rounds {
+					round()
+				}
+				memory()
+				samples := []metrics.Sample{{Name: "/gc/heap/objects:objects"}, {Name: "/gc/scan/heap:bytes"}}
+				metrics.Read(samples)
+				return int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
 			}
-			if after, _ := memory(); (after-before)/rounds > limit {
-				t.Errorf("a round keeps %d bytes of heap, want at most %d", (after-before)/rounds, limit)
+			objects, scanned := after(10)
+			objectsAfter, scannedAfter := after(rounds)
+			if objects, scanned = objectsAfter-objects, scannedAfter-scanned; objects > 6*rounds || scanned > 1000*rounds {
+				t.Errorf("%d rounds left %d more objects, and %d more bytes to scan", rounds, objects, scanned)
 			}
 		})
 	}

@@ -43,9 +43,19 @@ func (s source) lookup(name string) types.Object {
 	return obj
 }
 
+// typeOf returns the type of a declaration or, after a colon, of one of its fields.
+func (s source) typeOf(name string) types.Type {
+	name, field, isField := strings.Cut(name, ":")
+	obj := s.lookup(name)
+	if isField {
+		obj, _, _ = types.LookupFieldOrMethod(obj.Type(), false, obj.Pkg(), field)
+	}
+	return obj.Type()
+}
+
 // offsets returns the offset of each field of a struct, by its name in lower case without a final underscore.
 func (s source) offsets(name string) map[string]int64 {
-	st := s.lookup(name).Type().Underlying().(*types.Struct)
+	st := s.typeOf(name).Underlying().(*types.Struct)
 	fields, offsets := slices.Collect(st.Fields()), make(map[string]int64)
 	for i, off := range sizes.Offsetsof(fields) {
 		offsets[strings.ToLower(strings.TrimSuffix(fields[i].Name(), "_"))] = off
@@ -76,10 +86,11 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		"internal/abi.ArrayType": arrayType{}, "internal/abi.ChanType": chanType{}, "internal/abi.FuncType": funcType{},
 		"internal/abi.InterfaceType": interfaceType{}, "internal/abi.MapType": mapType{}, "internal/abi.StructType": structType{},
 		"internal/abi.StructField": structField{}, "internal/abi.Imethod": imethod{}, "internal/abi.Method": method{},
-		"internal/abi.UncommonType": uncommonType{},
+		"internal/abi.UncommonType": uncommonType{}, "sync.Map:m": hashTrieMap{}, "reflect.cacheKey": cacheKey{},
+		"reflect.funcLookupCache": listCache{}, "reflect.structLookupCache": listCache{},
 	} {
 		s.checkFields(name, reflect.TypeOf(mirror), 0)
-		if got, want := int64(reflect.TypeOf(mirror).Size()), sizes.Sizeof(s.lookup(name).Type()); got != want {
+		if got, want := int64(reflect.TypeOf(mirror).Size()), sizes.Sizeof(s.typeOf(name)); got != want {
 			t.Errorf("%s has %d bytes, not %d", name, want, got)
 		}
 	}

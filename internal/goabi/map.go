@@ -31,27 +31,29 @@ var (
 
 // HasUsualGroups reports whether groups are as MapGroupSlots says. An experiment of the runtime's may change that.
 func HasUsualGroups() bool {
-	return (*mapType)(unsafe.Pointer(TypeOf(reflect.TypeFor[map[string]bool]()))).group.Reflect().NumField() == 2
+	return as[mapType](TypeOf(reflect.TypeFor[map[string]bool]())).group.Reflect().NumField() == 2
 }
 
 type hashFunc = func(p unsafe.Pointer, seed uintptr) uintptr
 
-// spedUp has the map types that SpeedUpMap has seen. It is guarded by forever.
+// spedUp has the map types that MapOf has returned. It is guarded by stores.
 var spedUp = make(map[*Type]bool)
 
-// SpeedUpMap gives a map type that reflect made a hash function that takes the
-// steps of runtime.typehash without working them out anew for each key. The
+// MapOf is reflect.MapOf. If reflect made the type, it gets a hash function that takes
+// the steps of runtime.typehash without working them out anew for each key. The
 // results are the same, so maps that already exist are not disturbed.
-func SpeedUpMap(t *Type) {
-	forever.Lock()
-	defer forever.Unlock()
-	if m := (*mapType)(unsafe.Pointer(t)); !InHost(unsafe.Pointer(t)) && !spedUp[t] {
+func MapOf(key, elem reflect.Type) *Type {
+	t := TypeOf(reflect.MapOf(key, elem))
+	stores.Lock()
+	defer stores.Unlock()
+	if m := as[mapType](t); !InHost(unsafe.Pointer(t)) && !spedUp[t] {
 		spedUp[t], m.hasher = true, hasherFor(m.key)
 	}
+	return t
 }
 
 func hasherFor(t *Type) hashFunc {
-	like := func(m reflect.Type) hashFunc { return (*mapType)(unsafe.Pointer(TypeOf(m))).hasher }
+	like := func(m reflect.Type) hashFunc { return as[mapType](TypeOf(m)).hasher }
 	switch size, regular := t.size, t.tflag&tflagRegularMemory != 0; {
 	case regular && size == 4:
 		return like(reflect.TypeFor[map[uint32]bool]())
@@ -69,7 +71,7 @@ func hasherFor(t *Type) hashFunc {
 		hash   hashFunc
 	}
 	var steps []step
-	for _, f := range (*structType)(unsafe.Pointer(t)).fields {
+	for _, f := range as[structType](t).fields {
 		if f.name.text() != "_" {
 			steps = append(steps, step{f.offset, hasherFor(f.typ)})
 		}

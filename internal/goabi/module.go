@@ -66,7 +66,7 @@ var lastmoduledatap *moduledata
 
 // plugin.Open takes the last module of the list for its own, and may run at any
 // time. So the list's end is touched only once, during initialisation, to add
-// the empty anchor. Graft's modules go in behind that.
+// the anchor, which has types but no code. Graft's modules go in behind that.
 //
 // They are all marked bad. That keeps them out of activeModules, which serves
 // only data sections and typelinks, while findmoduledatap still sees them.
@@ -98,6 +98,7 @@ func init() {
 		return
 	}
 	anchor.bad = true
+	anchor.openTypeSection()
 	anchored = last
 	atomic.StorePointer(&last.next, unsafe.Pointer(&anchor))
 	lastmoduledatap = &anchor

@@ -1,145 +1,236 @@
 package goabi
 
 import (
-	"encoding/binary"
 	"go/token"
 	"reflect"
-	"sync"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 )
 
-// The itab table and reflect's caches keep descriptors forever, through words
-// that the collector ignores. So descriptors are cut from chunks that are never
-// freed and never scanned. What they point to lies in such a chunk too, or in
-// the host's image, in one of reflect's caches, or in forever.pinned.
-var forever struct {
-	sync.Mutex
-	free   []uint64
-	pinned []unsafe.Pointer
-	names  map[nameKey]name
-}
-
-type nameKey struct {
-	text, tag, pkgPath string
-	flags              byte
-}
-
-// persist returns size zeroed bytes, aligned for a pointer.
-func persist(size uintptr) unsafe.Pointer {
-	const chunkWords = 2048
-	words := int(size+7)/8 + 1 // so that no pointer to the end leaves the chunk
-	if words > len(forever.free) {
-		forever.free = make([]uint64, max(words, chunkWords))
-		forever.pinned = append(forever.pinned, unsafe.Pointer(&forever.free[0]))
-	}
-	p := unsafe.Pointer(&forever.free[0])
-	forever.free = forever.free[words-1:]
-	return p
-}
-
-func persistSlice[T any](n int) []T {
-	var zero T
-	return unsafe.Slice((*T)(persist(uintptr(n)*unsafe.Sizeof(zero))), n)
-}
-
-// intern returns the one name with the given parts, so that reloading adds none.
-func intern(key nameKey) name {
-	if n, ok := forever.names[key]; ok {
-		return n
-	}
-	b := append(binary.AppendUvarint([]byte{key.flags}, uint64(len(key.text))), key.text...)
-	if key.tag != "" {
-		b[0] |= nameHasTag
-		b = append(binary.AppendUvarint(b, uint64(len(key.tag))), key.tag...)
-	}
-	if key.pkgPath != "" {
-		b[0] |= nameHasPkgPath
-		b = binary.NativeEndian.AppendUint32(b, uint32(intern(nameKey{text: key.pkgPath}).off()))
-	}
-	mem := persistSlice[byte](len(b))
-	copy(mem, b)
-	if forever.names == nil {
-		forever.names = make(map[nameKey]name)
-	}
-	n := name{&mem[0]}
-	key.text, _ = n.counted(1) // let go of the source that the text was cut from
-	forever.names[key] = n
-	return n
-}
-
-func memberName(text, tag, pkgPath string, flags byte) name {
-	if token.IsExported(text) {
-		return intern(nameKey{text, tag, "", flags | nameExported})
-	}
-	return intern(nameKey{text, tag, pkgPath, flags})
-}
-
-// A descriptor outside every module gives its offsets as keys of the runtime's
-// reflectOffs table. The first key issued is -1, which as a type or text offset
-// means "unreachable"; NewType registers a name before anything else.
-func (n name) off() nameOff  { return nameOff(addReflectOff(unsafe.Pointer(n.bytes))) }
-func (t *Type) off() typeOff { return typeOff(addReflectOff(unsafe.Pointer(t))) }
-
-//go:linkname addReflectOff reflect.addReflectOff
-func addReflectOff(p unsafe.Pointer) int32
-
-// A TypeSpec is what NewType must know before it knows any other type.
+// A TypeSpec describes a descriptor for MakeTypes.
 type TypeSpec struct {
-	Kind        reflect.Kind
-	String      string
-	Named       bool
-	Hash        uint32 // from NewHash, or 0 for any
-	PkgPath     string
-	Size, Align int64
-	PtrBytes    int64
-	Mask        []byte    // a bit for each word of PtrBytes
-	Equal       EqualFunc // nil if not comparable; the caller keeps it alive forever
-	Regular     bool      // equality and hashing may treat a value as plain bytes
-	Methods     int
-	Params      int // of a function: its parameters and results
+	Result  Ref
+	Kind    reflect.Kind
+	String  string
+	Named   bool
+	PkgPath string    // of a defined type, or of the one that a pointer type points to
+	Hash    uint32    // from NewHash, or 0 for any
+	Layout  *Type     // from NewLayout
+	Equal   EqualFunc // nil if not comparable; the caller keeps it alive forever
+	Regular bool      // equality and hashing may treat a value as plain bytes
+	Pointer Ref       // optional
+
+	// As in every method table, exported methods come first, then the order is by
+	// name, then by package path.
+	Methods []MethodSpec
+
+	// What the kind needs.
+	Elem, Key Ref
+	Slice     Ref // of an array's elements
+	Len       int64
+	Dir       reflect.ChanDir
+	MapLike   *Type // a map whose keys hash, and whose slots are laid out, as this one's
+	In, Out   []Ref
+	Variadic  bool
+	Fields    []FieldSpec
 }
 
-// NewType returns a descriptor that lacks only its references to other types
-// and to code. The Set methods add those, before any value has the type.
-func NewType(spec TypeSpec) *Type {
-	forever.Lock()
-	defer forever.Unlock()
-	uncommon := spec.Named || spec.Methods > 0
-	size := headSize(spec.Kind) + uintptr(spec.Params)*PtrSize + uintptr(spec.Methods)*unsafe.Sizeof(method{})
-	if uncommon {
-		size += unsafe.Sizeof(uncommonType{})
+// A Ref is where a descriptor is found: at once, or when MakeTypes has made it.
+type Ref **Type
+
+// A FieldSpec is a field of a struct type.
+type FieldSpec struct {
+	Name, Tag, PkgPath string
+	Embedded           bool
+	Type               Ref
+	Offset             int64
+}
+
+// A MethodSpec is a Method that is yet to be made. That of an interface has no entries.
+type MethodSpec struct {
+	Name, PkgPath string
+	Type          Ref
+	Ifn, Tfn      uintptr
+}
+
+// MakeTypes makes descriptors, which may refer to each other. Package reflect
+// will return those that are type literals, so it must not have made them already.
+func MakeTypes(specs []TypeSpec) {
+	stores.Lock()
+	defer stores.Unlock()
+	s := storeFor(specs)
+	for i := range specs {
+		*specs[i].Result = (*Type)(s.take(specs[i].size()))
 	}
-	if spec.Hash == 0 {
-		spec.Hash = NewHash()
+	for i := range specs {
+		s.fill(&specs[i])
 	}
-	t := (*Type)(persist(size))
-	*t = Type{
-		size: uintptr(spec.Size), ptrBytes: uintptr(spec.PtrBytes), hash: spec.Hash,
-		align: uint8(spec.Align), fieldAlign: uint8(spec.Align), kind: uint8(spec.Kind),
-		equal: spec.Equal, str: intern(nameKey{text: spec.String}).off(),
+	for i := range specs {
+		if !specs[i].Named {
+			publish(*specs[i].Result)
+		}
 	}
-	if spec.PtrBytes > 0 {
-		mask := persistSlice[byte](len(spec.Mask)) // the collector reads whole words, which persist pads to
-		copy(mask, spec.Mask)
-		t.gcdata = &mask[0]
+}
+
+// storeFor chooses one store for all of specs, as they have offsets to each other.
+func storeFor(specs []TypeSpec) *store {
+	var room uintptr
+	for i := range specs {
+		spec := &specs[i]
+		if room += spec.room(); slices.ContainsFunc(spec.Methods, MethodSpec.isFar) {
+			return &stores.far
+		}
 	}
-	if spec.Named {
-		t.tflag |= tflagNamed
+	return storeWith(room)
+}
+
+func (m MethodSpec) isFar() bool {
+	return *m.Type != nil && !typeIsNear(*m.Type) || m.Ifn != 0 && !(textIsNear(m.Ifn) && textIsNear(m.Tfn))
+}
+
+// table returns the methods that follow the uncommonType.
+func (spec *TypeSpec) table() []MethodSpec {
+	if spec.Kind == reflect.Interface {
+		return nil
+	}
+	return spec.Methods
+}
+
+// tableOffset returns the distance to them from the uncommonType. The parameters of a function lie between.
+func (spec *TypeSpec) tableOffset() uintptr {
+	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*PtrSize
+}
+
+// size returns the size of the descriptor, counting an uncommonType in any case.
+func (spec *TypeSpec) size() uintptr {
+	return headSize(spec.Kind) + spec.tableOffset() + uintptr(len(spec.table()))*unsafe.Sizeof(method{})
+}
+
+// room bounds what fill and publish take from a store, with the descriptor.
+func (spec *TypeSpec) room() uintptr {
+	names := 2*nameRoom + len(spec.String) + len(spec.PkgPath)
+	for _, f := range spec.Fields {
+		names += 2*nameRoom + len(f.Name) + len(f.Tag) + len(f.PkgPath)
+	}
+	for _, m := range spec.Methods {
+		names += 2*nameRoom + len(m.Name) + len(m.PkgPath)
+	}
+	return spec.size() + uintptr(names) + unsafe.Sizeof(offer{}) +
+		uintptr(len(spec.Fields))*unsafe.Sizeof(structField{}) + uintptr(len(spec.Methods))*unsafe.Sizeof(imethod{})
+}
+
+// fill writes a descriptor. It looks into none that MakeTypes is making.
+func (s *store) fill(spec *TypeSpec) {
+	t := *spec.Result
+	if spec.Kind == reflect.Map {
+		*as[mapType](t) = *as[mapType](spec.MapLike)
+	}
+	*t = *spec.Layout
+	t.kind, t.equal, t.str = uint8(spec.Kind), spec.Equal, s.nameOff(nameKey{text: spec.String})
+	if t.hash = spec.Hash; t.hash == 0 {
+		t.hash = NewHash()
+	}
+	if spec.Pointer != nil {
+		t.ptrToThis = s.typeOff(*spec.Pointer)
 	}
 	if spec.Regular {
 		t.tflag |= tflagRegularMemory
 	}
-	if spec.Size == PtrSize && spec.PtrBytes == PtrSize {
-		t.tflag |= tflagDirectIface
+	if spec.Named {
+		t.tflag |= tflagNamed
 	}
-	if uncommon {
+	if spec.Named || len(spec.table()) > 0 {
 		t.tflag |= tflagUncommon
-		*t.uncommon() = uncommonType{
-			pkgPath: intern(nameKey{text: spec.PkgPath}).off(),
-			mcount:  uint16(spec.Methods),
-			moff:    uint32(unsafe.Sizeof(uncommonType{}) + uintptr(spec.Params)*PtrSize),
+		s.fillUncommon(t.uncommon(), spec)
+	}
+	switch spec.Kind {
+	case reflect.Pointer, reflect.Slice:
+		as[elemType](t).elem = *spec.Elem
+	case reflect.Array:
+		a := as[arrayType](t)
+		a.elem, a.slice, a.len = *spec.Elem, *spec.Slice, uintptr(spec.Len)
+	case reflect.Chan:
+		c := as[chanType](t)
+		c.elem, c.dir = *spec.Elem, spec.Dir
+	case reflect.Map:
+		m := as[mapType](t)
+		m.key, m.elem = *spec.Key, *spec.Elem
+	case reflect.Func:
+		fillFunc(as[funcType](t), spec)
+	case reflect.Struct:
+		s.fillStruct(as[structType](t), spec)
+	case reflect.Interface:
+		s.fillInterface(as[interfaceType](t), spec)
+	}
+}
+
+func (s *store) fillUncommon(u *uncommonType, spec *TypeSpec) {
+	u.pkgPath = s.nameOff(nameKey{text: spec.PkgPath})
+	u.mcount, u.moff = uint16(len(spec.table())), uint32(spec.tableOffset())
+	for i, m := range spec.table() {
+		u.methods()[i] = method{s.nameOff(member(m.Name, "", m.PkgPath, 0)), s.typeOff(*m.Type), s.textOff(m.Ifn), s.textOff(m.Tfn)}
+		if token.IsExported(m.Name) {
+			u.xcount++
 		}
+	}
+}
+
+func fillFunc(f *funcType, spec *TypeSpec) {
+	f.inCount, f.outCount = uint16(len(spec.In)), uint16(len(spec.Out))
+	if spec.Variadic {
+		f.outCount |= funcVariadic
+	}
+	in, out := f.params()
+	for i := range in {
+		in[i] = *spec.In[i]
+	}
+	for i := range out {
+		out[i] = *spec.Out[i]
+	}
+}
+
+func (s *store) fillStruct(t *structType, spec *TypeSpec) {
+	t.fields = takeSlice[structField](s, len(spec.Fields))
+	for i, f := range spec.Fields {
+		var flags byte
+		if f.Embedded {
+			flags = nameEmbedded
+		}
+		if f.PkgPath != "" {
+			t.pkgPath = s.name(nameKey{text: f.PkgPath})
+		}
+		t.fields[i] = structField{s.name(member(f.Name, f.Tag, "", flags)), *f.Type, uintptr(f.Offset)}
+	}
+}
+
+func (s *store) fillInterface(t *interfaceType, spec *TypeSpec) {
+	t.pkgPath = s.name(nameKey{text: spec.PkgPath})
+	t.methods = takeSlice[imethod](s, len(spec.Methods))
+	for i, m := range spec.Methods {
+		t.methods[i] = imethod{s.nameOff(member(m.Name, "", m.PkgPath, 0)), s.typeOff(*m.Type)}
+	}
+}
+
+// NewLayout returns a descriptor that has only a size and pointers, which is all
+// that allocating and copying need. The mask has a bit for each word of ptrBytes.
+func NewLayout(size, align, ptrBytes int64, mask []byte) *Type {
+	const text = "struct {...}"
+	stores.Lock()
+	defer stores.Unlock()
+	s := storeWith(unsafe.Sizeof(structType{}) + nameRoom + uintptr(len(text)))
+	t := (*Type)(s.take(unsafe.Sizeof(structType{})))
+	*t = Type{
+		size: uintptr(size), ptrBytes: uintptr(ptrBytes), align: uint8(align), fieldAlign: uint8(align),
+		kind: uint8(reflect.Struct), str: s.nameOff(nameKey{text: text}),
+	}
+	if ptrBytes > 0 {
+		bits := takeSlice[byte](&stores.far, len(mask)) // the collector reads whole words, which take pads to
+		copy(bits, mask)
+		t.gcdata = &bits[0]
+	}
+	if size == PtrSize && ptrBytes == PtrSize {
+		t.tflag = tflagDirectIface
 	}
 	return t
 }
@@ -155,109 +246,3 @@ func NewHash() uint32 {
 	x = (x ^ x>>13) * 0xc2b2ae35
 	return x ^ x>>16
 }
-
-// SetPointer records the descriptor of *t.
-func (t *Type) SetPointer(ptr *Type) { t.ptrToThis = ptr.off() }
-
-// SetElem completes a pointer or slice type.
-func (t *Type) SetElem(elem *Type) { (*elemType)(unsafe.Pointer(t)).elem = elem }
-
-// SetArray completes an array type, given the type of its slices.
-func (t *Type) SetArray(elem, slice *Type, n int64) {
-	a := (*arrayType)(unsafe.Pointer(t))
-	a.elem, a.slice, a.len = elem, slice, uintptr(n)
-}
-
-// SetChan completes a channel type.
-func (t *Type) SetChan(elem *Type, dir reflect.ChanDir) {
-	c := (*chanType)(unsafe.Pointer(t))
-	c.elem, c.dir = elem, dir
-}
-
-// SetMap completes a map type from its underlying type.
-func (t *Type) SetMap(under *Type) {
-	head := *t
-	*(*mapType)(unsafe.Pointer(t)) = *(*mapType)(unsafe.Pointer(under))
-	*t = head
-}
-
-// SetFunc completes a function type.
-func (t *Type) SetFunc(in, out []*Type, variadic bool) {
-	f := (*funcType)(unsafe.Pointer(t))
-	f.inCount, f.outCount = uint16(len(in)), uint16(len(out))
-	if variadic {
-		f.outCount |= 1 << 15
-	}
-	if len(in)+len(out) == 0 {
-		return
-	}
-	off := unsafe.Sizeof(*f)
-	if t.uncommon() != nil {
-		off += unsafe.Sizeof(uncommonType{})
-	}
-	params := unsafe.Slice((**Type)(unsafe.Add(unsafe.Pointer(t), off)), len(in)+len(out))
-	copy(params[copy(params, in):], out)
-}
-
-// A Field is a field of a struct type.
-type Field struct {
-	Name, Tag string
-	Embedded  bool
-	Type      *Type
-	Offset    int64
-}
-
-// SetFields completes a struct type whose unexported fields belong to pkgPath.
-// A second call replaces the fields in place.
-func (t *Type) SetFields(pkgPath string, fields []Field) {
-	forever.Lock()
-	defer forever.Unlock()
-	s := (*structType)(unsafe.Pointer(t))
-	if s.fields == nil {
-		s.fields = persistSlice[structField](len(fields))
-	}
-	if pkgPath != "" {
-		s.pkgPath = intern(nameKey{text: pkgPath})
-	}
-	for i, f := range fields {
-		var flags byte
-		if f.Embedded {
-			flags = nameEmbedded
-		}
-		s.fields[i] = structField{memberName(f.Name, f.Tag, "", flags), f.Type, uintptr(f.Offset)}
-	}
-}
-
-// SetInterface completes an interface type. As in every method table, exported
-// methods come first, then the order is by name, then by package path.
-func (t *Type) SetInterface(pkgPath string, methods []Method) {
-	forever.Lock()
-	defer forever.Unlock()
-	it := (*interfaceType)(unsafe.Pointer(t))
-	it.pkgPath = intern(nameKey{text: pkgPath})
-	it.methods = persistSlice[imethod](len(methods))
-	for i, m := range methods {
-		it.methods[i] = imethod{memberName(m.Name, "", m.PkgPath, 0).off(), TypeOf(m.Type).off()}
-	}
-}
-
-// SetMethods fills the method table, in the order that SetInterface describes.
-func (t *Type) SetMethods(methods []Method) {
-	forever.Lock()
-	defer forever.Unlock()
-	u := t.uncommon()
-	for i, m := range methods {
-		u.methods()[i] = method{
-			name: memberName(m.Name, "", m.PkgPath, 0).off(),
-			mtyp: TypeOf(m.Type).off(),
-			ifn:  textOff(addReflectOff(Pointer(m.Ifn))),
-			tfn:  textOff(addReflectOff(Pointer(m.Tfn))),
-		}
-		if token.IsExported(m.Name) {
-			u.xcount++
-		}
-	}
-}
-
-// Pointer converts the address of something that never moves and is never freed.
-func Pointer(addr uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&addr)) }

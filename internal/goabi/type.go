@@ -79,6 +79,22 @@ type (
 	}
 )
 
+// as returns t as the descriptor of its kind.
+func as[D elemType | arrayType | chanType | funcType | interfaceType | mapType | structType](t *Type) *D {
+	return (*D)(unsafe.Pointer(t))
+}
+
+const funcVariadic = 1 << 15 // in outCount
+
+func (f *funcType) params() (in, out []*Type) {
+	off := unsafe.Sizeof(*f)
+	if f.uncommon() != nil {
+		off += unsafe.Sizeof(uncommonType{})
+	}
+	all := unsafe.Slice((**Type)(unsafe.Add(unsafe.Pointer(f), off)), int(f.inCount)+int(f.outCount&^funcVariadic))
+	return all[:f.inCount], all[f.inCount:]
+}
+
 type structField struct {
 	name   name
 	typ    *Type
@@ -227,6 +243,15 @@ func (n name) text() string {
 		return ""
 	}
 	s, _ := n.counted(1)
+	return s
+}
+
+func (n name) tag() string {
+	if *n.bytes&nameHasTag == 0 {
+		return ""
+	}
+	_, off := n.counted(1)
+	s, _ := n.counted(off)
 	return s
 }
 

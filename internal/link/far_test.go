@@ -3,6 +3,7 @@
 package link_test
 
 import (
+	"fmt"
 	"reflect"
 	"runtime"
 	"strings"
@@ -21,6 +22,10 @@ const farSource = `package far
 import "host"
 
 type node struct{ next *node }
+
+func (*node) String() string { return "node" }
+
+func New() any { return new(node) }
 
 func build(n int) *node {
 	if n == 0 {
@@ -74,5 +79,13 @@ func TestCodeFarFromTheHost(t *testing.T) {
 	}
 	if name := runtime.FuncForPC(entry).Name(); name != "far.Run" {
 		t.Errorf("the runtime calls the function %q, want far.Run", name)
+	}
+	// A method table cannot reach such code by a distance.
+	newNode, err := graft.Lookup[func() any](pkg, "New")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := fmt.Sprintf("%T %[1]v", newNode()), "*far.node node"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -87,7 +87,7 @@ func Link(arch *Arch, u *Unit) error {
 	if err := l.commit(need); err != nil {
 		return fmt.Errorf("cannot get memory for code: %w", err)
 	}
-	return l.link(u)
+	return l.link(u, need)
 }
 
 // maxVeneer bounds the size of a veneer, padding included.
@@ -127,8 +127,8 @@ type linking struct {
 	words   map[uintptr]uintptr // where each far address is stored
 }
 
-func (l *linking) link(u *Unit) error {
-	funcs := l.withVeneers(u.Funcs)
+func (l *linking) link(u *Unit, need sizes) error {
+	funcs := l.withVeneers(u.Funcs, need.text)
 	base, size := l.text.next(), 0
 	tables, entries := make([]*goabi.FuncTables, len(funcs)), make([]uintptr, len(funcs))
 	for i, f := range funcs {
@@ -181,10 +181,10 @@ func address(sym *ir.Symbol, addend int64) uintptr {
 
 func within(reach, x, y uintptr) bool { return max(x, y)-min(x, y) < reach }
 
-// withVeneers adds a veneer for each callee that some part of the module's text cannot reach.
-func (l *linking) withVeneers(funcs []*Func) []*Func {
+// withVeneers adds a veneer for each callee that some part of the next size bytes of text cannot reach.
+func (l *linking) withVeneers(funcs []*Func, size int) []*Func {
 	l.veneers = make(map[*ir.Symbol]*ir.Symbol)
-	first, last := l.text.next(), l.text.limit()
+	first, last := l.text.next(), l.text.next()+uintptr(size)
 	all := funcs[:len(funcs):len(funcs)]
 	for _, f := range funcs {
 		for _, r := range f.Relocs {

@@ -113,5 +113,4 @@ func (a *arena) take(n int) (mem []byte, addr uintptr) {
 	return mem, addr
 }
 
-func (a *arena) next() uintptr  { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(a.used) }
-func (a *arena) limit() uintptr { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(len(a.mem)) }
+func (a *arena) next() uintptr { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(a.used) }

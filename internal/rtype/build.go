@@ -13,14 +13,12 @@ import (
 )
 
 // Identity is the address of the descriptor, so a type that exists must be
-// found, not made. Package reflect does that for the type literals that it can
-// make, and so they come from there. That also keeps them the same as any that
-// the program asks reflect for later. The rest is made here: defined types,
-// interfaces, and structs with embedded fields.
+// found, not made. None can exist if it is declared by loaded code, or is made of
+// a type that does not exist. Other type literals come from package reflect, if
+// it can make them, which finds the host's. The rest is looked for among what
+// Graft has made before, and among the host's types.
 //
-// A defined type can refer to itself, so it is made in two steps. The first
-// gives it all that reflect asks of a component: name, size, pointers, equality
-// and the shapes of its fields. The second, later, adds the true components.
+// What is left is made all at once, since types refer to each other in cycles.
 
 // shared has what is made once for the whole process.
 var shared struct {
@@ -30,21 +28,22 @@ var shared struct {
 }
 
 // Resolve gives an address to each symbol that u has handed out since the last
-// call. Every method must have its address.
-func (u *Universe) Resolve() {
+// call. Every method must have its address. It returns the descriptors that it
+// made for loaded types.
+func (u *Universe) Resolve() (made []*goabi.Type) {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.types == nil {
 		shared.types, shared.equals = make(map[string]*goabi.Type), make(map[string]*equality)
 	}
-	var b builder
+	b := builder{shapes: make(map[*Type]reflect.Type)}
 	for _, t := range u.descriptors {
-		t.symbol.Addr = b.desc(t).Addr()
+		b.ref(t)
 	}
-	for i := 0; i < len(b.unfinished); i++ {
-		b.finish(b.unfinished[i])
+	made = b.make()
+	for _, t := range u.descriptors {
+		t.symbol.Addr = t.desc.Addr()
 	}
-	b.finishMaps()
 	for _, t := range u.layouts {
 		t.layout.Addr = layoutType(t.layout.Layout).Addr()
 	}
@@ -57,21 +56,20 @@ func (u *Universe) Resolve() {
 		sym.Addr = uintptr(goabi.Funcval(reflect.ValueOf(equalityOf(t).fn)))
 	}
 	u.descriptors, u.layouts = nil, nil
+	return made
 }
 
 func layoutType(l *ir.Layout) *goabi.Type {
 	key := string(append(binary.AppendUvarint([]byte{0, byte(l.Align)}, uint64(l.Size)), l.Mask...))
 	if shared.types[key] == nil {
-		shared.types[key] = goabi.NewType(goabi.TypeSpec{
-			Kind: reflect.Struct, String: "struct {...}", Size: l.Size, Align: l.Align, PtrBytes: l.PtrBytes, Mask: l.Mask,
-		})
+		shared.types[key] = goabi.NewLayout(l.Size, l.Align, l.PtrBytes, l.Mask)
 	}
 	return shared.types[key]
 }
 
 type builder struct {
-	unfinished []*Type
-	maps       []*Type // literals before the defined types that have them underneath
+	missing []*Type
+	shapes  map[*Type]reflect.Type
 }
 
 // standIns has each predeclared type, and for other kinds one with the right shape.
@@ -90,18 +88,72 @@ var standIns = [...]reflect.Type{
 	reflect.Pointer: reflect.TypeFor[*int](), reflect.Slice: reflect.TypeFor[[]int](),
 }
 
-func (b *builder) desc(t *Type) *goabi.Type {
-	if t.desc == nil {
-		if rt := b.fromReflect(t); rt != nil {
-			t.desc = goabi.TypeOf(rt)
-		} else {
-			b.findOrMake(t)
-		}
-	}
-	return t.desc
+// ref returns where the descriptor of t will be after make.
+func (b *builder) ref(t *Type) goabi.Ref {
+	b.exists(t)
+	return &t.desc
 }
 
-func (b *builder) reflect(t *Type) reflect.Type { return b.desc(t).Reflect() }
+// exists reports whether t has a descriptor. If not, make will give it one.
+func (b *builder) exists(t *Type) bool {
+	if t.desc == nil && !t.missing {
+		if t.desc = b.find(t); t.desc == nil {
+			t.missing, b.missing = true, append(b.missing, t)
+		}
+	}
+	return t.desc != nil
+}
+
+func (b *builder) find(t *Type) *goabi.Type {
+	parts := t.components
+	if t.named != nil {
+		if t.named.host != nil {
+			return goabi.TypeOf(t.named.host)
+		}
+		if parts = slices.Values(t.named.args); t.loaded {
+			return nil
+		}
+	}
+	complete := true
+	for part := range parts {
+		complete = b.exists(part) && complete
+	}
+	if !complete {
+		return nil
+	}
+	if rt := fromReflect(t); rt != nil {
+		return goabi.TypeOf(rt)
+	}
+	key := t.sharedKey()
+	if shared.types[key] == nil {
+		if shared.types[key] = findInHost(t); t.Kind == reflect.Func && t.named == nil {
+			shared.types[key] = b.settleFunc(t, shared.types[key])
+		}
+	}
+	return shared.types[key]
+}
+
+// sharedKey identifies t in the whole process. Its parts must have descriptors.
+func (t *Type) sharedKey() string {
+	address := func(c *Type) uint64 { return uint64(c.desc.Addr()) }
+	if n := t.named; n != nil {
+		return string(fmt.Append([]byte{1}, n.obj.Pkg().Path(), t.LinkString(), mapSlice(n.args, address)))
+	}
+	return string(t.appendKey(nil, address))
+}
+
+// settleFunc returns the descriptor of a function type whose parts exist. It may be
+// the type of a method, which should not be left to reflect to make: that would put
+// it on the heap, too far for an offset. But reflect has the last word, in case it has.
+func (b *builder) settleFunc(t *Type, inHost *goabi.Type) *goabi.Type {
+	if t.desc = inHost; inHost == nil {
+		goabi.MakeTypes([]goabi.TypeSpec{b.spec(t)})
+	}
+	if len(t.params)+len(t.results) > 128 { // FuncOf's limit
+		return t.desc
+	}
+	return goabi.TypeOf(reflect.FuncOf(mapSlice(t.params, (*Type).Reflect), mapSlice(t.results, (*Type).Reflect), t.variadic))
+}
 
 func mapSlice[T, U any](list []T, f func(T) U) []U {
 	out := make([]U, len(list))
@@ -111,10 +163,10 @@ func mapSlice[T, U any](list []T, f func(T) U) []U {
 	return out
 }
 
-// fromReflect returns t as the host or reflect has it, or nil.
-func (b *builder) fromReflect(t *Type) reflect.Type {
+// fromReflect returns t, whose parts exist, if it is left to reflect.
+func fromReflect(t *Type) reflect.Type {
 	if t.named != nil {
-		return t.named.host
+		return nil
 	}
 	withEqual := func(rt reflect.Type) reflect.Type {
 		if t.shaped().comparable {
@@ -124,28 +176,23 @@ func (b *builder) fromReflect(t *Type) reflect.Type {
 	}
 	switch t.Kind {
 	case reflect.Pointer:
-		return reflect.PointerTo(b.reflect(t.elem))
+		return reflect.PointerTo(t.elem.Reflect())
 	case reflect.Slice:
-		return reflect.SliceOf(b.reflect(t.elem))
+		return reflect.SliceOf(t.elem.Reflect())
 	case reflect.Array:
-		return withEqual(reflect.ArrayOf(int(t.length), b.reflect(t.elem)))
+		return withEqual(reflect.ArrayOf(int(t.length), t.elem.Reflect()))
 	case reflect.Chan:
-		return reflect.ChanOf(t.dir, b.reflect(t.elem))
+		return reflect.ChanOf(t.dir, t.elem.Reflect())
 	case reflect.Map:
-		rt := reflect.MapOf(b.reflect(t.key), b.reflect(t.elem))
-		b.maps = append(b.maps, t)
-		return rt
+		return goabi.MapOf(t.key.Reflect(), t.elem.Reflect()).Reflect()
 	case reflect.Func:
-		if len(t.params)+len(t.results) > 128 { // FuncOf's limit
-			return nil
-		}
-		return reflect.FuncOf(mapSlice(t.params, b.reflect), mapSlice(t.results, b.reflect), t.variadic)
+		return nil
 	case reflect.Struct:
 		if slices.ContainsFunc(t.fields, func(f Field) bool { return f.Embedded }) {
 			return nil
 		}
 		return withEqual(reflect.StructOf(mapSlice(t.fields, func(f Field) reflect.StructField {
-			return reflect.StructField{Name: f.Name, PkgPath: pathOf(f.Pkg), Type: b.reflect(f.Type), Tag: reflect.StructTag(f.Tag)}
+			return reflect.StructField{Name: f.Name, PkgPath: pathOf(f.Pkg), Type: f.Type.Reflect(), Tag: reflect.StructTag(f.Tag)}
 		})))
 	case reflect.Interface:
 		if len(t.methods) > 0 {
@@ -155,31 +202,10 @@ func (b *builder) fromReflect(t *Type) reflect.Type {
 	return standIns[t.Kind]
 }
 
-// findOrMake sets the descriptor of a type that reflect cannot make.
-func (b *builder) findOrMake(t *Type) {
-	if t.loaded {
-		b.start(t)
-		return
-	}
-	var key []byte
-	address := func(c *Type) uint64 { return uint64(b.desc(c).Addr()) }
-	if n := t.named; n != nil {
-		key = fmt.Append([]byte{1}, n.obj.Pkg().Path(), t.LinkString(), mapSlice(n.args, address))
-	} else {
-		key = t.appendKey(nil, address)
-	}
-	if t.desc = shared.types[string(key)]; t.desc == nil {
-		if t.desc = b.findInHost(t); t.desc == nil {
-			b.start(t)
-		}
-		shared.types[string(key)] = t.desc
-	}
-}
-
 // findInHost looks for t among the host's descriptors. If the linker has pruned
 // the methods of one, calling them through it would be fatal, so it will not do.
 // The host never puts a value of such a type in an interface.
-func (b *builder) findInHost(t *Type) *goabi.Type {
+func findInHost(t *Type) *goabi.Type {
 	candidates := goabi.HostTypes(t.String())
 	for _, p := range goabi.HostTypes("*" + t.String()) {
 		candidates = append(candidates, goabi.TypeOf(p.Reflect().Elem()))
@@ -187,7 +213,7 @@ func (b *builder) findInHost(t *Type) *goabi.Type {
 	for _, c := range candidates {
 		rt := c.Reflect()
 		pruned := func(m goabi.Method) bool { return m.Pruned && m.PkgPath == "" }
-		if b.matches(t, rt) && (t.IsInterface() || len(t.Pointer().Methods()) == 0 ||
+		if matches(t, rt) && (t.IsInterface() || len(t.Pointer().Methods()) == 0 ||
 			!slices.ContainsFunc(slices.Concat(goabi.Methods(rt), goabi.Methods(reflect.PointerTo(rt))), pruned)) {
 			return c
 		}
@@ -196,7 +222,7 @@ func (b *builder) findInHost(t *Type) *goabi.Type {
 }
 
 // matches reports whether rt, which prints like t, is t.
-func (b *builder) matches(t *Type, rt reflect.Type) bool {
+func matches(t *Type, rt reflect.Type) bool {
 	if rt.Kind() != t.Kind || (rt.Name() == "") != (t.named == nil) {
 		return false
 	}
@@ -204,122 +230,17 @@ func (b *builder) matches(t *Type, rt reflect.Type) bool {
 		return rt.PkgPath() == t.named.obj.Pkg().Path()
 	}
 	for i, f := range t.fields {
-		if have := rt.Field(i); have.Name != f.Name || have.Type != b.reflect(f.Type) || have.PkgPath != pathOf(f.Pkg) {
+		if have := rt.Field(i); have.Name != f.Name || have.Type != f.Type.Reflect() || have.PkgPath != pathOf(f.Pkg) {
 			return false
 		}
 	}
 	if t.IsInterface() {
 		for i, m := range t.methods {
-			if have := rt.Method(i); have.Type != b.reflect(m.typ) || have.PkgPath != pathOf(m.Pkg) {
+			if have := rt.Method(i); have.Type != m.typ.Reflect() || have.PkgPath != pathOf(m.Pkg) {
 				return false
 			}
 		}
 	}
 	return t.Kind != reflect.Func || slices.Equal(slices.AppendSeq(slices.Collect(rt.Ins()), rt.Outs()),
-		mapSlice(slices.Concat(t.params, t.results), b.reflect))
-}
-
-// start takes the first step in making t, and its pointer type if that has methods.
-func (b *builder) start(t *Type) {
-	l := t.Layout().Layout
-	spec := goabi.TypeSpec{
-		Kind: t.Kind, String: t.String(), Named: t.named != nil, Hash: t.hash, PkgPath: t.pkgPath(),
-		Size: l.Size, Align: l.Align, PtrBytes: l.PtrBytes, Mask: l.Mask, Regular: t.IsRegular(),
-		Methods: len(t.entries), Params: len(t.Params()) + len(t.Results()),
-	}
-	if t.shaped().comparable {
-		spec.Equal = equalityOf(t).fn
-	}
-	t.desc = goabi.NewType(spec)
-	b.unfinished = append(b.unfinished, t)
-	b.setAggregate(t, b.shape)
-	if p := t.pointer; p != nil && len(p.entries) > 0 {
-		b.start(p)
-		p.desc.SetElem(t.desc)
-		t.desc.SetPointer(p.desc)
-	}
-}
-
-// pkgPath returns the package of a defined type, or of the one that t points to.
-func (t *Type) pkgPath() string {
-	if t.isLiteralPointer() {
-		t = t.elem
-	}
-	if t.named == nil {
-		return ""
-	}
-	return t.named.obj.Pkg().Path()
-}
-
-// shape returns a type that is laid out, hashed and scanned like t. It follows
-// no reference, so it never comes back to a type that is being started.
-func (b *builder) shape(t *Type) *goabi.Type {
-	switch {
-	case t.Kind != reflect.Array && t.Kind != reflect.Struct:
-		return goabi.TypeOf(standIns[t.Kind])
-	case t.named != nil && (t.loaded || t.named.host != nil):
-		return b.desc(t)
-	case t.Kind == reflect.Array:
-		return goabi.TypeOf(reflect.ArrayOf(int(t.Len()), b.shape(t.Elem()).Reflect()))
-	}
-	fields := make([]reflect.StructField, len(t.Fields()))
-	for i, f := range t.Fields() {
-		fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: b.shape(f.Type).Reflect()}
-	}
-	return goabi.TypeOf(reflect.StructOf(fields))
-}
-
-// setAggregate gives an array or a struct its components, as seen through desc.
-func (b *builder) setAggregate(t *Type, desc func(*Type) *goabi.Type) {
-	switch t.Kind {
-	case reflect.Array:
-		t.desc.SetArray(desc(t.Elem()), desc(t.Elem().Slice()), t.Len())
-	case reflect.Struct:
-		fields, pkgPath := make([]goabi.Field, len(t.Fields())), ""
-		for i, f := range t.Fields() {
-			fields[i] = goabi.Field{Name: f.Name, Tag: f.Tag, Embedded: f.Embedded, Type: desc(f.Type), Offset: t.Offset(i)}
-			if f.Pkg != nil {
-				pkgPath = f.Pkg.Path()
-			}
-		}
-		t.desc.SetFields(pkgPath, fields)
-	}
-}
-
-// finish takes the second step.
-func (b *builder) finish(t *Type) {
-	methods := mapSlice(t.Methods(), func(m *Method) goabi.Method {
-		return goabi.Method{Name: m.Name, PkgPath: pathOf(m.Pkg), Type: b.reflect(m.Type())}
-	})
-	switch t.Kind {
-	case reflect.Interface:
-		t.desc.SetInterface(t.pkgPath(), methods)
-		return
-	case reflect.Pointer, reflect.Slice:
-		t.desc.SetElem(b.desc(t.Elem()))
-	case reflect.Chan:
-		t.desc.SetChan(b.desc(t.Elem()), t.Under().dir)
-	case reflect.Map:
-		b.desc(t.Under())
-		b.maps = append(b.maps, t)
-	case reflect.Func:
-		t.desc.SetFunc(mapSlice(t.Params(), b.desc), mapSlice(t.Results(), b.desc), t.IsVariadic())
-	default:
-		b.setAggregate(t, b.desc)
-	}
-	for i, e := range t.entries {
-		methods[i].Ifn, methods[i].Tfn = e.Ifn.Addr, e.Tfn.Addr
-	}
-	t.desc.SetMethods(methods)
-}
-
-// finishMaps comes last, because a hash function depends on the true components of its key.
-func (b *builder) finishMaps() {
-	for _, t := range b.maps {
-		if t.named == nil {
-			goabi.SpeedUpMap(t.desc)
-		} else {
-			t.desc.SetMap(t.Under().desc)
-		}
-	}
+		mapSlice(slices.Concat(t.params, t.results), (*Type).Reflect))
 }

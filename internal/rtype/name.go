@@ -16,9 +16,15 @@ const maxName = 1 << 20
 
 // String returns t as reflect prints it.
 func (t *Type) String() string {
-	var p printer
-	p.print(t)
-	return p.String()
+	if t.isLiteralPointer() {
+		return "*" + t.elem.String() // every type has one, so it is never refused
+	}
+	if t.text == "" {
+		var p printer
+		p.print(t)
+		t.text = p.String()
+	}
+	return t.text
 }
 
 // Name returns the unqualified name of a defined type, with its type arguments.

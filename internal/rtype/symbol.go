@@ -46,10 +46,8 @@ func (t *Type) require() {
 		return
 	}
 	t.required, t.u.requiring = true, append(t.u.requiring, t)
-	if t.Size(); t.named != nil || t.Kind == reflect.Struct || t.Kind == reflect.Array {
-		t.Layout()
-		_ = t.String() // refuses a name that is too long
-	}
+	t.Layout()
+	_ = t.String() // refuses a name that is too long
 	t.checkChan()
 	for c := range t.Under().components {
 		c.require()

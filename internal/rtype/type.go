@@ -42,9 +42,11 @@ type Type struct {
 	sig      *ir.Signature
 	entries  []Entries // for methods, once the descriptor is needed
 	desc     *goabi.Type
+	missing  bool // so that Resolve makes it
 	required bool
 	checked  bool
 	hash     uint32
+	text     string // a cache for String
 }
 
 type named struct {

@@ -1,0 +1,70 @@
+package goabi
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"unsafe"
+)
+
+// makeNamed makes a type like int with the given hash, and a function type that takes one.
+func makeNamed(name string, hash uint32) (named, fn *Type) {
+	MakeTypes([]TypeSpec{
+		{Result: &named, Kind: reflect.Int, String: "p." + name, Named: true, PkgPath: "p", Hash: hash, Layout: NewLayout(8, 8, 0, nil)},
+		{Result: &fn, Kind: reflect.Func, String: "func(p." + name + ")", In: []Ref{&named}, Layout: NewLayout(8, 8, 8, []byte{1})},
+	})
+	return named, fn
+}
+
+func takerOf(param *Type) *Type {
+	return TypeOf(reflect.FuncOf([]reflect.Type{param.Reflect()}, nil, false))
+}
+
+func TestFuncTypesWithOneKeyAreAllFound(t *testing.T) {
+	hash := NewHash()
+	first, firstFn := makeNamed("T", hash)
+	second, secondFn := makeNamed("T", hash)
+	if funcKey(firstFn) != funcKey(secondFn) {
+		t.Fatal("the keys differ")
+	}
+	if takerOf(second) != secondFn || takerOf(first) != firstFn {
+		t.Error("reflect made a function type of its own")
+	}
+}
+
+func TestTypesTooLargeForTheNearStore(t *testing.T) {
+	for name, near := range map[string]bool{"T": true, strings.Repeat("T", int(unsafe.Sizeof(typeSpace))/2): false} {
+		named, fn := makeNamed(name, 0)
+		if InHost(unsafe.Pointer(named)) != near {
+			t.Errorf("a name of %d bytes went to the wrong store", len(name))
+		}
+		if rt := named.Reflect(); rt.Name() != name || rt.PkgPath() != "p" || takerOf(named) != fn {
+			t.Errorf("reflect does not know the type whose name has %d bytes", len(name))
+		}
+	}
+}
+
+var registry sync.Map
+
+func TestForgetSparesOtherMaps(t *testing.T) {
+	type encoded struct{ N int }
+	typ := reflect.TypeFor[encoded]()
+	holders := func() (n int) {
+		for _, m := range hostSyncMaps() {
+			if _, ok := m.Load(typ); ok {
+				n++
+			}
+		}
+		return n
+	}
+	registry.Store(typ, new(json.Encoder))
+	if _, err := json.Marshal(encoded{}); err != nil || holders() < 2 {
+		t.Fatalf("%d maps hold the type; error: %v", holders(), err)
+	}
+	Forget([]*Type{TypeOf(typ)})
+	if _, kept := registry.Load(typ); !kept || holders() != 1 {
+		t.Errorf("%d maps hold the type, want only the test's own (kept: %t)", holders(), kept)
+	}
+}

@@ -1,0 +1,85 @@
+package goabi
+
+import (
+	"go/token"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// The standard library keeps what it has learnt about types in package-level
+// variables of type sync.Map. The linker would not let us name them, so they are
+// found by their looks, and told apart by what they hold.
+
+// hashTrieMap is what a sync.Map is made of.
+type hashTrieMap struct {
+	inited   uint32
+	initMu   [2]uint32
+	root     unsafe.Pointer
+	keyHash  hashFunc
+	valEqual EqualFunc
+	seed     uintptr
+}
+
+func trieOf(m *sync.Map) *hashTrieMap { return (*hashTrieMap)(unsafe.Pointer(m)) }
+
+// hostSyncMaps returns each sync.Map among the host's variables that has been used.
+// It knows one by the two functions that they all have.
+//
+//go:norace
+//go:nocheckptr
+func hostSyncMaps() (found []*sync.Map) {
+	var model sync.Map
+	model.Load(nil)
+	const at = unsafe.Offsetof(hashTrieMap{}.keyHash) / PtrSize
+	funcs := *(*[2]uintptr)(unsafe.Pointer(&trieOf(&model).keyHash))
+	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/PtrSize)
+	for i := at; i+2 < uintptr(len(words)); i++ {
+		if words[i] == funcs[0] && words[i+1] == funcs[1] {
+			if m := (*sync.Map)(unsafe.Pointer(&words[i-at])); atomic.LoadUint32(&trieOf(m).inited) == 1 {
+				found = append(found, m)
+			}
+		}
+	}
+	return found
+}
+
+// anyEntry returns an entry of m, or nils.
+func anyEntry(m *sync.Map) (key, value any) {
+	for key, value = range m.Range {
+		break
+	}
+	return key, value
+}
+
+// encoders are the packages that cache a plan for each type, and work it out again if it is missing.
+var encoders = []string{"encoding/json", "encoding/json/v2", "encoding/xml"}
+
+// Forget takes the given types out of the caches of the standard encoders, which
+// would otherwise grow with each reload.
+func Forget(types []*Type) {
+	if len(types) == 0 {
+		return
+	}
+	for _, m := range hostSyncMaps() {
+		if isEncodersCache(anyEntry(m)) {
+			for _, t := range types {
+				m.Delete(t.Reflect())
+			}
+		}
+	}
+}
+
+// isEncodersCache reports whether an entry maps a type to something that only an encoder can have made.
+func isEncodersCache(key, value any) bool {
+	if _, ok := key.(reflect.Type); !ok || value == nil {
+		return false
+	}
+	plan := reflect.TypeOf(value)
+	if plan.Kind() == reflect.Pointer {
+		plan = plan.Elem()
+	}
+	return slices.Contains(encoders, plan.PkgPath()) && !token.IsExported(plan.Name())
+}
