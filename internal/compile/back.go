@@ -30,11 +30,12 @@ type backEnd struct {
 }
 
 type task struct {
-	sym  *ir.Symbol
-	pos  token.Position
-	job  *opt.Job
-	code *link.Func
-	err  error
+	sym     *ir.Symbol
+	pos     token.Position
+	job     opt.Job
+	objects []ir.Object
+	code    *link.Func
+	err     error
 }
 
 func (b *backEnd) start() {
@@ -42,9 +43,10 @@ func (b *backEnd) start() {
 	b.queue, b.spare = make(chan *task, 256), runtime.GOMAXPROCS(0)
 }
 
-func (b *backEnd) add(job *opt.Job) {
+// add takes over job, whose objects have been given their placements.
+func (b *backEnd) add(job *opt.Job, objects []ir.Object) {
 	const backlog = 3 // that is worth another goroutine
-	t := &task{sym: job.F.Sym, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: job}
+	t := &task{sym: job.F.Sym, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: *job, objects: objects}
 	b.tasks = append(b.tasks, t)
 	b.queue <- t
 	if b.spare > 0 && len(b.queue) >= backlog {
@@ -81,11 +83,15 @@ var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Ma
 
 func (b *backEnd) work(queue <-chan *task) {
 	for t := range queue {
+		if t.sym.Body != nil { // which the front end goes on reading
+			t.job.F = t.job.F.Clone()
+		}
+		t.job.F.Objects = t.objects
 		allocator := allocators.Get().(*regalloc.Allocator)
-		if t.code, t.err = b.compile(t.job, allocator); t.job.F.Release() && t.err == nil {
+		if t.code, t.err = b.compile(&t.job, allocator); t.job.F.Release() && t.err == nil {
 			allocators.Put(allocator)
 		}
-		t.job = nil
+		t.job, t.objects = opt.Job{}, nil
 	}
 }
 

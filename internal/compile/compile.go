@@ -63,6 +63,7 @@ type compiler struct {
 	lowered *lower.Program
 	passes  opt.Config
 	nodes   map[*ir.Symbol]*node
+	pooled  []*ir.Func // see maxPooled
 	image   *Image
 
 	ctx       context.Context
@@ -90,12 +91,16 @@ func Program(ctx context.Context, prog *load.Program, cfg Config) (*Image, error
 	if err := c.add(ctx, prog); err != nil {
 		return nil, err
 	}
+	for _, f := range c.pooled {
+		f.Sym.Body = nil
+		f.Release()
+	}
 	return c.image, nil
 }
 
 func newCompiler(cfg Config) *compiler {
 	c := &compiler{Config: cfg, isa: nativeISA(), nodes: make(map[*ir.Symbol]*node), broken: make(map[*ir.Symbol]bool), image: new(Image)}
-	symbols := lower.NewRuntime()
+	symbols := lower.Runtime()
 	c.lowered = lower.New(cfg.Importer, cfg.Instance, &c.isa.Target, symbols)
 	c.lowered.Observer, c.lowered.Speculate = cfg.Observer.Observer, !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
 	c.back = &backEnd{isa: c.isa, runtime: symbols, debug: cfg.Debug, observe: cfg.Observer.Compiled}

@@ -75,6 +75,10 @@ func (c *compiler) body(fn *ir.Symbol) *ir.Func {
 	return fn.Body
 }
 
+// maxPooled is how many bodies are kept for inlining as they are. The rest are
+// copied into less memory, which a small program does not have time for.
+const maxPooled = 100
+
 func (c *compiler) optimise(group []*node) {
 	funcs := make([]*ir.Func, len(group))
 	for _, n := range group {
@@ -92,8 +96,8 @@ func (c *compiler) optimise(group []*node) {
 		}
 		if c.job = n.job; n.job.Recursive {
 			n.job.InlineRecursion()
-		} else {
-			opt.KeepBody(funcs[i])
+		} else if opt.Inlinable(funcs[i]) {
+			funcs[i].Sym.Body = funcs[i]
 		}
 	}
 	c.job = group[0].job
@@ -109,8 +113,11 @@ func (c *compiler) optimise(group []*node) {
 	for _, n := range group {
 		if f := n.job.F; f.Sym.Body == nil {
 			certain = append(certain, f.Sym)
+		} else if len(c.pooled) < maxPooled {
+			c.pooled = append(c.pooled, f)
 		} else {
-			n.job.F = f.Sym.Body
+			n.job.F = f.Freeze()
+			f.Sym.Body = n.job.F
 			f.Release()
 		}
 	}
@@ -130,13 +137,9 @@ func (c *compiler) demand(fn *ir.Symbol) {
 		case visiting, working:
 			c.postponed = append(c.postponed, fn)
 		case waiting:
-			job := *n.job
-			if work = slices.AppendSeq(work, callees(job.F)); fn.Body != nil {
-				job.F = job.F.Clone()
-			}
-			job.F.Objects = n.objects
+			work = slices.AppendSeq(work, callees(n.job.F))
+			c.back.add(n.job, n.objects)
 			n.job, n.objects, n.state = nil, nil, emitted
-			c.back.add(&job)
 		}
 	}
 }

@@ -43,6 +43,7 @@ type Importer struct {
 
 	values map[types.Object]reflect.Value // functions, and pointers to variables
 	decls  map[*types.Func]*funcDecl
+	leaks  map[*types.Func][]Leak
 
 	converted map[reflect.Type]types.Type
 	named     map[*types.TypeName]*namedType
@@ -70,6 +71,7 @@ func NewImporter(fset *token.FileSet, granted []*host.Package) (*Importer, error
 		packages:  make(map[string]*pkg),
 		values:    make(map[types.Object]reflect.Value),
 		decls:     make(map[*types.Func]*funcDecl),
+		leaks:     make(map[*types.Func][]Leak),
 		converted: make(map[reflect.Type]types.Type),
 		named:     make(map[*types.TypeName]*namedType),
 	}

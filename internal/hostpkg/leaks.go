@@ -30,14 +30,23 @@ type Leak struct {
 //	Cut -00 -
 //	Builder.WriteString 1 -
 func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
+	leaks, seen := imp.leaks[obj]
+	if !seen {
+		leaks = imp.findLeaks(obj)
+		imp.leaks[obj] = leaks
+	}
+	return leaks, leaks != nil
+}
+
+func (imp *Importer) findLeaks(obj *types.Func) []Leak {
 	name, facts := imp.factsFor(obj)
 	_, line, ok := strings.Cut(facts, "\n"+name+" ")
 	if !ok {
-		return nil, false
+		return nil
 	}
 	line, _, _ = strings.Cut(line, "\n")
 
-	var leaks []Leak
+	leaks := []Leak{}
 	for word := range strings.FieldsSeq(line) {
 		levels := make([]int, 1+obj.Signature().Results().Len())
 		for i := range levels {
@@ -48,7 +57,7 @@ func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
 		}
 		leaks = append(leaks, Leak{Heap: levels[0], Results: levels[1:]})
 	}
-	return leaks, true
+	return leaks
 }
 
 // factsFor returns the facts of obj's package and obj's name in them.

@@ -142,7 +142,7 @@ func (b *Builder) PanicIf(cond Cond, x, y *Value, fn *Symbol) {
 func (b *Builder) Call(op Op, fn *Symbol, sig *Signature, args ...*Value) []*Value {
 	c := b.Emit(op, Void, args...)
 	c.Sym, c.Sig = fn, sig
-	results := make([]*Value, len(sig.Out))
+	results := b.F.List(len(sig.Out))
 	for i, p := range sig.Out {
 		results[i] = b.Indexed(OpResult, p.Type, int32(i), c)
 	}
@@ -155,26 +155,11 @@ func (b *Builder) Call(op Op, fn *Symbol, sig *Signature, args ...*Value) []*Val
 // CallScalars calls fn, whose arguments and results are scalars that all fit
 // in registers.
 func (b *Builder) CallScalars(fn *Symbol, out []Type, args ...*Value) []*Value {
-	sig := &Signature{Size: 8 * int64(len(args))}
-	pieces := make([]Piece, len(args)+len(out))
-	sig.In, sig.Out = pieces[:len(args)], pieces[len(args):]
-	var ints, floats int8
-	next := func(t Type) int8 {
-		rank := &ints
-		if t.IsFloat() {
-			rank = &floats
-		}
-		*rank++
-		return *rank - 1
+	in := make([]Type, 0, 16)
+	for _, a := range args {
+		in = append(in, a.Type)
 	}
-	for i, a := range args {
-		sig.In[i] = Piece{Type: a.Type, Reg: next(a.Type), Offset: 8 * int64(i)}
-	}
-	ints, floats = 0, 0
-	for i, t := range out {
-		sig.Out[i] = Piece{Type: t, Reg: next(t)}
-	}
-	return b.Call(OpCall, fn, sig, args...)
+	return b.Call(OpCall, fn, scalarSignature(in, out), args...)
 }
 
 // End gives the current block its control and its successors.
@@ -208,14 +193,15 @@ func (b *Builder) Phi(args ...*Value) *Value { return b.Op(OpPhi, args...) }
 // the rest of the values and the control. It sees the control too, but
 // must not append that.
 func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
-	b := &Builder{F: f}
-	var exit Block
+	f.writer = Builder{F: f}
+	b, succs := &f.writer, make([]*Block, 0, 8)
 	values := Values.Get(0)
 	defer values.Return()
 	for _, block := range f.Blocks {
 		values.S = append(append(values.S[:0], block.Values...), block.Control)
 		// The exit is set aside, but the successors go on naming block.
-		exit.Control, exit.Succs, exit.Table = block.Control, append(exit.Succs[:0], block.Succs...), block.Table
+		control, table := block.Control, block.Table
+		succs = append(succs[:0], block.Succs...)
 		block.Values, block.Succs, block.Table = block.Values[:0], block.Succs[:0], nil
 		b.Block = block
 		for _, v := range values.S {
@@ -224,7 +210,7 @@ func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
 			visit(b, v)
 		}
 		last := b.Block
-		last.Control, last.Succs, last.Table = exit.Control, append(last.Succs, exit.Succs...), exit.Table
+		last.Control, last.Succs, last.Table = control, append(last.Succs, succs...), table
 		last.Control.Block = last
 		if last == block {
 			continue

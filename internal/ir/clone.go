@@ -101,7 +101,7 @@ func (f *Func) Freeze() *Func {
 	table := Values.Get(len(f.floating))
 	defer table.Return()
 	frozen := f.cloneAs(&Func{store: store{spare: make([]Value, count)}, floating: table.S})
-	frozen.floating, frozen.blocks = nil, nil
+	frozen.Cost, frozen.floating, frozen.blocks = f.Cost, nil, nil
 	return frozen
 }
 

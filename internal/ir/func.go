@@ -118,7 +118,8 @@ func (f *Func) NewValue(pos Pos, op Op, t Type, args ...*Value) *Value {
 	if len(args) <= len(v.argSpace) {
 		v.Args = v.argSpace[:copy(v.argSpace[:], args)]
 	} else {
-		v.Args = slices.Clone(args)
+		v.Args = f.List(len(args))
+		copy(v.Args, args)
 	}
 	return v
 }

@@ -153,13 +153,13 @@ const (
 
 // Reset turns v into another operation with the same type, position and uses.
 func (v *Value) Reset(op Op, args ...*Value) *Value {
-	space := v.argSpace // args may be a slice of it
+	space, list := v.argSpace, []*Value(nil) // args may be a slice of the space
 	if len(args) <= len(space) {
-		args = v.argSpace[:copy(space[:], args)]
+		list = v.argSpace[:copy(space[:], args)]
 	} else {
-		args = append([]*Value(nil), args...)
+		list = append(list, args...)
 	}
-	*v = Value{ID: v.ID, Op: op, Type: v.Type, Pos: v.Pos, Block: v.Block, Args: args, argSpace: space}
+	*v = Value{ID: v.ID, Op: op, Type: v.Type, Pos: v.Pos, Block: v.Block, Args: list, argSpace: space}
 	return v
 }
 

@@ -13,8 +13,10 @@ type store struct {
 	chunks [][]Value
 	chunk  int // the next one to use
 	spare  []Value
+	lists  []*Value // the used part; see List
 	blocks []*Block // by ID
 	graph  CFG
+	writer Builder // for Rewrite
 }
 
 var funcs = sync.Pool{New: func() any { return new(Func) }}
@@ -29,11 +31,12 @@ func (f *Func) Release() (wiped bool) {
 	for _, chunk := range f.chunks[:f.chunk] {
 		clear(chunk)
 	}
+	clear(f.lists)
 	if clear(f.floating); len(f.floating) > 1024 {
 		f.floating = nil
 	}
 	*f = Func{
-		store:  store{chunks: f.chunks, blocks: f.blocks, graph: f.graph},
+		store:  store{chunks: f.chunks, lists: f.lists[:0], blocks: f.blocks, graph: f.graph},
 		Blocks: f.Blocks[:0], Vars: f.Vars[:0], Slots: f.Slots[:0], Sites: f.Sites[:0], floating: f.floating,
 	}
 	funcs.Put(f)
@@ -51,6 +54,16 @@ func (s *store) newValue() *Value {
 	v := &s.spare[0]
 	s.spare = s.spare[1:]
 	return v
+}
+
+// List returns n nil values, in memory that is the function's until it is released.
+func (s *store) List(n int) []*Value {
+	if len(s.lists)+n > cap(s.lists) {
+		s.lists = make([]*Value, 0, max(n, min(2*cap(s.lists)+16, 1024)))
+	}
+	end := len(s.lists) + n
+	s.lists = s.lists[:end]
+	return s.lists[end-n : end : end]
 }
 
 func (s *store) newBlock(id ID) *Block {

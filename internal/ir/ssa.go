@@ -22,7 +22,7 @@ func (f *Func) BuildSSA() {
 		variable int32
 		old      *Value
 	}
-	var log []undo
+	log := make([]undo, 0, 64)
 	marks := make([]int32, 0, 32)
 	table := Values.Get(len(f.Vars))
 	defer table.Return()
@@ -132,7 +132,7 @@ func (f *Func) placePhis(cfg *CFG) {
 					x.setsTop && (join == x.scope || !cfg.Dominates(x.scope, join)) {
 					continue
 				}
-				phi := f.NewValue(join.Control.Pos, OpPhi, f.Vars[i], make([]*Value, len(join.Preds))...)
+				phi := f.NewValue(join.Control.Pos, OpPhi, f.Vars[i], f.List(len(join.Preds))...)
 				phi.Index, phi.Block = int32(i), join
 				phis[join.ID] = append(have, phi)
 				work = append(work, join)

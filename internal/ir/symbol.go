@@ -1,5 +1,7 @@
 package ir
 
+import "sync"
+
 import "math/bits"
 
 // A Symbol is a function or a datum whose address is known at link time.
@@ -151,4 +153,49 @@ type Target struct {
 
 	FusesMultiplyAdd bool // gc rounds x*y + z once
 	ExplicitFaults   bool // the runtime does not turn a fault in loaded code into a panic
+}
+
+// scalarSignatures has the signatures of scalarSignature, by their types as digits.
+var scalarSignatures = struct {
+	sync.RWMutex
+	byTypes map[uint64]*Signature
+}{byTypes: make(map[uint64]*Signature)}
+
+// scalarSignature returns the signature of a function whose few arguments and results are scalars in registers.
+func scalarSignature(in, out []Type) *Signature {
+	var key uint64
+	for _, list := range [...][]Type{in, out} {
+		for _, t := range list {
+			key = (key | uint64(t)) << 3
+		}
+		key <<= 3
+	}
+	known := &scalarSignatures
+	known.RLock()
+	sig := known.byTypes[key]
+	if known.RUnlock(); sig != nil {
+		return sig
+	}
+	sig = &Signature{In: inRegisters(in), Out: inRegisters(out), Size: 8 * int64(len(in))}
+	for i := range sig.In {
+		sig.In[i].Offset = 8 * int64(i)
+	}
+	known.Lock()
+	defer known.Unlock()
+	known.byTypes[key] = sig
+	return sig
+}
+
+func inRegisters(types []Type) []Piece {
+	pieces := make([]Piece, len(types))
+	var ints, floats int8
+	for i, t := range types {
+		next := &ints
+		if t.IsFloat() {
+			next = &floats
+		}
+		pieces[i] = Piece{Type: t, Reg: *next}
+		*next++
+	}
+	return pieces
 }

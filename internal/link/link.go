@@ -110,7 +110,7 @@ func (u *Unit) measure() (s sizes) {
 	s.funcs = len(u.Funcs) + len(far)
 	s.text = alignUp(s.text+len(far)*maxVeneer, pageSize)
 	for sym := range far {
-		s.tables += veneerInfo(sym, maxVeneer).Size()
+		s.tables += veneerRoom() + len(sym.Name)
 	}
 	for _, d := range u.Data {
 		s.data += alignUp(int(d.Data.Layout.Size)+1, 8)
@@ -210,6 +210,9 @@ func veneerInfo(target *ir.Symbol, size int) *goabi.FuncTables {
 	info.Tables[goabi.PCLine] = []goabi.PCValue{{Value: 1}}
 	return info.Encode()
 }
+
+// veneerRoom bounds the tables of a veneer, without the name of its target.
+var veneerRoom = sync.OnceValue(func() int { return veneerInfo(new(ir.Symbol), maxVeneer).Size() })
 
 func (l *linking) relocate(text []byte, pc uintptr, r Reloc) {
 	target, indirect := address(r.Sym, r.Addend), false

@@ -9,6 +9,9 @@ import (
 
 var pageSize = os.Getpagesize()
 
+// Memory is reserved and committed in granules, so that few links need a system call for it.
+const granule = 1 << 20
+
 // sizes measures what a module holds.
 type sizes struct{ text, data, tables, funcs int }
 
@@ -38,7 +41,6 @@ func (m *module) arenas() [5]*arena {
 }
 
 func newModule(arch *Arch, need sizes) (*module, error) {
-	const granule = 1 << 20
 	rooms, total := need.bytes(), 0
 	for i, usual := range moduleSize.bytes() {
 		rooms[i] = alignUp(max(rooms[i], usual), granule)
@@ -80,7 +82,7 @@ func (m *module) fits(need sizes) bool {
 // change the module.
 func (m *module) commit(need sizes) error {
 	for i, a := range m.arenas() {
-		if end := alignUp(a.used+need.bytes()[i], pageSize); end > a.committed {
+		if end := alignUp(a.used+need.bytes()[i], granule); end > a.committed {
 			if err := commit(a.mem[a.committed:end]); err != nil {
 				return err
 			}

@@ -18,25 +18,29 @@ import (
 // being checked are finished first.
 func (l *loader) checkAll(units []*unit) error {
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, u := range units {
-		go func() {
-			defer close(u.checked)
-			for _, dep := range u.imports {
-				<-dep.checked
-				u.broken = u.broken || dep.broken
-			}
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			if u.broken = u.broken || l.ctx.Err() != nil; !u.broken {
-				l.check(u)
-				u.broken = u.errs != nil
-			}
-		}()
+	check := func(u *unit) {
+		defer close(u.checked)
+		for _, dep := range u.imports {
+			<-dep.checked
+			u.broken = u.broken || dep.broken
+		}
+		slots <- struct{}{}
+		defer func() { <-slots }()
+		if u.broken = u.broken || l.ctx.Err() != nil; !u.broken {
+			l.check(u)
+			u.broken = u.errs != nil
+		}
 	}
-
 	var ticks <-chan time.Time
 	if l.tree.IsOS() {
 		ticks = time.Tick(watchInterval)
+	}
+	for i, u := range units {
+		if i == len(units)-1 && ticks == nil {
+			check(u) // with no watch to keep, this goroutine has the warmer stack
+		} else {
+			go check(u)
+		}
 	}
 	var errs ErrorList
 	for len(units) > 0 {

@@ -44,6 +44,7 @@ type estimator struct {
 	globals  map[string]*global
 	imported map[string]*types.Package // by name, in all files
 	scalings map[any]scaling           // by *ast.FuncDecl or *types.Func
+	within   ast.Node                  // at which the latest walk began
 	locals   map[string]float64        // the latest variable of each name
 }
 
@@ -68,8 +69,9 @@ func (c checker) checkInference(spelled *measurer, earlier func(string) types.Ob
 			roots = append(roots, e.declare(decl)...)
 		}
 	}
+	e.locals = make(map[string]float64)
 	for _, root := range roots {
-		e.locals = make(map[string]float64)
+		clear(e.locals)
 		e.visit(root)
 	}
 }
@@ -140,26 +142,30 @@ func (e *estimator) visit(n ast.Node) float64 {
 	}
 	// Anything else spells its type, or takes one apart. To assume that little is
 	// left of it is to refuse no program wrongly.
-	ast.Inspect(n, func(child ast.Node) bool {
-		switch child.(type) {
-		case *ast.CallExpr, *ast.AssignStmt, *ast.ValueSpec:
-			if child != n {
-				e.visit(child)
-				return false
-			}
-		}
-		return true
-	})
+	e.within = n
+	ast.Walk(e, n)
 	return 1
 }
 
+// Visit implements ast.Visitor. It finds the values in a node that has none itself.
+func (e *estimator) Visit(n ast.Node) ast.Visitor {
+	switch n.(type) {
+	case *ast.CallExpr, *ast.AssignStmt, *ast.ValueSpec:
+		if n != e.within {
+			e.visit(n)
+			return nil
+		}
+	}
+	return e
+}
+
 func define[E ast.Expr](e *estimator, names []E, values []ast.Expr) {
-	var parts []float64
+	parts := make([]float64, 0, 4)
 	for _, value := range values {
 		parts = append(parts, e.visit(value))
 	}
 	for i, name := range names {
-		if name, ok := ast.Expr(name).(*ast.Ident); ok && parts != nil {
+		if name, ok := ast.Expr(name).(*ast.Ident); ok && len(parts) > 0 {
 			e.locals[name.Name] = parts[min(i, len(parts)-1)]
 		}
 	}

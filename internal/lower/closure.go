@@ -60,7 +60,7 @@ func (f *function) capture(c captured) place {
 	defer func(b *ir.Block) { f.Block = b }(f.Block)
 	f.Block = f.F.Entry()
 	pieces := scalarsOf(t)
-	parts := f.room(len(pieces))
+	parts := f.F.List(len(pieces))
 	for i, p := range pieces {
 		parts[i] = f.Indexed(ir.OpCapture, p.Type, int32(len(f.F.Captures)))
 		p.Offset += off

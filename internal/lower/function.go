@@ -44,7 +44,6 @@ type function struct {
 	results  []*variable
 	memo     map[ast.Expr]value // see order.go
 	pinned   map[*ast.SelectorExpr]pinnedField
-	spare    []*ir.Value
 
 	targets  *targets
 	labels   map[types.Object]*label

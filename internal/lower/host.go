@@ -164,10 +164,10 @@ func (f *function) callHook(name string, fn any, args ...value) {
 	f.invoke(f.hostCallee(f.p.hooks[name], f.p.Types.Func(params, nil, false)), args)
 }
 
-// NewRuntime returns symbols for the runtime's helpers. A helper keeps nothing
+// Runtime returns the symbols of the runtime's helpers, which all programs share. A helper keeps nothing
 // that it is given, except as noted here. Where it copies a value to the heap,
 // the code that calls it says so with an Escape.
-func NewRuntime() *emit.Runtime {
+var Runtime = sync.OnceValue(func() *emit.Runtime {
 	r := &emit.Runtime{WriteBarrier: &ir.Symbol{Name: "runtime.writeBarrier", Addr: goabi.WriteBarrierFlag()}}
 	for h := range goabi.NumHelpers {
 		r.Helpers[h] = &ir.Symbol{Name: h.String(), Addr: h.Addr(), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}
@@ -195,7 +195,7 @@ func NewRuntime() *emit.Runtime {
 		r.Helpers[h].Leaks = leaks
 	}
 	return r
-}
+})
 
 // linknameTarget returns the other object of the program that obj is linked to, or nil.
 func (p *Program) linknameTarget(obj types.Object, pkg *load.Package) types.Object {

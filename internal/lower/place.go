@@ -88,7 +88,7 @@ func (f *function) load(p place) value {
 	case p.addr == nil && !p.inVars:
 		return value{t: p.t, parts: p.parts}
 	}
-	v := value{t: p.t, parts: f.room(len(p.t.Parts()))}
+	v := value{t: p.t, parts: f.F.List(len(p.t.Parts()))}
 	for i, part := range p.t.Parts() {
 		if p.inVars {
 			v.parts[i] = f.Get(p.first + int32(i))

@@ -32,19 +32,9 @@ func (v value) as(t *rtype.Type) value {
 	return v
 }
 
-// room returns space for n parts.
-func (f *function) room(n int) []*ir.Value {
-	if n > len(f.spare) {
-		f.spare = make([]*ir.Value, max(n, 64))
-	}
-	parts := f.spare[:n:n]
-	f.spare = f.spare[n:]
-	return parts
-}
-
 // of returns the value of type t with the given parts.
 func (f *function) of(t *rtype.Type, parts ...*ir.Value) value {
-	v := value{t: t, parts: f.room(len(parts))}
+	v := value{t: t, parts: f.F.List(len(parts))}
 	copy(v.parts, parts)
 	return v
 }
@@ -109,7 +99,7 @@ func (f *function) zero(t *rtype.Type) value {
 	if !t.IsSplit() {
 		return value{t: t, addr: f.temp(t), private: true}
 	}
-	v := value{t: t, parts: f.room(len(t.Parts()))}
+	v := value{t: t, parts: f.F.List(len(t.Parts()))}
 	for i, p := range t.Parts() {
 		v.parts[i] = f.F.Const(p.Type, 0)
 	}
@@ -172,7 +162,7 @@ func (f *function) constant(t *rtype.Type, c constant.Value) value {
 	if t.Kind == reflect.String {
 		return f.stringConstant(t, constant.StringVal(c))
 	}
-	v := value{t: t, parts: f.room(len(t.Parts()))}
+	v := value{t: t, parts: f.F.List(len(t.Parts()))}
 	for i, p := range t.Parts() {
 		v.parts[i] = f.F.Const(p.Type, constantBits(t, c, i))
 	}

@@ -31,13 +31,10 @@ func Cost(f *ir.Func) (n int) {
 	return n
 }
 
-// KeepBody gives f's symbol a body, if any call of f could be inlined. F has been through Early.
-func KeepBody(f *ir.Func) {
-	cost := Cost(f)
-	if !f.NoInline && (cost <= loopBudget || cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f))) {
-		f.Sym.Body = f.Freeze()
-		f.Sym.Body.Cost = cost
-	}
+// Inlinable reports whether any call of f could be inlined, and records its cost. F has been through Early.
+func Inlinable(f *ir.Func) bool {
+	f.Cost = Cost(f)
+	return !f.NoInline && (f.Cost <= loopBudget || f.Cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f)))
 }
 
 // callsParameter reports whether f calls a function that it is given or has captured.
