@@ -1,9 +1,8 @@
 package amd64
 
 import (
-	"sync"
-
 	"encoding/binary"
+	"sync"
 
 	"github.com/graftgo/graft/internal/emit"
 	"github.com/graftgo/graft/internal/goabi"
@@ -52,23 +51,9 @@ func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
 	e.cpu, e.rt = cpu, rt
 	e.Start(code)
 	e.buf, e.Nop = &e.Text, "\x90"
-	e.places = append(e.places, make([]int32, len(code.Blocks))...) // a block's label is its ID
-	e.prologue()
-	for b, next := range e.Blocks {
-		bc := &code.Blocks[b.ID]
-		if bc.Align {
-			e.align(loopAlign)
-		}
-		e.bind(label(b.ID))
-		e.EnterBlock(b)
-		e.insts(bc.Insts)
-		e.insts(bc.Edge)
-		e.control(bc.Control, next)
-	}
-	e.WriteLater()
-	e.MarkInlinedCalls(e.trap)
-	fn := e.Finish(e.stretch(e.Text), funcAlign, e.final)
-	*e = emitter{Writer: e.Writer, labels: labels{places: e.places[:0], stretches: e.stretches[:0]}}
+	e.Walk(e)
+	fn := e.Finish(e.stretch(), funcAlign, e.final)
+	*e = emitter{Writer: e.Writer, labels: labels{stretches: e.stretches[:0], granules: e.granules}}
 	emitters.Put(e)
 	return fn
 }
@@ -84,7 +69,7 @@ func (e *emitter) spDelta() int64 {
 func (e *emitter) local(off int32) operand       { return at(sp, e.frameSize+int64(off)) }
 func (e *emitter) spillWord(v *ir.Value) operand { return e.local(e.Code.Frame.Spills[v.ID]) }
 
-func (e *emitter) prologue() {
+func (e *emitter) Prologue() {
 	frame := &e.Code.Frame
 	barrier, context := emit.Needs(e.Code.Func)
 	e.frameSize = frame.Locals + frame.OutArgs
@@ -108,7 +93,7 @@ func (e *emitter) prologue() {
 // checkStack grows the stack if the frame does not fit. The runtime also makes
 // the check fail to ask the goroutine to yield.
 func (e *emitter) checkStack(context bool) {
-	entry, grow := e.here(), e.newLabel()
+	entry, grow := e.Here(), e.NewLabel()
 	// A preemption here could consume the request that failed the check, and
 	// newstack would then double a stack that is not full.
 	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
@@ -132,7 +117,7 @@ func (e *emitter) checkStack(context bool) {
 				visit(size(p.Width.Size(p.Type)), r, at(sp, 8+p.Offset))
 			}
 		}
-		e.bind(grow)
+		e.Bind(grow)
 		e.At(e.EntryPos())
 		e.Set(goabi.PCSP, 0)
 		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
@@ -173,7 +158,7 @@ func (e *emitter) address(r reg, sym *ir.Symbol, addend int64) {
 func (e *emitter) withLiteral(lit literal, encode func(operand)) {
 	l, ok := e.literals[lit]
 	if !ok {
-		if l = e.newLabel(); e.literals == nil {
+		if l = e.NewLabel(); e.literals == nil {
 			e.literals = make(map[literal]label)
 		}
 		e.literals[lit] = l
@@ -183,7 +168,7 @@ func (e *emitter) withLiteral(lit literal, encode func(operand)) {
 				data = append(data, data...)
 			}
 			e.align(int32(len(data)))
-			e.bind(l)
+			e.Bind(l)
 			e.bytes(data...)
 		})
 	}
@@ -192,39 +177,31 @@ func (e *emitter) withLiteral(lit literal, encode func(operand)) {
 	done()
 }
 
-func (e *emitter) insts(insts []regalloc.Inst) {
-	for i := 0; i < len(insts); i++ {
-		in := &insts[i]
-		switch in.Kind {
-		case regalloc.Move:
-			e.move(in.Dst, in.Src[0])
-		case regalloc.Spill:
-			e.store(8, e.spillWord(in.V), in.Src[0])
-		case regalloc.Reload:
-			e.load(8, in.Dst, e.spillWord(in.V))
-		case regalloc.CopySpill:
-			e.load(8, in.Dst, e.spillWord(in.From))
-			e.store(8, e.spillWord(in.V), in.Dst)
-		case regalloc.Make:
-			e.make(in.Dst, in.V)
-		case regalloc.Exec:
-			if e.At(in.V.Pos); in.V.Flags&ir.Barrier != 0 {
-				i += e.barrierStores(insts[i:]) - 1
-			} else {
-				e.exec(in)
-			}
-		}
-		if in.Kind == regalloc.CopySpill && in.Dst == zeroReg || in.Kind <= regalloc.Spill && in.Src[0] == zeroReg {
-			e.restoreZero()
-		}
+func (e *emitter) AlignLoop()                  { e.align(loopAlign) }
+func (e *emitter) Trap()                       { e.trap() }
+func (e *emitter) Reload(dst reg, v *ir.Value) { e.load(8, dst, e.spillWord(v)) }
+
+func (e *emitter) Move(dst, src reg) {
+	e.move(dst, src)
+	e.doneWith(src)
+}
+
+func (e *emitter) Spill(v *ir.Value, src reg) {
+	e.store(8, e.spillWord(v), src)
+	e.doneWith(src)
+}
+
+// doneWith follows a read of r, which may end a use of the zero register as scratch.
+func (e *emitter) doneWith(r reg) {
+	if r == zeroReg {
+		e.restoreZero()
 	}
 }
 
-// restoreZero ends a use of the zero register as scratch.
 func (e *emitter) restoreZero() { e.inst(opXorps, 4, zeroReg, direct(zeroReg)) }
 
-// make puts a floating value in r.
-func (e *emitter) make(r reg, v *ir.Value) {
+// Make puts a floating value in r.
+func (e *emitter) Make(r reg, v *ir.Value) {
 	switch {
 	case v.Op == ir.OpAddr:
 		e.address(r, v.Sym, v.Aux)
@@ -243,77 +220,52 @@ func (e *emitter) make(r reg, v *ir.Value) {
 	}
 }
 
-// barrierStores encodes the stores at the head of insts that share a test of the
-// barrier flag, and returns their number. From the test to the last store the
-// collector's phase must not change, nor the P whose buffer is in use.
-func (e *emitter) barrierStores(insts []regalloc.Inst) int {
-	run, barriers := emit.BarrierRun(insts)
-	slow, back := e.newLabel(), e.newLabel()
+func (e *emitter) TestBarrier(on label) {
 	e.address(scratch, e.rt.WriteBarrier, 0)
 	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
 	e.aluImm(aluCmp, 4, at(scratch, 0), 0)
-	e.jumpTo(ccNE, slow)
-	e.bind(back)
-	for i := range run {
-		e.exec(&run[i])
-	}
-	e.Set(goabi.PCUnsafe, goabi.SafePoint)
+	e.jumpTo(ccNE, on)
+}
 
-	e.Later(func() {
-		e.bind(slow)
-		e.At(run[0].V.Pos)
-		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-		// An address that faults must do so before the buffer has unfilled entries.
-		for i := range barriers {
-			e.load(8, scratch, e.effective(&barriers[i]))
+func (e *emitter) RecordStores(stores []regalloc.Inst) {
+	for i := range stores {
+		e.load(8, scratch, e.effective(&stores[i]))
+	}
+	e.call(e.rt.BarrierHelper(len(stores)))
+	for i := range stores {
+		in, entry := &stores[i], at(r11, 16*int64(i))
+		e.load(8, scratch, e.effective(in))
+		e.store(8, entry, scratch)
+		if in.Src[1] == noReg {
+			e.storeImm(8, entry.plus(8), 0)
+		} else {
+			e.store(8, entry.plus(8), in.Src[1])
 		}
-		e.call(e.rt.BarrierHelper(len(barriers)))
-		for i := range barriers {
-			in, entry := &barriers[i], at(r11, 16*int64(i))
-			e.load(8, scratch, e.effective(in))
-			e.store(8, entry, scratch)
-			if in.Src[1] == noReg {
-				e.storeImm(8, entry.plus(8), 0)
-			} else {
-				e.store(8, entry.plus(8), in.Src[1])
-			}
-		}
-		e.jumpTo(always, back)
-		e.Set(goabi.PCUnsafe, goabi.SafePoint)
-	})
-	return len(run)
+	}
 }
 
 // panicIf jumps on c to code that calls fn, after whatever setUp encodes.
 func (e *emitter) panicIf(c cc, v *ir.Value, fn *ir.Symbol, setUp func()) {
-	fail := e.newLabel()
-	e.jumpTo(c, fail)
-	e.Later(func() {
-		e.bind(fail)
-		e.At(v.Pos)
-		e.Set(goabi.PCStackMap, regalloc.PinnedMap)
+	e.jumpTo(c, e.Failure(v, func() {
 		if setUp != nil {
 			setUp()
 		}
 		e.call(fn)
-	})
+	}))
 }
 
-func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
+func (e *emitter) Control(in *regalloc.Inst, next *ir.Block) {
 	v, b := in.V, in.V.Block
 	jump := func(c cc, to *ir.Block) {
 		if c != always || to != next {
-			e.jumpTo(c, label(to.ID))
+			e.jumpTo(c, emit.BlockLabel(to))
 		}
-	}
-	if v.Op != ir.OpJump {
-		e.At(v.Pos)
 	}
 	switch v.Op {
 	case ir.OpJump, ir.OpDefer:
 		jump(always, e.Succ(b, 0))
 	case ir.OpBranch:
-		c, yes, no := e.compare(&in), e.Succ(b, 0), e.Succ(b, 1)
+		c, yes, no := e.compare(in), e.Succ(b, 0), e.Succ(b, 1)
 		if v.Args[0].Type.IsFloat() && c == ccE {
 			jump(ccP, no)
 		} else if v.Args[0].Type.IsFloat() && c == ccNE {
@@ -326,7 +278,7 @@ func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
 		jump(c, taken)
 		jump(always, otherwise)
 	case ir.OpSwitch:
-		table := e.newLabel()
+		table := e.NewLabel()
 		m, done := e.nearby(table)
 		e.inst(opLea, 8, scratch, m)
 		done()
@@ -335,9 +287,9 @@ func (e *emitter) control(in regalloc.Inst, next *ir.Block) {
 		e.jumpIndirect(direct(r11))
 		e.Later(func() {
 			e.align(4)
-			e.bind(table)
+			e.Bind(table)
 			for _, i := range b.Table {
-				e.spans = append(e.spans, span{e.PC(), table, label(e.Succ(b, int(i)).ID)})
+				e.spans = append(e.spans, span{e.PC(), table, emit.BlockLabel(e.Succ(b, int(i)))})
 				e.int32(0)
 			}
 		})

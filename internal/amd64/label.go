@@ -1,9 +1,12 @@
 package amd64
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// A label is a place in a function's text.
-type label int32
+	"github.com/graftgo/graft/internal/emit"
+)
+
+type label = emit.Label
 
 // Jumps are written short, and padding as one byte. When the function is
 // complete they get their true sizes, and everything else moves along.
@@ -33,7 +36,6 @@ type span struct {
 
 // labels lays out the jumps of one function.
 type labels struct {
-	places    []int32
 	stretches []stretch
 	spans     []span
 	growth    int32
@@ -42,18 +44,7 @@ type labels struct {
 
 const granule = 32 // bytes of unstretched text
 
-func (e *emitter) newLabel() label {
-	e.places = append(e.places, -1)
-	return label(len(e.places) - 1)
-}
-
-func (e *emitter) bind(l label) { e.places[l] = e.PC() }
-
-func (e *emitter) here() label {
-	l := e.newLabel()
-	e.bind(l)
-	return l
-}
+func (e *emitter) Jump(to label) { e.jumpTo(always, to) }
 
 func (e *emitter) jumpTo(c cc, to label) {
 	e.stretches = append(e.stretches, stretch{at: e.PC(), size: 2, to: to, cond: c})
@@ -68,7 +59,7 @@ func (e *emitter) align(n int32) {
 // nearby returns the operand of an instruction, which must have no immediate,
 // for the data at l. The result must be called right after that instruction.
 func (e *emitter) nearby(l label) (operand, func()) {
-	return at(rip, 0), func() { e.spans = append(e.spans, span{e.PC() - 4, e.here(), l}) }
+	return at(rip, 0), func() { e.spans = append(e.spans, span{e.PC() - 4, e.Here(), l}) }
 }
 
 // final maps an offset in the unstretched text to one in the finished text.
@@ -84,50 +75,51 @@ func (l *labels) final(off int32) int32 {
 	return off + l.stretches[i].growth
 }
 
-func (l *labels) distance(s *stretch) int32 {
-	return l.final(l.places[s.to]) - (s.at + s.growth + s.size)
+func (e *emitter) distance(s *stretch) int32 {
+	return e.final(e.Place(s.to)) - (s.at + s.growth + s.size)
 }
 
-// stretch returns the finished form of text. Jumps only ever grow, so it ends.
-func (l *labels) stretch(text []byte) []byte {
-	l.granules = make([]int32, len(text)/granule+1)
-	for g, i := 0, 0; g < len(l.granules); g++ {
-		for i < len(l.stretches) && int(l.stretches[i].at) < g*granule {
+// stretch returns the finished form of the text. Jumps only ever grow, so it ends.
+func (e *emitter) stretch() []byte {
+	text := e.Text
+	e.granules = e.granules[:0]
+	for g, i := 0, 0; g <= len(text)/granule; g++ {
+		for i < len(e.stretches) && int(e.stretches[i].at) < g*granule {
 			i++
 		}
-		l.granules[g] = int32(i)
+		e.granules = append(e.granules, int32(i))
 	}
 	for changed := true; changed; {
-		changed, l.growth = false, 0
-		for i := range l.stretches {
-			s := &l.stretches[i]
-			if s.growth = l.growth; s.align != 0 {
+		changed, e.growth = false, 0
+		for i := range e.stretches {
+			s := &e.stretches[i]
+			if s.growth = e.growth; s.align != 0 {
 				s.size = -(s.at + s.growth) & (s.align - 1)
 			}
-			l.growth += s.size - s.written()
+			e.growth += s.size - s.written()
 		}
-		for i := range l.stretches {
-			if s := &l.stretches[i]; s.align == 0 && s.size == 2 && !fits8(int64(l.distance(s))) {
+		for i := range e.stretches {
+			if s := &e.stretches[i]; s.align == 0 && s.size == 2 && !fits8(int64(e.distance(s))) {
 				if s.size, changed = 6, true; s.cond == always {
 					s.size = 5
 				}
 			}
 		}
 	}
-	out := make([]byte, 0, int32(len(text))+l.growth)
+	out := make([]byte, 0, int32(len(text))+e.growth)
 	enc, done := encoder{&out}, int32(0)
-	for i := range l.stretches {
-		s := &l.stretches[i]
+	for i := range e.stretches {
+		s := &e.stretches[i]
 		out, done = append(out, text[done:s.at]...), s.at+s.written()
 		if s.align != 0 {
 			enc.nops(s.size)
 		} else {
-			enc.jump(s.cond, s.size > 2, l.distance(s))
+			enc.jump(s.cond, s.size > 2, e.distance(s))
 		}
 	}
 	out = append(out, text[done:]...)
-	for _, s := range l.spans {
-		binary.LittleEndian.PutUint32(out[l.final(s.at):], uint32(l.final(l.places[s.to])-l.final(l.places[s.from])))
+	for _, s := range e.spans {
+		binary.LittleEndian.PutUint32(out[e.final(s.at):], uint32(e.final(e.Place(s.to))-e.final(e.Place(s.from))))
 	}
 	return out
 }

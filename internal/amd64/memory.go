@@ -97,7 +97,7 @@ func (e *emitter) chunks(n int64, step func(width size, place func(operand) oper
 	if n > unrolled {
 		done = n &^ (stride - 1)
 		e.movImm(scratch, -done)
-		loop := e.here()
+		loop := e.Here()
 		for off := int64(0); off < stride; off += 16 {
 			step(16, func(m operand) operand { return m.indexed(scratch, 0).plus(done + off) })
 		}

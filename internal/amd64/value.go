@@ -13,8 +13,8 @@ type inst = regalloc.Inst
 
 func sizeOf(v *ir.Value) size { return size(v.Type.Size()) }
 
-// exec encodes one value.
-func (e *emitter) exec(in *inst) {
+// Exec encodes one value.
+func (e *emitter) Exec(in *inst) {
 	v := in.V
 	switch op := v.Op; {
 	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:
@@ -186,14 +186,14 @@ func (e *emitter) multiply(in *inst) {
 // divide leaves AX / y in AX and AX % y in DX. IDIV would trap on the most
 // negative number over -1, where Go wraps around.
 func (e *emitter) divide(n size, y reg) {
-	byMinusOne, done := e.newLabel(), e.newLabel()
+	byMinusOne, done := e.NewLabel(), e.NewLabel()
 	e.aluImm(aluCmp, n, direct(y), -1)
 	e.jumpTo(ccE, byMinusOne)
 	e.signExtendAX(n)
 	e.unary(unaryIdiv, n, y)
-	e.bind(done)
+	e.Bind(done)
 	e.Later(func() {
-		e.bind(byMinusOne)
+		e.Bind(byMinusOne)
 		e.unary(unaryNeg, n, ax)
 		e.alu(aluXor, 4, dx, direct(dx))
 		e.jumpTo(always, done)
@@ -303,21 +303,21 @@ func (e *emitter) convert(in *inst) {
 // uintToFloat halves a number whose top bit is set, keeping its lowest bit so
 // that it rounds the same way, and doubles the result.
 func (e *emitter) uintToFloat(n size, dst, x reg) {
-	large, even, done := e.newLabel(), e.newLabel(), e.newLabel()
+	large, even, done := e.NewLabel(), e.NewLabel(), e.NewLabel()
 	e.inst(opXorps, 4, dst, direct(dst))
 	e.inst(opTest, 8, x, direct(x))
 	e.jumpTo(ccS, large)
 	e.inst(sseFromInt.of(n), 8, dst, direct(x))
 	e.jumpTo(always, done)
-	e.bind(large)
+	e.Bind(large)
 	e.move(scratch, x)
 	e.shiftImm(shiftShr, 8, scratch, 1)
 	e.jumpTo(ccAE, even)
 	e.aluImm(aluOr, 8, direct(scratch), 1)
-	e.bind(even)
+	e.Bind(even)
 	e.inst(sseFromInt.of(n), 8, dst, direct(scratch))
 	e.inst(sseAdd.of(n), 4, dst, direct(dst))
-	e.bind(done)
+	e.Bind(done)
 }
 
 // floatToUint converts x - 2**63 instead, unless x is less than 2**63, and then sets the top bit.
@@ -326,7 +326,7 @@ func (e *emitter) floatToUint(t ir.Type, dst, x reg) {
 	if t == ir.F32 {
 		limit.bits = int64(math.Float32bits(1 << 63))
 	}
-	done := e.newLabel()
+	done := e.NewLabel()
 	e.inst(sseToInt.of(n), 8, dst, direct(x))
 	e.withLiteral(limit, func(m operand) { e.load(8, floatScratch, m) })
 	e.inst(opUcomis(n), 4, floatScratch, direct(x))
@@ -336,6 +336,6 @@ func (e *emitter) floatToUint(t ir.Type, dst, x reg) {
 	e.inst(sseToInt.of(n), 8, dst, direct(floatScratch))
 	e.movImm(scratch, math.MinInt64)
 	e.alu(aluOr, 8, dst, direct(scratch))
-	e.bind(done)
+	e.Bind(done)
 	e.restoreZero()
 }

@@ -33,7 +33,7 @@ const (
 func (e *emitter) local(off int32) address       { return at(sp, e.frameSize-goabi.PtrSize+int64(off)) }
 func (e *emitter) spillWord(v *ir.Value) address { return e.local(e.Code.Frame.Spills[v.ID]) }
 
-func (e *emitter) prologue() {
+func (e *emitter) Prologue() {
 	frame := &e.Code.Frame
 	barrier, context := emit.Needs(e.Code.Func)
 	calls, content := frame.Calls || barrier, frame.Locals+frame.OutArgs
@@ -85,7 +85,7 @@ func (e *emitter) epilogue() {
 // checkStack grows the stack if the frame does not fit. The runtime also makes
 // the check fail to ask the goroutine to yield.
 func (e *emitter) checkStack(context bool) {
-	entry, grow := e.here(), e.newLabel()
+	entry, grow := e.Here(), e.NewLabel()
 	// A preemption here could consume the request that failed the check, and
 	// newstack would then double a stack that is not full.
 	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
@@ -105,7 +105,7 @@ func (e *emitter) checkStack(context bool) {
 	e.Set(goabi.PCUnsafe, goabi.SafePoint)
 
 	e.Later(func() {
-		e.bind(grow)
+		e.Bind(grow)
 		e.At(e.EntryPos())
 		e.Set(goabi.PCSP, 0)
 		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)

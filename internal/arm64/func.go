@@ -1,6 +1,9 @@
 package arm64
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/graftgo/graft/internal/emit"
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
@@ -16,7 +19,6 @@ type emitter struct {
 
 	frameSize int64 // see frame.go
 	huge      bool  // only a B is sure to reach across the function
-	places    []int32
 	uses      []use
 	literals  map[int64]label
 }
@@ -26,35 +28,26 @@ const (
 	loopAlign = 16
 )
 
+var emitters = sync.Pool{New: func() any { return new(emitter) }}
+
 // emitFunc starts again if the function turns out to be huge, which few are.
 func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
-	e := &emitter{cpu: cpu, rt: rt}
-	if e.function(code); e.PC() >= nearReach {
-		e = &emitter{cpu: cpu, rt: rt, huge: true}
-		e.function(code)
+	e := emitters.Get().(*emitter)
+	if e.function(cpu, code, rt); e.PC() >= nearReach {
+		e = &emitter{huge: true}
+		e.function(cpu, code, rt)
 	}
 	e.resolve()
-	return e.Finish(e.Text, funcAlign, nil)
+	fn := e.Finish(slices.Clone(e.Text), funcAlign, nil)
+	*e = emitter{Writer: e.Writer, uses: e.uses[:0]}
+	emitters.Put(e)
+	return fn
 }
 
-func (e *emitter) function(code *regalloc.Code) {
+func (e *emitter) function(cpu Features, code *regalloc.Code, rt *emit.Runtime) {
 	e.Start(code)
-	e.buf, e.Nop = &e.Text, nop
-	e.places = make([]int32, len(code.Blocks), 2*len(code.Blocks)+8) // a block's label is its ID
-	e.prologue()
-	for b, next := range e.Blocks {
-		bc := &code.Blocks[b.ID]
-		if bc.Align {
-			e.align(loopAlign)
-		}
-		e.bind(label(b.ID))
-		e.EnterBlock(b)
-		e.insts(bc.Insts)
-		e.insts(bc.Edge)
-		e.control(&bc.Control, next)
-	}
-	e.WriteLater()
-	e.MarkInlinedCalls(e.trap)
+	e.cpu, e.rt, e.buf, e.Nop = cpu, rt, &e.Text, nop
+	e.Walk(e)
 }
 
 func (e *emitter) align(n int32) {
@@ -74,33 +67,14 @@ func (e *emitter) address(r reg, sym *ir.Symbol, addend int64) {
 	e.addImm(opAdd, 8, r, r, 0)
 }
 
-func (e *emitter) insts(insts []inst) {
-	for i := 0; i < len(insts); i++ {
-		in := &insts[i]
-		switch in.Kind {
-		case regalloc.Move:
-			e.move(in.Dst, in.Src[0])
-		case regalloc.Spill:
-			e.store(8, in.Src[0], e.spillWord(in.V))
-		case regalloc.Reload:
-			e.load(8, in.Dst, e.spillWord(in.V))
-		case regalloc.CopySpill:
-			e.load(8, in.Dst, e.spillWord(in.From))
-			e.store(8, in.Dst, e.spillWord(in.V))
-		case regalloc.Make:
-			e.make(in.Dst, in.V)
-		case regalloc.Exec:
-			if e.At(in.V.Pos); in.V.Flags&ir.Barrier != 0 {
-				i += e.barrierStores(insts[i:]) - 1
-			} else {
-				e.exec(in)
-			}
-		}
-	}
-}
+func (e *emitter) AlignLoop()                  { e.align(loopAlign) }
+func (e *emitter) Trap()                       { e.trap() }
+func (e *emitter) Move(dst, src reg)           { e.move(dst, src) }
+func (e *emitter) Spill(v *ir.Value, src reg)  { e.store(8, src, e.spillWord(v)) }
+func (e *emitter) Reload(dst reg, v *ir.Value) { e.load(8, dst, e.spillWord(v)) }
 
-// make puts a floating value in r.
-func (e *emitter) make(r reg, v *ir.Value) {
+// Make puts a floating value in r.
+func (e *emitter) Make(r reg, v *ir.Value) {
 	switch {
 	case v.Op == ir.OpAddr:
 		e.address(r, v.Sym, v.Aux)
@@ -132,13 +106,13 @@ func (e *emitter) makeFloat(r reg, v *ir.Value) {
 func (e *emitter) literal(bits int64) label {
 	l, ok := e.literals[bits]
 	if !ok {
-		if l = e.newLabel(); e.literals == nil {
+		if l = e.NewLabel(); e.literals == nil {
 			e.literals = make(map[int64]label)
 		}
 		e.literals[bits] = l
 		e.Later(func() {
 			e.align(8)
-			e.bind(l)
+			e.Bind(l)
 			e.word(uint32(bits))
 			e.word(uint32(bits >> 32))
 		})
@@ -146,49 +120,27 @@ func (e *emitter) literal(bits int64) label {
 	return l
 }
 
-// barrierStores encodes the stores at the head of insts that share a test of the
-// barrier flag, and returns their number. From the test to the last store the
-// collector's phase must not change, nor the P whose buffer is in use.
-func (e *emitter) barrierStores(insts []inst) int {
-	run, barriers := emit.BarrierRun(insts)
-	slow := e.newLabel()
+func (e *emitter) TestBarrier(on label) {
 	e.address(scratch, e.rt.WriteBarrier, 0)
 	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
 	e.load(4, scratch, at(scratch, 0))
-	e.jumpTo(whenZero(4, scratch).not(), slow)
-	back := e.here()
-	for i := range run {
-		e.exec(&run[i])
-	}
-	e.Set(goabi.PCUnsafe, goabi.SafePoint)
+	e.jumpTo(whenZero(4, scratch).not(), on)
+}
 
-	e.Later(func() {
-		e.bind(slow)
-		e.At(run[0].V.Pos)
-		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-		// An address that faults must do so before the buffer has unfilled entries.
-		for i := range barriers {
-			e.load(8, scratch, e.effective(&barriers[i]))
-		}
-		e.call(e.rt.BarrierHelper(len(barriers)))
-		for i := range barriers {
-			e.load(8, scratch, e.effective(&barriers[i]))
-			e.pair(store, scratch, barriers[i].Src[1], r25, 16*int64(i))
-		}
-		e.jumpTo(always, back)
-		e.Set(goabi.PCUnsafe, goabi.SafePoint)
-	})
-	return len(run)
+func (e *emitter) RecordStores(stores []inst) {
+	for i := range stores {
+		e.load(8, scratch, e.effective(&stores[i]))
+	}
+	e.call(e.rt.BarrierHelper(len(stores)))
+	for i := range stores {
+		e.load(8, scratch, e.effective(&stores[i]))
+		e.pair(store, scratch, stores[i].Src[1], r25, 16*int64(i))
+	}
 }
 
 // panicIf takes j to code that calls fn, after whatever setUp encodes.
 func (e *emitter) panicIf(j relative, v *ir.Value, fn *ir.Symbol, setUp func()) {
-	fail := e.newLabel()
-	e.jumpTo(j, fail)
-	e.Later(func() {
-		e.bind(fail)
-		e.At(v.Pos)
-		e.Set(goabi.PCStackMap, regalloc.PinnedMap)
+	e.jumpTo(j, e.Failure(v, func() {
 		if setUp != nil {
 			setUp()
 		}
@@ -202,18 +154,15 @@ func (e *emitter) panicIf(j relative, v *ir.Value, fn *ir.Symbol, setUp func()) 
 		e.call(fn)
 		e.trap()
 		e.Set(goabi.PCSP, 0)
-	})
+	}))
 }
 
-func (e *emitter) control(in *inst, next *ir.Block) {
+func (e *emitter) Control(in *inst, next *ir.Block) {
 	v, b := in.V, in.V.Block
 	jump := func(to *ir.Block) {
 		if to != next {
-			e.jumpTo(always, label(to.ID))
+			e.jumpTo(always, emit.BlockLabel(to))
 		}
-	}
-	if v.Op != ir.OpJump {
-		e.At(v.Pos)
 	}
 	switch v.Op {
 	case ir.OpJump, ir.OpDefer:
@@ -224,17 +173,17 @@ func (e *emitter) control(in *inst, next *ir.Block) {
 		if negated {
 			j = j.not()
 		}
-		e.jumpTo(j, label(taken.ID))
+		e.jumpTo(j, emit.BlockLabel(taken))
 		jump(otherwise)
 	case ir.OpSwitch:
-		table := e.newLabel()
+		table := e.NewLabel()
 		e.refer(addressOf(scratch), table)
 		e.access(loadSigned64, 4, temp, at(scratch, 0).indexed(in.Src[0], 2))
 		e.alu(opAdd, 8, scratch, scratch, temp)
 		e.jumpIndirect(scratch)
-		e.bind(table)
+		e.Bind(table)
 		for _, i := range b.Table {
-			e.uses = append(e.uses, use{at: e.PC(), to: label(e.Succ(b, int(i)).ID), table: e.places[table]})
+			e.uses = append(e.uses, use{at: e.PC(), to: emit.BlockLabel(e.Succ(b, int(i))), table: e.Place(table)})
 			e.word(0)
 		}
 	case ir.OpReturn:

@@ -1,9 +1,12 @@
 package arm64
 
-import "encoding/binary"
+import (
+	"encoding/binary"
 
-// A label is a place in a function's text.
-type label int32
+	"github.com/graftgo/graft/internal/emit"
+)
+
+type label = emit.Label
 
 // A relative is an instruction that refers to a place by its distance, which is not yet filled in.
 type relative uint32
@@ -53,18 +56,7 @@ type use struct {
 	table int32    // what such an entry counts from
 }
 
-func (e *emitter) newLabel() label {
-	e.places = append(e.places, -1)
-	return label(len(e.places) - 1)
-}
-
-func (e *emitter) bind(l label) { e.places[l] = e.PC() }
-
-func (e *emitter) here() label {
-	l := e.newLabel()
-	e.bind(l)
-	return l
-}
+func (e *emitter) Jump(to label) { e.jumpTo(always, to) }
 
 func (e *emitter) refer(inst relative, to label) {
 	e.uses = append(e.uses, use{at: e.PC(), to: to, inst: inst})
@@ -83,9 +75,9 @@ func (e *emitter) jumpTo(j relative, to label) {
 // resolve completes the uses of labels, all of which are now bound.
 func (e *emitter) resolve() {
 	for _, u := range e.uses {
-		word := uint32(e.places[u.to] - u.table)
+		word := uint32(e.Place(u.to) - u.table)
 		if u.inst != 0 {
-			word = u.inst.to(int64(e.places[u.to] - u.at))
+			word = u.inst.to(int64(e.Place(u.to) - u.at))
 		}
 		binary.LittleEndian.PutUint32(e.Text[u.at:], word)
 	}

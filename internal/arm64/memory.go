@@ -73,11 +73,11 @@ func (e *emitter) atomic(in *inst) {
 	case v.Op == ir.OpAtomicAdd && e.cpu.LSE:
 		e.ordered(opLdaddal, n, y, dst, p)
 	case v.Op == ir.OpAtomicSwap:
-		retry := e.here()
+		retry := e.Here()
 		e.ordered(opLdaxr, n, zr, dst, p)
 		e.storeExclusive(n, scratch, y, p, retry)
 	default:
-		retry := e.here()
+		retry := e.Here()
 		e.ordered(opLdaxr, n, zr, scratch, p)
 		e.alu(opAdd, n, scratch, scratch, y)
 		e.storeExclusive(n, dst, scratch, p, retry)
@@ -93,12 +93,12 @@ func (e *emitter) compareAndSwap(n size, p, old, new reg) {
 		e.alu(opSubs, n, zr, scratch, old)
 		return
 	}
-	retry, done := e.here(), e.newLabel()
+	retry, done := e.Here(), e.NewLabel()
 	e.ordered(opLdaxr, n, zr, scratch, p)
 	e.alu(opSubs, n, zr, scratch, old)
 	e.refer(when(ccNE), done)
 	e.storeExclusive(n, scratch, new, p, retry)
-	e.bind(done)
+	e.Bind(done)
 }
 
 func (e *emitter) storeExclusive(n size, status, r, p reg, retry label) {
@@ -158,7 +158,7 @@ func (e *emitter) chunks(n int64, cursors []reg, step func(width size, off int64
 	const stride = 2 * pairSize
 	if n > maxUnrolled {
 		e.movImm(8, counter, n/stride)
-		loop := e.here()
+		loop := e.Here()
 		step(pairSize, 0)
 		step(pairSize, pairSize)
 		for _, r := range cursors {

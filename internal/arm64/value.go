@@ -13,8 +13,8 @@ type inst = regalloc.Inst
 
 func sizeOf(v *ir.Value) size { return size(v.Type.Size()) }
 
-// exec encodes one value.
-func (e *emitter) exec(in *inst) {
+// Exec encodes one value.
+func (e *emitter) Exec(in *inst) {
 	v := in.V
 	switch op := v.Op; {
 	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:

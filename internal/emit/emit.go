@@ -38,8 +38,8 @@ type Writer struct {
 	frames []int32 // for each inlined call of the function: 1 + its index in info.Inlined, or 0
 	calls  []ir.Pos
 
-	entered []bool // by block ID
-	later   []func()
+	places []int32 // by label; -1 until it is bound
+	later  []func()
 }
 
 // Start begins a function. A Writer that is used again overwrites its Text.
@@ -60,6 +60,9 @@ func (w *Writer) Start(code *regalloc.Code) {
 		bits := -frame.Slots[f.OpenDefers]
 		w.info.OpenDefers = &goabi.OpenDefers{Bits: bits, Funcs: bits - goabi.PtrSize}
 	}
+	for range code.Blocks {
+		w.NewLabel()
+	}
 	w.Set(goabi.PCSP, 0)
 	w.At(w.EntryPos())
 }
@@ -69,6 +72,31 @@ func (w *Writer) EntryPos() ir.Pos { return ir.Pos{Line: w.Code.Func.StartLine} 
 
 // PC returns the offset of the next instruction.
 func (w *Writer) PC() int32 { return int32(len(w.Text)) }
+
+// A Label is a place in a function's text.
+type Label int32
+
+// BlockLabel returns the place at which b starts.
+func BlockLabel(b *ir.Block) Label { return Label(b.ID) }
+
+// NewLabel returns a label that is not bound yet.
+func (w *Writer) NewLabel() Label {
+	w.places = append(w.places, -1)
+	return Label(len(w.places) - 1)
+}
+
+// Bind puts l at the next instruction.
+func (w *Writer) Bind(l Label) { w.places[l] = w.PC() }
+
+// Here returns a new label for the next instruction.
+func (w *Writer) Here() Label {
+	l := w.NewLabel()
+	w.Bind(l)
+	return l
+}
+
+// Place returns the offset of l, or -1 if it is not bound yet.
+func (w *Writer) Place(l Label) int32 { return w.places[l] }
 
 // Set gives a table a value from the next instruction on.
 func (w *Writer) Set(table goabi.PCTable, value int32) {
@@ -118,25 +146,18 @@ func (w *Writer) Refer(kind link.RelocKind, sym *ir.Symbol, addend int64) {
 	w.Relocs = append(w.Relocs, link.Reloc{Offset: w.PC(), Kind: kind, Sym: sym, Addend: addend})
 }
 
-// EnterBlock notes that b starts at the next instruction.
-func (w *Writer) EnterBlock(b *ir.Block) {
-	if len(b.Preds) == 1 && b.Preds[0].Control.Op == ir.OpDefer && b.Preds[0].Succs[1] == b {
-		w.info.DeferReturn = w.PC()
-	}
-}
-
-// MarkInlinedCalls ends the code with an instruction for each inlined call,
+// markInlinedCalls ends the code with an instruction for each inlined call,
 // which has the position of that call and never runs. The runtime finds the
 // caller of an inlined frame through such an instruction.
-func (w *Writer) MarkInlinedCalls(trap func()) {
+func (w *Writer) markInlinedCalls(e Encoder) {
 	for i := 0; i < len(w.calls); i++ { // a caller may be inlined itself
 		w.At(w.calls[i])
 		w.info.Inlined[i].CallPC = w.PC()
-		trap()
+		e.Trap()
 	}
 	// A return address must lie inside the function even if its call comes last.
 	w.At(w.EntryPos())
-	trap()
+	e.Trap()
 }
 
 // Finish returns the function, whose final text is given. An ISA that has
@@ -164,34 +185,12 @@ func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *link.F
 // reset keeps the buffers, and no pointer into the program.
 func (w *Writer) reset() {
 	clear(w.Relocs)
+	clear(w.later)
 	tables := w.info.Tables
 	for i := range tables {
 		tables[i] = tables[i][:0]
 	}
-	*w = Writer{Text: w.Text, Relocs: w.Relocs[:0], info: goabi.FuncInfo{Tables: tables}}
-}
-
-// MaxBarrierStores is the most stores that one call of the runtime's barrier serves.
-const MaxBarrierStores = 4
-
-// BarrierRun returns the instructions at the head of insts that can share one
-// test of the barrier flag: stores alone, so no register changes among them.
-// It also returns those of them that need the barrier, of which the first is one.
-func BarrierRun(insts []regalloc.Inst) (run, barriers []regalloc.Inst) {
-	for i, in := range insts {
-		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore || in.V.Flags&ir.Faults != 0 && i > 0 || len(barriers) == MaxBarrierStores {
-			break
-		}
-		if in.V.Flags&ir.Barrier != 0 {
-			run, barriers = insts[:i+1], append(barriers, in)
-		}
-	}
-	return run, barriers
-}
-
-// BarrierHelper returns the function that reserves buffer entries for n stores, two for each.
-func (r *Runtime) BarrierHelper(n int) *ir.Symbol {
-	return r.Helpers[goabi.WriteBarrier2+goabi.Helper(n-1)]
+	*w = Writer{Text: w.Text, Relocs: w.Relocs[:0], places: w.places[:0], later: w.later[:0], info: goabi.FuncInfo{Tables: tables}}
 }
 
 // Needs reports whether the function has write barriers, whose slow path is a

@@ -8,19 +8,91 @@ import (
 	"github.com/graftgo/graft/internal/regalloc"
 )
 
-// Blocks yields each block in the order of the text, with the one that follows it or nil.
-func (w *Writer) Blocks(yield func(b, next *ir.Block) bool) {
+// An Encoder is what the walk needs of an ISA.
+type Encoder interface {
+	Prologue()
+	AlignLoop()
+	Move(dst, src regalloc.Reg)
+	Spill(v *ir.Value, src regalloc.Reg)
+	Reload(dst regalloc.Reg, v *ir.Value)
+	Make(dst regalloc.Reg, floating *ir.Value)
+	Exec(*regalloc.Inst)
+	// Control ends a block. Next is the one that follows it in the text, or nil.
+	Control(in *regalloc.Inst, next *ir.Block)
+	Jump(Label)
+	Trap()
+
+	// TestBarrier jumps if write barriers are on. It starts an unsafe point before it reads the flag.
+	TestBarrier(on Label)
+	// RecordStores gives the collector the old and the new pointer of each store. An
+	// address that faults must do so before the barrier's buffer has unfilled entries.
+	RecordStores([]regalloc.Inst)
+}
+
+// Walk writes the function that has been started.
+func (w *Writer) Walk(e Encoder) {
+	e.Prologue()
 	order := w.Code.Order
-	w.entered = make([]bool, len(w.Code.Blocks))
 	for i, b := range order {
 		var next *ir.Block
 		if i+1 < len(order) {
 			next = order[i+1]
 		}
-		if w.entered[b.ID] = true; !yield(b, next) {
-			return
+		code := &w.Code.Blocks[b.ID]
+		if code.Align {
+			e.AlignLoop()
+		}
+		w.Bind(BlockLabel(b))
+		if len(b.Preds) == 1 && b.Preds[0].Control.Op == ir.OpDefer && b.Preds[0].Succs[1] == b {
+			w.info.DeferReturn = w.PC()
+		}
+		w.insts(e, code.Insts)
+		w.insts(e, code.Edge)
+		if v := code.Control.V; v.Op != ir.OpJump {
+			w.At(v.Pos)
+		}
+		e.Control(&code.Control, next)
+	}
+	for i := 0; i < len(w.later); i++ { // which may set more aside
+		w.later[i]()
+	}
+	w.markInlinedCalls(e)
+}
+
+func (w *Writer) insts(e Encoder, insts []regalloc.Inst) {
+	for i := 0; i < len(insts); i++ {
+		switch in := &insts[i]; in.Kind {
+		case regalloc.Move:
+			e.Move(in.Dst, in.Src[0])
+		case regalloc.Spill:
+			e.Spill(in.V, in.Src[0])
+		case regalloc.Reload:
+			e.Reload(in.Dst, in.V)
+		case regalloc.CopySpill:
+			e.Reload(in.Dst, in.From)
+			e.Spill(in.V, in.Dst)
+		case regalloc.Make:
+			e.Make(in.Dst, in.V)
+		case regalloc.Exec:
+			if w.At(in.V.Pos); in.V.Flags&ir.Barrier != 0 {
+				i += w.barrierStores(e, insts[i:]) - 1
+			} else {
+				e.Exec(in)
+			}
 		}
 	}
+}
+
+// Failure returns the label of code, set aside, in which report ends the failed check v.
+func (w *Writer) Failure(v *ir.Value, report func()) Label {
+	fail := w.NewLabel()
+	w.Later(func() {
+		w.Bind(fail)
+		w.At(v.Pos)
+		w.Set(goabi.PCStackMap, regalloc.PinnedMap)
+		report()
+	})
+	return fail
 }
 
 // Succ returns the block to jump to for successor i of b.
@@ -31,7 +103,7 @@ func (w *Writer) Succ(b *ir.Block, i int) *ir.Block { return w.Code.Target(b.Suc
 // next block if possible, and otherwise the less likely one.
 func (w *Writer) Orient(b, next *ir.Block) (taken, otherwise *ir.Block, negated bool) {
 	yes, no := w.Succ(b, 0), w.Succ(b, 1)
-	if backward := w.entered[no.ID]; yes == next || no != next && !no.Cold && (yes.Cold || backward) {
+	if backward := w.Place(BlockLabel(no)) >= 0; yes == next || no != next && !no.Cold && (yes.Cold || backward) {
 		return no, yes, true
 	}
 	return yes, no, false
@@ -39,13 +111,6 @@ func (w *Writer) Orient(b, next *ir.Block) (taken, otherwise *ir.Block, negated 
 
 // Later sets aside code that rarely runs, or data, to follow the blocks.
 func (w *Writer) Later(write func()) { w.later = append(w.later, write) }
-
-// WriteLater writes what has been set aside, which may set more aside.
-func (w *Writer) WriteLater() {
-	for i := 0; i < len(w.later); i++ {
-		w.later[i]()
-	}
-}
 
 // RegisterArgs yields the parameters that arrive in registers, given those of each class in order.
 func (w *Writer) RegisterArgs(ints, floats []regalloc.Reg) iter.Seq2[regalloc.Reg, ir.Piece] {
