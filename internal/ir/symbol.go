@@ -1,8 +1,9 @@
 package ir
 
-import "sync"
-
-import "math/bits"
+import (
+	"math/bits"
+	"sync"
+)
 
 // A Symbol is a function or a datum whose address is known at link time.
 type Symbol struct {
