@@ -99,6 +99,35 @@ func init() {
 	r.expect("ended", "ended", "ended")
 }
 
+func TestCloseEndsSuspendedIterators(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	before := runtime.NumGoroutine()
+	pkg := r.load(`
+func count(yield func(int) bool) {
+	defer probe.Note("ended")
+	for i := 0; yield(i); i++ {}
+}
+var Next, _ = iter.Pull(count)
+var NeverCalled, _ = iter.Pull(count)`)
+	next := *lookup[*func() (int, bool)](t, pkg, "Next")
+	next()
+	pkg.Close(t.Context())
+	r.expect("ended")
+	collectUntil(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= before })
+}
+
+// Resuming such an iterator from another thread would be fatal.
+func TestCloseLeavesAnIteratorOfALockedThread(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	pkg := r.load(`
+var Next, _ = iter.Pull(func(yield func(int) bool) { defer probe.Note("ended"); yield(0) })
+func init() { Next() }`)
+	pkg.Close(t.Context())
+	r.expectNothing()
+}
+
 func TestCloseDropsCallbacksAndVariables(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := newRig(t, graft.Config{Args: []string{"plug"}, Stderr: io.Discard})

@@ -17,9 +17,10 @@ const PtrSize = 8
 
 // Offsets and sizes that compiled code relies on.
 const (
-	GStackHi     = 8  // g.stack.hi
-	GStackGuard0 = 16 // g.stackguard0
-	GStackGuard1 = 24 // g.stackguard1; see G.Interrupt
+	GStackHi     = 8   // g.stack.hi
+	GStackGuard0 = 16  // g.stackguard0
+	GLockedM     = 208 // g.lockedm
+	GStackGuard1 = 24  // g.stackguard1; see G.Interrupt
 
 	StackSmall = 128  // a frame this small may extend below the stack guard
 	StackBig   = 4096 // a frame this large must be checked for wraparound

@@ -80,7 +80,7 @@ func (s source) checkFields(name string, mirror reflect.Type, base uintptr) {
 func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	s := readSource(t)
 	for name, mirror := range map[string]any{
-		"runtime.moduledata": moduledata{}, "runtime.functab": functab{}, "runtime.findfuncbucket": findfuncbucket{},
+		"runtime.moduledata": moduledata{}, "runtime.functab": functab{}, "runtime.slice": slice{}, "runtime.findfuncbucket": findfuncbucket{},
 		"runtime.inlinedCall": inlinedCall{}, "runtime.stackObjectRecord": stackObjectRecord{},
 		"internal/abi.Type": Type{}, "internal/abi.PtrType": elemType{}, "internal/abi.SliceType": elemType{},
 		"internal/abi.ArrayType": arrayType{}, "internal/abi.ChanType": chanType{}, "internal/abi.FuncType": funcType{},
@@ -105,6 +105,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		"the end of _func": {int64(unsafe.Offsetof(_func{}.pcdata)), sizes.Sizeof(s.lookup("runtime._func").Type())},
 		"GStackHi":         {GStackHi, g["stack"] + s.offsets("runtime.stack")["hi"]},
 		"GStackGuard0":     {GStackGuard0, g["stackguard0"]}, "GStackGuard1": {GStackGuard1, g["stackguard1"]},
+		"GLockedM": {GLockedM, g["lockedm"]},
 		"TypeHash": {TypeHash, s.offsets("internal/abi.Type")["hash"]},
 		"ItabType": {ItabType, itab["type"]}, "ItabFun": {ItabFun, itab["fun"]}, "Itab.hash": {int64(unsafe.Offsetof(Itab{}.hash)), itab["hash"]},
 		"MapLen": {MapLen, m["used"]}, "MapSeed": {MapSeed, m["seed"]}, "MapDirPtr": {MapDirPtr, m["dirptr"]},

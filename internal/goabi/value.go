@@ -78,3 +78,25 @@ func (t *Type) SetEqual(equal EqualFunc) {
 		t.equal = equal
 	}
 }
+
+// Detach returns the array and capacity of a slice of elem that is not in the given
+// array: those that it has, or else a copy's. Compiled code calls it as gc's does moveSliceNoCap.
+func Detach(ptr unsafe.Pointer, length, capacity int, array unsafe.Pointer, elem *Type) (unsafe.Pointer, int) {
+	if ptr != array || array == nil {
+		return ptr, capacity
+	}
+	moved := growslice(nil, length, 0, length, elem)
+	typedslicecopy(elem, moved, slice{ptr, length, length})
+	return moved.array, moved.cap
+}
+
+type slice struct {
+	array    unsafe.Pointer
+	len, cap int
+}
+
+//go:linkname growslice runtime.growslice
+func growslice(old unsafe.Pointer, newLen, oldCap, added int, elem *Type) slice
+
+//go:linkname typedslicecopy reflect.typedslicecopy
+func typedslicecopy(elem *Type, dst, src slice) int

@@ -2,7 +2,6 @@ package rt
 
 import (
 	"context"
-	"iter"
 	"log"
 	"reflect"
 	"runtime"
@@ -136,62 +135,6 @@ func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
 	}()
 }
 
-// A coroutine is the goroutine behind iter.Pull. It takes part in the calls of
-// whichever task resumed it last. Only one side runs at a time.
-type coroutine struct {
-	instance *Instance
-	resumer  *task
-	task     *task
-	taskFor  *task // the resumer that task was made for
-}
-
-// resumed is called on the coroutine each time it gets control.
-func (c *coroutine) resumed() {
-	if c.task != nil {
-		if c.taskFor == c.resumer {
-			return
-		}
-		c.task.leave()
-	}
-	c.task, c.taskFor = newGoroutine(c.instance, c.resumer), c.resumer
-	c.task.attach()
-	c.task.base = 0
-}
-
-type signal = struct{}
-
-// pull stands in for the function by which package std implements iter.Pull.
-func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signal, bool), stop func()) {
-	c := &coroutine{instance: in}
-	resume, finish := iter.Pull(func(suspend func(signal) bool) {
-		c.resumed()
-		defer func() { c.task.leave() }()
-		body(func(signal) bool {
-			more := suspend(signal{})
-			c.resumed()
-			return more
-		})
-	})
-	next = func() (signal, bool) {
-		c.resumer = current()
-		return resume()
-	}
-	return next, func() {
-		c.resumer = current()
-		finish()
-	}
-}
-
-func (in *Instance) pull2(body func(yield func(signal, signal) bool)) (next func() (signal, signal, bool), stop func()) {
-	resume, stop := in.pull(func(suspend func(signal) bool) {
-		body(func(signal, signal) bool { return suspend(signal{}) })
-	})
-	return func() (signal, signal, bool) {
-		_, ok := resume()
-		return signal{}, signal{}, ok
-	}, stop
-}
-
 // Evict stops the calls in flight that have a frame in the instance's code,
 // which contains reports. It does not wait for them.
 func (in *Instance) Evict(contains func(pc uintptr) bool) {
@@ -201,8 +144,8 @@ func (in *Instance) Evict(contains func(pc uintptr) bool) {
 // Close drops the instance's callbacks and stops its goroutines, present and
 // future. It does not wait for them.
 func (in *Instance) Close() {
-	in.callbacks.close()
 	in.goroutines.stop(ErrClosed)
+	in.callbacks.close()
 }
 
 // Wait waits until the instance's goroutines have ended, or ctx has.
