@@ -31,6 +31,10 @@ type Var struct {
 	Captured  bool
 	Changes   bool // after a closure has captured it
 
+	// Of a slice.
+	Rebound bool // it does not start empty, or is assigned other than by s = append(s, ...)
+	Appends int  // those assignments that list their elements, with more weight for one in a loop
+
 	owner int // the depth of its function
 	depth int // of loops at its declaration
 }
@@ -113,8 +117,8 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 		for _, e := range n.Values {
 			a.walk(e)
 		}
-		for _, name := range n.Names {
-			a.declare(a.Info.Defs[name])
+		for i, name := range n.Names {
+			a.declare(a.Info.Defs[name]).Rebound = n.Values != nil && !isEmpty(n.Values, i)
 		}
 	case *ast.AssignStmt:
 		a.assignment(n.Tok == token.DEFINE, n.Lhs, n.Rhs)
@@ -199,6 +203,9 @@ func (a *Analysis) function(n ast.Node, recv *ast.FieldList, typ *ast.FuncType, 
 		declare(recv)
 		declare(typ.Params)
 		results := declare(typ.Results)
+		for _, r := range results {
+			r.Rebound = false
+		}
 		a.walk(body)
 		for _, r := range results { // a return statement assigns them
 			r.Assigned, r.Changes, r.Captured = true, true, r.Captured || fn.BodiesReturn
@@ -207,7 +214,7 @@ func (a *Analysis) function(n ast.Node, recv *ast.FieldList, typ *ast.FuncType, 
 }
 
 func (a *Analysis) declare(obj types.Object) *Var {
-	v := &Var{owner: len(a.stack), depth: a.depth}
+	v := &Var{Rebound: true, owner: len(a.stack), depth: a.depth}
 	if obj, ok := obj.(*types.Var); ok {
 		a.Vars[obj] = v
 	}
@@ -286,13 +293,36 @@ func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
 			a.walk(e)
 		}
 	}
-	for _, e := range lhs {
+	for i, e := range lhs {
 		if v := a.root(e); v != nil {
-			v.Assigned, v.Changes = true, true
+			if v.Assigned, v.Changes = true, true; len(rhs) != 1 || !a.appendsTo(v, rhs[0]) {
+				v.Rebound = true
+			} else if !rhs[0].(*ast.CallExpr).Ellipsis.IsValid() {
+				v.Appends += 1 + a.depth - v.depth
+			}
 		} else if id, ok := e.(*ast.Ident); ok && define {
-			a.declare(a.Info.Defs[id])
+			a.declare(a.Info.Defs[id]).Rebound = !isEmpty(rhs, i)
 		}
 	}
+}
+
+// appendsTo reports whether e is append(v, ...).
+func (a *Analysis) appendsTo(v *Var, e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	fun, ok := call.Fun.(*ast.Ident)
+	return ok && fun.Name == "append" && a.Info.Uses[fun].Parent() == types.Universe && a.root(call.Args[0]) == v
+}
+
+// isEmpty reports whether there is a value i, and it is a literal without elements.
+func isEmpty(values []ast.Expr, i int) bool {
+	if i >= len(values) {
+		return false
+	}
+	lit, ok := values[i].(*ast.CompositeLit)
+	return ok && len(lit.Elts) == 0
 }
 
 // forStmt takes the parts in the order of gc's rewrite, in which each iteration

@@ -175,7 +175,7 @@ func (e *explainer) proviso(o *object) string {
 	}
 	if x, ok := e.enclosing(o.site.Pos).Node().(ast.Expr); ok && e.isValue(x) {
 		if _, isMap := e.pkg.Info.TypeOf(x).Underlying().(*types.Map); isMap {
-			return fmt.Sprintf(" until it has more than %d entries", goabi.MapGroupSlots)
+			return fmt.Sprintf(" until it needs room for more than %d entries", goabi.MapGroupSlots)
 		}
 	}
 	return " if it fits in " + bytes(o.Size)

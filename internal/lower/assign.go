@@ -41,9 +41,21 @@ func (f *function) assignStmt(s *ast.AssignStmt) {
 		f.hoist(call.Args...)
 		dst := f.place(s.Lhs[0])
 		f.appendCall(call, &dst)
+	case f.clearsLarge(s):
+		f.hoistTargets(s.Lhs[0])
+		f.clear(f.place(s.Lhs[0]))
 	default:
 		f.assignLists(s.Lhs, s.Tok == token.DEFINE, s.Rhs)
 	}
+}
+
+// clearsLarge reports whether s has the form x = T{}, for a value that would take a temporary.
+func (f *function) clearsLarge(s *ast.AssignStmt) bool {
+	lit, ok := s.Rhs[0].(*ast.CompositeLit)
+	if !ok || len(lit.Elts) > 0 || len(s.Lhs) > 1 || s.Tok != token.ASSIGN || isBlank(s.Lhs[0]) || f.mapElement(s.Lhs[0]) != nil {
+		return false
+	}
+	return !f.typeOf(s.Lhs[0]).IsSplit()
 }
 
 func (f *function) incDecStmt(s *ast.IncDecStmt) {

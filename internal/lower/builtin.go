@@ -57,6 +57,14 @@ func (f *function) builtin(e *ast.CallExpr) []value {
 		if s := f.convertedFrom(e.Args[0], reflect.String); s != nil && f.typeOf(e.Args[0]).Elem().Kind == reflect.Int32 {
 			return []value{f.countRunes(f.evaluate(s))}
 		}
+	case "delete":
+		if len(e.Args) == 2 && f.borrowed(e.Args[1]) != nil && f.typeOf(e.Args[0]).Key().Kind == reflect.String {
+			f.hoist(e.Args...)
+			m, key := f.expr(e.Args[0]), f.borrow(e.Args[1])
+			f.at(e.Lparen)
+			f.mapDelete(m, key)
+			return nil
+		}
 	}
 	return f.applyBuiltin(e, f.builtinOperands(e))
 }

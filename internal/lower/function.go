@@ -245,8 +245,14 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 	}
 	values := f.valuesAs(s.Results, outer.typ.Results())
 	f.at(s.Pos())
-	isShared := func(v *variable) bool { return v.shared }
-	if f == outer && f.defers == nil && !slices.ContainsFunc(f.results, isShared) {
+	if f == outer && f.defers == nil && !slices.ContainsFunc(f.results, (*variable).isShared) {
+		vars := make([]*variable, 0, 4)
+		for i, e := range s.Results {
+			if vars = append(vars, nil); values[i].t.Kind == reflect.Slice {
+				vars[i] = f.localSlice(e)
+			}
+		}
+		f.detachResults(values, vars)
 		f.ret(values)
 		return
 	}
@@ -267,6 +273,9 @@ func (f *function) exit() {
 	values := make([]value, len(f.results))
 	for i, v := range f.results {
 		values[i] = f.load(f.home(v))
+	}
+	if !slices.ContainsFunc(f.results, (*variable).isShared) { // or else a return statement may have assigned them
+		f.detachResults(values, f.results)
 	}
 	f.ret(values)
 }

@@ -44,18 +44,22 @@ func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
 }
 
 func (f *function) makeMap(t *rtype.Type, hint *ir.Value) value {
-	if hint.Op != ir.OpConst || uint64(hint.Aux) > goabi.MapGroupSlots {
-		return f.of(t, f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0])
+	isSmall := hint.Op == ir.OpConst && uint64(hint.Aux) <= goabi.MapGroupSlots
+	onHeap := func() *ir.Value {
+		if isSmall {
+			return f.callHelper(goabi.MakeMapSmall, onePointer)[0]
+		}
+		return f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0]
 	}
-	onHeap := func() *ir.Value { return f.callHelper(goabi.MakeMapSmall, onePointer)[0] }
-	if t.Key().Size() > goabi.MapMaxInline || t.Elem().Size() > goabi.MapMaxInline || !goabi.HasUsualGroups() {
+	if hint.Op == ir.OpConst && !isSmall || max(t.Key().Size(), t.Elem().Size()) > goabi.MapMaxInline || !goabi.HasUsualGroups() {
 		return f.of(t, onHeap())
 	}
 	// A small map that does not escape starts out in the frame, with its one group.
 	slots := f.p.Types.Tuple(t.Key(), t.Elem()).Array(goabi.MapGroupSlots)
 	small := f.p.Types.Tuple(f.words(goabi.MapWords), f.basic(reflect.Uint64), slots)
 	m, group := f.object(small, "make("+t.String()+")", ir.Optional), small.Offset(1)
-	return f.of(t, f.orElse(m, func(*ir.Block) {
+	return f.of(t, f.orElse(m, func(giveUp *ir.Block) {
+		f.unless(ir.GtU, hint, f.Int(goabi.MapGroupSlots), giveUp)
 		f.Store(ir.Full, m, goabi.MapSeed, f.callHelper(goabi.Rand, oneInt)[0])
 		f.Store(ir.Full, m, goabi.MapDirPtr, f.Offset(m, group))
 		f.Store(ir.Full, m, group, f.Int(goabi.MapCtrlEmpty))

@@ -21,8 +21,18 @@ func isBlank(e ast.Expr) bool {
 
 func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 	t := f.typeOf(s.X)
+	define := s.Tok == token.DEFINE
+	turn := func(key value, elem func() value, done, next *ir.Block) {
+		f.assignRange(s, define && f.usage.PerIteration, key, elem)
+		f.breakable(l, done, next, func() { f.stmts(s.Body.List) })
+		f.at(s.For)
+	}
 	if t.Kind == reflect.Func {
-		f.rangeFunc(s, l)
+		if call, name := f.textIterator(s.X); call != nil {
+			f.rangeText(call, name, turn)
+		} else {
+			f.rangeFunc(s, l)
+		}
 		return
 	}
 	x := f.rangeOperand(s)
@@ -30,16 +40,10 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 		f.clearElements(t.Elem(), x.ptr(), x.len())
 		return
 	}
-	define := s.Tok == token.DEFINE
 	for _, e := range []ast.Expr{s.Key, s.Value} {
 		if define && !f.usage.PerIteration && !isBlank(e) {
 			f.declareZero(f.variable(f.info.Defs[e.(*ast.Ident)].(*types.Var)))
 		}
-	}
-	turn := func(key value, elem func() value, done, next *ir.Block) {
-		f.assignRange(s, define && f.usage.PerIteration, key, elem)
-		f.breakable(l, done, next, func() { f.stmts(s.Body.List) })
-		f.at(s.For)
 	}
 	switch t.Kind {
 	case reflect.Map:

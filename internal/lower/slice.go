@@ -3,7 +3,6 @@ package lower
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"reflect"
 
 	"github.com/graftgo/graft/internal/goabi"
@@ -85,16 +84,16 @@ func (f *function) clearElements(elem *rtype.Type, p, n *ir.Value) {
 	f.when(ir.Ne, n, f.Int(0), f.newBlock(), func() { f.callHelper(helper, none, p, f.OpConst(ir.OpMul, n, elem.Size())) })
 }
 
-// The sizes of the largest slices that make may put on the stack: with a constant capacity, and with any.
-const maxFixedMake, maxVariableMake = 64 << 10, 32
+// The sizes of the largest arrays that a slice may get on the stack: from make with a constant capacity, and otherwise.
+const maxFixedMake, smallArray = 64 << 10, 32
 
 func (f *function) makeSlice(t *rtype.Type, length, capacity *ir.Value) value {
 	elem, name := t.Elem(), "make("+t.String()+")"
 	onHeap := func() *ir.Value {
 		return f.callHelper(goabi.MakeSlice, onePointer, f.layout(elem), length, capacity)[0]
 	}
-	if capacity.Op != ir.OpConst && 0 < elem.Size() && elem.Size() <= maxVariableMake {
-		room := maxVariableMake / elem.Size()
+	if capacity.Op != ir.OpConst && 0 < elem.Size() && elem.Size() <= smallArray {
+		room := smallArray / elem.Size()
 		return f.of(t, f.orElse(f.object(elem.Array(room), name, ir.Optional), func(giveUp *ir.Block) {
 			f.unless(ir.GtU, capacity, f.Int(room), giveUp)
 			f.unless(ir.GtU, length, capacity, giveUp)
@@ -118,111 +117,6 @@ func (f *function) sliceOf(t *rtype.Type, elems []value, name string) value {
 		f.store(f.elementAt(t.Elem(), base, f.Int(int64(i))), x)
 	}
 	return f.of(t, base, n, n)
-}
-
-// appendCall lowers a call of append. If the result is assigned to the place
-// that the slice came from, dst is that place, and then only what changes is stored.
-func (f *function) appendCall(e *ast.CallExpr, dst *place) value {
-	t := f.typeOf(e)
-	elem := t.Elem()
-	if e.Ellipsis.IsValid() {
-		return f.appendSlice(e, t)
-	}
-	var args []value
-	if f.isTuple(e.Args) {
-		args = f.tuple(e.Args[0])
-	} else {
-		f.hoist(e.Args...)
-		if args = append(args, value{}); dst == nil {
-			args[0] = f.exprAs(e.Args[0], t)
-		}
-		for _, arg := range e.Args[1:] {
-			args = append(args, f.exprAs(arg, elem))
-		}
-	}
-	s, items := args[0].as(t), args[1:]
-	for i := range items {
-		items[i] = f.convert(items[i], elem)
-	}
-	if f.snapshotAll(items); dst != nil {
-		s = f.load(*dst)
-	}
-	f.at(e.Lparen)
-	grown := f.grow(s, f.Int(int64(len(items))), dst)
-	for i, x := range items {
-		f.store(f.elementAt(elem, grown.ptr(), f.OpConst(ir.OpAdd, s.len(), int64(i))), x)
-	}
-	return grown
-}
-
-// grow returns s with n more elements, which are not cleared. If dst is not nil
-// it holds s, and is brought up to date.
-func (f *function) grow(s value, n *ir.Value, dst *place) value {
-	length, result := f.Op(ir.OpAdd, s.len(), n), f.newVars(s.t)
-	f.store(result, s)
-	f.when(ir.GtU, length, s.cap(), f.coldBlock(), func() {
-		if s.t.Elem().HasPointers() {
-			f.Emit(ir.OpEscape, ir.Void, s.ptr()).Aux = 1
-		}
-		bigger := f.of(s.t, f.callHelper(goabi.GrowSlice, aSlice, s.ptr(), length, s.cap(), n, f.layout(s.t.Elem()))...)
-		if f.store(result, bigger); dst != nil {
-			f.store(*dst, bigger)
-		}
-	})
-	if dst != nil {
-		f.Store(ir.Full, dst.addr, dst.off+s.t.Parts()[1].Offset, length)
-	}
-	grown := f.load(result)
-	return f.of(s.t, grown.ptr(), length, grown.cap())
-}
-
-// appendSlice lowers append(s, more...).
-func (f *function) appendSlice(e *ast.CallExpr, t *rtype.Type) value {
-	// append(s, make([]T, n)...) is how Go says "extend with zeros".
-	zeros, _ := ast.Unparen(e.Args[1]).(*ast.CallExpr)
-	isZeros := f.builtinName(e.Args[1]) == "make" && len(zeros.Args) == 2
-	var s, more value
-	if isZeros {
-		f.hoist(e.Args[0], zeros.Args[1])
-		s, more = f.exprAs(e.Args[0], t), f.of(t, nil, f.widen(f.expr(zeros.Args[1])))
-		f.at(zeros.Lparen)
-		f.PanicIf(ir.Lt, more.len(), f.Int(0), f.helper(goabi.PanicMakeSliceLen))
-	} else {
-		f.hoist(e.Args...)
-		if s, more = f.exprAs(e.Args[0], t), f.zero(t); !f.isNil(e.Args[1]) {
-			more = f.expr(e.Args[1])
-		}
-	}
-	f.at(e.Lparen)
-	grown := f.grow(s, more.len(), nil)
-	end := f.advance(t.Elem(), grown.ptr(), s.len(), more.len())
-	if isZeros {
-		f.clearElements(t.Elem(), end, more.len())
-	} else {
-		f.copyElements(t.Elem(), end, more.ptr(), more.len())
-	}
-	return grown
-}
-
-// appendsInPlace reports whether lhs = rhs has the form s = append(s, x), for a
-// slice in memory.
-func (f *function) appendsInPlace(lhs, rhs ast.Expr) bool {
-	call, ok := rhs.(*ast.CallExpr)
-	if !ok || f.builtinName(call) != "append" || call.Ellipsis.IsValid() || !f.same(lhs, call.Args[0]) {
-		return false
-	}
-	for sel, ok := lhs.(*ast.SelectorExpr); ok; sel, ok = lhs.(*ast.SelectorExpr) {
-		if s := f.info.Selections[sel]; s == nil || s.Indirect() {
-			return true
-		}
-		lhs = sel.X
-	}
-	_, ok = lhs.(*ast.StarExpr)
-	if id, isName := lhs.(*ast.Ident); isName {
-		v := f.vars[f.info.Uses[id].(*types.Var)]
-		ok = v == nil || v.inMemory()
-	}
-	return ok
 }
 
 // same reports whether x and y name the same place, without any effect.

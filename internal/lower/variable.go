@@ -18,6 +18,10 @@ type variable struct {
 
 	owner *function
 	home  place // in the owner
+
+	// Of a slice; see append.go.
+	array    *firstArray
+	appended bool
 }
 
 func (f *function) variable(obj *types.Var) *variable {
@@ -57,6 +61,7 @@ func (f *function) home(v *variable) place {
 // settle makes v a variable of f, in the place p.
 func (f *function) settle(v *variable, p place) { v.owner, v.home = f, p }
 
+func (v *variable) isShared() bool { return v.shared }
 func (v *variable) inMemory() bool { return v.shared || !v.t.IsSplit() }
 
 // declareZero makes a new instance of v, which holds the zero value.

@@ -1,0 +1,142 @@
+// A slice may start in an array in the frame, and must behave as if it had not.
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+)
+
+//go:noinline
+func scribble(depth int) int {
+	var junk [64]int
+	for i := range junk {
+		junk[i] = -1
+	}
+	if runtime.GC(); depth > 0 {
+		return scribble(depth-1) + junk[depth]
+	}
+	return 0
+}
+
+func upTo(n int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s
+}
+
+func names(n int) (list []string) {
+	for i := range n {
+		list = append(list, "name"+strconv.Itoa(i))
+	}
+	return
+}
+
+func pointers(n int) []*int {
+	s := []*int{}
+	for i := range n {
+		s = append(s, &i)
+	}
+	return s
+}
+
+func twice(n int) ([]int, []int) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s, s
+}
+
+func withFirst(n int) ([]int, *int) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s, &s[0]
+}
+
+func changedLate(n int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	first := &s[0]
+	defer func() { *first = 7 }()
+	return s
+}
+
+func changedInReturn(n int) ([]int, bool) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	alias := s
+	return s, func() bool { alias[0] = 8; return true }()
+}
+
+func rebound(n int, other []int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	if n == 0 {
+		s = other
+	}
+	return s
+}
+
+func fromRebound() []int { return rebound(0, []int{4, 5}) }
+
+// Each turn has its own slice, though the frame has one array.
+func rows() int {
+	var previous []int
+	sum := 0
+	for i := range 3 {
+		var row []int
+		row = append(row, i+1)
+		if previous != nil {
+			sum = 10*sum + previous[0]
+		}
+		previous = row
+	}
+	return sum
+}
+
+func restarted() int {
+	var s, old []int
+	for i := range 2 {
+		old, s = s, nil
+		s = append(s, i+1)
+	}
+	return 10*old[0] + s[0]
+}
+
+func main() {
+	for _, n := range []int{0, 1, 2, 4, 5} {
+		ints, list, ps := upTo(n), names(n), pointers(n)
+		scribble(3)
+		fmt.Print(ints == nil, ints, list, ps == nil)
+		for _, p := range ps {
+			fmt.Print(" ", *p)
+		}
+		fmt.Println()
+	}
+	a, b := twice(2)
+	a[0] = 5
+	c, first := withFirst(2)
+	*first = 6
+	d, _ := changedInReturn(2)
+	e := fromRebound()
+	scribble(3)
+	fmt.Println(b, c, changedLate(2), d, e, rows(), restarted())
+
+	var grown []int
+	for i := range 6 {
+		grown = append(grown, i)
+		fmt.Print(cap(grown), " ")
+	}
+	fmt.Println(cap(upTo(3)))
+}
