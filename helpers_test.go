@@ -64,7 +64,7 @@ func exporting(symbols map[string]any) graft.Config {
 }
 
 var knownImports = []string{
-	"bufio", "context", "encoding/json", "encoding/xml", "errors", "example.com/api", "flag", "fmt", "io", "iter", "log",
+	"bufio", "context", "encoding/binary", "encoding/json", "encoding/xml", "errors", "example.com/api", "flag", "fmt", "io", "iter", "log",
 	"net/http", "os", "reflect", "runtime", "sort", "sync", "test/probe", "time",
 }
 

@@ -1,6 +1,7 @@
 package graft_test
 
 import (
+	"iter"
 	"reflect"
 	"runtime"
 	"sync"
@@ -19,6 +20,8 @@ type T struct {
 func (T) Scale(float32, int8) (uint16, bool) { return 0, false }
 func (*T) Merge(...T) *T                     { return nil }
 
+type fixed struct{ N int32 }
+
 type key struct {
 	s string
 	e error
@@ -35,8 +38,11 @@ func Literals() []any {
 func Encode() {
 	v := T{Kids: []T{{}}, ByID: map[int]*T{1: {}}}
 	text, _ := json.Marshal(struct{ All []T }{[]T{v}})
-	json.Unmarshal(text, &v)
+	json.Unmarshal(text, new(struct{ All []T }))
 	xml.Marshal(v)
+	binary.Size(fixed{})
+	reflect.ValueOf(v).Method(0).Call([]reflect.Value{reflect.ValueOf(float32(1)), reflect.ValueOf(int8(1))})
+	reflect.ValueOf(func(fixed) {}).Call([]reflect.Value{reflect.ValueOf(fixed{})})
 }`
 
 // literalsOf has reflect come up with the types of the plugin's Literals.
@@ -100,5 +106,64 @@ func TestLoadedCodeFindsReflectsTypes(t *testing.T) {
 		if got := eval(source); got != want {
 			t.Errorf("%s has type %v, which is not reflect's %v", source, got, want)
 		}
+	}
+}
+
+// The linker's list of the host's types leaves interface literals out.
+func TestLoadedCodeFindsTheHostsInterfaceLiterals(t *testing.T) {
+	type holder struct{ Field interface{ InField() } }
+	want := []any{iter.Seq[interface{ InInstance() }](nil), []interface{ InSlice() }{}, func(interface{ InFunc() }) {}, holder{}}
+	got := lookup[func() []any](t, newRig(t, graft.Config{}).load(`
+type holder struct{ Field interface{ InField() } }
+func Values() []any {
+	return []any{iter.Seq[interface{ InInstance() }](nil), []interface{ InSlice() }{}, func(interface{ InFunc() }) {}, holder{}}
+}`), "Values")()
+	for i := range want {
+		ours, hosts := reflect.TypeOf(got[i]), reflect.TypeOf(want[i])
+		if ours.Kind() == reflect.Struct {
+			ours, hosts = ours.Field(0).Type, hosts.Field(0).Type
+		}
+		if ours != hosts {
+			t.Errorf("the plugin's %v is not the host's", ours)
+		}
+	}
+}
+
+// The host's map has gc's hash function, which the plugin's of the same layout must not borrow.
+var hostMap any = map[struct {
+	A, B int32
+	S    string
+}]int{}
+
+func TestConvertedMapFindsItsKeys(t *testing.T) {
+	find := lookup[func() int](t, newRig(t, graft.Config{}).load(`
+type count int
+type plain = struct{ A, B int32; S string }
+type tagged = struct{ A, B int32; S string "tag" }
+func Find() int {
+	m := make(map[plain]count, 100)
+	m[plain{1, 2, "x"}] = 7
+	return int(map[tagged]count(m)[tagged{1, 2, "x"}])
+}`), "Find")
+	if got := find(); got != 7 {
+		t.Errorf("got %d, want 7, in a host with %T", got, hostMap)
+	}
+}
+
+// A method whose type reflect has put on the heap keeps its receiver's descriptor out of the type section.
+func TestMethodOfATypeThatReflectMade(t *testing.T) {
+	param := reflect.ArrayOf(77, reflect.TypeFor[int8]())
+	want := reflect.FuncOf([]reflect.Type{param}, []reflect.Type{reflect.TypeFor[int]()}, false)
+	v := lookup[func() any](t, newRig(t, graft.Config{}).load(`
+type T struct{ n int }
+func (t *T) Add(a [77]int8) int { return t.n + len(a) }
+func New() any { return &T{1} }`), "New")()
+	runtime.GC()
+	add := reflect.ValueOf(v).Method(0)
+	if add.Type() != want || reflect.PointerTo(reflect.TypeOf(v).Elem()) != reflect.TypeOf(v) {
+		t.Errorf("%T or its method, a %v, has a second descriptor", v, add.Type())
+	}
+	if got := add.Call([]reflect.Value{reflect.Zero(param)})[0].Int(); got != 78 {
+		t.Errorf("got %d, want 78", got)
 	}
 }

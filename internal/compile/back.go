@@ -83,12 +83,8 @@ var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Ma
 
 func (b *backEnd) work(queue <-chan *task) {
 	for t := range queue {
-		if t.sym.Body != nil { // which the front end goes on reading
-			t.job.F = t.job.F.Clone()
-		}
-		t.job.F.Objects = t.objects
 		allocator := allocators.Get().(*regalloc.Allocator)
-		if t.code, t.err = b.compile(&t.job, allocator); t.job.F.Release() && t.err == nil {
+		if t.code, t.err = b.compile(&t.job, t.objects, allocator); t.err == nil && t.job.F.Release() {
 			allocators.Put(allocator)
 		}
 		t.job, t.objects = opt.Job{}, nil
@@ -100,12 +96,16 @@ const maxFrame = 1 << 30
 
 var errFrameTooLarge = errors.New("stack frame too large (>1GB)")
 
-func (b *backEnd) compile(job *opt.Job, allocator *regalloc.Allocator) (_ *link.Func, err error) {
+func (b *backEnd) compile(job *opt.Job, objects []ir.Object, allocator *regalloc.Allocator) (_ *link.Func, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &InternalError{Func: job.F.Sym.Name, Pass: job.Pass, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
+	if job.F.Sym.Body != nil { // which the front end goes on reading
+		job.F = job.F.Clone()
+	}
+	job.F.Objects = objects
 	job.Late()
 	job.Pass = "regalloc"
 	code := allocator.Allocate(job.F)

@@ -86,7 +86,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		"internal/abi.ArrayType": arrayType{}, "internal/abi.ChanType": chanType{}, "internal/abi.FuncType": funcType{},
 		"internal/abi.InterfaceType": interfaceType{}, "internal/abi.MapType": mapType{}, "internal/abi.StructType": structType{},
 		"internal/abi.StructField": structField{}, "internal/abi.Imethod": imethod{}, "internal/abi.Method": method{},
-		"internal/abi.UncommonType": uncommonType{}, "sync.Map:m": hashTrieMap{}, "reflect.cacheKey": cacheKey{},
+		"internal/abi.UncommonType": uncommonType{}, "sync.Map:m": hashTrieMap{}, "reflect.cacheKey": cacheKey{}, "reflect.layoutKey": layoutKey{},
 		"reflect.funcLookupCache": listCache{}, "reflect.structLookupCache": listCache{},
 	} {
 		s.checkFields(name, reflect.TypeOf(mirror), 0)
@@ -98,6 +98,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	s.checkFields("runtime.pcHeader", reflect.TypeFor[pcHeader](), 0)
 	s.checkFields("runtime.mspan", reflect.TypeFor[mspan](), 0)
 	s.checkFields("runtime.itabTableType", reflect.TypeFor[itabTableType](), 0)
+	s.checkFields("reflect.layoutType", reflect.TypeFor[layoutType](), 0)
 	s.checkFields("reflect.Value", reflect.TypeFor[value](), 0)
 
 	g, itab, m, iter := s.offsets("runtime.g"), s.offsets("internal/abi.ITab"), s.offsets("internal/runtime/maps.Map"), s.offsets("internal/runtime/maps.Iter")
@@ -162,7 +163,8 @@ func (s source) checkConstants() {
 		abi + "BoundsConvert": int64(BoundsConvert), abi + "numBoundsCodes": int64(numBounds),
 		abi + "RF_DONE": int64(RangeDone), abi + "RF_READY": int64(RangeReady), abi + "RF_PANIC": int64(RangePanic),
 		abi + "RF_EXHAUSTED": int64(RangeExhausted), abi + "RF_MISSING_PANIC": int64(RangeMissingPanic),
-		"runtime.tmpStringBufSize": TmpStringBuf, "runtime.minLegalPointer": MinFaultOffset, "internal/sync.mutexLocked": MutexLocked,
+		"internal/runtime/gc.MinSizeForMallocHeader": maxWithoutHeader,
+		"runtime.tmpStringBufSize":                   TmpStringBuf, "runtime.minLegalPointer": MinFaultOffset, "internal/sync.mutexLocked": MutexLocked,
 	} {
 		value := s.lookup(name).(*types.Const).Val()
 		theirs, exact := constant.Int64Val(value)

@@ -2,7 +2,6 @@ package goabi
 
 import (
 	"encoding/binary"
-	"fmt"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -132,8 +131,6 @@ var typeCaches = sync.OnceValue(func() (caches [reflect.Struct + 1]*typeCache) {
 	}
 	return caches
 })
-
-func typeName(x any) string { return fmt.Sprintf("%T", x) }
 
 // retype returns x as a value of the type of like, which has the same layout.
 func retype(x, like any) any {

@@ -1,9 +1,6 @@
 package goabi
 
-import (
-	"reflect"
-	"unsafe"
-)
+import "reflect"
 
 // What compiled code relies on about maps.
 const (
@@ -33,59 +30,3 @@ var (
 func HasUsualGroups() bool {
 	return as[mapType](TypeOf(reflect.TypeFor[map[string]bool]())).group.Reflect().NumField() == 2
 }
-
-type hashFunc = func(p unsafe.Pointer, seed uintptr) uintptr
-
-// spedUp has the map types that MapOf has returned. It is guarded by stores.
-var spedUp = make(map[*Type]bool)
-
-// MapOf is reflect.MapOf. If reflect made the type, it gets a hash function that takes
-// the steps of runtime.typehash without working them out anew for each key. The
-// results are the same, so maps that already exist are not disturbed.
-func MapOf(key, elem reflect.Type) *Type {
-	t := TypeOf(reflect.MapOf(key, elem))
-	stores.Lock()
-	defer stores.Unlock()
-	if m := as[mapType](t); !InHost(unsafe.Pointer(t)) && !spedUp[t] {
-		spedUp[t], m.hasher = true, hasherFor(m.key)
-	}
-	return t
-}
-
-func hasherFor(t *Type) hashFunc {
-	like := func(m reflect.Type) hashFunc { return as[mapType](TypeOf(m)).hasher }
-	switch size, regular := t.size, t.tflag&tflagRegularMemory != 0; {
-	case regular && size == 4:
-		return like(reflect.TypeFor[map[uint32]bool]())
-	case regular && size == 8:
-		return like(reflect.TypeFor[map[uint64]bool]())
-	case regular:
-		return func(p unsafe.Pointer, seed uintptr) uintptr { return memhash(p, seed, size) }
-	case reflect.Kind(t.kind) == reflect.String:
-		return like(reflect.TypeFor[map[string]bool]())
-	case reflect.Kind(t.kind) != reflect.Struct:
-		return func(p unsafe.Pointer, seed uintptr) uintptr { return typehash(t, p, seed) }
-	}
-	type step struct {
-		offset uintptr
-		hash   hashFunc
-	}
-	var steps []step
-	for _, f := range as[structType](t).fields {
-		if f.name.text() != "_" {
-			steps = append(steps, step{f.offset, hasherFor(f.typ)})
-		}
-	}
-	return func(p unsafe.Pointer, seed uintptr) uintptr {
-		for _, s := range steps {
-			seed = s.hash(unsafe.Add(p, s.offset), seed)
-		}
-		return seed
-	}
-}
-
-//go:linkname memhash runtime.memhash
-func memhash(p unsafe.Pointer, seed, size uintptr) uintptr
-
-//go:linkname typehash runtime.typehash
-func typehash(t *Type, p unsafe.Pointer, seed uintptr) uintptr

@@ -30,7 +30,7 @@ type TypeSpec struct {
 	Slice     Ref // of an array's elements
 	Len       int64
 	Dir       reflect.ChanDir
-	MapLike   *Type // a map whose keys hash, and whose slots are laid out, as this one's
+	MapLike   *Type // the underlying type if that exists, or else a map with the same kinds and layout
 	In, Out   []Ref
 	Variadic  bool
 	Fields    []FieldSpec
@@ -59,30 +59,44 @@ type MethodSpec struct {
 func MakeTypes(specs []TypeSpec) {
 	stores.Lock()
 	defer stores.Unlock()
-	s := storeFor(specs)
+	allocate(specs)
 	for i := range specs {
-		*specs[i].Result = (*Type)(s.take(specs[i].size()))
+		storeOf(*specs[i].Result).fill(&specs[i])
 	}
 	for i := range specs {
-		s.fill(&specs[i])
-	}
-	for i := range specs {
-		if !specs[i].Named {
-			publish(*specs[i].Result)
+		spec, t := &specs[i], *specs[i].Result
+		if spec.Kind == reflect.Map {
+			// Maps that can be converted to each other must hash alike, and gc's function is not typehash.
+			if m, like := as[mapType](t), as[mapType](spec.MapLike); m.key != like.key || m.elem != like.elem {
+				m.hasher = hasherFor(m.key).fn
+			}
+		}
+		if !spec.Named {
+			publish(t)
 		}
 	}
 }
 
-// storeFor chooses one store for all of specs, as they have offsets to each other.
-func storeFor(specs []TypeSpec) *store {
+// allocate finds room for the descriptors, in the near store if their offsets will reach from there.
+func allocate(specs []TypeSpec) {
 	var room uintptr
 	for i := range specs {
 		spec := &specs[i]
-		if room += spec.room(); slices.ContainsFunc(spec.Methods, MethodSpec.isFar) {
-			return &stores.far
+		if slices.ContainsFunc(spec.Methods, MethodSpec.isFar) {
+			*spec.Result = (*Type)(stores.far.take(spec.size()))
+		}
+		room += spec.room()
+	}
+	usual := storeWith(room)
+	for i := range specs {
+		spec, s := &specs[i], usual
+		if spec.Pointer != nil && *spec.Pointer != nil && !typeIsNear(*spec.Pointer) {
+			s = &stores.far
+		}
+		if *spec.Result == nil {
+			*spec.Result = (*Type)(s.take(spec.size()))
 		}
 	}
-	return storeWith(room)
 }
 
 func (m MethodSpec) isFar() bool {
@@ -102,9 +116,14 @@ func (spec *TypeSpec) tableOffset() uintptr {
 	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*PtrSize
 }
 
-// size returns the size of the descriptor, counting an uncommonType in any case.
+func (spec *TypeSpec) isUncommon() bool { return spec.Named || len(spec.table()) > 0 }
+
 func (spec *TypeSpec) size() uintptr {
-	return headSize(spec.Kind) + spec.tableOffset() + uintptr(len(spec.table()))*unsafe.Sizeof(method{})
+	size := headSize(spec.Kind) + spec.tableOffset() + uintptr(len(spec.table()))*unsafe.Sizeof(method{})
+	if !spec.isUncommon() {
+		size -= unsafe.Sizeof(uncommonType{})
+	}
+	return size
 }
 
 // room bounds what fill and publish take from a store, with the descriptor.
@@ -140,7 +159,7 @@ func (s *store) fill(spec *TypeSpec) {
 	if spec.Named {
 		t.tflag |= tflagNamed
 	}
-	if spec.Named || len(spec.table()) > 0 {
+	if spec.isUncommon() {
 		t.tflag |= tflagUncommon
 		s.fillUncommon(t.uncommon(), spec)
 	}

@@ -49,6 +49,13 @@ func storeWith(size uintptr) *store {
 	return &stores.far
 }
 
+func storeOf(t *Type) *store {
+	if anchor.types <= t.Addr() && t.Addr() < anchor.etypes {
+		return &stores.near
+	}
+	return &stores.far
+}
+
 // take returns size zeroed bytes, aligned for a pointer.
 func (s *store) take(size uintptr) unsafe.Pointer {
 	const chunkWords = 2048

@@ -1,9 +1,7 @@
 package goabi
 
 import (
-	"go/token"
-	"reflect"
-	"slices"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -54,32 +52,4 @@ func anyEntry(m *sync.Map) (key, value any) {
 	return key, value
 }
 
-// encoders are the packages that cache a plan for each type, and work it out again if it is missing.
-var encoders = []string{"encoding/json", "encoding/json/v2", "encoding/xml"}
-
-// Forget takes the given types out of the caches of the standard encoders, which
-// would otherwise grow with each reload.
-func Forget(types []*Type) {
-	if len(types) == 0 {
-		return
-	}
-	for _, m := range hostSyncMaps() {
-		if isEncodersCache(anyEntry(m)) {
-			for _, t := range types {
-				m.Delete(t.Reflect())
-			}
-		}
-	}
-}
-
-// isEncodersCache reports whether an entry maps a type to something that only an encoder can have made.
-func isEncodersCache(key, value any) bool {
-	if _, ok := key.(reflect.Type); !ok || value == nil {
-		return false
-	}
-	plan := reflect.TypeOf(value)
-	if plan.Kind() == reflect.Pointer {
-		plan = plan.Elem()
-	}
-	return slices.Contains(encoders, plan.PkgPath()) && !token.IsExported(plan.Name())
-}
+func typeName(x any) string { return fmt.Sprintf("%T", x) }

@@ -91,7 +91,11 @@ func (f *funcType) params() (in, out []*Type) {
 	if f.uncommon() != nil {
 		off += unsafe.Sizeof(uncommonType{})
 	}
-	all := unsafe.Slice((**Type)(unsafe.Add(unsafe.Pointer(f), off)), int(f.inCount)+int(f.outCount&^funcVariadic))
+	n := int(f.inCount) + int(f.outCount&^funcVariadic)
+	if n == 0 {
+		return nil, nil
+	}
+	all := unsafe.Slice((**Type)(unsafe.Add(unsafe.Pointer(f), off)), n)
 	return all[:f.inCount], all[f.inCount:]
 }
 
@@ -205,10 +209,6 @@ func Methods(rt reflect.Type) []Method {
 	return out
 }
 
-// HostTypes returns the unnamed types of the host program that print as s. The
-// linker keeps *T for each named type T, so those can be found this way too.
-func HostTypes(s string) []*Type { return typesByString(s) }
-
 // A name is an abi.Name: flags, then the counted text, the counted tag if there
 // is one, and the nameOff of the package path if there is one.
 type name struct{ bytes *byte }
@@ -275,6 +275,3 @@ func resolveTypeOff(base unsafe.Pointer, off typeOff) unsafe.Pointer
 
 //go:linkname resolveTextOff reflect.resolveTextOff
 func resolveTextOff(base unsafe.Pointer, off textOff) unsafe.Pointer
-
-//go:linkname typesByString reflect.typesByString
-func typesByString(s string) []*Type

@@ -155,11 +155,7 @@ func (b *Builder) Call(op Op, fn *Symbol, sig *Signature, args ...*Value) []*Val
 // CallScalars calls fn, whose arguments and results are scalars that all fit
 // in registers.
 func (b *Builder) CallScalars(fn *Symbol, out []Type, args ...*Value) []*Value {
-	in := make([]Type, 0, 16)
-	for _, a := range args {
-		in = append(in, a.Type)
-	}
-	return b.Call(OpCall, fn, scalarSignature(in, out), args...)
+	return b.Call(OpCall, fn, scalarSignature(args, out), args...)
 }
 
 // End gives the current block its control and its successors.

@@ -156,28 +156,28 @@ type Target struct {
 	ExplicitFaults   bool // the runtime does not turn a fault in loaded code into a panic
 }
 
-// scalarSignatures has the signatures of scalarSignature, by their types as digits.
+// scalarTypes has the types of the arguments and of the results of a call, each list ended by Void.
+type scalarTypes struct{ in, out [16]Type }
+
 var scalarSignatures = struct {
 	sync.RWMutex
-	byTypes map[uint64]*Signature
-}{byTypes: make(map[uint64]*Signature)}
+	byTypes map[scalarTypes]*Signature
+}{byTypes: make(map[scalarTypes]*Signature)}
 
 // scalarSignature returns the signature of a function whose few arguments and results are scalars in registers.
-func scalarSignature(in, out []Type) *Signature {
-	var key uint64
-	for _, list := range [...][]Type{in, out} {
-		for _, t := range list {
-			key = (key | uint64(t)) << 3
-		}
-		key <<= 3
+func scalarSignature(args []*Value, out []Type) *Signature {
+	var key scalarTypes
+	for i, a := range args {
+		key.in[i] = a.Type
 	}
+	copy(key.out[:len(out)], out)
 	known := &scalarSignatures
 	known.RLock()
 	sig := known.byTypes[key]
 	if known.RUnlock(); sig != nil {
 		return sig
 	}
-	sig = &Signature{In: inRegisters(in), Out: inRegisters(out), Size: 8 * int64(len(in))}
+	sig = &Signature{In: inRegisters(key.in[:len(args)]), Out: inRegisters(out), Size: 8 * int64(len(args))}
 	for i := range sig.In {
 		sig.In[i].Offset = 8 * int64(i)
 	}

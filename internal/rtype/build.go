@@ -118,11 +118,13 @@ func (b *builder) find(t *Type) *goabi.Type {
 	for part := range parts {
 		complete = b.exists(part) && complete
 	}
-	if !complete {
+	switch {
+	case !complete && t.named != nil:
+		return findInHost(t) // which may have no descriptor for a type argument
+	case !complete:
 		return nil
-	}
-	if rt := fromReflect(t); rt != nil {
-		return goabi.TypeOf(rt)
+	case t.isLeftToReflect():
+		return goabi.TypeOf(fromReflect(t))
 	}
 	key := t.sharedKey()
 	if shared.types[key] == nil {
@@ -163,11 +165,13 @@ func mapSlice[T, U any](list []T, f func(T) U) []U {
 	return out
 }
 
-// fromReflect returns t, whose parts exist, if it is left to reflect.
+// isLeftToReflect reports whether reflect finds or makes t, if its parts exist.
+func (t *Type) isLeftToReflect() bool {
+	return t.named == nil && t.Kind != reflect.Func && (!t.IsInterface() || t.IsEmptyInterface()) &&
+		!slices.ContainsFunc(t.fields, func(f Field) bool { return f.Embedded })
+}
+
 func fromReflect(t *Type) reflect.Type {
-	if t.named != nil {
-		return nil
-	}
 	withEqual := func(rt reflect.Type) reflect.Type {
 		if t.shaped().comparable {
 			goabi.TypeOf(rt).SetEqual(equalityOf(t).fn)
@@ -185,19 +189,10 @@ func fromReflect(t *Type) reflect.Type {
 		return reflect.ChanOf(t.dir, t.elem.Reflect())
 	case reflect.Map:
 		return goabi.MapOf(t.key.Reflect(), t.elem.Reflect()).Reflect()
-	case reflect.Func:
-		return nil
 	case reflect.Struct:
-		if slices.ContainsFunc(t.fields, func(f Field) bool { return f.Embedded }) {
-			return nil
-		}
 		return withEqual(reflect.StructOf(mapSlice(t.fields, func(f Field) reflect.StructField {
 			return reflect.StructField{Name: f.Name, PkgPath: pathOf(f.Pkg), Type: f.Type.Reflect(), Tag: reflect.StructTag(f.Tag)}
 		})))
-	case reflect.Interface:
-		if len(t.methods) > 0 {
-			return nil
-		}
 	}
 	return standIns[t.Kind]
 }
@@ -206,11 +201,7 @@ func fromReflect(t *Type) reflect.Type {
 // the methods of one, calling them through it would be fatal, so it will not do.
 // The host never puts a value of such a type in an interface.
 func findInHost(t *Type) *goabi.Type {
-	candidates := goabi.HostTypes(t.String())
-	for _, p := range goabi.HostTypes("*" + t.String()) {
-		candidates = append(candidates, goabi.TypeOf(p.Reflect().Elem()))
-	}
-	for _, c := range candidates {
+	for _, c := range goabi.HostTypes(t.String()) {
 		rt := c.Reflect()
 		pruned := func(m goabi.Method) bool { return m.Pruned && m.PkgPath == "" }
 		if matches(t, rt) && (t.IsInterface() || len(t.Pointer().Methods()) == 0 ||

@@ -18,7 +18,7 @@ func (b *builder) make() (loaded []*goabi.Type) {
 	for _, t := range b.missing {
 		if t.loaded {
 			loaded = append(loaded, t.desc)
-		} else {
+		} else if !t.isLeftToReflect() {
 			shared.types[t.sharedKey()] = t.desc
 		}
 	}
@@ -34,7 +34,7 @@ func (b *builder) spec(t *Type) goabi.TypeSpec {
 		spec.Equal = equalityOf(t).fn
 	}
 	// Encoders ask for the pointer type of all that they see, and reflect would keep it on the heap.
-	if t.missing && (t.pointer != nil || t.Kind != reflect.Pointer && t.depth < MaxDepth) {
+	if t.missing && (t.pointer != nil || t.required && t.depth < MaxDepth) {
 		spec.Pointer = b.ref(t.Pointer())
 	}
 	spec.Methods = mapSlice(t.Methods(), func(m *Method) goabi.MethodSpec {
@@ -76,14 +76,12 @@ func (t *Type) pkgPath() string {
 	return t.named.obj.Pkg().Path()
 }
 
-// shape returns a type that is laid out, hashed and scanned like t, and has no
+// shape returns a type that has the kinds and the layout of t, and no
 // missing part. Each reload has the same shapes, so reflect keeps nothing new.
 func (b *builder) shape(t *Type) reflect.Type {
 	switch {
 	case b.exists(t):
 		return t.Reflect()
-	case t.IsInterface() && !t.IsEmptyInterface():
-		return reflect.TypeFor[error]()
 	case t.Kind == reflect.Array:
 		return reflect.ArrayOf(int(t.Len()), b.shape(t.Elem()))
 	case t.Kind != reflect.Struct:
@@ -92,9 +90,7 @@ func (b *builder) shape(t *Type) reflect.Type {
 	if b.shapes[t] == nil {
 		fields := make([]reflect.StructField, len(t.Fields()))
 		for i, f := range t.Fields() {
-			if fields[i].Name, fields[i].Type = fmt.Sprint("F", i), b.shape(f.Type); f.Name == "_" {
-				fields[i].Name, fields[i].PkgPath = "_", "shape"
-			}
+			fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: b.shape(f.Type)}
 		}
 		b.shapes[t] = reflect.StructOf(fields)
 	}
