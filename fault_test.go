@@ -214,7 +214,7 @@ func TestWaitGroupIsGuardedBehindAnInterface(t *testing.T) {
 // Package json recovers and panics again at each level.
 func TestRunawayRecursionThroughJSON(t *testing.T) {
 	r := newRig(t, graft.Config{})
-	err := r.run(`import "encoding/json"
+	err := r.run(`
 type T struct{}
 func (t T) MarshalJSON() ([]byte, error) { return json.Marshal(t) }
 func Run() { defer probe.Note("deferred"); json.Marshal(T{}) }`)

@@ -167,3 +167,14 @@ func New() any { return &T{1} }`), "New")()
 		t.Errorf("got %d, want 78", got)
 	}
 }
+
+func TestLoadedTypeExportedToAnotherEngine(t *testing.T) {
+	const values = `func Values() []any { return []any{T{}, struct{ T }{}, iter.Seq[T](nil), new(interface{ M(T) }), []T{}} }`
+	first := lookup[func() []any](t, newRig(t, graft.Config{}).load("type T struct{ n int }\n"+values), "Values")()
+	r := newRig(t, exporting(map[string]any{"T": reflect.TypeOf(first[0])}))
+	for i, v := range lookup[func() []any](t, r.load("type T = api.T\n"+values), "Values")() {
+		if reflect.TypeOf(v) != reflect.TypeOf(first[i]) {
+			t.Errorf("the second engine's %T is not the first's", v)
+		}
+	}
+}

@@ -19,7 +19,6 @@ type Image struct {
 	inits    []func()
 	exports  map[string]reflect.Value
 	text     [][2]uintptr
-	types    []*goabi.Type
 	cleanups []func()
 
 	*anchors
@@ -78,9 +77,8 @@ func (img *Image) Release() {
 	for _, fn := range img.cleanups {
 		fn()
 	}
-	goabi.Forget(img.types)
 	live.Delete(img.anchors)
-	img.anchors, img.exports, img.types, img.cleanups = new(anchors), nil, nil, nil
+	img.anchors, img.exports, img.cleanups = new(anchors), nil, nil
 }
 
 func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[string]export) error {
@@ -92,7 +90,7 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 				fn.Addr = reflect.ValueOf(notCompiled).Pointer()
 			}
 		}
-		img.types = append(img.types, c.lowered.Types.Resolve()...)
+		img.OnRelease(c.lowered.Types.Resolve())
 		for _, d := range out.Heap {
 			heap[d.Sym] = (*goabi.Type)(goabi.Pointer(d.Type.Addr)).New()
 			d.Sym.Addr = uintptr(heap[d.Sym])

@@ -23,14 +23,14 @@ import (
 // shared has what is made once for the whole process.
 var shared struct {
 	sync.Mutex
-	types  map[string]*goabi.Type // that mention nothing loaded
+	types  map[string]*goabi.Type // by sharedKey
 	equals map[string]*equality
 }
 
 // Resolve gives an address to each symbol that u has handed out since the last
-// call. Every method must have its address. It returns the descriptors that it
-// made for loaded types.
-func (u *Universe) Resolve() (made []*goabi.Type) {
+// call. Every method must have its address. The result is to be called when the
+// program is closed.
+func (u *Universe) Resolve() (forget func()) {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.types == nil {
@@ -40,7 +40,7 @@ func (u *Universe) Resolve() (made []*goabi.Type) {
 	for _, t := range u.descriptors {
 		b.ref(t)
 	}
-	made = b.make()
+	forget = b.make()
 	for _, t := range u.descriptors {
 		t.symbol.Addr = t.desc.Addr()
 	}
@@ -56,7 +56,7 @@ func (u *Universe) Resolve() (made []*goabi.Type) {
 		sym.Addr = uintptr(goabi.Funcval(reflect.ValueOf(equalityOf(t).fn)))
 	}
 	u.descriptors, u.layouts = nil, nil
-	return made
+	return forget
 }
 
 func layoutType(l *ir.Layout) *goabi.Type {
@@ -110,7 +110,7 @@ func (b *builder) find(t *Type) *goabi.Type {
 		if t.named.host != nil {
 			return goabi.TypeOf(t.named.host)
 		}
-		if parts = slices.Values(t.named.args); t.loaded {
+		if parts = slices.Values(t.named.args); t.isDeclaredByProgram() {
 			return nil
 		}
 	}
@@ -127,12 +127,16 @@ func (b *builder) find(t *Type) *goabi.Type {
 		return goabi.TypeOf(fromReflect(t))
 	}
 	key := t.sharedKey()
-	if shared.types[key] == nil {
-		if shared.types[key] = findInHost(t); t.Kind == reflect.Func && t.named == nil {
-			shared.types[key] = b.settleFunc(t, shared.types[key])
+	desc := shared.types[key]
+	if desc == nil {
+		if desc = findInHost(t); t.Kind == reflect.Func && t.named == nil {
+			desc = b.settleFunc(t, desc)
+		}
+		if desc != nil && !t.loaded {
+			shared.types[key] = desc
 		}
 	}
-	return shared.types[key]
+	return desc
 }
 
 // sharedKey identifies t in the whole process. Its parts must have descriptors.
@@ -201,6 +205,9 @@ func fromReflect(t *Type) reflect.Type {
 // the methods of one, calling them through it would be fatal, so it will not do.
 // The host never puts a value of such a type in an interface.
 func findInHost(t *Type) *goabi.Type {
+	if t.loaded { // though one of the host's may print the same
+		return nil
+	}
 	for _, c := range goabi.HostTypes(t.String()) {
 		rt := c.Reflect()
 		pruned := func(m goabi.Method) bool { return m.Pruned && m.PkgPath == "" }

@@ -7,22 +7,40 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 )
 
-// make gives a descriptor to each missing type and to all that those mention. It
-// returns the descriptors of the loaded ones.
-func (b *builder) make() (loaded []*goabi.Type) {
+// make gives a descriptor to each missing type and to all that those mention. The
+// result takes the loaded ones out of the tables that would keep growing with them.
+func (b *builder) make() (forget func()) {
 	var specs []goabi.TypeSpec
 	for i := 0; i < len(b.missing); i++ {
 		specs = append(specs, b.spec(b.missing[i]))
 	}
 	goabi.MakeTypes(specs)
+	var loaded []*goabi.Type
+	var loadedKeys []string
 	for _, t := range b.missing {
 		if t.loaded {
 			loaded = append(loaded, t.desc)
-		} else if !t.isLeftToReflect() {
-			shared.types[t.sharedKey()] = t.desc
+		}
+		// Another program can name a loaded type too, if the host exports it.
+		if !t.isLeftToReflect() && !t.isDeclaredByProgram() {
+			key := t.sharedKey()
+			if shared.types[key] = t.desc; t.loaded {
+				loadedKeys = append(loadedKeys, key)
+			}
 		}
 	}
-	return loaded
+	return func() {
+		goabi.Forget(loaded)
+		shared.Lock()
+		defer shared.Unlock()
+		for _, key := range loadedKeys {
+			delete(shared.types, key)
+		}
+	}
+}
+
+func (t *Type) isDeclaredByProgram() bool {
+	return t.named != nil && t.u.host.IsLoaded(t.named.obj.Pkg())
 }
 
 func (b *builder) spec(t *Type) goabi.TypeSpec {

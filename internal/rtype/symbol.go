@@ -52,7 +52,7 @@ func (t *Type) require() {
 	for c := range t.Under().components {
 		c.require()
 	}
-	if t.named != nil && !t.loaded {
+	if t.named != nil && !t.isDeclaredByProgram() {
 		for _, arg := range t.named.args {
 			arg.require() // their descriptors identify t
 		}
@@ -88,7 +88,7 @@ func (t *Type) Hash() uint32 {
 		host = standIns[t.Kind]
 	case t.isLiteralPointer() && t.elem.Host() != nil:
 		host = reflect.PointerTo(t.elem.Host())
-	case t.hash == 0 && t.loaded && (t.named != nil || t.isLiteralPointer() && len(t.Methods()) > 0):
+	case t.hash == 0 && (t.isDeclaredByProgram() || t.isLiteralPointer() && t.elem.isDeclaredByProgram()):
 		t.hash = goabi.NewHash()
 	}
 	if host != nil {
