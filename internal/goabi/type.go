@@ -64,6 +64,7 @@ type (
 		pkgPath name
 		methods []imethod
 	}
+	//lint:ignore U1000 The other fields are copied from a map of the same layout.
 	mapType struct {
 		Type
 		key, elem, group *Type
