@@ -116,6 +116,39 @@ var NeverCalled, _ = iter.Pull(count)`)
 	collectUntil(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= before })
 }
 
+// The race detector sees the runtime's accesses to the map.
+func TestCloseEndsIteratorsOneAtATime(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	pkg := r.load(`
+var state = map[int]int{}
+func named(name string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		defer func() {
+			for i := range 1000 { state[i]++ }
+			probe.Note(name)
+		}()
+		yield(0)
+	}
+}
+func init() {
+	for _, name := range []string{"first", "second"} {
+		next, _ := iter.Pull(named(name))
+		next()
+	}
+	go func() {
+		defer probe.Note("owner")
+		next, stop := iter.Pull(named("owned"))
+		defer stop()
+		next()
+		probe.Note("started")
+		select {}
+	}()
+}`)
+	r.expect("started")
+	pkg.Close(t.Context())
+	r.expect("owned", "owner", "first", "second")
+}
+
 // Resuming such an iterator from another thread would be fatal.
 func TestCloseLeavesAnIteratorOfALockedThread(t *testing.T) {
 	r := newRig(t, graft.Config{})

@@ -97,6 +97,12 @@ func (s *callbacks) add(c *callback) {
 	s.list = append(s.list, weak.Make(c))
 }
 
+func (s *callbacks) isEmpty() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.list) == 0
+}
+
 func (s *callbacks) close() {
 	s.mu.Lock()
 	list := s.list

@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"reflect"
@@ -16,6 +17,7 @@ type Instance struct {
 	engine     *Engine
 	goroutines scope
 	callbacks  callbacks
+	coroutines callbacks
 	finalizing sync.Mutex // finalizers run one at a time
 
 	stdio  stdio
@@ -148,8 +150,22 @@ func (in *Instance) Close() {
 	in.callbacks.close()
 }
 
-// Wait waits until the instance's goroutines have ended, or ctx has.
+// Wait waits until the instance's goroutines have ended, or ctx has. Then it ends
+// the suspended iterators, one at a time: their code never expects to run beside other code.
 func (in *Instance) Wait(ctx context.Context) error {
 	defer in.engine.flush()
-	return in.goroutines.wait(ctx)
+	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil || in.coroutines.isEmpty() {
+		return err
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		in.coroutines.close()
+	}()
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return contextError(ctx)
+	}
 }

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"iter"
+	"sync"
 	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/goabi/goroutine"
@@ -15,10 +16,8 @@ type coroutine struct {
 	task     *task
 	taskFor  *task // the resumer that task was made for
 
-	finish   func()
-	onClose  *callback
-	users    atomic.Int32 // the calls of next and stop in flight, or abandoned
-	unwanted atomic.Bool  // the instance has been closed
+	onClose *callback
+	users   atomic.Int32 // the calls of next and stop in flight, or abandoned
 }
 
 const abandoned = -1 << 30
@@ -33,17 +32,13 @@ func (c *coroutine) use() bool {
 	return true
 }
 
-func (c *coroutine) release() {
-	if c.users.Add(-1); c.unwanted.Load() {
-		c.abandon()
-	}
-}
-
-// abandon ends the coroutine of a closed instance, as soon as nobody is using it.
-// While it is suspended no stop can reach it.
-func (c *coroutine) abandon() {
-	if c.unwanted.Store(true); c.users.CompareAndSwap(0, abandoned) {
-		go c.instance.Adopt(c.finish)
+// abandon ends the coroutine of a closed instance, unless it is running. While it is
+// suspended no stop can reach it.
+func (c *coroutine) abandon(finish func()) {
+	if c.users.CompareAndSwap(0, abandoned) {
+		var ended sync.WaitGroup
+		ended.Go(func() { c.instance.Adopt(finish) })
+		ended.Wait()
 	}
 }
 
@@ -56,6 +51,7 @@ func (c *coroutine) resumed() {
 		c.task.leave()
 	}
 	c.task, c.taskFor = newGoroutine(c.instance, c.resumer), c.resumer
+	c.task.suspends.Store(true)
 	c.task.attach()
 	c.task.base = 0
 }
@@ -75,20 +71,20 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 		})
 	})
 	// One that is made on a locked thread can be resumed only there.
-	if c.finish = finish; !goroutine.Current().IsLocked() {
-		c.onClose = &callback{cancel: c.abandon}
-		in.callbacks.add(c.onClose)
+	if !goroutine.Current().IsLocked() {
+		c.onClose = &callback{cancel: func() { c.abandon(finish) }}
+		in.coroutines.add(c.onClose)
 	}
 	next = func() (signal, bool) {
 		if !c.use() {
 			Closed()
 		}
-		defer c.release()
+		defer c.users.Add(-1)
 		return resume()
 	}
 	return next, func() {
 		if c.use() {
-			defer c.release()
+			defer c.users.Add(-1)
 			finish()
 		}
 	}

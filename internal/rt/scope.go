@@ -93,12 +93,12 @@ func (s *scope) each(f func(*member)) {
 }
 
 // wait waits until the tasks that are now in the scope have left it, or ctx
-// ends. Those of the calling goroutine could never leave, and do not count.
+// ends. Those of the calling goroutine and of coroutines may never leave, and do not count.
 func (s *scope) wait(ctx context.Context) error {
 	self := goroutine.Current()
 	var pending []chan struct{}
 	s.each(func(m *member) {
-		if m.task.g.Load() == self {
+		if m.task.g.Load() == self || m.task.suspends.Load() {
 			return
 		}
 		if m.left == nil {

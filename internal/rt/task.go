@@ -16,6 +16,8 @@ type task struct {
 	wake    atomic.Pointer[chan struct{}] // made when it first blocks
 	evicted atomic.Pointer[eviction]      // see Instance.Evict
 
+	suspends atomic.Bool // it is a coroutine's, and runs only while another task waits for it
+
 	engine  *Engine // that is told of a goroutine's failure
 	members []member
 	inline  [2]member // room for the usual members
