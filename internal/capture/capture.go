@@ -32,8 +32,8 @@ type Var struct {
 	Changes   bool // after a closure has captured it
 
 	// Of a slice.
-	Rebound bool // it does not start empty, or is assigned other than by s = append(s, ...)
-	Appends int  // those assignments that list their elements, with more weight for one in a loop
+	Exclusive bool // it starts empty, and is only indexed, ranged over, measured, returned, and grown by s = append(s, ...)
+	Appends   int  // those assignments that list their elements, with more weight for one in a loop
 
 	owner int // the depth of its function
 	depth int // of loops at its declaration
@@ -96,7 +96,24 @@ func (a *Analysis) walk(nodes ...ast.Node) {
 func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 	switch n := n.(type) {
 	case *ast.Ident:
-		a.mention(n)
+		if v := a.mention(n); v != nil {
+			v.Exclusive = false
+		}
+	case *ast.IndexExpr:
+		a.operand(n.X)
+		a.walk(n.Index)
+	case *ast.CallExpr:
+		if !a.isBuiltin(n, "len") {
+			return a
+		}
+		a.operand(n.Args[0])
+	case *ast.ReturnStmt:
+		fn, inBody := a.enclosing()
+		fn.Returns++
+		fn.BodiesReturn = fn.BodiesReturn || inBody && len(n.Results) > 0
+		for _, e := range n.Results {
+			a.operand(e)
+		}
 	case *ast.FuncDecl:
 		a.function(n, n.Recv, n.Type, n.Body)
 	case *ast.FuncLit:
@@ -118,7 +135,7 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 			a.walk(e)
 		}
 		for i, name := range n.Names {
-			a.declare(a.Info.Defs[name]).Rebound = n.Values != nil && !isEmpty(n.Values, i)
+			a.declare(a.Info.Defs[name]).Exclusive = n.Values == nil || isEmpty(n.Values, i)
 		}
 	case *ast.AssignStmt:
 		a.assignment(n.Tok == token.DEFINE, n.Lhs, n.Rhs)
@@ -150,11 +167,21 @@ func (a *Analysis) note(n ast.Node) {
 		fn.Defers++
 		fn.BodiesDefer = fn.BodiesDefer || inBody
 		fn.DefersRepeat = fn.DefersRepeat || a.depth > fn.depth
-	case *ast.ReturnStmt:
-		fn, inBody := a.enclosing()
-		fn.Returns++
-		fn.BodiesReturn = fn.BodiesReturn || inBody && len(n.Results) > 0
 	}
+}
+
+// operand walks e, in a place where a slice makes no alias and its capacity does not show.
+func (a *Analysis) operand(e ast.Expr) {
+	if id, ok := e.(*ast.Ident); ok {
+		a.mention(id)
+	} else {
+		a.walk(e)
+	}
+}
+
+func (a *Analysis) isBuiltin(call *ast.CallExpr, name string) bool {
+	fun, ok := call.Fun.(*ast.Ident)
+	return ok && fun.Name == name && a.Info.Uses[fun].Parent() == types.Universe
 }
 
 // enclosing returns the innermost true function, and whether a loop's body lies between.
@@ -204,7 +231,7 @@ func (a *Analysis) function(n ast.Node, recv *ast.FieldList, typ *ast.FuncType, 
 		declare(typ.Params)
 		results := declare(typ.Results)
 		for _, r := range results {
-			r.Rebound = false
+			r.Exclusive = true
 		}
 		a.walk(body)
 		for _, r := range results { // a return statement assigns them
@@ -214,7 +241,7 @@ func (a *Analysis) function(n ast.Node, recv *ast.FieldList, typ *ast.FuncType, 
 }
 
 func (a *Analysis) declare(obj types.Object) *Var {
-	v := &Var{Rebound: true, owner: len(a.stack), depth: a.depth}
+	v := &Var{owner: len(a.stack), depth: a.depth}
 	if obj, ok := obj.(*types.Var); ok {
 		a.Vars[obj] = v
 	}
@@ -226,10 +253,10 @@ func (a *Analysis) lookup(id *ast.Ident) (*types.Var, *Var) {
 	return obj, a.Vars[obj]
 }
 
-func (a *Analysis) mention(id *ast.Ident) {
+func (a *Analysis) mention(id *ast.Ident) *Var {
 	obj, v := a.lookup(id)
 	if v == nil || v.owner == len(a.stack) {
-		return
+		return v
 	}
 	closures := a.stack[v.owner:]
 	if !v.Captured && closures[0].depth == v.depth {
@@ -242,6 +269,7 @@ func (a *Analysis) mention(id *ast.Ident) {
 		}
 		fn.Captures = append(fn.Captures, obj)
 	}
+	return v
 }
 
 // root returns the local variable that e is, or is a part of.
@@ -288,6 +316,16 @@ func (a *Analysis) takesReceiverAddress(e *ast.SelectorExpr) bool {
 
 // assignment notes the changes only after the closures on either side.
 func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
+	if v, call := a.selfAppend(lhs, rhs); v != nil {
+		a.operand(lhs[0])
+		for _, e := range call.Args[1:] {
+			a.walk(e)
+		}
+		if v.Assigned, v.Changes = true, true; !call.Ellipsis.IsValid() {
+			v.Appends += 1 + a.depth - v.depth
+		}
+		return
+	}
 	for _, list := range [][]ast.Expr{lhs, rhs} {
 		for _, e := range list {
 			a.walk(e)
@@ -295,25 +333,28 @@ func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
 	}
 	for i, e := range lhs {
 		if v := a.root(e); v != nil {
-			if v.Assigned, v.Changes = true, true; len(rhs) != 1 || !a.appendsTo(v, rhs[0]) {
-				v.Rebound = true
-			} else if !rhs[0].(*ast.CallExpr).Ellipsis.IsValid() {
-				v.Appends += 1 + a.depth - v.depth
-			}
+			v.Assigned, v.Changes = true, true
 		} else if id, ok := e.(*ast.Ident); ok && define {
-			a.declare(a.Info.Defs[id]).Rebound = !isEmpty(rhs, i)
+			a.declare(a.Info.Defs[id]).Exclusive = isEmpty(rhs, i)
 		}
 	}
 }
 
-// appendsTo reports whether e is append(v, ...).
-func (a *Analysis) appendsTo(v *Var, e ast.Expr) bool {
-	call, ok := e.(*ast.CallExpr)
-	if !ok {
-		return false
+// selfAppend returns s and the call, if an assignment has the form s = append(s, ...) for a local variable.
+func (a *Analysis) selfAppend(lhs, rhs []ast.Expr) (*Var, *ast.CallExpr) {
+	if len(rhs) != 1 {
+		return nil, nil
 	}
-	fun, ok := call.Fun.(*ast.Ident)
-	return ok && fun.Name == "append" && a.Info.Uses[fun].Parent() == types.Universe && a.root(call.Args[0]) == v
+	call, ok := rhs[0].(*ast.CallExpr)
+	if !ok || !a.isBuiltin(call, "append") {
+		return nil, nil
+	}
+	dst, _ := lhs[0].(*ast.Ident)
+	src, _ := call.Args[0].(*ast.Ident)
+	if obj, v := a.lookup(dst); v != nil && a.Info.Uses[src] == obj {
+		return v, call
+	}
+	return nil, nil
 }
 
 // isEmpty reports whether there is a value i, and it is a literal without elements.
@@ -342,7 +383,7 @@ func (a *Analysis) forStmt(n *ast.ForStmt) {
 }
 
 func (a *Analysis) rangeStmt(n *ast.RangeStmt) {
-	a.walk(n.X)
+	a.operand(n.X)
 	vars := slices.DeleteFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool { return e == nil })
 	define := n.Tok == token.DEFINE
 	if define && !a.PerIteration && a.Kind(n.X) != reflect.Func {

@@ -124,7 +124,7 @@ func (f *function) appendsInPlace(lhs, rhs ast.Expr) bool {
 // array in the frame, if that does not escape. The array is used at most once a call.
 //
 // Being returned would be an escape. So as in gc's package slice, a variable that
-// is only ever appended to is moved to the heap then, if it is still in the array.
+// has no alias is moved to the heap then, if it is still in the array.
 // That spares the allocations for 1 and 2 elements on the way to 3:
 //
 //	var s []int                   var s []int; var array [4]int
@@ -194,13 +194,13 @@ func (f *function) startIn(array *firstArray, s value, length *ir.Value, result 
 // detachResults moves the results that are the given variables, of which any may be nil, out of their first arrays.
 //
 // Escape analysis does not see a slice flow through the move. That is sound because
-// the variable has held only its own array and the heap's. Any other pointer into the
-// array escapes, or dies at the return, which is why the function must stay a function.
+// the variable has held only its own array and the heap's. A pointer to an element
+// either escapes, or dies at the return, which is why the function must stay a function.
 func (f *function) detachResults(results []value, vars []*variable) {
 	for i, v := range vars {
 		if v == nil || results[i].t.Kind != reflect.Slice || slices.Contains(vars[:i], v) || f.defers != nil || !f.canStartInFrame(v) {
 			continue
-		} else if use := f.usage.Vars[v.obj]; use == nil || use.Rebound || use.Appends < 2 {
+		} else if use := f.usage.Vars[v.obj]; use == nil || !use.Exclusive || use.Appends < 2 {
 			continue
 		}
 		s := results[i]

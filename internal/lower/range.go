@@ -28,7 +28,7 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 		f.at(s.For)
 	}
 	if t.Kind == reflect.Func {
-		if call, name := f.textIterator(s.X); call != nil {
+		if call, name := f.textIterator(s); call != nil {
 			f.rangeText(call, name, turn)
 		} else {
 			f.rangeFunc(s, l)

@@ -27,14 +27,14 @@ type cutter func(s, sep string, at int) (from, to, next int)
 
 var cutters = map[string]cutter{"Lines": cutLine, "FieldsSeq": cutField, "SplitSeq": cutBefore, "SplitAfterSeq": cutAfter}
 
-// textIterator returns the name of the cutter for e, if that calls one of those iterators.
-func (f *function) textIterator(e ast.Expr) (call *ast.CallExpr, name string) {
-	call, ok := ast.Unparen(e).(*ast.CallExpr)
+// textIterator returns the name of the cutter for s, if that ranges over a call of one of those iterators.
+func (f *function) textIterator(s *ast.RangeStmt) (call *ast.CallExpr, name string) {
+	call, ok := ast.Unparen(s.X).(*ast.CallExpr)
 	if !ok {
 		return nil, ""
 	}
 	id, sel := f.named(call.Fun)
-	if id == nil || sel != nil || cutters[id.Name] == nil {
+	if id == nil || sel != nil || cutters[id.Name] == nil || mentionsRecover(s.Body) {
 		return nil, ""
 	}
 	obj, _, _ := f.instance(id)
@@ -44,6 +44,16 @@ func (f *function) textIterator(e ast.Expr) (call *ast.CallExpr, name string) {
 		}
 	}
 	return nil, ""
+}
+
+// mentionsRecover reports whether it may show that the body of a loop is a function of its own.
+func mentionsRecover(body ast.Node) bool {
+	for n := range ast.Preorder(body) {
+		if id, ok := n.(*ast.Ident); ok && id.Name == "recover" {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *function) rangeText(call *ast.CallExpr, name string, turn iteration) {

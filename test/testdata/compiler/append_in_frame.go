@@ -88,6 +88,14 @@ func rebound(n int, other []int) []int {
 	return s
 }
 
+func withCapacity(n int) ([]int, int) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s, cap(s)
+}
+
 func fromRebound() []int { return rebound(0, []int{4, 5}) }
 
 // Each turn has its own slice, though the frame has one array.
@@ -132,6 +140,9 @@ func main() {
 	e := fromRebound()
 	scribble(3)
 	fmt.Println(b, c, changedLate(2), d, e, rows(), restarted())
+
+	s, room := withCapacity(3)
+	fmt.Println(len(s[:room]) == cap(s))
 
 	var grown []int
 	for i := range 6 {

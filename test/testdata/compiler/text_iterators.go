@@ -85,6 +85,16 @@ lines:
 	return word, nil
 }
 
+func recoverInLoop() {
+	defer func() {
+		for range strings.Lines("a") {
+			fmt.Println("in the loop:", recover())
+		}
+		fmt.Println("after it:", recover())
+	}()
+	panic("p")
+}
+
 func pair() (string, string) { return "a,b", "," }
 
 func main() {
@@ -98,6 +108,7 @@ func main() {
 	fmt.Println(checked)
 	fmt.Println(control("a skip fail\nb stop\nc"))
 	fmt.Println(control("a\nb fail\nc"))
+	recoverInLoop()
 	n := 0
 	for range strings.SplitSeq(pair()) {
 		n++
