@@ -22,6 +22,8 @@ func (*T) Merge(...T) *T                     { return nil }
 
 type fixed struct{ N int32 }
 
+type action func(int)
+
 type key struct {
 	s string
 	e error
@@ -41,6 +43,7 @@ func Encode() {
 	json.Unmarshal(text, new(struct{ All []T }))
 	xml.Marshal(v)
 	binary.Size(fixed{})
+	reflect.ValueOf(action(func(int) {})).Call([]reflect.Value{reflect.ValueOf(1)})
 	reflect.ValueOf(v).Method(0).Call([]reflect.Value{reflect.ValueOf(float32(1)), reflect.ValueOf(int8(1))})
 	reflect.ValueOf(func(fixed) {}).Call([]reflect.Value{reflect.ValueOf(fixed{})})
 }`
@@ -129,24 +132,42 @@ func Values() []any {
 	}
 }
 
-// The host's map has gc's hash function, which the plugin's of the same layout must not borrow.
-var hostMap any = map[struct {
-	A, B int32
-	S    string
-}]int{}
+// gc hashes such a key in a way of its own.
+type (
+	routeKey struct {
+		Port, Zone int32
+		Method     string
+	}
+	routes map[routeKey]int
+)
 
-func TestConvertedMapFindsItsKeys(t *testing.T) {
-	find := lookup[func() int](t, newRig(t, graft.Config{}).load(`
+func TestMapsKeepTheirHashFunction(t *testing.T) {
+	named, literal := routes{}, map[struct {
+		A, B int32
+		S    string
+	}]int{}
+	for i := range 100 {
+		named[routeKey{int32(i), 2, "x"}] = 1
+	}
+	r := newRig(t, exporting(map[string]any{"Key": reflect.TypeFor[routeKey](), "Named": &named, "Literal": &literal}))
+	counts := lookup[func() [3]int](t, r.load(`
 type count int
 type plain = struct{ A, B int32; S string }
 type tagged = struct{ A, B int32; S string "tag" }
-func Find() int {
-	m := make(map[plain]count, 100)
-	m[plain{1, 2, "x"}] = 7
-	return int(map[tagged]count(m)[tagged{1, 2, "x"}])
-}`), "Find")
-	if got := find(); got != 7 {
-		t.Errorf("got %d, want 7, in a host with %T", got, hostMap)
+func Count() (found [3]int) {
+	own := make(map[plain]count)
+	for i := range int32(100) {
+		own[plain{i, 2, "x"}], api.Literal[plain{i, 2, "x"}] = 1, 1
+	}
+	for i := range int32(100) {
+		found[0] += api.Named[api.Key{i, 2, "x"}]
+		found[1] += int(map[tagged]count(own)[tagged{i, 2, "x"}])
+		found[2] += map[tagged]int(api.Literal)[tagged{i, 2, "x"}]
+	}
+	return found
+}`), "Count")()
+	if counts != [3]int{100, 100, 100} {
+		t.Errorf("found %v keys of 100 in the host's named map, the plugin's converted one, and the host's", counts)
 	}
 }
 

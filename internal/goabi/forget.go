@@ -62,7 +62,7 @@ func forgetLayouts(m *sync.Map, types []*Type) {
 	}
 	for key, value := range m.Range {
 		call, frame := (*layoutKey)((*eface)(unsafe.Pointer(&key)).data), (*layoutType)((*eface)(unsafe.Pointer(&value)).data).t
-		stale := forgotten[call.rcvr]
+		stale := forgotten[call.rcvr] || forgotten[&call.ftyp.Type]
 		call.ftyp.eachPart(func(t *Type) { stale = stale || forgotten[t] })
 		// The collector does not follow that pointer, so only the cache keeps a large frame's type alive.
 		if stale && frame.size <= maxWithoutHeader {

@@ -16,29 +16,39 @@ func HostTypes(s string) []*Type {
 		found = append(found, as[elemType](p).elem)
 	}
 	if strings.HasPrefix(s, "interface {") {
-		found = append(found, hostInterfaces()[s]...)
+		found = append(found, unlisted().interfaces[s]...)
 	}
 	return found
 }
 
-// hostInterfaces returns the interface literals that the host's other types mention, by their text.
-var hostInterfaces = sync.OnceValue(func() map[string][]*Type {
-	byText := make(map[string][]*Type)
+// An index has those of the host's types that cannot be looked up by their text.
+type index struct {
+	interfaces map[string][]*Type // the literals, by their text
+	maps       []*mapType         // with a struct or an array for a key
+}
+
+// unlisted finds them in the types that the linker does list.
+var unlisted = sync.OnceValue(func() index {
+	x := index{interfaces: make(map[string][]*Type)}
 	note := func(t *Type) {
-		if reflect.Kind(t.kind) == reflect.Interface && t.tflag&tflagNamed == 0 && len(as[interfaceType](t).methods) > 0 {
-			if s := t.Reflect().String(); !slices.Contains(byText[s], t) {
-				byText[s] = append(byText[s], t)
+		switch kind := reflect.Kind(t.kind); {
+		case kind == reflect.Interface && t.tflag&tflagNamed == 0 && len(as[interfaceType](t).methods) > 0:
+			if s := t.Reflect().String(); !slices.Contains(x.interfaces[s], t) {
+				x.interfaces[s] = append(x.interfaces[s], t)
 			}
+		case kind == reflect.Map && as[mapType](t).key.isCompound() && !slices.Contains(x.maps, as[mapType](t)):
+			x.maps = append(x.maps, as[mapType](t))
 		}
 	}
 	sections, offsets := typelinks()
 	for _, off := range offsets[0] {
 		t := (*Type)(unsafe.Add(sections[0], off))
+		note(t)
 		if t.eachPart(note); reflect.Kind(t.kind) == reflect.Pointer {
 			as[elemType](t).elem.eachPart(note)
 		}
 	}
-	return byText
+	return x
 })
 
 // eachPart visits the types that t points to directly.

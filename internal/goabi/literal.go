@@ -79,6 +79,13 @@ func (c *typeCache) offer(t *Type) {
 	chain.Store(o)
 }
 
+// has reports whether reflect has an entry under the key of t.
+func (c *typeCache) has(t *Type) bool {
+	key, _ := c.entry(t)
+	_, ok := c.cache.Load(key)
+	return ok
+}
+
 func (c *typeCache) chain(hash uintptr) *atomic.Pointer[offer] {
 	return &c.offers[hash%uintptr(len(c.offers))]
 }

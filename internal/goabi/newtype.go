@@ -30,7 +30,8 @@ type TypeSpec struct {
 	Slice     Ref // of an array's elements
 	Len       int64
 	Dir       reflect.ChanDir
-	MapLike   *Type // the underlying type if that exists, or else a map with the same kinds and layout
+	MapLike   *Type    // a map with the same kinds and layout
+	Hasher    HashFunc // or nil for that of MapLike; the caller keeps it alive forever
 	In, Out   []Ref
 	Variadic  bool
 	Fields    []FieldSpec
@@ -64,15 +65,8 @@ func MakeTypes(specs []TypeSpec) {
 		storeOf(*specs[i].Result).fill(&specs[i])
 	}
 	for i := range specs {
-		spec, t := &specs[i], *specs[i].Result
-		if spec.Kind == reflect.Map {
-			// Maps that can be converted to each other must hash alike, and gc's function is not typehash.
-			if m, like := as[mapType](t), as[mapType](spec.MapLike); m.key != like.key || m.elem != like.elem {
-				m.hasher = hasherFor(m.key).fn
-			}
-		}
-		if !spec.Named {
-			publish(t)
+		if !specs[i].Named {
+			publish(*specs[i].Result)
 		}
 	}
 }
@@ -143,7 +137,7 @@ func (spec *TypeSpec) room() uintptr {
 func (s *store) fill(spec *TypeSpec) {
 	t := *spec.Result
 	if spec.Kind == reflect.Map {
-		*as[mapType](t) = *as[mapType](spec.MapLike)
+		*(*mapType)(unsafe.Pointer(t)) = *as[mapType](spec.MapLike)
 	}
 	*t = *spec.Layout
 	t.kind, t.equal, t.str = uint8(spec.Kind), spec.Equal, s.nameOff(nameKey{text: spec.String})
@@ -174,7 +168,9 @@ func (s *store) fill(spec *TypeSpec) {
 		c.elem, c.dir = *spec.Elem, spec.Dir
 	case reflect.Map:
 		m := as[mapType](t)
-		m.key, m.elem = *spec.Key, *spec.Elem
+		if m.key, m.elem = *spec.Key, *spec.Elem; spec.Hasher != nil {
+			m.hasher = spec.Hasher
+		}
 	case reflect.Func:
 		fillFunc(as[funcType](t), spec)
 	case reflect.Struct:

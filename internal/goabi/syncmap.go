@@ -16,7 +16,7 @@ type hashTrieMap struct {
 	inited   uint32
 	initMu   [2]uint32
 	root     unsafe.Pointer
-	keyHash  hashFunc
+	keyHash  HashFunc
 	valEqual EqualFunc
 	seed     uintptr
 }

@@ -64,11 +64,10 @@ type (
 		pkgPath name
 		methods []imethod
 	}
-	//lint:ignore U1000 The other fields are copied from a map of the same layout.
 	mapType struct {
 		Type
 		key, elem, group *Type
-		hasher           func(unsafe.Pointer, uintptr) uintptr
+		hasher           HashFunc
 		groupSize        uintptr
 		mapSlots
 		flags uint32

@@ -31,6 +31,7 @@ func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
 	}
 	switch t := key.t; {
 	case m.t.Elem().Size() > goabi.MapMaxInline:
+	case hasStructLiteral(t): // reflect.StructOf does not see that one is plain bytes, and may have made the map
 	case t.Kind == reflect.String:
 		return stringKeys, append(args, key.parts...)
 	case t.IsRegular() && t.Size() == 4:
@@ -41,6 +42,10 @@ func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
 		return keys64, word(ir.I64)
 	}
 	return anyKeys, append(args, f.inMemory(key))
+}
+
+func hasStructLiteral(t *rtype.Type) bool {
+	return t.Object() == nil && (t.Kind == reflect.Struct || t.Kind == reflect.Array && hasStructLiteral(t.Elem()))
 }
 
 func (f *function) makeMap(t *rtype.Type, hint *ir.Value) value {

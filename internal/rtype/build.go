@@ -21,11 +21,12 @@ import (
 // What is left is made all at once, since types refer to each other in cycles.
 
 // shared has what is made once for the whole process.
-var shared struct {
+var shared = struct {
 	sync.Mutex
-	types  map[string]*goabi.Type // by sharedKey
-	equals map[string]*equality
-}
+	types   map[string]*goabi.Type // by sharedKey
+	equals  map[string]*equality
+	hashers map[string]*hasher
+}{types: make(map[string]*goabi.Type), equals: make(map[string]*equality), hashers: make(map[string]*hasher)}
 
 // Resolve gives an address to each symbol that u has handed out since the last
 // call. Every method must have its address. The result is to be called when the
@@ -33,9 +34,6 @@ var shared struct {
 func (u *Universe) Resolve() (forget func()) {
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.types == nil {
-		shared.types, shared.equals = make(map[string]*goabi.Type), make(map[string]*equality)
-	}
 	b := builder{shapes: make(map[*Type]reflect.Type)}
 	for _, t := range u.descriptors {
 		b.ref(t)
@@ -192,7 +190,7 @@ func fromReflect(t *Type) reflect.Type {
 	case reflect.Chan:
 		return reflect.ChanOf(t.dir, t.elem.Reflect())
 	case reflect.Map:
-		return goabi.MapOf(t.key.Reflect(), t.elem.Reflect()).Reflect()
+		return goabi.MapOf(t.key.Reflect(), t.elem.Reflect(), hasherOf(t.key).fn).Reflect()
 	case reflect.Struct:
 		return withEqual(reflect.StructOf(mapSlice(t.fields, func(f Field) reflect.StructField {
 			return reflect.StructField{Name: f.Name, PkgPath: pathOf(f.Pkg), Type: f.Type.Reflect(), Tag: reflect.StructTag(f.Tag)}

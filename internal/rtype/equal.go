@@ -74,8 +74,29 @@ func mayPanic(t *Type) bool {
 
 func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*(*string)(q)) }
 
-// structEquality compares neighbours that are plain bytes together. As gc does, it
-// puts off the text of strings for as long as no panic could show the order.
+// comparedParts yields the offsets and types of what counts in a struct. Neighbours
+// that are plain bytes come together, as one array.
+func (t *Type) comparedParts(yield func(int64, *Type) bool) {
+	fields := t.Fields()
+	end := func(i int) int64 { return t.Offset(i) + fields[i].Type.Size() }
+	for i := 0; i < len(fields); i++ {
+		off, part := t.Offset(i), fields[i].Type
+		if fields[i].Name == "_" || part.Size() == 0 {
+			continue
+		}
+		if part.IsRegular() {
+			for i+1 < len(fields) && fields[i+1].Type.IsRegular() && fields[i+1].Name != "_" && t.Offset(i+1) == end(i) {
+				i++
+			}
+			part = t.u.Basic(reflect.Uint8).Array(end(i) - off)
+		}
+		if !yield(off, part) {
+			return
+		}
+	}
+}
+
+// structEquality puts off the text of strings for as long as no panic could show the order, as gc does.
 func structEquality(t *Type) *equality {
 	type step struct {
 		off int64
@@ -83,18 +104,8 @@ func structEquality(t *Type) *equality {
 	}
 	var steps, texts []step
 	key := []byte("struct")
-	fields := t.Fields()
-	for i := 0; i < len(fields); i++ {
-		field := fields[i].Type
-		if fields[i].Name == "_" || field.Size() == 0 {
-			continue
-		}
-		off, eq := t.Offset(i), equalityOf(field)
-		for field.IsRegular() && i+1 < len(fields) && fields[i+1].Type.IsRegular() &&
-			fields[i+1].Name != "_" && t.Offset(i+1) == t.Offset(i)+fields[i].Type.Size() {
-			i++
-			eq = bytesEquality(t.Offset(i) + fields[i].Type.Size() - off)
-		}
+	for off, field := range t.comparedParts {
+		eq := equalityOf(field)
 		switch key = fmt.Appendf(key, " %d:%d", off, eq.id); {
 		case field.Kind == reflect.String:
 			steps, texts = append(steps, step{off, lengthsEqual}), append(texts, step{off, eq.fn})

@@ -69,7 +69,13 @@ func (b *builder) spec(t *Type) goabi.TypeSpec {
 	case reflect.Chan:
 		spec.Elem, spec.Dir = b.ref(t.Elem()), t.Under().dir
 	case reflect.Map:
-		spec.Key, spec.Elem, spec.MapLike = b.ref(t.Key()), b.ref(t.Elem()), goabi.MapOf(b.shape(t.Key()), b.shape(t.Elem()))
+		if spec.Key, spec.Elem = b.ref(t.Key()), b.ref(t.Elem()); b.exists(t.Under()) {
+			spec.MapLike = t.Under().desc
+		} else {
+			// The wrapper keeps this from being a type that a program could use.
+			elem := reflect.StructOf([]reflect.StructField{{Name: "elem", PkgPath: "_", Type: b.shape(t.Elem())}})
+			spec.MapLike, spec.Hasher = goabi.TypeOf(reflect.MapOf(b.shape(t.Key()), elem)), hasherOf(t.Key()).fn
+		}
 	case reflect.Func:
 		spec.In, spec.Out, spec.Variadic = mapSlice(t.Params(), b.ref), mapSlice(t.Results(), b.ref), t.IsVariadic()
 	case reflect.Struct:
