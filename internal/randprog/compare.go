@@ -41,18 +41,17 @@ func (c *Comparer) Compare(source []byte, modes ...harness.Mode) (*Failure, erro
 	if err != nil {
 		return nil, err
 	}
+	var failure *Failure
 	want, err := c.expect(file)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		if failure, err = c.firstFailure(file, modes, want); failure == nil {
+			return nil, err
+		}
 	}
-	failure, err := c.firstFailure(file, modes, want)
-	if failure == nil {
-		return nil, err
-	}
-	// gc has faults too. Go 1.26.8 can drop a store through a pointer that a constant condition chose.
-	plain, err := c.expect(file, "-gcflags=-N")
-	if err != nil || failure.Result.Fault(plain) != "" {
-		return failure, nil
+	// gc has faults too. Go 1.26 and 1.27 can drop a store through a pointer that an inlined function chose.
+	plain, plainErr := c.expect(file, "-gcflags=-N")
+	if plainErr != nil || failure != nil && failure.Result.Fault(plain) != "" {
+		return failure, err
 	}
 	if failure, err = c.firstFailure(file, modes, plain); failure == nil && err == nil {
 		err = ErrOptimiser
