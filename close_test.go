@@ -149,6 +149,26 @@ func init() {
 	r.expect("owned", "owner", "first", "second")
 }
 
+func TestCloseEndsIteratorsWhileCodeIsStuckInTheHost(t *testing.T) {
+	unstick := make(chan struct{})
+	r := newRig(t, exporting(map[string]any{"Stick": func() { <-unstick }}))
+	before := runtime.NumGoroutine()
+	pkg := r.load(`
+func stick() { probe.Note("stuck"); api.Stick() }
+var idle, _ = iter.Pull(func(yield func(int) bool) { yield(0) })
+var Busy, _ = iter.Pull(func(yield func(int) bool) { stick(); yield(0) })
+func init() { idle(); go stick() }`)
+	busy := *lookup[*func() (int, bool)](t, pkg, "Busy")
+	go func() {
+		defer func() { recover() }()
+		busy()
+	}()
+	r.expect("stuck", "stuck")
+	pkg.Close(t.Context())
+	close(unstick)
+	collectUntil(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= before })
+}
+
 // Resuming such an iterator from another thread would be fatal.
 func TestCloseLeavesAnIteratorOfALockedThread(t *testing.T) {
 	r := newRig(t, graft.Config{})

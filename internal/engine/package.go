@@ -100,6 +100,7 @@ func (p *Package) release() {
 	defer p.mu.Unlock()
 	if p.image != nil {
 		p.image.Release()
+		p.instance.EndIterators() // those that had to wait for a goroutine that is stuck
 		p.image, p.instance = nil, nil
 	}
 }

@@ -150,22 +150,32 @@ func (in *Instance) Close() {
 	in.callbacks.close()
 }
 
-// Wait waits until the instance's goroutines have ended, or ctx has. Then it ends
-// the suspended iterators, one at a time: their code never expects to run beside other code.
+// Wait waits until the instance's goroutines have ended, or ctx has. Then it ends the
+// suspended iterators, one at a time: their deferred calls never expect to run beside other code.
 func (in *Instance) Wait(ctx context.Context) error {
 	defer in.engine.flush()
-	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil || in.coroutines.isEmpty() {
+	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil {
 		return err
 	}
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		in.coroutines.close()
-	}()
 	select {
-	case <-ended:
+	case <-in.EndIterators():
 		return nil
 	case <-ctx.Done():
 		return contextError(ctx)
 	}
+}
+
+// EndIterators starts to end the suspended iterators, and returns a channel that is
+// closed when it is done. It is safe once no other code of the instance can run.
+func (in *Instance) EndIterators() <-chan struct{} {
+	ended := make(chan struct{})
+	if in.coroutines.isEmpty() { // so that Close leaves no goroutine behind, even for a moment
+		close(ended)
+		return ended
+	}
+	go func() {
+		defer close(ended)
+		in.coroutines.close()
+	}()
+	return ended
 }

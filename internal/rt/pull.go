@@ -16,8 +16,10 @@ type coroutine struct {
 	task     *task
 	taskFor  *task // the resumer that task was made for
 
-	onClose *callback
-	users   atomic.Int32 // the calls of next and stop in flight, or abandoned
+	finish   func()
+	onClose  *callback
+	unwanted atomic.Bool  // the instance has been closed
+	users    atomic.Int32 // the calls of next and stop in flight, or abandoned
 }
 
 const abandoned = -1 << 30
@@ -32,12 +34,18 @@ func (c *coroutine) use() bool {
 	return true
 }
 
-// abandon ends the coroutine of a closed instance, unless it is running. While it is
-// suspended no stop can reach it.
-func (c *coroutine) abandon(finish func()) {
-	if c.users.CompareAndSwap(0, abandoned) {
-		var ended sync.WaitGroup
-		ended.Go(func() { c.instance.Adopt(finish) })
+func (c *coroutine) release() {
+	if c.users.Add(-1); c.unwanted.Load() {
+		c.abandon()
+	}
+}
+
+// abandon ends the coroutine of a closed instance, now or when it next yields.
+// While it is suspended no stop can reach it.
+func (c *coroutine) abandon() {
+	if c.unwanted.Store(true); c.users.CompareAndSwap(0, abandoned) {
+		var ended sync.WaitGroup // finish passes on a panic or a Goexit, so it gets a goroutine
+		ended.Go(func() { c.instance.Adopt(c.finish) })
 		ended.Wait()
 	}
 }
@@ -66,25 +74,27 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 		defer func() { c.task.leave() }()
 		body(func(signal) bool {
 			more := suspend(signal{})
-			c.resumed()
+			if c.resumed(); c.users.Load() < 0 {
+				Closed()
+			}
 			return more
 		})
 	})
 	// One that is made on a locked thread can be resumed only there.
-	if !goroutine.Current().IsLocked() {
-		c.onClose = &callback{cancel: func() { c.abandon(finish) }}
+	if c.finish = finish; !goroutine.Current().IsLocked() {
+		c.onClose = &callback{cancel: c.abandon}
 		in.coroutines.add(c.onClose)
 	}
 	next = func() (signal, bool) {
 		if !c.use() {
 			Closed()
 		}
-		defer c.users.Add(-1)
+		defer c.release()
 		return resume()
 	}
 	return next, func() {
 		if c.use() {
-			defer c.users.Add(-1)
+			defer c.release()
 			finish()
 		}
 	}
