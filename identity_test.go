@@ -139,6 +139,7 @@ type (
 		Method     string
 	}
 	routes map[routeKey]int
+	Weight int
 )
 
 func TestMapsKeepTheirHashFunction(t *testing.T) {
@@ -146,15 +147,18 @@ func TestMapsKeepTheirHashFunction(t *testing.T) {
 		A, B int32
 		S    string
 	}]int{}
+	embedding := map[routeKey]struct{ Weight }{}
 	for i := range 100 {
-		named[routeKey{int32(i), 2, "x"}] = 1
+		named[routeKey{int32(i), 2, "x"}], embedding[routeKey{int32(i), 2, "x"}] = 1, struct{ Weight }{1}
 	}
-	r := newRig(t, exporting(map[string]any{"Key": reflect.TypeFor[routeKey](), "Named": &named, "Literal": &literal}))
-	counts := lookup[func() [3]int](t, r.load(`
+	r := newRig(t, exporting(map[string]any{
+		"Key": reflect.TypeFor[routeKey](), "Weight": reflect.TypeFor[Weight](), "Named": &named, "Literal": &literal, "Embedding": &embedding,
+	}))
+	counts := lookup[func() [4]int](t, r.load(`
 type count int
 type plain = struct{ A, B int32; S string }
 type tagged = struct{ A, B int32; S string "tag" }
-func Count() (found [3]int) {
+func Count() (found [4]int) {
 	own := make(map[plain]count)
 	for i := range int32(100) {
 		own[plain{i, 2, "x"}], api.Literal[plain{i, 2, "x"}] = 1, 1
@@ -163,11 +167,12 @@ func Count() (found [3]int) {
 		found[0] += api.Named[api.Key{i, 2, "x"}]
 		found[1] += int(map[tagged]count(own)[tagged{i, 2, "x"}])
 		found[2] += map[tagged]int(api.Literal)[tagged{i, 2, "x"}]
+		found[3] += int(map[api.Key]struct{ api.Weight "tag" }(api.Embedding)[api.Key{i, 2, "x"}].Weight)
 	}
 	return found
 }`), "Count")()
-	if counts != [3]int{100, 100, 100} {
-		t.Errorf("found %v keys of 100 in the host's named map, the plugin's converted one, and the host's", counts)
+	if counts != [4]int{100, 100, 100, 100} {
+		t.Errorf("found %v keys of 100 in the host's named map, the plugin's converted one, and the host's two", counts)
 	}
 }
 
@@ -190,12 +195,23 @@ func New() any { return &T{1} }`), "New")()
 }
 
 func TestLoadedTypeExportedToAnotherEngine(t *testing.T) {
-	const values = `func Values() []any { return []any{T{}, struct{ T }{}, iter.Seq[T](nil), new(interface{ M(T) }), []T{}} }`
-	first := lookup[func() []any](t, newRig(t, graft.Config{}).load("type T struct{ n int }\n"+values), "Values")()
-	r := newRig(t, exporting(map[string]any{"T": reflect.TypeOf(first[0])}))
-	for i, v := range lookup[func() []any](t, r.load("type T = api.T\n"+values), "Values")() {
-		if reflect.TypeOf(v) != reflect.TypeOf(first[i]) {
-			t.Errorf("the second engine's %T is not the first's", v)
+	const source = `
+func Values() []any { return []any{T{}, struct{ T }{}, iter.Seq[T](nil), new(interface{ M(T) }), []T{}} }
+var cell interface{ Load() *T } = new(atomic.Pointer[T])
+func IsEmpty() bool { return cell.Load() == nil }`
+	owner := newRig(t, graft.Config{}).load(`import "sync/atomic"; type T struct{ n int }` + source)
+	want := lookup[func() []any](t, owner, "Values")()
+	r := newRig(t, exporting(map[string]any{"T": reflect.TypeOf(want[0])}))
+	for _, when := range []string{"before", "after"} {
+		user := r.load(`import "sync/atomic"; type T = api.T` + source)
+		owner.Close(t.Context())
+		for i, v := range lookup[func() []any](t, user, "Values")() {
+			if reflect.TypeOf(v) != reflect.TypeOf(want[i]) {
+				t.Errorf("loaded %s the first was closed, the second engine has its own %T", when, v)
+			}
+		}
+		if !lookup[func() bool](t, user, "IsEmpty")() {
+			t.Error("a new atomic.Pointer is not empty")
 		}
 	}
 }

@@ -90,7 +90,8 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 				fn.Addr = reflect.ValueOf(notCompiled).Pointer()
 			}
 		}
-		img.OnRelease(c.lowered.Types.Resolve())
+		made := c.lowered.Types.Resolve()
+		img.OnRelease(func() { goabi.Forget(made) })
 		for _, d := range out.Heap {
 			heap[d.Sym] = (*goabi.Type)(goabi.Pointer(d.Type.Addr)).New()
 			d.Sym.Addr = uintptr(heap[d.Sym])

@@ -27,8 +27,8 @@ func Memhash(p unsafe.Pointer, seed, size uintptr) uintptr
 func MapOf(key, elem reflect.Type, hash HashFunc) *Type {
 	stores.Lock()
 	defer stores.Unlock()
-	compound, existed := TypeOf(key).isCompound(), false
-	if compound {
+	existed := false
+	if TypeOf(key).isCompound() {
 		wanted := mapType{Type: Type{kind: uint8(reflect.Map)}, key: TypeOf(key), elem: TypeOf(elem)}
 		existed = typeCaches()[reflect.Map].has(&wanted.Type)
 	}
@@ -36,15 +36,21 @@ func MapOf(key, elem reflect.Type, hash HashFunc) *Type {
 	if existed || InHost(unsafe.Pointer(t)) {
 		return t
 	}
-	if compound {
+	as[mapType](t).hasher = hash
+	t.HashAsHost()
+	return t
+}
+
+// HashAsHost gives a map type that has no maps yet the hash function of any
+// of the host's that it can be converted to.
+func (t *Type) HashAsHost() {
+	if m := as[mapType](t); m.key.isCompound() {
 		for _, twin := range unlisted().maps {
 			if twin.Reflect().ConvertibleTo(t.Reflect()) {
-				hash = twin.hasher
+				m.hasher = twin.hasher
 			}
 		}
 	}
-	as[mapType](t).hasher = hash
-	return t
 }
 
 func (t *Type) isCompound() bool {

@@ -3,6 +3,7 @@ package rtype
 import (
 	"encoding/binary"
 	"fmt"
+	"hash/maphash"
 	"reflect"
 	"slices"
 	"sync"
@@ -23,22 +24,33 @@ import (
 // shared has what is made once for the whole process.
 var shared = struct {
 	sync.Mutex
-	types   map[string]*goabi.Type // by sharedKey
+	types   map[digest]uintptr // grows with reloads, so it has no pointers to scan
 	equals  map[string]*equality
 	hashers map[string]*hasher
-}{types: make(map[string]*goabi.Type), equals: make(map[string]*equality), hashers: make(map[string]*hasher)}
+}{types: make(map[digest]uintptr), equals: make(map[string]*equality), hashers: make(map[string]*hasher)}
+
+// A digest stands for a key of any length. With 128 bits no two will be equal.
+type digest [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func digestOf(key []byte) digest {
+	return digest{maphash.Bytes(seeds[0], key), maphash.Bytes(seeds[1], key)}
+}
+
+func sharedType(key digest) *goabi.Type { return (*goabi.Type)(goabi.Pointer(shared.types[key])) }
 
 // Resolve gives an address to each symbol that u has handed out since the last
-// call. Every method must have its address. The result is to be called when the
-// program is closed.
-func (u *Universe) Resolve() (forget func()) {
+// call. Every method must have its address. It returns the descriptors that it
+// made for loaded types.
+func (u *Universe) Resolve() (made []*goabi.Type) {
 	shared.Lock()
 	defer shared.Unlock()
 	b := builder{shapes: make(map[*Type]reflect.Type)}
 	for _, t := range u.descriptors {
 		b.ref(t)
 	}
-	forget = b.make()
+	made = b.make()
 	for _, t := range u.descriptors {
 		t.symbol.Addr = t.desc.Addr()
 	}
@@ -54,15 +66,15 @@ func (u *Universe) Resolve() (forget func()) {
 		sym.Addr = uintptr(goabi.Funcval(reflect.ValueOf(equalityOf(t).fn)))
 	}
 	u.descriptors, u.layouts = nil, nil
-	return forget
+	return made
 }
 
 func layoutType(l *ir.Layout) *goabi.Type {
-	key := string(append(binary.AppendUvarint([]byte{0, byte(l.Align)}, uint64(l.Size)), l.Mask...))
-	if shared.types[key] == nil {
-		shared.types[key] = goabi.NewLayout(l.Size, l.Align, l.PtrBytes, l.Mask)
+	key := digestOf(append(binary.AppendUvarint([]byte{0, byte(l.Align)}, uint64(l.Size)), l.Mask...))
+	if sharedType(key) == nil {
+		shared.types[key] = goabi.NewLayout(l.Size, l.Align, l.PtrBytes, l.Mask).Addr()
 	}
-	return shared.types[key]
+	return sharedType(key)
 }
 
 type builder struct {
@@ -125,25 +137,23 @@ func (b *builder) find(t *Type) *goabi.Type {
 		return goabi.TypeOf(fromReflect(t))
 	}
 	key := t.sharedKey()
-	desc := shared.types[key]
+	desc := sharedType(key)
 	if desc == nil {
 		if desc = findInHost(t); t.Kind == reflect.Func && t.named == nil {
 			desc = b.settleFunc(t, desc)
 		}
-		if desc != nil && !t.loaded {
-			shared.types[key] = desc
-		}
+		shared.types[key] = desc.Addr()
 	}
 	return desc
 }
 
 // sharedKey identifies t in the whole process. Its parts must have descriptors.
-func (t *Type) sharedKey() string {
+func (t *Type) sharedKey() digest {
 	address := func(c *Type) uint64 { return uint64(c.desc.Addr()) }
 	if n := t.named; n != nil {
-		return string(fmt.Append([]byte{1}, n.obj.Pkg().Path(), t.LinkString(), mapSlice(n.args, address)))
+		return digestOf(fmt.Append([]byte{1}, n.obj.Pkg().Path(), t.LinkString(), mapSlice(n.args, address)))
 	}
-	return string(t.appendKey(nil, address))
+	return digestOf(t.appendKey(nil, address))
 }
 
 // settleFunc returns the descriptor of a function type whose parts exist. It may be
@@ -197,46 +207,4 @@ func fromReflect(t *Type) reflect.Type {
 		})))
 	}
 	return standIns[t.Kind]
-}
-
-// findInHost looks for t among the host's descriptors. If the linker has pruned
-// the methods of one, calling them through it would be fatal, so it will not do.
-// The host never puts a value of such a type in an interface.
-func findInHost(t *Type) *goabi.Type {
-	if t.loaded { // though one of the host's may print the same
-		return nil
-	}
-	for _, c := range goabi.HostTypes(t.String()) {
-		rt := c.Reflect()
-		pruned := func(m goabi.Method) bool { return m.Pruned && m.PkgPath == "" }
-		if matches(t, rt) && (t.IsInterface() || len(t.Pointer().Methods()) == 0 ||
-			!slices.ContainsFunc(slices.Concat(goabi.Methods(rt), goabi.Methods(reflect.PointerTo(rt))), pruned)) {
-			return c
-		}
-	}
-	return nil
-}
-
-// matches reports whether rt, which prints like t, is t.
-func matches(t *Type, rt reflect.Type) bool {
-	if rt.Kind() != t.Kind || (rt.Name() == "") != (t.named == nil) {
-		return false
-	}
-	if t.named != nil {
-		return rt.PkgPath() == t.named.obj.Pkg().Path()
-	}
-	for i, f := range t.fields {
-		if have := rt.Field(i); have.Name != f.Name || have.Type != f.Type.Reflect() || have.PkgPath != pathOf(f.Pkg) {
-			return false
-		}
-	}
-	if t.IsInterface() {
-		for i, m := range t.methods {
-			if have := rt.Method(i); have.Type != m.typ.Reflect() || have.PkgPath != pathOf(m.Pkg) {
-				return false
-			}
-		}
-	}
-	return t.Kind != reflect.Func || slices.Equal(slices.AppendSeq(slices.Collect(rt.Ins()), rt.Outs()),
-		mapSlice(slices.Concat(t.params, t.results), (*Type).Reflect))
 }

@@ -7,36 +7,28 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 )
 
-// make gives a descriptor to each missing type and to all that those mention. The
-// result takes the loaded ones out of the tables that would keep growing with them.
-func (b *builder) make() (forget func()) {
+// make gives a descriptor to each missing type and to all that those mention. It
+// returns the descriptors of the loaded ones.
+func (b *builder) make() (loaded []*goabi.Type) {
 	var specs []goabi.TypeSpec
 	for i := 0; i < len(b.missing); i++ {
 		specs = append(specs, b.spec(b.missing[i]))
 	}
 	goabi.MakeTypes(specs)
-	var loaded []*goabi.Type
-	var loadedKeys []string
-	for _, t := range b.missing {
+	for i, t := range b.missing {
 		if t.loaded {
 			loaded = append(loaded, t.desc)
 		}
-		// Another program can name a loaded type too, if the host exports it.
-		if !t.isLeftToReflect() && !t.isDeclaredByProgram() {
-			key := t.sharedKey()
-			if shared.types[key] = t.desc; t.loaded {
-				loadedKeys = append(loadedKeys, key)
-			}
+		if specs[i].Hasher != nil && !t.Under().loaded {
+			t.desc.HashAsHost()
+		}
+		// Another program can name a loaded type too, if the host exports it. But methods end with this one.
+		mortal := t.loaded && (len(t.entries) > 0 || t.pointer != nil && len(t.pointer.entries) > 0)
+		if !t.isLeftToReflect() && !t.isDeclaredByProgram() && !mortal {
+			shared.types[t.sharedKey()] = t.desc.Addr()
 		}
 	}
-	return func() {
-		goabi.Forget(loaded)
-		shared.Lock()
-		defer shared.Unlock()
-		for _, key := range loadedKeys {
-			delete(shared.types, key)
-		}
-	}
+	return loaded
 }
 
 func (t *Type) isDeclaredByProgram() bool {
