@@ -164,8 +164,8 @@ func (f *function) callHook(name string, fn any, args ...value) {
 	f.invoke(f.hostCallee(f.p.hooks[name], f.p.Types.Func(params, nil, false)), args)
 }
 
-// Runtime returns the symbols of the runtime's helpers, which all programs share. A helper keeps nothing
-// that it is given, except as noted here. Where it copies a value to the heap,
+// Runtime returns the symbols of the runtime's helpers, which all programs share. A helper
+// keeps nothing that it is given, except as noted here. Where it copies a value to the heap,
 // the code that calls it says so with an Escape.
 var Runtime = sync.OnceValue(func() *emit.Runtime {
 	r := &emit.Runtime{WriteBarrier: &ir.Symbol{Name: "runtime.writeBarrier", Addr: goabi.WriteBarrierFlag()}}

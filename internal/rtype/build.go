@@ -25,9 +25,9 @@ import (
 var shared = struct {
 	sync.Mutex
 	types   map[digest]uintptr // grows with reloads, so it has no pointers to scan
-	equals  map[string]*equality
-	hashers map[string]*hasher
-}{types: make(map[digest]uintptr), equals: make(map[string]*equality), hashers: make(map[string]*hasher)}
+	equals  routines[goabi.EqualFunc]
+	hashers routines[goabi.HashFunc]
+}{types: make(map[digest]uintptr), equals: make(routines[goabi.EqualFunc]), hashers: make(routines[goabi.HashFunc])}
 
 // A digest stands for a key of any length. With 128 bits no two will be equal.
 type digest [2]uint64

@@ -9,22 +9,30 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 )
 
-// An equality compares values of all the types that have one layout. It is Go
+// A routine compares or hashes the values of all the types that have one layout. It is Go
 // code, so it outlives any loaded package, and reloading makes no new ones.
-type equality struct {
+type routine[F any] struct {
 	id int
-	fn goabi.EqualFunc
+	fn F
+}
+
+type (
+	equality = routine[goabi.EqualFunc]
+	hasher   = routine[goabi.HashFunc]
+)
+
+// routines keeps them alive, by a description of what they do.
+type routines[F any] map[string]*routine[F]
+
+func (known routines[F]) intern(key string, fn F) *routine[F] {
+	if known[key] == nil {
+		known[key] = &routine[F]{len(known), fn}
+	}
+	return known[key]
 }
 
 // CallEqual is how compiled code calls the function of a Type.Equal symbol.
 func CallEqual(equal goabi.EqualFunc, p, q unsafe.Pointer) bool { return equal(p, q) }
-
-func cachedEquality(key string, make func() goabi.EqualFunc) *equality {
-	if shared.equals[key] == nil {
-		shared.equals[key] = &equality{len(shared.equals), make()}
-	}
-	return shared.equals[key]
-}
 
 // equalityOf returns the equality of a comparable type.
 func equalityOf(t *Type) *equality {
@@ -33,15 +41,13 @@ func equalityOf(t *Type) *equality {
 		return bytesEquality(t.Size())
 	case t.Kind == reflect.Array:
 		elem, n, stride := equalityOf(t.Elem()), t.Len(), t.Elem().Size()
-		return cachedEquality(fmt.Sprint("array ", elem.id, n, stride), func() goabi.EqualFunc {
-			return func(p, q unsafe.Pointer) bool {
-				for off := int64(0); off < n*stride; off += stride {
-					if !elem.fn(unsafe.Add(p, off), unsafe.Add(q, off)) {
-						return false
-					}
+		return shared.equals.intern(fmt.Sprint("array ", elem.id, n, stride), func(p, q unsafe.Pointer) bool {
+			for off := int64(0); off < n*stride; off += stride {
+				if !elem.fn(unsafe.Add(p, off), unsafe.Add(q, off)) {
+					return false
 				}
-				return true
 			}
+			return true
 		})
 	case t.Kind == reflect.Struct:
 		return structEquality(t)
@@ -50,20 +56,19 @@ func equalityOf(t *Type) *equality {
 	if t.IsInterface() && !t.IsEmptyInterface() {
 		like = reflect.TypeFor[error]()
 	}
-	return cachedEquality(like.String(), goabi.TypeOf(like).Equal)
+	return shared.equals.intern(like.String(), goabi.TypeOf(like).Equal())
 }
 
 func bytesEquality(size int64) *equality {
-	return cachedEquality(fmt.Sprint("bytes ", size), func() goabi.EqualFunc {
-		for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
-			if int64(standIns[kind].Size()) == size {
-				return goabi.TypeOf(standIns[kind]).Equal()
-			}
+	fn := func(p, q unsafe.Pointer) bool {
+		return unsafe.String((*byte)(p), size) == unsafe.String((*byte)(q), size)
+	}
+	for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
+		if int64(standIns[kind].Size()) == size {
+			fn = goabi.TypeOf(standIns[kind]).Equal()
 		}
-		return func(p, q unsafe.Pointer) bool {
-			return unsafe.String((*byte)(p), size) == unsafe.String((*byte)(q), size)
-		}
-	})
+	}
+	return shared.equals.intern(fmt.Sprint("bytes ", size), fn)
 }
 
 // mayPanic reports whether comparing values of t can.
@@ -116,14 +121,12 @@ func structEquality(t *Type) *equality {
 		}
 	}
 	steps = append(steps, texts...)
-	return cachedEquality(string(key), func() goabi.EqualFunc {
-		return func(p, q unsafe.Pointer) bool {
-			for _, s := range steps {
-				if !s.fn(unsafe.Add(p, s.off), unsafe.Add(q, s.off)) {
-					return false
-				}
+	return shared.equals.intern(string(key), func(p, q unsafe.Pointer) bool {
+		for _, s := range steps {
+			if !s.fn(unsafe.Add(p, s.off), unsafe.Add(q, s.off)) {
+				return false
 			}
-			return true
 		}
+		return true
 	})
 }

@@ -8,19 +8,6 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 )
 
-// A hasher hashes the keys of all the types that have one layout, as an equality compares them.
-type hasher struct {
-	id int
-	fn goabi.HashFunc
-}
-
-func cachedHasher(key string, fn goabi.HashFunc) *hasher {
-	if shared.hashers[key] == nil {
-		shared.hashers[key] = &hasher{len(shared.hashers), fn}
-	}
-	return shared.hashers[key]
-}
-
 var scalarHashes = [...]func() goabi.HashFunc{
 	reflect.Float32: goabi.HashFor[float32], reflect.Float64: goabi.HashFor[float64],
 	reflect.Complex64: goabi.HashFor[complex64], reflect.Complex128: goabi.HashFor[complex128],
@@ -34,7 +21,7 @@ func hasherOf(t *Type) *hasher {
 		return bytesHasher(t.Size())
 	case t.Kind == reflect.Array:
 		elem, n, stride := hasherOf(t.Elem()), t.Len(), t.Elem().Size()
-		return cachedHasher(fmt.Sprint("array ", elem.id, n, stride), func(p unsafe.Pointer, seed uintptr) uintptr {
+		return shared.hashers.intern(fmt.Sprint("array ", elem.id, n, stride), func(p unsafe.Pointer, seed uintptr) uintptr {
 			for off := int64(0); off < n*stride; off += stride {
 				seed = elem.fn(unsafe.Add(p, off), seed)
 			}
@@ -43,9 +30,9 @@ func hasherOf(t *Type) *hasher {
 	case t.Kind == reflect.Struct:
 		return structHasher(t)
 	case t.IsInterface() && !t.IsEmptyInterface():
-		return cachedHasher("error", goabi.HashFor[error]())
+		return shared.hashers.intern("error", goabi.HashFor[error]())
 	}
-	return cachedHasher(t.Kind.String(), scalarHashes[t.Kind]())
+	return shared.hashers.intern(t.Kind.String(), scalarHashes[t.Kind]())
 }
 
 // bytesHasher agrees with the runtime's fast map functions, which know these two sizes.
@@ -57,7 +44,7 @@ func bytesHasher(size int64) *hasher {
 	case 8:
 		fn = goabi.HashFor[uint64]()
 	}
-	return cachedHasher(fmt.Sprint("bytes ", size), fn)
+	return shared.hashers.intern(fmt.Sprint("bytes ", size), fn)
 }
 
 func structHasher(t *Type) *hasher {
@@ -71,7 +58,7 @@ func structHasher(t *Type) *hasher {
 		h := hasherOf(part)
 		steps, key = append(steps, step{off, h.fn}), fmt.Appendf(key, " %d:%d", off, h.id)
 	}
-	return cachedHasher(string(key), func(p unsafe.Pointer, seed uintptr) uintptr {
+	return shared.hashers.intern(string(key), func(p unsafe.Pointer, seed uintptr) uintptr {
 		for _, s := range steps {
 			seed = s.fn(unsafe.Add(p, s.off), seed)
 		}
