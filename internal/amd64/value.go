@@ -13,28 +13,7 @@ type inst = regalloc.Inst
 
 func sizeOf(v *ir.Value) size { return size(v.Type.Size()) }
 
-// Exec encodes one value.
-func (e *emitter) Exec(in *inst) {
-	v := in.V
-	switch op := v.Op; {
-	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:
-	case op.IsCall():
-		e.callValue(v)
-	case op.IsCheck():
-		e.check(in)
-	case op >= ir.OpLoad:
-		e.memory(in)
-	case op >= ir.OpExt:
-		e.convert(in)
-	case v.Type.IsFloat():
-		e.floatOp(in)
-	default:
-		e.intOp(in)
-	}
-}
-
-func (e *emitter) callValue(v *ir.Value) {
-	e.Set(goabi.PCStackMap, e.Code.Frame.MapAt[v.ID])
+func (e *emitter) Call(v *ir.Value) {
 	switch v.Op {
 	case ir.OpCall:
 		e.call(v.Sym)
@@ -78,7 +57,7 @@ func (e *emitter) aluArg(op alu, n size, r reg, in *inst) {
 	}
 }
 
-func (e *emitter) check(in *inst) {
+func (e *emitter) Check(in *inst) {
 	v := in.V
 	switch v.Op {
 	case ir.OpNilCheck:
@@ -105,7 +84,7 @@ func (e *emitter) check(in *inst) {
 	}
 }
 
-func (e *emitter) intOp(in *inst) {
+func (e *emitter) IntOp(in *inst) {
 	v, dst, x, y, n := in.V, in.Dst, in.Src[0], in.Src[1], sizeOf(in.V)
 	switch v.Op {
 	case ir.OpAdd:
@@ -207,7 +186,7 @@ func (e *emitter) scan(op opcode, n size, dst, x reg, ifZero int64) {
 	e.cmov(ccE, 4, dst, scratch)
 }
 
-func (e *emitter) floatOp(in *inst) {
+func (e *emitter) FloatOp(in *inst) {
 	v, dst, x, n := in.V, in.Dst, in.Src[0], sizeOf(in.V)
 	sign := int64(1) << (v.Type.Bits() - 1)
 	switch v.Op {
@@ -257,7 +236,7 @@ func (e *emitter) extend(w ir.Width, dst reg, m operand) {
 	}
 }
 
-func (e *emitter) convert(in *inst) {
+func (e *emitter) Convert(in *inst) {
 	v, dst, x := in.V, in.Dst, in.Src[0]
 	n, from := sizeOf(v), sizeOf(v.Args[0])
 	switch v.Op {

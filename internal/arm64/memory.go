@@ -30,7 +30,7 @@ func (e *emitter) effective(in *inst) address {
 	return m
 }
 
-func (e *emitter) memory(in *inst) {
+func (e *emitter) Memory(in *inst) {
 	v, dst := in.V, in.Dst
 	switch v.Op {
 	case ir.OpLoad:

@@ -13,28 +13,7 @@ type inst = regalloc.Inst
 
 func sizeOf(v *ir.Value) size { return size(v.Type.Size()) }
 
-// Exec encodes one value.
-func (e *emitter) Exec(in *inst) {
-	v := in.V
-	switch op := v.Op; {
-	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:
-	case op.IsCall():
-		e.callValue(v)
-	case op.IsCheck():
-		e.check(in)
-	case op >= ir.OpLoad:
-		e.memory(in)
-	case op >= ir.OpExt:
-		e.convert(in)
-	case v.Type.IsFloat():
-		e.floatOp(in)
-	default:
-		e.intOp(in)
-	}
-}
-
-func (e *emitter) callValue(v *ir.Value) {
-	e.Set(goabi.PCStackMap, e.Code.Frame.MapAt[v.ID])
+func (e *emitter) Call(v *ir.Value) {
 	switch v.Op {
 	case ir.OpCall:
 		e.call(v.Sym)
@@ -85,7 +64,7 @@ func (e *emitter) test(in *inst) relative {
 	return whenZero(sizeOf(v.Args[0]), x).not()
 }
 
-func (e *emitter) check(in *inst) {
+func (e *emitter) Check(in *inst) {
 	switch v := in.V; v.Op {
 	case ir.OpNilCheck:
 		e.load(1, temp, at(in.Src[0], 0))
@@ -123,7 +102,7 @@ var intOps = [...]intOp{
 	ir.OpNeg: opSub, ir.OpNot: opOrn, ir.OpLeadingZeros: opClz, ir.OpByteSwap: opRev,
 }
 
-func (e *emitter) intOp(in *inst) {
+func (e *emitter) IntOp(in *inst) {
 	v, dst, x, y, n := in.V, in.Dst, in.Src[0], in.Src[1], sizeOf(in.V)
 	switch v.Op {
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv, ir.OpDivU, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpShl, ir.OpShr, ir.OpSar:
@@ -194,7 +173,7 @@ var floatOps = [...]floatOp{
 	ir.OpFloor: opFrintm, ir.OpCeil: opFrintp, ir.OpRoundToZero: opFrintz, ir.OpRoundToEven: opFrintn,
 }
 
-func (e *emitter) floatOp(in *inst) {
+func (e *emitter) FloatOp(in *inst) {
 	v, dst, x, y, n := in.V, in.Dst, in.Src[0], in.Src[1], sizeOf(in.V)
 	switch v.Op {
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpDiv:
@@ -208,7 +187,7 @@ func (e *emitter) floatOp(in *inst) {
 	}
 }
 
-func (e *emitter) convert(in *inst) {
+func (e *emitter) Convert(in *inst) {
 	v, dst, x := in.V, in.Dst, in.Src[0]
 	n, from := sizeOf(v), sizeOf(v.Args[0])
 	switch v.Op {

@@ -15,7 +15,7 @@ func (w *Writer) barrierStores(e Encoder, insts []regalloc.Inst) int {
 	e.TestBarrier(slow)
 	back := w.Here()
 	for i := range run {
-		e.Exec(&run[i])
+		e.Memory(&run[i])
 	}
 	w.Set(goabi.PCUnsafe, goabi.SafePoint)
 

@@ -16,7 +16,15 @@ type Encoder interface {
 	Spill(v *ir.Value, src regalloc.Reg)
 	Reload(dst regalloc.Reg, v *ir.Value)
 	Make(dst regalloc.Reg, floating *ir.Value)
-	Exec(*regalloc.Inst)
+
+	// These encode one value, by the class of its op.
+	Call(*ir.Value)
+	Check(*regalloc.Inst)
+	Memory(*regalloc.Inst)
+	Convert(*regalloc.Inst)
+	FloatOp(*regalloc.Inst)
+	IntOp(*regalloc.Inst)
+
 	// Control ends a block. Next is the one that follows it in the text, or nil.
 	Control(in *regalloc.Inst, next *ir.Block)
 	Jump(Label)
@@ -77,9 +85,29 @@ func (w *Writer) insts(e Encoder, insts []regalloc.Inst) {
 			if w.At(in.V.Pos); in.V.Flags&ir.Barrier != 0 {
 				i += w.barrierStores(e, insts[i:]) - 1
 			} else {
-				e.Exec(in)
+				w.exec(e, in)
 			}
 		}
+	}
+}
+
+func (w *Writer) exec(e Encoder, in *regalloc.Inst) {
+	v := in.V
+	switch op := v.Op; {
+	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:
+	case op.IsCall():
+		w.Set(goabi.PCStackMap, w.Code.Frame.MapAt[v.ID])
+		e.Call(v)
+	case op.IsCheck():
+		e.Check(in)
+	case op >= ir.OpLoad:
+		e.Memory(in)
+	case op >= ir.OpExt:
+		e.Convert(in)
+	case v.Type.IsFloat():
+		e.FloatOp(in)
+	default:
+		e.IntOp(in)
 	}
 }
 
