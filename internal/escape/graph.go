@@ -122,8 +122,8 @@ func (g *graph) location(v *ir.Value) *location {
 	return g.valueOf[v.ID]
 }
 
-// origin returns the pointer that v is derived from, which points into the same object.
-func origin(v *ir.Value) *ir.Value {
+// Origin returns the pointer that v is derived from, which points into the same object.
+func Origin(v *ir.Value) *ir.Value {
 	for v.Op == ir.OpOffset || v.Op == ir.OpAdd {
 		v = v.Args[0]
 	}
@@ -134,7 +134,7 @@ func origin(v *ir.Value) *ir.Value {
 func (g *graph) flow(dst *location, x *ir.Value, derefs int, v *ir.Value) {
 	if x.Type != ir.Ptr {
 		return
-	} else if x = origin(x); x.Op == ir.OpConst || x.Op == ir.OpAddr {
+	} else if x = Origin(x); x.Op == ir.OpConst || x.Op == ir.OpAddr {
 		return
 	}
 	if object := g.object(x); object != nil {
@@ -146,7 +146,7 @@ func (g *graph) flow(dst *location, x *ir.Value, derefs int, v *ir.Value) {
 
 // pointee returns where a write to addr goes. Through a pointer, that may be anywhere.
 func (g *graph) pointee(addr *ir.Value) *location {
-	if l := g.object(origin(addr)); l != nil {
+	if l := g.object(Origin(addr)); l != nil {
 		return l
 	}
 	return g.heap
@@ -155,8 +155,8 @@ func (g *graph) pointee(addr *ir.Value) *location {
 // staysWithin reports whether x came from the object that addr points into, as in
 // p.b = p.b[1:]. Storing it there lets the object reach nothing new.
 func staysWithin(addr, x *ir.Value) bool {
-	x = origin(x)
-	return x.Op == ir.OpLoad && origin(x.Args[0]) == origin(addr)
+	x = Origin(x)
+	return x.Op == ir.OpLoad && Origin(x.Args[0]) == Origin(addr)
 }
 
 // byAddress returns the dereferences between the argument for a piece and the piece.

@@ -103,7 +103,7 @@ func (s *story) step(v *ir.Value, last bool) {
 }
 
 func (s *story) store(v *ir.Value, last bool) {
-	subject, into := s.subject(), origin(v.Args[0])
+	subject, into := s.subject(), escape.Origin(v.Args[0])
 	switch {
 	case into.Op == ir.OpAlloc && !isMadeUp(s.f.Objects[into.Index].Name):
 		s.say(v, "%s is stored in %s", subject, s.name(into))
@@ -119,14 +119,6 @@ func (s *story) store(v *ir.Value, last bool) {
 	default:
 		s.say(v, "%s is stored through a pointer or in a slice, which may lead to the heap", subject)
 	}
-}
-
-// origin returns the pointer that addr is an offset from.
-func origin(addr *ir.Value) *ir.Value {
-	for addr.Op == ir.OpOffset || addr.Op == ir.OpAdd {
-		addr = addr.Args[0]
-	}
-	return addr
 }
 
 // madeBy reports whether v may be the result of a function whose name starts with prefix.
