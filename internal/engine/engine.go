@@ -85,20 +85,43 @@ func (e *Engine) CompileConfig() compile.Config {
 	return compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
 }
 
-// A Source loads a program. It may add to the settings that it is given.
-type Source func(*load.Config) (*load.Program, error)
+// configFor returns the settings for compiling p, which is to be run.
+func (e *Engine) configFor(p *Package) compile.Config {
+	cfg := e.CompileConfig()
+	if !e.cfg.Process {
+		cfg.Instance = p.instance
+	}
+	return cfg
+}
 
-// Compile loads and compiles a program. Nothing of it has run yet.
-func (e *Engine) Compile(ctx context.Context, source Source) (*Package, error) {
+// Exclusive calls fn while nothing else is being loaded or compiled, so that it
+// may use the settings from [Engine.LoadConfig] and the types that they lead to.
+func (e *Engine) Exclusive(ctx context.Context, fn func() error) error {
 	select {
 	case e.compiling <- struct{}{}:
 		defer func() { <-e.compiling }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	if e.closed() {
-		return nil, rt.ErrClosed
+		return rt.ErrClosed
 	}
+	return fn()
+}
+
+// A Source loads a program. It may add to the settings that it is given.
+type Source func(*load.Config) (*load.Program, error)
+
+// Compile loads and compiles a program. Nothing of it has run yet.
+func (e *Engine) Compile(ctx context.Context, source Source) (p *Package, err error) {
+	err = e.Exclusive(ctx, func() error {
+		p, err = e.compile(ctx, source)
+		return err
+	})
+	return p, err
+}
+
+func (e *Engine) compile(ctx context.Context, source Source) (*Package, error) {
 	prog, err := source(e.LoadConfig())
 	if err != nil {
 		return nil, err
@@ -112,10 +135,7 @@ func (e *Engine) Compile(ctx context.Context, source Source) (*Package, error) {
 		hostImports: prog.HostImports,
 		godebug:     prog.GODEBUG,
 	}
-	cfg := compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
-	if !e.cfg.Process {
-		cfg.Instance = p.instance
-	}
+	cfg := e.configFor(p)
 	if closures.Wanted && (!e.cfg.InspectOnImport || slices.Contains(prog.HostImports, closures.Reader)) {
 		cfg.Observer = compile.RecordClosures()
 	}

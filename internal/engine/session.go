@@ -22,10 +22,7 @@ type Session struct {
 // NewSession returns a session that has no programs.
 func (e *Engine) NewSession() (*Session, error) {
 	p := &Package{engine: e, instance: e.runtime.NewInstance(), path: "main"}
-	cfg := compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
-	if !e.cfg.Process {
-		cfg.Instance = p.instance
-	}
+	cfg := e.configFor(p)
 	if closures.Wanted {
 		cfg.Observer = compile.RecordClosures()
 	}
@@ -39,21 +36,6 @@ func (e *Engine) NewSession() (*Session, error) {
 
 // Imports returns the host packages that loaded code may import.
 func (e *Engine) Imports() []*host.Package { return e.cfg.Imports }
-
-// Exclusive calls fn while nothing else is being loaded or compiled, so that it
-// may use the settings from [Engine.LoadConfig] and the types that they lead to.
-func (e *Engine) Exclusive(ctx context.Context, fn func() error) error {
-	select {
-	case e.compiling <- struct{}{}:
-		defer func() { <-e.compiling }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if e.closed() {
-		return rt.ErrClosed
-	}
-	return fn()
-}
 
 // An Addition is a program that a session has compiled.
 type Addition struct {
