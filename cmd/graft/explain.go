@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,16 +9,14 @@ import (
 	"strings"
 
 	"github.com/graftgo/graft/internal/explain"
-	"github.com/graftgo/graft/internal/goenv"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/modfetch"
 	"github.com/graftgo/graft/std/command"
 )
 
 type explainOptions struct {
 	explain.Options
-	json, html        bool
-	output, tags, mod string
+	sourceOptions
+	json, html bool
+	output     string
 }
 
 func explainSource(v *verb, args []string) int {
@@ -31,8 +28,7 @@ func explainSource(v *verb, args []string) int {
 	flags.StringVar(&o.IR, "ir", "", "add the IR of `function`")
 	flags.StringVar(&o.Asm, "asm", "", "add the machine code of `function`")
 	flags.Func("only", fmt.Sprint("comma-separated `kinds` of note, from ", explain.Kinds), o.setKinds)
-	flags.StringVar(&o.tags, "tags", "", "comma-separated `list` of build tags")
-	flags.StringVar(&o.mod, "mod", "", "where modules come from: `mode` is readonly, vendor or mod")
+	o.register(flags)
 	flags.Parse(args)
 	names := flags.Args()
 	notGoFile := func(name string) bool { return !isGoFile(name) }
@@ -66,19 +62,11 @@ func (o *explainOptions) explain(names []string) (*explain.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, env, cfg := context.Background(), goenv.Read(), p.engine.LoadConfig()
-	cfg.Tags = goenv.SplitTags(cmp.Or(o.tags, env.Flag("tags")))
-	cfg.Modules = modfetch.Settings(env, o.mod, os.Stderr)
-	var prog *load.Program
-	if namesFile(names[0]) {
-		prog, err = cfg.Files(ctx, names...)
-	} else {
-		prog, err = cfg.Dir(ctx, names[0])
-	}
+	prog, err := o.load(p.engine.LoadConfig(), names)
 	if err != nil {
 		return nil, err
 	}
-	return explain.Program(ctx, prog, p.engine.CompileConfig(), o.Options)
+	return explain.Program(context.Background(), prog, p.engine.CompileConfig(), o.Options)
 }
 
 func (o *explainOptions) write(report *explain.Report) error {

@@ -1,23 +1,20 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"runtime"
 
 	"github.com/graftgo/graft/internal/compile"
 	"github.com/graftgo/graft/internal/console"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/goenv"
-	"github.com/graftgo/graft/internal/modfetch"
 	"github.com/graftgo/graft/internal/repl"
 	"github.com/graftgo/graft/std/command"
 )
 
 func runREPL(v *verb, args []string) int {
+	var o sourceOptions
 	flags := v.flags()
-	tags := flags.String("tags", "", "comma-separated `list` of build tags")
-	mod := flags.String("mod", "", "where modules come from: `mode` is readonly, vendor or mod")
+	o.register(flags)
 	if flags.Parse(args); flags.NArg() > 0 {
 		flags.Usage()
 		return exitUsage
@@ -25,15 +22,11 @@ func runREPL(v *verb, args []string) int {
 	runtime.UnlockOSThread()
 	os.Args = os.Args[:1] // for inputs that parse flags
 
-	env := goenv.Read()
+	tags, modules := o.settings()
 	dir, _ := os.Getwd() // without one there are still the standard packages
 	c, err := console.New(
 		engine.Config{Imports: command.Packages(), Unsafe: true, Debug: compile.ParseDebug(os.Getenv("GRAFTDEBUG"))},
-		repl.Config{
-			Dir:     dir,
-			Tags:    goenv.SplitTags(cmp.Or(*tags, env.Flag("tags"))),
-			Modules: modfetch.Settings(env, *mod, os.Stderr),
-		},
+		repl.Config{Dir: dir, Tags: tags, Modules: modules},
 	)
 	if err != nil {
 		return fail(err)
