@@ -146,7 +146,7 @@ func stepsFrom(phi, v *ir.Value, depth int) (steps interval, ok bool) {
 func (p *prover) simplify(v *ir.Value) (changed bool) {
 	f := v.Block.Func
 	check := func(cond ir.Cond, x, y *ir.Value) bool {
-		if holds, known := p.decide(cond, x, y); holds && known {
+		if !x.Type.IsFloat() && p.holds(cond, x, y) {
 			v.Remove()
 			return true
 		}
