@@ -19,7 +19,7 @@ type variable struct {
 	owner *function
 	home  place // in the owner
 
-	// Of a slice; see append.go.
+	// Of a slice; see firstarray.go.
 	array    *firstArray
 	appended bool
 }
