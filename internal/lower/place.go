@@ -127,16 +127,26 @@ func (f *function) store(p place, v value) {
 // move copies a value that is not split. Two arrays, unlike any other values,
 // can overlap in part, when they were converted from slices.
 func (f *function) move(t *rtype.Type, dst *ir.Value, src value) {
-	isFresh := func(p *ir.Value) bool {
-		return p.Op == ir.OpAlloc || p.Op == ir.OpParam && f.F.Sig.In[p.Index].Block != nil
-	}
 	switch {
 	case t.Size() == 0:
-	case t.Kind != reflect.Array || src.private || isFresh(dst) || isFresh(src.addr):
+	case t.Kind != reflect.Array || src.private || f.fillsObject(t, dst) || f.fillsObject(t, src.addr):
 		f.Move(t.Layout(), dst, src.addr)
 	default:
 		f.copyElements(t.Elem(), dst, src.addr, f.Int(t.Len()))
 	}
+}
+
+// fillsObject reports whether the value of type t at addr is known to be a whole
+// object. No other value of that size can then overlap it in part.
+func (f *function) fillsObject(t *rtype.Type, addr *ir.Value) bool {
+	var object *ir.Symbol
+	switch addr.Op {
+	case ir.OpAlloc:
+		object = f.F.Objects[addr.Index].Type
+	case ir.OpParam:
+		object = f.F.Sig.In[addr.Index].Block
+	}
+	return object != nil && object.Layout.Size == t.Size()
 }
 
 // clear stores the zero value.
