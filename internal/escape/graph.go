@@ -259,7 +259,7 @@ func (g *graph) addPointer(v *ir.Value) {
 			l.loop, g.holders = loop.Parent, append(g.holders, l)
 		}
 	case ir.OpCast:
-		g.addArithmetic(g.location(v), v.Args[0], v, 8)
+		g.addArithmetic(v)
 	case ir.OpResult:
 		call, l := v.Args[0], g.object(v)
 		if l == nil {
@@ -273,13 +273,22 @@ func (g *graph) addPointer(v *ir.Value) {
 	}
 }
 
-// addArithmetic follows unsafe.Pointer(uintptr(p) + n) back to p.
-func (g *graph) addArithmetic(dst *location, x, v *ir.Value, depth int) {
-	if x.Op == ir.OpCast {
-		g.flow(dst, x.Args[0], 0, v)
-	} else if x.Op.IsPure() && depth > 0 {
-		for _, arg := range x.Args {
-			g.addArithmetic(dst, arg, v, depth-1)
+// addArithmetic follows unsafe.Pointer(uintptr(p) + n) back to p, however long the
+// sum is. Each number on the way is a location, so that it is followed only once.
+func (g *graph) addArithmetic(cast *ir.Value) {
+	for work := []*ir.Value{cast}; len(work) > 0; {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		dst := g.location(v)
+		for _, x := range v.Args {
+			if x.Op == ir.OpCast {
+				g.flow(dst, x.Args[0], 0, cast)
+			} else if x.Op.IsPure() && x.Type != ir.Ptr {
+				if g.valueOf[x.ID] == nil {
+					work = append(work, x)
+				}
+				dst.edges = append(dst.edges, edge{g.location(x), 0, cast})
+			}
 		}
 	}
 }
