@@ -148,7 +148,6 @@ const (
 	NotNil                     // a pointer that is known not to be nil
 	Fixed                      // a Load of memory that never changes
 	Header                     // a length or a capacity that is loaded, or that arrives
-	Element                    // a Store of a number into an array, which is therefore no header
 )
 
 // Reset turns v into another operation with the same type, position and uses.

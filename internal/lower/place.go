@@ -18,7 +18,6 @@ type place struct {
 
 	addr         *ir.Value
 	off          int64
-	inArray      bool
 	pointedTo    bool // it is *p for some p
 	isHeaderData bool // see isHeader
 
@@ -116,10 +115,7 @@ func (f *function) store(p place, v value) {
 		if p.inVars {
 			f.Set(p.first+int32(i), v.parts[i])
 		} else {
-			store := f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
-			if p.inArray && !p.t.HasPointers() && !f.p.unsafe {
-				store.Flags |= ir.Element
-			}
+			f.Store(part.Width, p.addr, p.off+part.Offset, v.parts[i])
 		}
 	}
 }
@@ -246,7 +242,7 @@ func (f *function) elementAt(elem *rtype.Type, base, i *ir.Value) place {
 	if i.Op == ir.OpConst {
 		return memory(elem, base).plus(i.Aux * elem.Size())
 	}
-	return place{t: elem, addr: f.Op(ir.OpAdd, base, f.OpConst(ir.OpMul, i, elem.Size())), inArray: true}
+	return place{t: elem, addr: f.Op(ir.OpAdd, base, f.OpConst(ir.OpMul, i, elem.Size()))}
 }
 
 // checkBounds checks an index of any integer type against a limit, and returns it as an I64.

@@ -11,7 +11,6 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/emit"
@@ -52,7 +51,6 @@ type Program struct {
 	commons  map[string]*ir.Symbol
 	hooks    map[string]*hostFunc
 
-	unsafe    bool // some package could lay an array over anything
 	instances int
 	out       Output
 	// At is the position being lowered, for reporting a failure.
@@ -105,7 +103,6 @@ func (p *Program) Add(source *load.Program) (inits []*ir.Symbol) {
 	p.source, p.fset = source, source.Fset
 	for _, pkg := range source.Packages {
 		p.packages[pkg.Types] = pkg
-		p.unsafe = p.unsafe || slices.Contains(pkg.Types.Imports(), types.Unsafe)
 		inits = append(inits, p.declarePackage(pkg)...)
 	}
 	return inits

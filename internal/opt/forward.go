@@ -159,5 +159,6 @@ func overwrites(w, access *ir.Value) bool {
 	case p.Op == ir.OpAlloc && q.Op == ir.OpParam, q.Op == ir.OpAlloc && p.Op == ir.OpParam:
 		return false
 	}
-	return w.Flags&ir.Element == 0 || accessType(access) != ir.Ptr && access.Flags&ir.Header == 0
+	// Types prove nothing: package reflect, or the host, can lay any type over any other.
+	return true
 }
