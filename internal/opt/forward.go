@@ -139,6 +139,11 @@ func isObject(v *ir.Value) bool {
 	return v.Op == ir.OpAlloc || v.Op == ir.OpAddr || v.Op == ir.OpSlotAddr
 }
 
+// inHost reports whether v is the address of memory that Graft has not laid out.
+// The host may export one variable under several names, whole or in part, so
+// such symbols may overlap one another.
+func inHost(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Sym.Data == nil }
+
 // overwrites reports whether w may change the memory of a Load or a Store.
 func overwrites(w, access *ir.Value) bool {
 	if w.Op == ir.OpVarDef {
@@ -152,7 +157,7 @@ func overwrites(w, access *ir.Value) bool {
 		return w.Aux < access.Aux+accessSize(access) && access.Aux < w.Aux+accessSize(w)
 	}
 	switch p, q = origin(p), origin(q); {
-	case p == q:
+	case p == q, inHost(p) && inHost(q):
 		return true
 	case isObject(p) && isObject(q):
 		return p.Op == q.Op && p.Op != ir.OpAlloc && p.Sym == q.Sym && p.Index == q.Index
