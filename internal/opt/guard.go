@@ -39,7 +39,7 @@ func (j *Job) guard() bool {
 	for _, b := range latches {
 		isLatch[b.ID] = true
 	}
-	cyclic, entered := j.Recursive || callsOut(f), false
+	entered := false
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
 		atEntry := !entered && !v.Op.Arrives()
 		if atEntry {
@@ -52,7 +52,7 @@ func (j *Job) guard() bool {
 			if g != nil && atLatch {
 				poll(b, g.Interrupted)
 			} else if g != nil {
-				g.enter(b, cyclic)
+				g.enter(b, j.cyclic)
 			}
 		}
 		if !v.IsControl() {

@@ -39,6 +39,7 @@ type Job struct {
 	Pass string
 
 	shared bool // share has run
+	cyclic bool // it may be part of a cycle of calls; set as Late begins
 }
 
 type pass struct {
@@ -161,6 +162,9 @@ func (j *Job) share() {
 
 // Late finishes a function whose objects have been given their placements.
 func (j *Job) Late() {
+	// Recursive covers only the calls that are static by now. The passes below may
+	// resolve more, and so close a cycle that the search of the call graph never saw.
+	j.cyclic = j.Recursive || callsOut(j.F)
 	if !j.shared {
 		j.share()
 	}
