@@ -70,7 +70,7 @@ func veneer(target uintptr) []byte {
 	return binary.LittleEndian.AppendUint64(text, uint64(target))
 }
 
-// patch completes a CALL, or a LEA, which becomes a MOV to load the address instead.
+// patch completes a CALL or a JMP, or a LEA, which becomes a MOV to load the address instead.
 func patch(text []byte, pc uintptr, kind link.RelocKind, target uintptr, indirect bool) {
 	end := uintptr(5)
 	if kind == link.Address {

@@ -70,6 +70,9 @@ func (e *emitter) local(off int32) operand       { return at(sp, e.frameSize+int
 func (e *emitter) spillWord(v *ir.Value) operand { return e.local(e.Code.Frame.Spills[v.ID]) }
 
 func (e *emitter) Prologue() {
+	if e.Code.Func.Sig.ABI0 {
+		e.restoreFixed()
+	}
 	frame := &e.Code.Frame
 	barrier, context := emit.Needs(e.Code.Func)
 	e.frameSize = frame.Locals + frame.OutArgs

@@ -24,6 +24,9 @@ func (e *emitter) Call(v *ir.Value) {
 	case ir.OpCallCode:
 		e.callIndirect(direct(dx))
 	}
+	if v.Sig.ABI0 {
+		e.restoreFixed()
+	}
 }
 
 var intConds = [...]cc{

@@ -88,14 +88,16 @@ const (
 	page   = 4096 // as ADRP counts
 )
 
-// patch completes a BL, or an ADRP and the word after it, which adds the rest of
+// patch completes a BL or a B, or an ADRP and the word after it, which adds the rest of
 // the address or loads from there.
 func patch(text []byte, pc uintptr, kind link.RelocKind, target uintptr, indirect bool) {
-	dst := reg(text[0] & 31)
+	first := binary.LittleEndian.Uint32(text)
+	dst := reg(first & 31)
 	text = text[:0]
 	e := encoder{&text}
 	if kind == link.Call {
-		e.word(opBl.to(int64(target) - int64(pc)))
+		const distance = 1<<26 - 1 // the field that holds it
+		e.word(relative(first &^ distance).to(int64(target) - int64(pc)))
 		return
 	}
 	pages, rest := signed(int64(target/page)-int64(pc/page), 1, 21), int64(target%page)

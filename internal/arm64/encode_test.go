@@ -251,17 +251,18 @@ func TestRelatives(t *testing.T) {
 }
 
 func TestPatch(t *testing.T) {
-	try := func(kind link.RelocKind, target uintptr, indirect bool, want string) {
+	try := func(first uint32, kind link.RelocKind, target uintptr, indirect bool, want string) {
 		t.Helper()
 		check(t, func(e encoder) {
-			e.word(opAdrp | 21)
+			e.word(first)
 			e.word(0)
 			patch(*e.buf, 0x10ffc, kind, target, indirect)
 		}, "%s", want)
 	}
-	try(link.Call, 0x20000, false, "bl .+0xf004; .word 0x0")
-	try(link.Address, 0xfffe0fff, false, "adrp x21, .+0xfffd0000; add x21, x21, #0xfff")
-	try(link.Address, 0xf008, true, "adrp x21, .+0xfffffffffffff000; ldr x21, [x21,#8]")
+	try(uint32(opBl), link.Call, 0x20000, false, "bl .+0xf004; .word 0x0")
+	try(uint32(opB), link.Call, 0x20000, false, "b .+0xf004; .word 0x0")
+	try(opAdrp|21, link.Address, 0xfffe0fff, false, "adrp x21, .+0xfffd0000; add x21, x21, #0xfff")
+	try(opAdrp|21, link.Address, 0xf008, true, "adrp x21, .+0xfffffffffffff000; ldr x21, [x21,#8]")
 	check(t, func(e encoder) { *e.buf = veneer(0x1000)[:12] }, "ldr x16, .+0x8; br x16; .word 0x1000")
 }
 

@@ -24,6 +24,7 @@ type ISA struct {
 type Runtime struct {
 	Helpers      [goabi.NumHelpers]*ir.Symbol
 	WriteBarrier *ir.Symbol // the flag
+	ThreadLocal  *ir.Symbol // on amd64, its value is the offset of g in the thread's storage
 }
 
 // A Writer collects the text of one function and what is known about each instruction.

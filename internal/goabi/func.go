@@ -34,6 +34,7 @@ type FuncInfo struct {
 	Name        string
 	StartLine   int32
 	Wrapper     bool // hidden from tracebacks, runtime.Caller and recover
+	Flags       FuncFlags
 	Size        int32
 	ArgSize     int32
 	DeferReturn int32 // the offset of the call at which a recovered frame resumes, or 0
@@ -47,6 +48,21 @@ type FuncInfo struct {
 	Inlined      []InlinedCall
 	OpenDefers   *OpenDefers
 }
+
+// FuncFlags are the runtime's marks for a function that is written in assembly.
+type FuncFlags uint8
+
+const (
+	FuncTopFrame FuncFlags = 1 << iota // unwinding stops at it
+	FuncWritesSP                       // a profile or a signal cannot unwind through it
+	FuncAssembly                       // it is never preempted asynchronously
+)
+
+// ArgSizeUnknown is the ArgSize of assembly that does not declare one.
+const ArgSizeUnknown = -1 << 31
+
+// StackNoSplit is how many bytes of stack the functions without a stack check may use between them.
+const StackNoSplit = 800
 
 // StackMaps is a list of bitmaps of Words bits each, padded to whole bytes.
 type StackMaps struct {
@@ -210,13 +226,16 @@ func (m *Module) place(t *FuncTables, entry uint32) uint32 {
 		entryOff: entry, nameOff: m.name(f.Name), args: f.ArgSize, deferreturn: uint32(f.DeferReturn),
 		pcsp: tables[PCSP], pcfile: tables[PCFile], pcln: tables[PCLine],
 		npcdata: uint32(PCSP), pcdata: [PCSP]uint32(tables[:PCSP]),
-		cuOffset: m.put(bytesOf(files)) / 4, startLine: f.StartLine, funcID: funcID(f.Wrapper),
+		cuOffset: m.put(bytesOf(files)) / 4, startLine: f.StartLine, funcID: funcID(f.Wrapper), flag: uint8(f.Flags),
 		nfuncdata: numFuncdata, funcdata: [numFuncdata]uint32{none, none, none, none, none},
 	}}
 	data := &fn[0].funcdata
-	// A function without maps is never preempted asynchronously.
+	if f.Args.Count > 0 {
+		data[funcdataArgs] = m.put(f.Args.encode())
+	}
+	// A function without these maps is never preempted asynchronously.
 	if f.Locals.Count > 0 {
-		data[funcdataArgs], data[funcdataLocals] = m.put(f.Args.encode()), m.put(f.Locals.encode())
+		data[funcdataLocals] = m.put(f.Locals.encode())
 	}
 	if len(f.Objects) > 0 {
 		records := make([]stackObjectRecord, len(f.Objects))

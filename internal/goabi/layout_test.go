@@ -155,6 +155,8 @@ func (s source) checkConstants() {
 		"reflect.flagAddr": int64(FlagAddr), "reflect.flagMethod": int64(FlagMethod), abi + "TFlagGCMaskOnDemand": int64(tflagGCMaskOnDemand),
 		abi + "PCDATA_UnsafePoint": int64(PCUnsafe), abi + "PCDATA_StackMapIndex": int64(PCStackMap),
 		abi + "PCDATA_InlTreeIndex": int64(PCInline), abi + "PCDATA_PanicBounds": int64(PCBounds),
+		abi + "FuncFlagTopFrame": int64(FuncTopFrame), abi + "FuncFlagSPWrite": int64(FuncWritesSP), abi + "FuncFlagAsm": int64(FuncAssembly),
+		abi + "ArgsSizeUnknown": ArgSizeUnknown, abi + "StackNosplitBase": StackNoSplit,
 		abi + "UnsafePointSafe": SafePoint, abi + "UnsafePointUnsafe": UnsafePoint,
 		abi + "FUNCDATA_ArgsPointerMaps": funcdataArgs, abi + "FUNCDATA_LocalsPointerMaps": funcdataLocals,
 		abi + "FUNCDATA_StackObjects": funcdataObjects, abi + "FUNCDATA_InlTree": funcdataInlTree,

@@ -94,11 +94,14 @@ type Piece struct {
 // OnStack is the Reg of a piece that is not passed in a register.
 const OnStack = -1
 
-// A Signature says where a function finds its arguments and leaves its results,
-// under Go's internal ABI.
+// A Signature says where a function finds its arguments and leaves its results.
 type Signature struct {
 	In, Out []Piece
 	Size    int64 // of the stack arguments, the stack results and the spill area
+
+	// ABI0 marks the convention of assembly, as opposed to Go's internal ABI. All is
+	// passed on the stack, and the other side may have changed the fixed registers.
+	ABI0 bool
 }
 
 // A Leak says where a function may store the value of a piece that it is given.

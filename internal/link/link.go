@@ -39,6 +39,11 @@ type RelocKind uint8
 const (
 	Call    RelocKind = iota // through a veneer if the symbol is out of reach
 	Address                  // loaded from a word nearby if the symbol is out of reach
+
+	// The rest are plain fields, and the offset is that of the field. Mostly assembly has them.
+	Relative   // four bytes: the distance from their end, which must fit
+	Absolute32 // four bytes: the symbol's value, which is an offset and no address
+	Absolute64 // eight bytes: the address
 )
 
 // An Arch is what the linker must know about an instruction set.
@@ -102,7 +107,7 @@ func (u *Unit) measure() (s sizes) {
 		for _, r := range f.Relocs {
 			if r.Kind == Address {
 				s.data += 8
-			} else if r.Sym.Addr != 0 {
+			} else if r.Kind == Call && r.Sym.Addr != 0 {
 				far[r.Sym] = true
 			}
 		}
@@ -113,7 +118,7 @@ func (u *Unit) measure() (s sizes) {
 		s.tables += veneerRoom() + len(sym.Name)
 	}
 	for _, d := range u.Data {
-		s.data += alignUp(int(d.Data.Layout.Size)+1, 8)
+		s.data += alignUp(int(d.Data.Layout.Size)+1, 8) + int(d.Data.Layout.Align)
 	}
 	return s
 }
@@ -139,6 +144,7 @@ func (l *linking) link(u *Unit, need sizes) error {
 	}
 	content := make([][]byte, len(u.Data))
 	for i, d := range u.Data {
+		l.data.align(int(d.Data.Layout.Align))
 		// The spare byte keeps the addresses of empty data distinct.
 		content[i], d.Addr = l.data.take(alignUp(int(d.Data.Layout.Size)+1, 8))
 	}
@@ -161,7 +167,9 @@ func (l *linking) link(u *Unit, need sizes) error {
 		code := text[f.Sym.Addr-base:]
 		copy(code, f.Text)
 		for _, r := range f.Relocs {
-			l.relocate(code[r.Offset:], f.Sym.Addr+uintptr(r.Offset), r)
+			if !l.relocate(code[r.Offset:], f.Sym.Addr+uintptr(r.Offset), r) {
+				return fmt.Errorf("%s cannot reach %s, which lies more than 2 GB away", f.Sym.Name, r.Sym.Name)
+			}
 		}
 	}
 	if err := seal(text); err != nil {
@@ -214,7 +222,26 @@ func veneerInfo(target *ir.Symbol, size int) *goabi.FuncTables {
 // veneerRoom bounds the tables of a veneer, without the name of its target.
 var veneerRoom = sync.OnceValue(func() int { return veneerInfo(new(ir.Symbol), maxVeneer).Size() })
 
-func (l *linking) relocate(text []byte, pc uintptr, r Reloc) {
+// relocate completes the start of text, which will lie at pc. It reports whether the symbol is in reach.
+func (l *linking) relocate(text []byte, pc uintptr, r Reloc) bool {
+	target := address(r.Sym, r.Addend)
+	switch r.Kind {
+	case Relative:
+		distance := int64(target) - int64(pc+4)
+		binary.NativeEndian.PutUint32(text, uint32(distance))
+		return distance == int64(int32(distance))
+	case Absolute32:
+		binary.NativeEndian.PutUint32(text, uint32(target))
+	case Absolute64:
+		binary.NativeEndian.PutUint64(text, uint64(target))
+	default:
+		l.patch(text, pc, r)
+	}
+	return true
+}
+
+// patch completes a Call or an Address, which reach any symbol.
+func (l *linking) patch(text []byte, pc uintptr, r Reloc) {
 	target, indirect := address(r.Sym, r.Addend), false
 	if veneer := l.veneers[r.Sym]; r.Kind == Call && veneer != nil {
 		target = veneer.Addr

@@ -115,4 +115,7 @@ func (a *arena) take(n int) (mem []byte, addr uintptr) {
 	return mem, addr
 }
 
+// align skips to the next multiple of n, a power of two or zero.
+func (a *arena) align(n int) { a.Grow(alignUp(a.used, max(n, 1)) - a.used) }
+
 func (a *arena) next() uintptr { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(a.used) }

@@ -234,10 +234,22 @@ func (t *Type) markElements(l *ir.Layout, off int64) {
 // Signature returns where the arguments and results of the function type t are
 // passed. It follows "Function call argument and result passing" in gc's abi-internal.md.
 func (t *Type) Signature() *ir.Signature {
-	if t = t.Under(); t.sig != nil {
-		return t.sig
+	t = t.Under()
+	if t.sig == nil {
+		t.sig = t.assignRegisters(t.u.target.IntArgs, t.u.target.FloatArgs)
 	}
-	sig, target := new(ir.Signature), t.u.target
+	return t.sig
+}
+
+// ABI0Signature is Signature for assembly, whose convention is the same but for having no registers.
+func (t *Type) ABI0Signature() *ir.Signature {
+	sig := t.Under().assignRegisters(0, 0)
+	sig.ABI0 = true
+	return sig
+}
+
+func (t *Type) assignRegisters(intRegs, floatRegs int) *ir.Signature {
+	sig := new(ir.Signature)
 	type inRegs struct {
 		t     *Type
 		first int
@@ -269,7 +281,7 @@ func (t *Type) Signature() *ir.Signature {
 				pieces[first+j].Reg = int8(*next)
 				*next++
 			}
-			if t.Size() > 0 && i <= target.IntArgs && f <= target.FloatArgs {
+			if t.Size() > 0 && i <= intRegs && f <= floatRegs {
 				if ints, floats = i, f; areParams {
 					spilled = append(spilled, inRegs{t, first})
 				}
@@ -291,7 +303,6 @@ func (t *Type) Signature() *ir.Signature {
 	if sig.Size = alignUp(sig.Size, goabi.PtrSize); sig.Size >= 1<<30 {
 		refuse("stack frame too large (>1GB): the arguments of %v", t)
 	}
-	t.sig = sig
 	return sig
 }
 

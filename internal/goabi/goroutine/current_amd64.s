@@ -13,3 +13,16 @@ TEXT ·callerFrame(SB), NOSPLIT|NOFRAME, $0-8
 	SUBQ BP, AX
 	MOVQ AX, ret+0(FP)
 	RET
+
+// func ThreadLocalOffset() uintptr
+TEXT ·ThreadLocalOffset(SB), NOSPLIT|NOFRAME, $0-8
+#ifdef GOOS_windows
+	MOVQ runtime·tls_g(SB), AX
+#else
+	// The toolchain rewrites this pair to suit the build mode. Either way the
+	// result is the offset, because LEAQ takes no notice of the segment.
+	MOVQ TLS, AX
+	LEAQ 0(AX)(TLS*1), AX
+#endif
+	MOVQ AX, ret+0(FP)
+	RET
