@@ -260,7 +260,7 @@ func TestPatch(t *testing.T) {
 		}, "%s", want)
 	}
 	try(uint32(opBl), link.Call, 0x20000, false, "bl .+0xf004; .word 0x0")
-	try(uint32(opB), link.Call, 0x20000, false, "b .+0xf004; .word 0x0")
+	try(uint32(opBl)&^(1<<31), link.Call, 0x20000, false, "b .+0xf004; .word 0x0")
 	try(opAdrp|21, link.Address, 0xfffe0fff, false, "adrp x21, .+0xfffd0000; add x21, x21, #0xfff")
 	try(opAdrp|21, link.Address, 0xf008, true, "adrp x21, .+0xfffffffffffff000; ldr x21, [x21,#8]")
 	check(t, func(e encoder) { *e.buf = veneer(0x1000)[:12] }, "ldr x16, .+0x8; br x16; .word 0x1000")
