@@ -12,10 +12,12 @@ type Config struct {
 	Prefix string
 	// Defines are the macros that have the value 1 from the start, such as GOOS_linux.
 	Defines []string
-	// Include reads a header. If the error is fs.ErrNotExist, or Include is nil,
-	// the toolchain's headers are tried.
-	Include func(name string) (path, text string, err error)
+	// Include may be nil, for a package that has no headers of its own.
+	Include Includer
 }
+
+// An Includer reads a header. If the error is fs.ErrNotExist, the toolchain's headers are tried.
+type Includer func(name string) (path, text string, err error)
 
 // maxErrors is how many mistakes are reported for one file.
 const maxErrors = 10

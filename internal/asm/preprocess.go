@@ -25,7 +25,7 @@ type macro struct {
 // its macros expanded. As in the toolchain's cmd/asm/internal/lex, an expansion
 // is put back in front of the input and read again, and there is no #if.
 type preprocessor struct {
-	include func(name string) (path, text string, err error)
+	include Includer
 	macros  map[string]*macro
 
 	files      []*lexer  // the file and the headers that are open, innermost last
