@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/modules"
 )
 
 // withBuildInfo returns packages with read in place of debug.ReadBuildInfo. Programs
@@ -24,15 +27,47 @@ func withBuildInfo(packages []*host.Package, read func() (*debug.BuildInfo, bool
 	return packages
 }
 
-// buildInfo describes a program, without its dependencies.
+// buildInfo describes a program as "go run" would with cgo off.
 func buildInfo(origin load.Origin) *debug.BuildInfo {
-	info := &debug.BuildInfo{
-		GoVersion: runtime.Version(),
-		Path:      origin.Package,
-		Settings:  []debug.BuildSetting{{Key: "GOARCH", Value: runtime.GOARCH}, {Key: "GOOS", Value: runtime.GOOS}},
+	info := &debug.BuildInfo{GoVersion: runtime.Version(), Path: origin.Package}
+	if origin.Main.Path != "" {
+		info.Main = *moduleInfo(origin.Main)
 	}
-	if origin.Module != "" {
-		info.Main = debug.Module{Path: origin.Module, Version: "(devel)"}
+	for _, m := range origin.Deps {
+		info.Deps = append(info.Deps, moduleInfo(m))
+	}
+
+	set := func(key, value string) {
+		if value != "" {
+			info.Settings = append(info.Settings, debug.BuildSetting{Key: key, Value: value})
+		}
+	}
+	set("-buildmode", "exe")
+	set("-compiler", runtime.Compiler)
+	set("-ldflags", origin.LinkFlags)
+	set("-tags", strings.Join(origin.Tags, ","))
+	set("DefaultGODEBUG", origin.GODEBUG)
+	set("CGO_ENABLED", "0")
+
+	// The platform, with its level and experiments, is that of the standard library in
+	// this executable.
+	if own, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range own.Settings {
+			if strings.HasPrefix(s.Key, "GO") {
+				set(s.Key, s.Value)
+			}
+		}
+	}
+	return info
+}
+
+func moduleInfo(m modules.Module) *debug.Module {
+	const local = "(devel)" // the version of a directory
+	info := &debug.Module{Path: m.Path, Version: cmp.Or(m.Version, local)}
+	if r := m.Replacement; r.Path != "" {
+		info.Replace = &debug.Module{Path: r.Path, Version: cmp.Or(r.Version, local), Sum: m.Sum}
+	} else {
+		info.Sum = m.Sum
 	}
 	return info
 }

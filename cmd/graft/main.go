@@ -3,15 +3,16 @@
 //
 // Usage:
 //
-//	graft run [-guard] [-tags LIST] [-mod MODE] FILE.go... | DIR [ARGS]
+//	graft run [-guard] [BUILD FLAGS] FILE.go... | DIR [ARGS]
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
-//	graft repl [-tags LIST] [-mod MODE]
+//	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
 //	graft version
 //
-// The second form serves a script that starts with "#!/usr/bin/env graft".
+// The second form serves a script that starts with "#!/usr/bin/env graft". The
+// build flags are the go command's, such as -C, -tags and -mod.
 //
 // The exit status is the program's own, 2 after a panic or a wrong command line,
 // and 1 if the program does not compile.
@@ -28,6 +29,7 @@ import (
 	"strings"
 
 	"github.com/graftgo/graft/internal/console"
+	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/gotest"
 	"github.com/graftgo/graft/internal/load"
 )
@@ -63,6 +65,10 @@ func main() {
 func dispatch(args []string) int {
 	if gotest.IsBinary() {
 		return test(nil, nil)
+	}
+	args, err := changeDir(args)
+	if err != nil {
+		return fail(err)
 	}
 	if len(args) == 0 && console.OnTerminal() {
 		args = []string{"repl"}
@@ -112,7 +118,7 @@ func (v *verb) flags() *flag.FlagSet {
 	set := flag.NewFlagSet("graft "+v.name, flag.ExitOnError)
 	set.Usage = func() {
 		fmt.Fprintln(set.Output(), strings.TrimSpace("usage: graft "+v.name+" "+v.args))
-		set.PrintDefaults()
+		goenv.PrintDefaults(set)
 	}
 	return set
 }

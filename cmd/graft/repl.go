@@ -7,6 +7,7 @@ import (
 	"github.com/graftgo/graft/internal/compile"
 	"github.com/graftgo/graft/internal/console"
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/repl"
 	"github.com/graftgo/graft/std/command"
 )
@@ -22,11 +23,12 @@ func runREPL(v *verb, args []string) int {
 	runtime.UnlockOSThread()
 	os.Args = os.Args[:1] // for inputs that parse flags
 
-	tags, modules := o.settings()
+	var settings load.Config
+	o.configure(&settings)
 	dir, _ := os.Getwd() // without one there are still the standard packages
 	c, err := console.New(
 		engine.Config{Imports: command.Packages(), Unsafe: true, Debug: compile.ParseDebug(os.Getenv("GRAFTDEBUG"))},
-		repl.Config{Dir: dir, Tags: tags, Modules: modules},
+		repl.Config{Dir: dir, Tags: settings.Tags, Linker: settings.Linker, Modules: settings.Modules},
 	)
 	if err != nil {
 		return fail(err)

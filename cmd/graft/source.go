@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"os"
@@ -10,30 +9,48 @@ import (
 	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/modfetch"
-	"github.com/graftgo/graft/internal/modules"
 )
 
 // sourceOptions are the flags that say which files and modules make up a program.
-type sourceOptions struct{ tags, mod string }
+type sourceOptions struct{ given []goenv.Flag }
 
-func (o *sourceOptions) register(flags *flag.FlagSet) {
-	flags.StringVar(&o.tags, "tags", "", "comma-separated `list` of build tags")
-	flags.StringVar(&o.mod, "mod", "", "where modules come from: `mode` is readonly, vendor or mod")
-}
+// register adds the go command's build flags. It must come after the verb's own.
+func (o *sourceOptions) register(flags *flag.FlagSet) { goenv.DeclareBuildFlags(flags, &o.given) }
 
-// settings takes from the environment what the flags leave open.
-func (o *sourceOptions) settings() (tags []string, _ modules.Settings) {
+// configure sets cfg from the flags, and from the environment what they leave open.
+// As for any other wrong flag, the command ends if one cannot be honoured.
+func (o *sourceOptions) configure(cfg *load.Config) {
 	env := goenv.Read()
-	return goenv.SplitTags(cmp.Or(o.tags, env.Flag("tags"))), modfetch.Settings(env, o.mod, os.Stderr)
+	build, err := env.Build(o.given)
+	if err != nil {
+		fail(err)
+		os.Exit(exitUsage)
+	}
+	cfg.Tags, cfg.Linker = build.Tags, build.Linker
+	cfg.Modules = modfetch.Settings(env, build, os.Stderr)
 }
 
 // load loads the program that some files make up, or one directory or import path.
 func (o *sourceOptions) load(cfg *load.Config, names []string) (*load.Program, error) {
-	cfg.Tags, cfg.Modules = o.settings()
+	o.configure(cfg)
 	if namesFile(names[0]) {
 		return cfg.Files(context.Background(), names...)
 	}
 	return cfg.Dir(context.Background(), names[0])
+}
+
+// changeDir carries out a -C that stands before the verb, and returns the other arguments.
+func changeDir(args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	switch f, _ := goenv.ParseFlag(args[0]); {
+	case f.Name == "C" && f.HasValue:
+		return args[1:], os.Chdir(f.Value)
+	case f.Name == "C" && len(args) > 1:
+		return args[2:], os.Chdir(args[1])
+	}
+	return args, nil
 }
 
 func isGoFile(name string) bool { return strings.HasSuffix(name, ".go") }

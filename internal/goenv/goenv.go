@@ -1,4 +1,5 @@
-// Package goenv reads the go command's settings without the go command.
+// Package goenv reads the go command's settings without the go command: its
+// environment, and the flags that all of its building commands share.
 package goenv
 
 import (
@@ -11,6 +12,7 @@ import (
 // An Env holds the settings that decide where modules come from, each as
 // "go env" would print it.
 type Env struct {
+	GOAUTH     string
 	GOFLAGS    string
 	GOMODCACHE string
 	GONOPROXY  string
@@ -31,6 +33,7 @@ func Read() Env {
 		cache = filepath.Join(gopath, "pkg", "mod")
 	}
 	return Env{
+		GOAUTH:     cmp.Or(get("GOAUTH"), "netrc"),
 		GOFLAGS:    get("GOFLAGS"),
 		GOMODCACHE: cache,
 		GONOPROXY:  cmp.Or(get("GONOPROXY"), get("GOPRIVATE")),
@@ -70,34 +73,4 @@ func firstPath(gopath string) string {
 		return filepath.Join(home, "go")
 	}
 	return ""
-}
-
-// Flags splits GOFLAGS into its words. One that holds spaces is in quotes.
-func (e Env) Flags() []string {
-	var words []string
-	for rest := strings.TrimSpace(e.GOFLAGS); rest != ""; rest = strings.TrimSpace(rest) {
-		end := " "
-		if rest[0] == '"' || rest[0] == '\'' {
-			end, rest = rest[:1], rest[1:]
-		}
-		var word string
-		word, rest, _ = strings.Cut(rest, end)
-		words = append(words, word)
-	}
-	return words
-}
-
-// Flag returns the last value that GOFLAGS gives the named flag.
-func (e Env) Flag(name string) (value string) {
-	for _, word := range e.Flags() {
-		if v, ok := strings.CutPrefix(strings.TrimLeft(word, "-"), name+"="); ok {
-			value = v
-		}
-	}
-	return value
-}
-
-// SplitTags splits the value of a -tags flag.
-func SplitTags(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }

@@ -3,7 +3,6 @@ package goenv
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 )
 
@@ -13,7 +12,7 @@ func TestRead(t *testing.T) {
 	if err := os.WriteFile(file, []byte("GOPROXY=from-file\r\nGOPRIVATE=*.corp\r\nGOSUMDB=off\r\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	for _, key := range []string{"GOFLAGS", "GOMODCACHE", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GOWORK"} {
+	for _, key := range []string{"GOAUTH", "GOFLAGS", "GOMODCACHE", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GOWORK"} {
 		t.Setenv(key, "")
 	}
 	t.Setenv("GOENV", file)
@@ -21,6 +20,7 @@ func TestRead(t *testing.T) {
 	t.Setenv("GONOSUMDB", "none")
 	t.Setenv("GOPATH", dir+string(filepath.ListSeparator)+"second")
 	want := Env{
+		GOAUTH:     "netrc",
 		GOMODCACHE: filepath.Join(dir, "pkg", "mod"),
 		GONOPROXY:  "*.corp",
 		GONOSUMDB:  "none",
@@ -30,15 +30,5 @@ func TestRead(t *testing.T) {
 	}
 	if got := Read(); got != want {
 		t.Errorf("got %+v\nwant %+v", got, want)
-	}
-}
-
-func TestFlags(t *testing.T) {
-	env := Env{GOFLAGS: ` -mod=mod  '-tags=a b,c' --mod=vendor -modfile=x`}
-	if got := env.Flag("mod"); got != "vendor" {
-		t.Errorf("-mod is %q", got)
-	}
-	if got := SplitTags(env.Flag("tags")); !slices.Equal(got, []string{"a", "b", "c"}) {
-		t.Errorf("the tags are %q", got)
 	}
 }

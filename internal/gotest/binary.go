@@ -35,8 +35,7 @@ type job struct {
 	Target  load.Target
 	WorkDir string // where "graft test" was run, which errors are relative to
 	Env     goenv.Env
-	Mod     string
-	Tags    []string
+	Build   goenv.Build
 
 	CheckOnly bool // there are no test files, so nothing may run
 }
@@ -52,8 +51,9 @@ func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 		Host:    cfg.Host,
 		Fset:    cfg.Fset,
 		Unsafe:  true,
-		Tags:    j.Tags,
-		Modules: modfetch.Settings(j.Env, j.Mod, progress),
+		Tags:    j.Build.Tags,
+		Linker:  j.Build.Linker,
+		Modules: modfetch.Settings(j.Env, j.Build, progress),
 	}
 }
 

@@ -9,21 +9,25 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/graftgo/graft/internal/goenv"
 )
 
 // options are a parsed command line.
 type options struct {
 	patterns []string
 	args     []string // for each test binary
+	build    goenv.Build
 
-	bench, list, mod, outputDir, tags string
-	failFast, json                    bool
-	verbose                           verbosity
-	jobs                              int
-	timeout                           time.Duration
+	bench, list, outputDir string
+	failFast, json         bool
+	verbose                verbosity
+	jobs                   int
+	timeout                time.Duration
 
 	flags   *flag.FlagSet
 	forward map[string]bool // the flags that the testing package takes, as -test.NAME
+	given   []goenv.Flag    // the build flags on the command line
 }
 
 // A verbosity is the value of -v.
@@ -40,10 +44,9 @@ func (v *verbosity) Set(s string) error {
 	return nil
 }
 
-// refused are the flags of "go test" that Graft cannot honour. To ignore them
-// would be to claim a check that was not made.
-var refused = strings.Fields(`asan c cover covermode coverpkg coverprofile exec fuzz fuzzminimizetime
-	fuzztime gcflags ldflags modfile msan o overlay race toolexec`)
+// refused are the flags that only "go test" has and Graft cannot honour. To ignore
+// them would be to claim a check that was not made.
+var refused = []string{"c", "coverprofile", "fuzz", "fuzzminimizetime", "fuzztime", "o"}
 
 func newOptions() *options {
 	f := flag.NewFlagSet("graft test", flag.ContinueOnError)
@@ -76,69 +79,25 @@ func newOptions() *options {
 	f.VisitAll(func(f *flag.Flag) { o.forward[f.Name] = true })
 
 	f.BoolVar(&o.json, "json", false, "print events in JSON, as go test does")
-	f.StringVar(&o.mod, "mod", "", "module `mode`: readonly, vendor or mod")
 	f.StringVar(&o.outputDir, "outputdir", ".", "put profiles and artifacts in `dir`")
 	f.IntVar(&o.jobs, "p", runtime.GOMAXPROCS(0), "test `n` packages at once")
-	f.StringVar(&o.tags, "tags", "", "a comma-separated `list` of build tags")
-
-	const moot = "has no effect"
-	f.Bool("a", false, moot)
-	f.Bool("buildvcs", false, moot)
-	f.Bool("trimpath", false, moot)
-	f.String("vet", "", moot)
+	f.String("vet", "", "has no effect")
 	return o
 }
 
-// parse reads GOFLAGS and then the command line. As in "go test", flags may
-// stand on both sides of the packages, and what it does not know is left for
-// the test binary.
-func (o *options) parse(goflags, args []string) error {
-	for _, word := range goflags {
-		// GOFLAGS serves all commands, so it may hold flags of others.
-		name, value, hasValue := splitFlag(word)
-		if f := o.flags.Lookup(name); f != nil && (hasValue || isBool(f)) && name != "buildvcs" {
-			if err := o.set(name, value); err != nil {
-				return fmt.Errorf("GOFLAGS: %w", err)
-			}
-		}
+// parse reads GOFLAGS and then the command line.
+func (o *options) parse(env goenv.Env, args []string) error {
+	if err := o.parseDefaults(env); err != nil {
+		return err
 	}
-
-	var others []string
-	closed := false // no more packages may follow
-	for len(args) > 0 {
-		arg := args[0]
-		args = args[1:]
-		name, value, hasValue := splitFlag(arg)
-		f := o.flags.Lookup(name)
-		switch {
-		case name == "" && arg != "--" && !closed:
-			o.patterns = append(o.patterns, arg)
-			continue
-		case name == "":
-			others, args = append(append(others, arg), args...), nil
-		case name == "args":
-			others, args = append(others, args...), nil
-		case name == "h" || name == "help":
-			return flag.ErrHelp
-		case slices.Contains(refused, name):
-			return fmt.Errorf("-%s is not supported", name)
-		case f == nil:
-			others, closed = append(others, arg), true
-			if !hasValue && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-				others, args = append(others, args[0]), args[1:] // perhaps its value
-			}
-		default:
-			if !hasValue && !isBool(f) {
-				if len(args) == 0 {
-					return fmt.Errorf("flag needs an argument: -%s", name)
-				}
-				value, args = args[0], args[1:]
-			}
-			if err := o.set(name, value); err != nil {
-				return err
-			}
-		}
-		closed = closed || o.patterns != nil
+	goenv.DeclareBuildFlags(o.flags, &o.given)
+	others, err := o.parseArgs(args)
+	if err != nil {
+		return err
+	}
+	o.build, err = env.Build(o.given)
+	if err != nil {
+		return err
 	}
 	if o.jobs < 1 {
 		return fmt.Errorf("-p must be a positive integer: %d", o.jobs)
@@ -146,27 +105,90 @@ func (o *options) parse(goflags, args []string) error {
 	return o.makeArgs(others)
 }
 
-// splitFlag takes a flag apart. The name is empty if arg is not a flag, and the
-// value is "true" if it has none.
-func splitFlag(arg string) (name, value string, hasValue bool) {
-	if !strings.HasPrefix(arg, "-") {
-		return "", "", false
+// parseDefaults sets the flags that GOFLAGS has for testing, as opposed to building.
+func (o *options) parseDefaults(env goenv.Env) error {
+	defaults, err := env.Flags()
+	if err != nil {
+		return err
 	}
-	name, value, hasValue = strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
-	if !hasValue {
-		value = "true"
+	for _, f := range defaults {
+		f.Name = o.plainName(f.Name)
+		known := o.flags.Lookup(f.Name)
+		switch {
+		case slices.Contains(refused, f.Name):
+			return fmt.Errorf("-%s (from GOFLAGS) is not supported", f.Name)
+		case known == nil:
+		case !f.HasValue && !isBool(known):
+			return fmt.Errorf("flag needs an argument: -%s (from GOFLAGS)", f.Name)
+		default:
+			if err := o.set(f); err != nil {
+				return fmt.Errorf("GOFLAGS: %w", err)
+			}
+		}
 	}
-	return strings.TrimPrefix(name, "test."), value, hasValue
+	return nil
+}
+
+// parseArgs reads the command line. As in "go test", flags may stand on both sides of
+// the packages. It returns what it does not know, which is left for the test binary.
+func (o *options) parseArgs(args []string) (others []string, err error) {
+	closed := false // no more packages may follow
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		f, isFlag := goenv.ParseFlag(arg)
+		f.Name = o.plainName(f.Name)
+		known := o.flags.Lookup(f.Name)
+		switch {
+		case !isFlag && arg != "--" && !closed:
+			o.patterns = append(o.patterns, arg)
+			continue
+		case !isFlag:
+			return slices.Concat(others, []string{arg}, args), nil
+		case f.Name == "args":
+			return append(others, args...), nil
+		case f.Name == "h" || f.Name == "help":
+			return nil, flag.ErrHelp
+		case slices.Contains(refused, f.Name):
+			return nil, fmt.Errorf("-%s is not supported", f.Name)
+		case known == nil:
+			others, closed = append(others, arg), true
+			if !f.HasValue && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+				others, args = append(others, args[0]), args[1:] // perhaps its value
+			}
+		default:
+			if !f.HasValue && !isBool(known) {
+				if len(args) == 0 {
+					return nil, fmt.Errorf("flag needs an argument: -%s", f.Name)
+				}
+				f.Value, args = args[0], args[1:]
+			}
+			if err := o.set(f); err != nil {
+				return nil, err
+			}
+		}
+		closed = closed || o.patterns != nil
+	}
+	return others, nil
+}
+
+// plainName drops the prefix that a flag of the testing package may be written with.
+func (o *options) plainName(name string) string {
+	plain := strings.TrimPrefix(name, "test.")
+	if o.forward[plain] || plain == "outputdir" || slices.Contains(refused, plain) {
+		return plain
+	}
+	return name
 }
 
 func isBool(f *flag.Flag) bool {
-	_, ok := f.Value.(interface{ IsBoolFlag() bool })
-	return ok
+	value, ok := f.Value.(interface{ IsBoolFlag() bool })
+	return ok && value.IsBoolFlag()
 }
 
-func (o *options) set(name, value string) error {
-	if err := o.flags.Set(name, value); err != nil {
-		return fmt.Errorf("invalid value %q for flag -%s: %w", value, name, err)
+func (o *options) set(f goenv.Flag) error {
+	if err := o.flags.Set(f.Name, f.Value); err != nil {
+		return fmt.Errorf("invalid value %q for flag -%s: %w", f.Value, f.Name, err)
 	}
 	return nil
 }

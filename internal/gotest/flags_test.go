@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/graftgo/graft/internal/goenv"
 )
 
 func TestFlags(t *testing.T) {
@@ -18,17 +20,29 @@ func TestFlags(t *testing.T) {
 		"a -- -v":                      "[a] [-test.short=true -- -v]",
 		"-run":                         "flag needs an argument: -run",
 		"-count x":                     `invalid value "x" for flag -count: parse error`,
+		"-modcacherw ./... -x":         "[./...] [-test.short=true]",
+		"-pgo off -work a b":           "[a b] [-test.short=true]",
+		"-test.fuzz=X":                 "-fuzz is not supported",
 		"-race":                        "-race is not supported",
 	} {
 		o := newOptions()
 		var got string
-		if err := o.parse([]string{"-short", "-buildvcs=auto", "-modcacherw"}, strings.Fields(line)); err != nil {
+		if err := o.parse(goenv.Env{GOFLAGS: "-short -buildvcs=auto -modcacherw"}, strings.Fields(line)); err != nil {
 			got = err.Error()
 		} else {
 			got = fmt.Sprint(o.patterns, o.args[3:])
 		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestRefusedInGOFLAGS(t *testing.T) {
+	for _, name := range []string{"-race", "-cover", "-coverprofile=c.out", "-fuzz=X"} {
+		err := newOptions().parse(goenv.Env{GOFLAGS: name}, nil)
+		if err == nil || !strings.Contains(err.Error(), "(from GOFLAGS) is not supported") {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

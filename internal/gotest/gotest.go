@@ -47,10 +47,10 @@ func Main(args []string, cfg Config) int {
 
 	env := goenv.Read()
 	o := newOptions()
-	if err := o.parse(env.Flags(), args); errors.Is(err, flag.ErrHelp) {
+	if err := o.parse(env, args); errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(cfg.Stderr, "usage: graft test [FLAGS] [PACKAGES] [FLAGS] [-args ARGS]")
 		o.flags.SetOutput(cfg.Stderr)
-		o.flags.PrintDefaults()
+		goenv.PrintDefaults(o.flags)
 		return 2
 	} else if err != nil {
 		fmt.Fprintf(cfg.Stderr, "graft test: %v\nRun 'graft test -h' for the flags.\n", err)
@@ -62,7 +62,7 @@ func Main(args []string, cfg Config) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
-	s := &session{options: o, cfg: cfg, job: job{Env: env, Mod: o.mod, Tags: goenv.SplitTags(o.tags)}}
+	s := &session{options: o, cfg: cfg, job: job{Env: env, Build: o.build}}
 	if err := s.testAll(ctx); err != nil {
 		fmt.Fprintf(cfg.Stderr, "graft test: %v\n", err)
 		return 1

@@ -87,6 +87,7 @@ func (l *loader) check(u *unit) {
 	for _, s := range u.files {
 		c.readDirectives(s.ast)
 	}
+	c.setStrings()
 	c.checkBodies()
 	c.checkVariables(u.Types.Scope())
 	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {

@@ -16,6 +16,9 @@ import (
 // hidden reports whether the go command overlooks a file or directory.
 func hidden(name string) bool { return name[0] == '.' || name[0] == '_' }
 
+// notAPackage, as the name in a package clause, makes the go command overlook the file.
+const notAPackage = "documentation"
+
 // selectFiles reads the Go files of u's directory that the build constraints
 // admit, and notes the assembly files that they do.
 func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
@@ -67,13 +70,18 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 	return files, nil
 }
 
-// readDir reads and parses the package in u's directory. As when cgo is off in
-// the go command, it leaves out the files that import "C".
+// readDir reads and parses the package in u's directory.
 func (l *loader) readDir(u *unit, tests bool) error {
 	files, err := l.selectFiles(u, tests)
 	if err != nil {
 		return err
 	}
+	return l.parsePackage(u, files)
+}
+
+// parsePackage makes u of the given files. As when cgo is off in the go command,
+// it leaves out those that import "C".
+func (l *loader) parsePackage(u *unit, files []*source) error {
 	l.parse(files)
 	if err := l.ctx.Err(); err != nil {
 		return err
@@ -81,6 +89,8 @@ func (l *loader) readDir(u *unit, tests bool) error {
 	for _, s := range files {
 		if spec := importOf(s.ast, "C"); spec != nil {
 			u.cgo = spec
+		} else if s.ast.Name.Name == notAPackage {
+			u.excluded = true
 		} else {
 			u.files = append(u.files, s)
 		}
@@ -98,7 +108,11 @@ func (l *loader) readDir(u *unit, tests bool) error {
 
 // readNamed reads and parses the package made of the named files.
 func (l *loader) readNamed(u *unit, names []string) error {
+	var files []*source
 	for _, name := range names {
+		if len(names) > 1 && hidden(filepath.Base(name)) {
+			continue // a shell's *.go finds these too
+		}
 		switch filepath.Ext(name) {
 		case ".s", ".S":
 			return fmt.Errorf("%s: assembly files are not supported", shorten(name))
@@ -109,18 +123,9 @@ func (l *loader) readNamed(u *unit, names []string) error {
 		if err != nil {
 			return err
 		}
-		u.files = append(u.files, s)
+		files = append(files, s)
 	}
-	l.parse(u.files)
-	if err := l.ctx.Err(); err != nil {
-		return err
-	}
-	for _, s := range u.files {
-		if u.cgo = importOf(s.ast, "C"); u.cgo != nil {
-			return ErrorList{l.refuseCgo(u)}
-		}
-	}
-	return l.namePackage(u)
+	return l.parsePackage(u, files)
 }
 
 // namePackage finds the name that u's files agree on, and moves those of the

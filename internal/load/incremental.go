@@ -30,7 +30,7 @@ type Incremental struct {
 // Incremental returns a loader for text that may import what a package in the
 // given directory may. With no directory it may import only host packages.
 func (c *Config) Incremental(dir string) *Incremental {
-	inc := &Incremental{cfg: c, dir: dir, units: make(map[string]*unit), begun: make(map[*Package]bool)}
+	inc := &Incremental{cfg: c, tree: c.osTree(), dir: dir, units: make(map[string]*unit), begun: make(map[*Package]bool)}
 	if dir == "" {
 		inc.tree, inc.dir = srcfs.Of(embed.FS{}), "."
 	}

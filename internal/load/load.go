@@ -9,10 +9,10 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/modules"
 	"github.com/graftgo/graft/internal/srcfs"
 )
@@ -39,6 +39,7 @@ type Config struct {
 	Unsafe bool           // allow unsafe, syscall and go:linkname
 	Main   bool           // the root must be package main and declare func main
 	Tags   []string       // further build tags
+	Linker goenv.Linker
 
 	// Modules says how to reach the module cache. [Config.FS] ignores it.
 	Modules modules.Settings
@@ -71,18 +72,21 @@ func (c *Config) Files(ctx context.Context, names ...string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.load(ctx, srcfs.Tree{}, t)
+	return c.load(ctx, c.osTree(), t)
 }
 
 // Dir loads the package in a directory of the operating system. If there is no
-// such directory, dir may be an import path in the working directory's module.
+// such directory, dir may be an import path in the working directory's module, or
+// a pattern that matches one package.
 func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
-	t, err := newTarget(dir, srcfs.Tree{}.IsDir(dir) || isDirPattern(dir))
+	t, err := c.soleTarget(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	return c.load(ctx, srcfs.Tree{}, t)
+	return c.load(ctx, c.osTree(), t)
 }
+
+func (c *Config) osTree() srcfs.Tree { return srcfs.OS(c.Modules.Overlay) }
 
 // FS loads the package in a directory of fsys, reading nothing outside fsys.
 // Without a go.mod, a package's import path is its directory.
@@ -132,8 +136,7 @@ func (c *Config) newLoader(ctx context.Context, tree srcfs.Tree) *loader {
 
 // openRoot opens the workspace and returns the target's unit, as yet unread.
 func (l *loader) openRoot(t Target) (*unit, error) {
-	var err error
-	if l.ws, err = modules.Open(l.tree, t.From, l.cfg.Modules); err != nil {
+	if err := l.openWorkspace(t); err != nil {
 		return nil, err
 	}
 	if t.Files != nil {
@@ -150,31 +153,53 @@ func (l *loader) openRoot(t Target) (*unit, error) {
 	return l.newUnit(loc, nil), nil
 }
 
+// openWorkspace opens that of the working directory if the target belongs to it,
+// as the go command does. Where that would refuse, the target gets its own.
+func (l *loader) openWorkspace(t Target) (err error) {
+	if t.WorkDir != "" && t.WorkDir != t.From {
+		l.ws, err = modules.Open(l.tree, t.WorkDir, l.cfg.Modules)
+		if err == nil && l.ws.Has(t.From) {
+			return nil
+		}
+	}
+	l.ws, err = modules.Open(l.tree, t.From, l.cfg.Modules)
+	if err != nil && t.Files != nil && l.cfg.Modules.ModFile != "" && t.WorkDir != "" {
+		// -modfile is meant for the working directory's module.
+		l.ws, err = modules.Open(l.tree, t.WorkDir, l.cfg.Modules)
+	}
+	return err
+}
+
 func (l *loader) locate(t Target) (modules.Location, error) {
-	if t.Import == "" {
-		return l.ws.Locate()
+	if t.Import != "" {
+		if l.cfg.Host.Has(t.Import) {
+			return modules.Location{}, fmt.Errorf("package %s is built in and has no source here", t.Import)
+		}
+		return l.resolve(t.Import)
 	}
-	if l.cfg.Host.Has(t.Import) {
-		return modules.Location{}, fmt.Errorf("package %s is built in and has no source here", t.Import)
+	if importPath, ok := l.ws.ImportPath(t.From); ok {
+		return l.ws.Import(l.ctx, importPath, t.From)
 	}
-	return l.resolve(t.Import)
+	return l.ws.Locate()
 }
 
 // openFiles is openRoot for named files. They use the module that they lie in,
 // so that a script works from anywhere, or else the working directory's.
 func (l *loader) openFiles(t Target) (*unit, error) {
-	loc, err := l.ws.Locate()
-	if wd, _ := os.Getwd(); (err != nil || !l.ws.InModule()) && wd != "" && wd != t.From {
-		if l.ws, err = modules.Open(l.tree, wd, l.cfg.Modules); err != nil {
+	place, inModule := l.ws.ImportPath(t.From)
+	if !inModule && t.WorkDir != "" && t.WorkDir != t.From {
+		here, err := modules.Open(l.tree, t.WorkDir, l.cfg.Modules)
+		if err != nil {
 			return nil, err
 		}
+		l.ws = here
 	}
 	u := l.newUnit(modules.Location{
 		ImportPath: commandLine,
 		Dir:        t.From,
 		Module:     modules.Module{GoVersion: modules.Latest()},
 	}, nil)
-	u.place = loc.ImportPath
+	u.place = place
 	return u, nil
 }
 
@@ -208,7 +233,7 @@ func (l *loader) finish(root *unit, debugged ...*unit) (*Program, error) {
 	for _, u := range order {
 		l.prog.Packages = append(l.prog.Packages, u.Package)
 	}
-	l.prog.Root, l.prog.Origin = root.Package, Origin{root.ImportPath, root.Module.Path}
+	l.prog.Root, l.prog.Origin = root.Package, l.origin(root)
 	return l.prog, nil
 }
 

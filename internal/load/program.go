@@ -38,9 +38,6 @@ type Program struct {
 	files []*token.File
 }
 
-// An Origin is the import path of a program's root, and the path of its module, if any.
-type Origin struct{ Package, Module string }
-
 // Release takes the program's files out of its file set, so that a long-lived
 // set does not grow with each load. Their positions mean nothing afterwards.
 // They are not used again, which costs nothing: a position has 63 bits.
@@ -65,6 +62,7 @@ type Package struct {
 
 	// Embeds gives the content of each variable under a //go:embed line. A
 	// string or a byte slice has one file. An embed.FS has its whole table.
+	// A string that [Config.Linker] sets is here too.
 	Embeds map[*types.Var][]EmbedFile
 
 	// Linknames gives the symbol, such as "runtime.nanotime", that a

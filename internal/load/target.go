@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,25 +15,60 @@ import (
 	"github.com/graftgo/graft/internal/srcfs"
 )
 
-// A Target names a package in a way that does not depend on the working
+// A Target names a package in a way that survives a change of the working
 // directory. With only From set, it is the package in that directory.
 type Target struct {
-	From   string   // the directory whose module applies
-	Import string   // an import path in that module's graph
-	Files  []string // or the files that make up the package, all in From
+	From    string   // the directory whose module applies
+	Import  string   // an import path in that module's graph
+	Files   []string // or the files that make up the package, all in From
+	WorkDir string   // where the package was named, if anywhere
 }
 
 func isDirPattern(arg string) bool {
 	return build.IsLocalImport(filepath.ToSlash(arg)) || filepath.IsAbs(arg)
 }
 
-func newTarget(arg string, isDir bool) (Target, error) {
-	if isDir {
-		dir, err := filepath.Abs(arg)
-		return Target{From: dir}, err
+func dirTarget(dir string) (Target, error) {
+	wd, _ := os.Getwd() // an absolute name does without
+	dir, err := filepath.Abs(dir)
+	if err == nil && !inModule(dir) {
+		dir = followIntoModule(dir)
 	}
+	return Target{From: dir, WorkDir: wd}, err
+}
+
+func importTarget(importPath string) (Target, error) {
 	wd, err := os.Getwd()
-	return Target{From: wd, Import: path.Clean(arg)}, err
+	return Target{From: wd, Import: path.Clean(importPath), WorkDir: wd}, err
+}
+
+// soleTarget returns the one package that an argument of "run" stands for.
+func (c *Config) soleTarget(ctx context.Context, arg string) (Target, error) {
+	if c.osTree().IsDir(arg) && !strings.HasSuffix(arg, "...") {
+		return dirTarget(arg)
+	}
+	targets, err := c.newLoader(ctx, c.osTree()).match(arg)
+	switch {
+	case err != nil:
+		return Target{}, err
+	case len(targets) == 0:
+		return Target{}, fmt.Errorf("pattern %s matches no program", arg)
+	case len(targets) == 1:
+		return targets[0], nil
+	}
+	message := "pattern " + arg + " matches multiple packages:"
+	for _, t := range targets {
+		message += "\n\t" + t.String()
+	}
+	return Target{}, errors.New(message)
+}
+
+// String returns the import path, or else the directory.
+func (t Target) String() string {
+	if t.Import != "" {
+		return t.Import
+	}
+	return shorten(t.From)
 }
 
 func filesTarget(names []string) (Target, error) {
@@ -42,10 +76,14 @@ func filesTarget(names []string) (Target, error) {
 		return Target{}, errors.New("no go files listed")
 	}
 	var t Target
+	t.WorkDir, _ = os.Getwd() // an absolute name does without
 	for _, name := range names {
 		abs, err := filepath.Abs(name)
 		if err != nil {
 			return Target{}, err
+		}
+		if len(names) == 1 && !goCouldRun(abs) {
+			abs = followIntoModule(abs)
 		}
 		dir := filepath.Dir(abs)
 		if t.From != "" && dir != t.From {
@@ -58,116 +96,41 @@ func filesTarget(names []string) (Target, error) {
 	return t, nil
 }
 
-// Match returns the packages that the go command's patterns stand for: a list
-// of Go files, or directories and import paths, in which "..." matches anything.
-// It also returns the patterns that matched nothing.
-func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Target, unmatched []string, err error) {
-	if len(patterns) > 0 && strings.HasSuffix(patterns[0], ".go") && (srcfs.Tree{}).IsFile(patterns[0]) {
-		t, err := filesTarget(patterns)
-		return []Target{t}, nil, err
-	}
-	l := c.newLoader(ctx, srcfs.Tree{})
-	for _, pattern := range patterns {
-		t, err := newTarget(pattern, isDirPattern(pattern))
-		if err != nil {
-			return nil, nil, err
-		}
-		found := []Target{t}
-		if strings.Contains(pattern, "...") {
-			if t.Import == "" {
-				found, err = l.matchDirs(pattern)
-			} else {
-				found, err = l.matchImports(t)
-			}
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("pattern %s: %w", pattern, err)
-		}
-		if found == nil {
-			unmatched = append(unmatched, pattern)
-		}
-		targets = append(targets, found...)
-	}
-	return targets, unmatched, nil
+func inModule(dir string) bool {
+	_, ok := modules.Root(srcfs.Tree{}, dir)
+	return ok
 }
 
-// matchDirs expands a pattern of directories.
-func (l *loader) matchDirs(pattern string) ([]Target, error) {
-	// Only the fixed part is made absolute: the working directory's own name may
-	// have dots in it, and Windows would drop those at the end of the pattern.
-	prefix, _, _ := strings.Cut(pattern, "...")
-	fixed := filepath.Dir(prefix + "x")
-	top, err := filepath.Abs(fixed)
-	if err != nil {
-		return nil, err
+// goCouldRun reports whether name is an ordinary Go file of a module. The go command
+// takes such a file to be where its name says, even if it is a link.
+func goCouldRun(name string) bool {
+	if !strings.HasSuffix(name, ".go") || !inModule(filepath.Dir(name)) {
+		return false
 	}
-	if _, err := l.tree.Stat(top); err != nil {
-		return nil, err
+	if info, err := os.Lstat(name); err != nil || info.Mode()&os.ModeSymlink == 0 {
+		return true
 	}
-	ws, err := modules.Open(l.tree, top, l.cfg.Modules)
-	if err != nil {
-		return nil, err
-	}
-	rel, _ := srcfs.Within(fixed, pattern)
-	match := wildcard("./" + rel)
-	var found []Target
-	l.walk(top, ".", ws.Covers, func(dir, rel string) {
-		if match(rel) {
-			found = append(found, Target{From: dir})
-		}
-	})
-	return found, l.ctx.Err()
+	text, _ := srcfs.Tree{}.ReadText(name)
+	return !strings.HasPrefix(string(text), "#!")
 }
 
-func (l *loader) matchImports(t Target) ([]Target, error) {
-	ws, err := modules.Open(l.tree, t.From, l.cfg.Modules)
+// followIntoModule resolves the symbolic links in a name, if they lead into another
+// module. That is how a script is put on the PATH, and it needs its own requirements.
+func followIntoModule(name string) string {
+	real, err := filepath.EvalSymlinks(name)
 	if err != nil {
-		return nil, err
+		return name
 	}
-	prefix, _, _ := strings.Cut(t.Import, "...")
-	trees, err := ws.Trees(l.ctx, strings.TrimSuffix(prefix, "/"))
-	if err != nil {
-		return nil, err
+	realRoot, ok := modules.Root(srcfs.Tree{}, real)
+	if !ok {
+		return name
 	}
-	match := wildcard(t.Import)
-	var found []Target
-	for _, top := range trees {
-		oneModule := func(dir string) bool { return !l.tree.IsFile(filepath.Join(dir, "go.mod")) }
-		l.walk(top.Dir, ".", oneModule, func(_, rel string) {
-			if importPath := path.Join(top.ImportPath, rel); match(importPath) {
-				found = append(found, Target{From: t.From, Import: importPath})
-			}
-		})
-	}
-	slices.SortFunc(found, func(a, b Target) int { return strings.Compare(a.Import, b.Import) })
-	return found, l.ctx.Err()
-}
-
-// walk visits the packages at and below dir that a wildcard can match.
-func (l *loader) walk(dir, rel string, enter func(dir string) bool, visit func(dir, rel string)) {
-	if l.ctx.Err() != nil {
-		return
-	}
-	// A package that cannot be read still matches, so that its error is seen.
-	files, err := l.selectFiles(&unit{Location: modules.Location{Dir: dir}}, true)
-	if len(files) > 0 || err != nil {
-		visit(dir, rel)
-	}
-	entries, _ := l.tree.ReadDir(dir)
-	for _, e := range entries {
-		name := e.Name()
-		if sub := filepath.Join(dir, name); e.IsDir() && !hidden(name) && name != "testdata" && name != "vendor" && enter(sub) {
-			l.walk(sub, rel+"/"+name, enter, visit)
+	// The links may all lie above the module, and then they change nothing.
+	if root, ok := modules.Root(srcfs.Tree{}, filepath.Dir(name)); ok {
+		rel, _ := filepath.Rel(root, name)
+		if resolved, _ := filepath.EvalSymlinks(root); resolved == realRoot && real == filepath.Join(realRoot, rel) {
+			return name
 		}
 	}
-}
-
-// wildcard returns the test for a pattern. "x/..." matches x itself too.
-func wildcard(pattern string) func(string) bool {
-	pattern, below := strings.CutSuffix(pattern, "/...")
-	expr := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD")), `\.\.\.`, ".*")
-	if below {
-		expr += "(/.*)?"
-	}
-	return regexp.MustCompile("^" + expr + "$").MatchString
+	return real
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/modules"
-	"github.com/graftgo/graft/internal/srcfs"
 )
 
 // Tests are the parsed test files of a package.
@@ -30,7 +29,7 @@ type Tests struct {
 // A program holds one package for each import path, so a package that both
 // imports this one and is imported by its external test sees the test files too.
 func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
-	l := c.newLoader(ctx, srcfs.Tree{})
+	l := c.newLoader(ctx, c.osTree())
 	tests := &Tests{l: l}
 	if err := tests.read(t); err != nil {
 		_, err = l.fail(err)
@@ -41,9 +40,7 @@ func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
 
 func (t *Tests) read(target Target) error {
 	l := t.l
-	if t.ImportPath = target.Import; t.ImportPath == "" {
-		t.ImportPath = shorten(target.From)
-	}
+	t.ImportPath = target.String()
 	self, err := l.openRoot(target)
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/graftgo/graft/internal/goenv"
+	"github.com/graftgo/graft/internal/modules"
 )
 
 // The capital letter has to be escaped in addresses and file names.
@@ -39,6 +40,8 @@ type world struct {
 	*testing.T
 	dir, sums string
 	env       goenv.Env
+	build     goenv.Build
+	addSums   bool
 	served    map[string][]byte // by extension
 	requests  atomic.Int32
 }
@@ -103,11 +106,11 @@ func (w *world) write(name, text string) {
 // fetch gets lib as a new process would, and returns what that prints.
 func (w *world) fetch() (string, error) {
 	var progress strings.Builder
-	store, err := Settings(w.env, "", &progress).OpenStore([]string{filepath.Join(w.dir, "go.sum")})
+	store, err := Settings(w.env, w.build, &progress).OpenStore(modules.Sums{Files: []string{filepath.Join(w.dir, "go.sum")}, Add: w.addSums})
 	if err != nil {
 		return "", err
 	}
-	dir, err := store.Dir(w.Context(), lib)
+	dir, _, err := store.Dir(w.Context(), lib)
 	if err != nil {
 		return "", err
 	}
@@ -189,7 +192,7 @@ func TestRefusals(t *testing.T) {
 			w := newWorld(t)
 			spoil(w)
 			w.mustFail(want)
-			if left := w.cached(); left != nil {
+			if left := strings.Join(w.cached(), " "); left != "" && left != "v1.0.0.lock" {
 				t.Errorf("left in the cache: %s", left)
 			}
 			if strings.Contains(want, "GO") && w.requests.Load() != 0 {
@@ -245,7 +248,7 @@ func TestConcurrent(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if got, want := strings.Join(w.cached(), " "), "v1.0.0.info v1.0.0.mod v1.0.0.zip v1.0.0.ziphash go.mod lib.go"; got != want {
+	if got, want := strings.Join(w.cached(), " "), "v1.0.0.info v1.0.0.lock v1.0.0.mod v1.0.0.zip v1.0.0.ziphash go.mod lib.go"; got != want {
 		t.Errorf("the cache holds %s, want %s", got, want)
 	}
 }
@@ -256,7 +259,7 @@ func TestAddSums(t *testing.T) {
 		secret, public, err := note.GenerateKey(rand.Reader, "localhost")
 		check(t, err)
 		db := sumdb.NewTestServer(secret, func(string, string) ([]byte, error) { return []byte(edit(w.sums)), nil })
-		w.env.GOSUMDB, w.env.GOFLAGS = public+" "+w.serve(sumdb.NewServer(db).ServeHTTP), "-mod=mod"
+		w.env.GOSUMDB, w.addSums = public+" "+w.serve(sumdb.NewServer(db).ServeHTTP), true
 		w.write("go.sum", "")
 		return w
 	}

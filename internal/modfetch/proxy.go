@@ -1,13 +1,13 @@
 package modfetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -50,18 +50,14 @@ func (s *store) download(ctx context.Context, e entry, ext string, limit int64, 
 			}
 			break
 		}
-		var body io.ReadCloser
 		var rejected error
-		if body, last = open(ctx, proxy, e.url+ext); last == nil {
-			last = create(e.file+ext, func(f *os.File) error {
-				if err := copyAtMost(f, body, limit); err != nil {
-					return err
-				}
-				rejected = verify(f.Name())
-				return rejected
-			})
-			body.Close()
-		}
+		last = create(e.file+ext, func(f *os.File) error {
+			if err := s.get(ctx, proxy, e.url+ext, f, limit); err != nil {
+				return err
+			}
+			rejected = verify(f.Name())
+			return rejected
+		})
 		// A bad checksum is not for the next proxy to put right.
 		if last == nil || rejected != nil {
 			return last
@@ -76,58 +72,30 @@ func (s *store) download(ctx context.Context, e entry, ext string, limit int64, 
 	return fmt.Errorf("%v: %w", e.Version, last)
 }
 
-func copyAtMost(dst io.Writer, src io.Reader, limit int64) error {
-	n, err := io.Copy(dst, io.LimitReader(src, limit+1))
-	if n > limit {
-		return fmt.Errorf("download is larger than the limit of %d MB", limit>>20)
-	}
-	return err
-}
-
-// open starts to read a file below a server's address. If the server has no
-// such file, the error is fs.ErrNotExist.
-func open(ctx context.Context, server, path string) (io.ReadCloser, error) {
+// get copies a file of at most limit bytes from below a server's address to dst.
+// If the server has no such file, the error is fs.ErrNotExist.
+func (s *store) get(ctx context.Context, server, path string, dst io.Writer, limit int64) error {
 	if !strings.Contains(server, "://") {
 		server = "https://" + server
 	}
 	u, err := url.Parse(server)
 	if err != nil {
-		return nil, fmt.Errorf("invalid proxy address: %w", errors.Unwrap(err)) // without the password
+		return fmt.Errorf("invalid proxy address: %w", errors.Unwrap(err)) // without the password
 	}
+	u.Path = cmp.Or(u.Path, "/")
 	u = u.JoinPath(path)
-	if u.Scheme == "file" {
-		if runtime.GOOS == "windows" {
-			u.Path = strings.TrimPrefix(u.Path, "/")
-		}
-		return os.Open(filepath.FromSlash(u.Path))
+	if u.Scheme != "file" {
+		return request{u.String(), s.loginFor(u)}.fetch(ctx, dst, limit)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+
+	if runtime.GOOS == "windows" {
+		u.Path = strings.TrimPrefix(u.Path, "/")
+	}
+	f, err := os.Open(filepath.FromSlash(u.Path))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// The program shares this process, and must find http.DefaultClient unused
-	// and no connection left open.
-	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
-	resp, err := client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	if resp.StatusCode != http.StatusOK {
-		resp.Body.Close()
-		return nil, &statusError{u.Redacted(), resp.StatusCode}
-	}
-	return resp.Body, nil
-}
-
-type statusError struct {
-	url  string
-	code int
-}
-
-func (e *statusError) Error() string {
-	return fmt.Sprintf("reading %s: %d %s", e.url, e.code, http.StatusText(e.code))
-}
-
-func (e *statusError) Is(target error) bool {
-	return target == fs.ErrNotExist && (e.code == http.StatusNotFound || e.code == http.StatusGone)
+	defer f.Close()
+	_, err = io.Copy(&limitedWriter{dst: dst, limit: limit}, f)
+	return err
 }

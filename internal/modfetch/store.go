@@ -5,7 +5,6 @@ package modfetch
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,29 +20,29 @@ import (
 
 	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/modules"
+	"github.com/graftgo/graft/internal/srcfs"
 )
 
-// Settings returns the settings for a load in the given environment. The -mod
-// flag, if not empty, overrides that of GOFLAGS. Each download is announced on
-// progress.
-func Settings(env goenv.Env, mod string, progress io.Writer) modules.Settings {
-	mod = cmp.Or(mod, env.Flag("mod"))
+// Settings returns the settings for a load with the given environment and flags.
+// Each download is announced on progress.
+func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Settings {
+	open := func(where modules.Sums) (modules.Store, error) {
+		if !filepath.IsAbs(env.GOMODCACHE) {
+			return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
+		}
+		sums, err := readSums(srcfs.OS(build.Overlay), where.Files)
+		s := &store{env: env, build: build, sums: sums, progress: progress, verified: make(map[module.Version]string)}
+		if where.Add {
+			s.addTo = where.Files[0]
+		}
+		return s, err
+	}
 	return modules.Settings{
-		Mod:  mod,
-		Work: env.GOWORK,
-		OpenStore: func(sumFiles []string) (modules.Store, error) {
-			if !filepath.IsAbs(env.GOMODCACHE) {
-				return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
-			}
-			sums, err := readSums(sumFiles)
-			return &store{
-				env:      env,
-				sums:     sums,
-				addSums:  mod == "mod",
-				progress: progress,
-				dirs:     make(map[module.Version]string),
-			}, err
-		},
+		Mod:       build.Mod,
+		ModFile:   build.ModFile,
+		Overlay:   build.Overlay,
+		Work:      env.GOWORK,
+		OpenStore: open,
 	}
 }
 
@@ -53,17 +52,23 @@ func Settings(env goenv.Env, mod string, progress io.Writer) modules.Settings {
 //	cache/download/example.com/m/@v/v1.0.0.mod        its go.mod
 //	                                v1.0.0.zip        the source as published
 //	                                v1.0.0.ziphash    the checksum of that
-//	                                v1.0.0.partial    the go command is still unpacking
+//	                                v1.0.0.partial    the source is not all there
+//	                                v1.0.0.lock       held to change any but the go.mod
 //
-// Everything is checked before it gets its final name, and gets that by a
-// rename. So other processes may use the cache at the same time, and one that
-// dies leaves nothing half written under a name that counts.
+// The go command unpacks in place, so only the lock tells whether a partial module
+// is abandoned or still being written. A complete one never changes, and is read
+// with no lock.
+//
+// Here everything is checked before it gets its final name, and gets that by a
+// rename. So a process that dies leaves nothing half written under a name that counts.
 type store struct {
 	env      goenv.Env
-	sums     *sums
-	addSums  bool // a module that go.sum lacks may be added to it
+	build    goenv.Build
 	progress io.Writer
-	dirs     map[module.Version]string // those known to be good
+
+	sums     sums
+	addTo    string                    // the file for missing checksums; empty if those are errors
+	verified map[module.Version]string // the checksum of each module known to be good
 }
 
 // An entry names the files of one module version in the cache.
@@ -122,28 +127,28 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 }
 
 // Dir implements [modules.Store].
-func (s *store) Dir(ctx context.Context, m module.Version) (string, error) {
-	if dir, ok := s.dirs[m]; ok {
-		return dir, nil
-	}
+func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err error) {
 	e, err := s.entry(m)
 	if err != nil {
-		return "", err
+		return "", "", err
+	}
+	if sum, ok := s.verified[m]; ok {
+		return e.dir, sum, nil
 	}
 	if err := s.needSum(m); err != nil {
-		return "", err
+		return "", "", err
 	}
-	// Like the go command, trust the recorded checksum of what is unpacked.
-	if hash, readErr := os.ReadFile(e.file + ".ziphash"); readErr == nil && e.unpacked() {
-		err = s.verify(ctx, m, strings.TrimSpace(string(hash)))
+	sum, ok := e.complete()
+	if ok {
+		err = s.verify(ctx, m, sum)
 	} else {
-		err = s.install(ctx, e)
+		sum, err = s.install(ctx, e)
 	}
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	s.dirs[m] = e.dir
-	return e.dir, nil
+	s.verified[m] = sum
+	return e.dir, sum, nil
 }
 
 func exists(name string) bool {
@@ -151,69 +156,96 @@ func exists(name string) bool {
 	return err == nil
 }
 
+// unpacked reports whether all of the source is there. The order matters: whoever
+// unpacks in place makes the marker before the directory.
 func (e entry) unpacked() bool { return exists(e.dir) && !exists(e.file+".partial") }
 
-// install unpacks a module, from the zip file in the cache or else a new one.
-func (s *store) install(ctx context.Context, e entry) error {
-	var hash string
+// complete returns the checksum of a module that is ready for use. Like the go
+// command, it trusts the recorded one and does not read the source.
+func (e entry) complete() (sum string, ok bool) {
+	const length = len("h1:") + 44 // SHA-256 in base64
+	text, _ := os.ReadFile(e.file + ".ziphash")
+	sum = strings.TrimSpace(string(text))
+	return sum, len(sum) == length && strings.HasPrefix(sum, "h1:") && e.unpacked()
+}
+
+// install makes a module complete, and returns its checksum.
+func (s *store) install(ctx context.Context, e entry) (string, error) {
+	lock, err := lockToWrite(ctx, e.file+".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if sum, ok := e.complete(); ok {
+		return sum, s.verify(ctx, e.Version, sum) // whoever had the lock did the work
+	}
+	sum, err := s.fetchZip(ctx, e)
+	if err != nil {
+		return "", err
+	}
+	// With no checksum on record, nothing says that the directory came from this zip file.
+	if !e.unpacked() || !exists(e.file+".ziphash") {
+		if err := s.unpack(e); err != nil {
+			return "", err
+		}
+	}
+	return sum, writeFile(e.file+".ziphash", []byte(sum))
+}
+
+// fetchZip makes sure that the cache has a good zip file, and returns its checksum.
+func (s *store) fetchZip(ctx context.Context, e entry) (sum string, err error) {
 	verify := func(zip string) (err error) {
 		if _, err := modzip.CheckZip(e.Version, zip); err != nil {
 			return fmt.Errorf("%v: %w", e.Version, err)
 		}
-		if hash, err = dirhash.HashZip(zip, dirhash.Hash1); err != nil {
+		sum, err = dirhash.HashZip(zip, dirhash.Hash1)
+		if err != nil {
 			return err
 		}
-		return s.verify(ctx, e.Version, hash)
+		return s.verify(ctx, e.Version, sum)
 	}
 	if exists(e.file + ".zip") {
-		if err := verify(e.file + ".zip"); err != nil {
-			return err
-		}
-	} else {
-		if s.env.GOPROXY != "off" {
-			fmt.Fprintf(s.progress, "graft: downloading %s %s\n", e.Path, e.Version.Version)
-		}
-		if err := s.download(ctx, e, ".zip", modzip.MaxZipFile, verify); err != nil {
-			return err
-		}
-		// Only the go command reads this, and it can do without.
-		_ = s.download(ctx, e, ".info", modzip.MaxGoMod, func(string) error { return nil })
+		err = verify(e.file + ".zip")
+		return sum, err
 	}
-	if err := writeFile(e.file+".ziphash", []byte(hash)); err != nil {
-		return err
+	if s.env.GOPROXY != "off" {
+		fmt.Fprintf(s.progress, "graft: downloading %s %s\n", e.Path, e.Version.Version)
 	}
-	if e.unpacked() {
-		return nil
+	if err := s.download(ctx, e, ".zip", modzip.MaxZipFile, verify); err != nil {
+		return "", err
 	}
-	return e.unpack()
+	// Only the go command reads this, and it can do without.
+	_ = s.download(ctx, e, ".info", modzip.MaxGoMod, func(string) error { return nil })
+	return sum, nil
 }
 
-func (e entry) unpack() error {
-	parent := filepath.Dir(e.dir)
-	if err := os.MkdirAll(parent, 0o777); err != nil {
+// unpack puts the content of the zip file in the place of whatever is there.
+func (s *store) unpack(e entry) error {
+	// The lock keeps others from this name, and the go command too would clear it away.
+	scratch := e.dir + ".tmp-graft"
+	if err := removeTree(scratch); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(parent, filepath.Base(e.dir)+".tmp-")
-	if err != nil {
+	defer removeTree(scratch)
+	if err := modzip.Unzip(scratch, e.Version, e.file+".zip"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	fresh := filepath.Join(scratch, "new")
-	if err := modzip.Unzip(fresh, e.Version, e.file+".zip"); err != nil {
+	if err := removeTree(e.dir); err != nil {
 		return err
 	}
-	if exists(e.file + ".partial") {
-		chmodDirs(e.dir, 0o755)
-		if err := errors.Join(os.RemoveAll(e.dir), os.RemoveAll(e.file+".partial")); err != nil {
-			return err
-		}
-	}
-	// To lose a race with another process is as good as to win it.
-	if err := os.Rename(fresh, e.dir); err != nil && !exists(e.dir) {
+	if err := os.Rename(scratch, e.dir); err != nil {
 		return err
 	}
-	chmodDirs(e.dir, 0o555)
-	return nil
+	if !s.build.ModCacheRW {
+		chmodDirs(e.dir, 0o555)
+	}
+	return os.RemoveAll(e.file + ".partial")
+}
+
+// removeTree removes a directory even if it is read-only.
+func removeTree(root string) error {
+	chmodDirs(root, 0o755)
+	return os.RemoveAll(root)
 }
 
 // chmodDirs sets the mode of a tree's directories, as far as it is allowed to.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,6 +18,9 @@ import (
 // publicKey verifies the default checksum database, which GOSUMDB names without
 // a key.
 const publicKey = "sum.golang.org+033de0ae+Ac4zctda0e5eza+HJyk9SxEdh+s3Ux18htTTAD8OuAn8"
+
+// maxReply is far more than any record or tile of the database takes.
+const maxReply = 1 << 20
 
 // lookUp returns the checksum that the database of GOSUMDB gives for key.
 func (s *store) lookUp(ctx context.Context, key module.Version) (string, error) {
@@ -64,9 +67,9 @@ func (s *store) findDatabase(ctx context.Context, name string) (string, error) {
 		if proxy == "direct" {
 			break
 		}
-		body, err := open(ctx, proxy, "sumdb/"+name+"/supported")
+		err := s.get(ctx, proxy, "sumdb/"+name+"/supported", io.Discard, maxReply)
 		if err == nil {
-			return strings.TrimSuffix(proxy, "/") + "/sumdb/" + name, body.Close()
+			return strings.TrimSuffix(proxy, "/") + "/sumdb/" + name, nil
 		}
 		if !anyFailure && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
@@ -84,13 +87,8 @@ type database struct {
 }
 
 func (db *database) ReadRemote(path string) ([]byte, error) {
-	body, err := open(db.ctx, db.address, path)
-	if err != nil {
-		return nil, err
-	}
-	defer body.Close()
 	var buf bytes.Buffer
-	err = copyAtMost(&buf, body, 1<<20)
+	err := db.store.get(db.ctx, db.address, path, &buf, maxReply)
 	return buf.Bytes(), err
 }
 
@@ -104,7 +102,7 @@ func (db *database) ReadConfig(file string) ([]byte, error) {
 	if file == "key" {
 		return []byte(db.key), nil
 	}
-	data, err := os.ReadFile(db.configFile(file))
+	data, err := readLocked(db.ctx, db.configFile(file))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // the empty tree
 	}
@@ -112,19 +110,25 @@ func (db *database) ReadConfig(file string) ([]byte, error) {
 }
 
 func (db *database) WriteConfig(file string, old, new []byte) error {
-	if now, err := db.ReadConfig(file); err != nil {
-		return err
-	} else if !bytes.Equal(now, old) {
-		return sumdb.ErrWriteConflict
-	}
-	return writeFile(db.configFile(file), new)
+	return editLocked(db.ctx, db.configFile(file), func(now []byte) ([]byte, error) {
+		if !bytes.Equal(now, old) {
+			return nil, sumdb.ErrWriteConflict
+		}
+		return new, nil
+	})
 }
 
 func (db *database) cacheFile(file string) string {
 	return filepath.Join(db.store.env.GOMODCACHE, "cache", "download", "sumdb", file)
 }
 
-func (db *database) ReadCache(file string) ([]byte, error) { return os.ReadFile(db.cacheFile(file)) }
+func (db *database) ReadCache(file string) ([]byte, error) {
+	data, err := readLocked(db.ctx, db.cacheFile(file))
+	if err == nil && len(data) == 0 {
+		return nil, fs.ErrNotExist // the go command has created it, and is about to lock it
+	}
+	return data, err
+}
 
 func (db *database) WriteCache(file string, data []byte) {
 	_ = writeFile(db.cacheFile(file), data) // it can be fetched again

@@ -14,69 +14,96 @@ import (
 	"github.com/graftgo/graft/internal/srcfs"
 )
 
-// sums is the content of a workspace's go.sum files. In a key, the version of
-// a go.mod file ends in "/go.mod".
-type sums struct {
-	hashes map[module.Version][]string
-	file   string // the one that takes additions
-}
+// sums is the content of go.sum files. In a key, the version of a go.mod file ends
+// in "/go.mod".
+type sums map[module.Version][]string
 
-func readSums(files []string) (*sums, error) {
-	s := &sums{make(map[module.Version][]string), files[0]}
-	for _, name := range files {
-		data, err := srcfs.Tree{}.ReadText(name)
+// readSums reads the files that exist.
+func readSums(tree srcfs.Tree, names []string) (sums, error) {
+	all := make(sums)
+	for _, name := range names {
+		text, err := readSumFile(tree, name)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		for i, line := range strings.Split(string(data), "\n") {
-			switch words := strings.Fields(line); {
-			case len(words) == 0:
-			case len(words) != 3:
-				return nil, fmt.Errorf("malformed go.sum:\n\t%s:%d: wrong number of fields %d", name, i+1, len(words))
-			default:
-				key := module.Version{Path: words[0], Version: words[1]}
-				s.hashes[key] = append(s.hashes[key], words[2])
-			}
+		if err := all.parse(name, text); err != nil {
+			return nil, err
 		}
 	}
-	return s, nil
+	return all, nil
 }
 
-// hash returns the recorded checksum of the one kind that exists so far.
-func (s *sums) hash(key module.Version) string {
-	for _, h := range s.hashes[key] {
-		if strings.HasPrefix(h, "h1:") {
-			return h
+func readSumFile(tree srcfs.Tree, name string) ([]byte, error) {
+	// Where the file cannot be locked, nobody is writing it under a lock.
+	if lock, err := lockToRead(context.Background(), name); err == nil {
+		defer lock.Close()
+	}
+	return tree.ReadText(name)
+}
+
+func (s sums) parse(name string, text []byte) error {
+	lines := strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n")
+	for i, line := range lines {
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			continue
 		}
+		if len(words) != 3 {
+			return fmt.Errorf("malformed go.sum:\n\t%s:%d: wrong number of fields %d", name, i+1, len(words))
+		}
+		s.add(module.Version{Path: words[0], Version: words[1]}, words[2])
 	}
-	return ""
+	return nil
 }
 
-// add records a checksum, keeping the file in the go command's order.
-func (s *sums) add(key module.Version, hash string) error {
-	own, err := readSums([]string{s.file})
-	if err != nil {
-		return err
+// bogusSum is the checksum of an empty go.mod, which an early go command wrote by
+// mistake for modules that have none. Later ones pass over it.
+const bogusSum = "h1:G7mAYYxgmS0lVkHyy2hEOLQCFB0DlQFTMLWggykrydY="
+
+func (s sums) add(key module.Version, hash string) {
+	if hash != bogusSum && !slices.Contains(s[key], hash) {
+		s[key] = append(s[key], hash)
 	}
-	if own.hash(key) == "" {
-		own.hashes[key] = append(own.hashes[key], hash)
-	}
-	s.hashes[key] = append(s.hashes[key], hash)
-	keys := slices.Collect(maps.Keys(own.hashes))
+}
+
+// hashes returns the recorded checksums of the one kind that exists so far.
+func (s sums) hashes(key module.Version) []string {
+	return slices.DeleteFunc(slices.Clone(s[key]), func(h string) bool { return !strings.HasPrefix(h, "h1:") })
+}
+
+// format returns a go.sum file in the go command's order.
+func (s sums) format() (text []byte) {
+	keys := slices.Collect(maps.Keys(s))
 	module.Sort(keys)
-	var text []byte
-	for _, k := range keys {
-		for _, h := range own.hashes[k] {
-			text = fmt.Appendln(text, k.Path, k.Version, h)
+	for _, key := range keys {
+		for _, hash := range slices.Sorted(slices.Values(s[key])) {
+			text = fmt.Appendln(text, key.Path, key.Version, hash)
 		}
 	}
-	return writeFile(s.file, text)
+	return text
+}
+
+// record adds a checksum to the file that takes additions, as that is by now.
+func (s *store) record(ctx context.Context, key module.Version, hash string) error {
+	if _, overlaid := s.build.Overlay[s.addTo]; overlaid {
+		return fmt.Errorf("%s needs an entry for %v, but is part of the overlay", s.addTo, key)
+	}
+	err := editLocked(ctx, s.addTo, func(text []byte) ([]byte, error) {
+		file := make(sums)
+		err := file.parse(s.addTo, text)
+		file.add(key, hash)
+		return file.format(), err
+	})
+	if err == nil {
+		s.sums.add(key, hash)
+	}
+	return err
 }
 
 // needSum makes sure that there will be something to check key against, before
 // anything is downloaded.
 func (s *store) needSum(key module.Version) error {
-	if s.addSums || s.sums.hash(key) != "" {
+	if s.addTo != "" || len(s.sums.hashes(key)) > 0 {
 		return nil
 	}
 	return fmt.Errorf("missing go.sum entry for %v; to add it, set GOFLAGS=-mod=mod or run:\n\tgo mod download %s", key, key.Path)
@@ -85,8 +112,14 @@ func (s *store) needSum(key module.Version) error {
 // verify checks a checksum against go.sum. One that go.sum lacks is checked
 // against the checksum database, and added.
 func (s *store) verify(ctx context.Context, key module.Version, hash string) error {
-	if want := s.sums.hash(key); want != "" {
-		return compare(key, hash, want, "go.sum")
+	recorded := s.sums.hashes(key)
+	for _, want := range recorded {
+		if err := compare(key, hash, want, "go.sum"); err != nil {
+			return err
+		}
+	}
+	if len(recorded) > 0 {
+		return nil
 	}
 	if s.env.GOSUMDB != "off" && !module.MatchPrefixPatterns(s.env.GONOSUMDB, key.Path) {
 		want, err := s.lookUp(ctx, key)
@@ -97,7 +130,7 @@ func (s *store) verify(ctx context.Context, key module.Version, hash string) err
 			return err
 		}
 	}
-	return s.sums.add(key, hash)
+	return s.record(ctx, key, hash)
 }
 
 func compare(key module.Version, got, want, authority string) error {

@@ -25,6 +25,11 @@ var published = map[string]string{
 	"x.io/old@v1.0.0":   "require x.io/b v1.0.0",
 	"x.io/new@v1.0.0":   "go 1.999",
 	"x.io/a/sub@v1.0.0": "go 1.21",
+	"x.io/a/in@v1.0.0":  "go 1.21",
+	"x.io/e@v1.0.0":     "go 1.21",
+	"x.io/e@v1.1.0":     "go 1.21\nrequire x.io/b v1.0.0",
+	"x.io/cycle@v1.0.0": "require m v1.0.0",
+	"m@v1.0.0":          "require x.io/c v1.1.0",
 }
 
 type fakeStore struct{ fs.FS }
@@ -33,7 +38,9 @@ func (s fakeStore) GoMod(_ context.Context, m module.Version) ([]byte, error) {
 	return fs.ReadFile(s, m.String()+"/go.mod")
 }
 
-func (fakeStore) Dir(_ context.Context, m module.Version) (string, error) { return m.String(), nil }
+func (fakeStore) Dir(_ context.Context, m module.Version) (dir, sum string, err error) {
+	return m.String(), "h1:" + m.Path, nil
+}
 
 func TestResolve(t *testing.T) {
 	type files = map[string]string
@@ -52,7 +59,13 @@ func TestResolve(t *testing.T) {
 		{name: "too new", gomod: "go 1.999", want: "requires go >= 1.999"},
 		{name: "dependency too new", gomod: "go 1.22\nrequire x.io/new v1.0.0", path: "x.io/new", want: "requires go >= 1.999"},
 		{name: "lazy", gomod: "go 1.22\nrequire x.io/a v1.0.0\nrequire x.io/missing v1.0.0", path: "x.io/a/sub", want: "x.io/a@v1.0.0/sub go1.20"},
-		{name: "longest", gomod: "go 1.22\nrequire x.io/a v1.0.0\nrequire x.io/a/sub v1.0.0", path: "x.io/a/sub", want: "x.io/a/sub@v1.0.0 go1.21"},
+		{name: "nested module", gomod: "go 1.22\nrequire x.io/a v1.0.0\nrequire x.io/a/in v1.0.0", path: "x.io/a/in", want: "x.io/a/in@v1.0.0 go1.21"},
+		{name: "ambiguous", gomod: "go 1.22\nrequire x.io/a v1.0.0\nrequire x.io/a/sub v1.0.0", path: "x.io/a/sub", want: "ambiguous import"},
+		{
+			name: "ambiguous with the main module", gomod: "go 1.22\nrequire m/p v0.0.0\nreplace m/p => ../p",
+			files: files{"m/p/p.go": "", "p/go.mod": "module m/p", "p/p.go": ""}, path: "m/p", want: "ambiguous import",
+		},
+		{name: "own published version", gomod: "go 1.16\nrequire x.io/cycle v1.0.0\nrequire x.io/a v1.0.0", path: "x.io/c", want: "x.io/c@v1.1.0 go1.18"},
 		{name: "highest", gomod: "go 1.16\nrequire x.io/a v1.0.0\nrequire x.io/b v1.0.0", path: "x.io/c", want: "x.io/c@v1.1.0 go1.18"},
 		{name: "beyond the roots", gomod: "go 1.22\nrequire x.io/b v1.0.0", path: "x.io/c", want: "x.io/c@v1.1.0 go1.18"},
 		{name: "pruned", gomod: "go 1.22\nrequire x.io/b v1.0.0", path: "x.io/d", want: "not found"},
@@ -87,6 +100,39 @@ func TestResolve(t *testing.T) {
 			files: files{"m/vendor/modules.txt": vendored}, path: "x.io/a", want: "inconsistent vendoring",
 		},
 		{
+			name: "vendor in a file system without a go line", gomod: "require x.io/a v1.0.0",
+			files: files{"m/vendor/modules.txt": vendored, "m/vendor/x.io/a/a.go": ""}, path: "x.io/a", want: "m/vendor/x.io/a go1.19",
+		},
+		{
+			name: "replaced since vendoring", gomod: "go 1.22\nrequire x.io/a v1.0.0\nreplace x.io/a => ../fork",
+			files: files{"m/vendor/modules.txt": vendored}, path: "x.io/a", want: "x.io/a is replaced by ../fork, but vendor/modules.txt has it as not replaced",
+		},
+		{
+			name: "no longer replaced", gomod: "go 1.22\nrequire x.io/a v1.0.0",
+			files: files{"m/vendor/modules.txt": "# x.io/a v1.0.0 => x.io/b v1.0.0\n## explicit\nx.io/a\n"}, path: "x.io/a", want: "is not replaced, but",
+		},
+		{
+			name: "no longer required", gomod: "go 1.22",
+			files: files{"m/vendor/modules.txt": vendored}, path: "x.io/a", want: "no go.mod requires it",
+		},
+		{
+			name: "stale workspace vendor", gomod: "go 1.22\nrequire x.io/a v1.1.0",
+			files: files{"go.work": "use ./m", "vendor/modules.txt": "## workspace\n" + vendored}, path: "x.io/a", want: "go work vendor",
+		},
+		{
+			name: "published member selects", gomod: "go 1.22\nrequire x.io/b v1.0.0\nrequire x.io/c v1.0.0",
+			files: files{"go.work": "use ./m\nuse ./n", "n/go.mod": "module x.io/b\ngo 1.22"}, path: "x.io/c", want: "x.io/c@v1.1.0 go1.18",
+		},
+		{
+			name: "workspace reads below a raised module", gomod: "go 1.22\nrequire x.io/e v1.0.0",
+			files: files{"go.work": "use ./m\nuse ./n", "n/go.mod": "module n\ngo 1.22\nrequire x.io/e v1.1.0"},
+			path:  "x.io/c", want: "x.io/c@v1.1.0 go1.18",
+		},
+		{
+			name: "workspace replaces another version", gomod: "go 1.22\nrequire x.io/c v1.0.0\nreplace x.io/c => x.io/d v1.0.0",
+			files: files{"go.work": "use ./m\nreplace x.io/c v1.1.0 => ./no"}, path: "x.io/c", want: "x.io/d@v1.0.0 go1.19",
+		},
+		{
 			name: "workspace", gomod: "go 1.22\nrequire x.io/a v1.0.0",
 			files: files{"go.work": "go 1.22\nuse ./m\nuse ./n", "n/go.mod": "module x.io/a\ngo 1.21", "n/n.go": ""},
 			path:  "x.io/a", want: "n go1.21",
@@ -119,7 +165,7 @@ func TestResolve(t *testing.T) {
 				fsys[m+"/go.mod"] = &fstest.MapFile{Data: []byte("module " + path + "\n" + text)}
 				fsys[m+"/p.go"], fsys[m+"/sub/p.go"] = &fstest.MapFile{}, &fstest.MapFile{}
 			}
-			c.settings.OpenStore = func([]string) (Store, error) { return fakeStore{fsys}, nil }
+			c.settings.OpenStore = func(Sums) (Store, error) { return fakeStore{fsys}, nil }
 
 			var loc Location
 			w, err := Open(srcfs.Of(fsys), "m", c.settings)

@@ -66,11 +66,11 @@ func (w *Workspace) goMod(ctx context.Context, actual module.Version) ([]byte, e
 }
 
 // requirements returns the require lines that count: not those for an excluded
-// version, nor for a main module, which beats every version.
+// version.
 func (w *Workspace) requirements(file *modfile.File) []module.Version {
 	var list []module.Version
 	for _, r := range file.Require {
-		if !w.exclude[r.Mod] && w.main(r.Mod.Path) == nil {
+		if !w.exclude[r.Mod] {
 			list = append(list, r.Mod)
 		}
 	}
@@ -86,11 +86,17 @@ func (w *Workspace) roots() []module.Version {
 	return list
 }
 
-// raise selects m, unless a later version of it is selected.
+// raise selects m, unless a later version of it is selected. A main module beats
+// every published version of itself, though what those require still counts.
 func (w *Workspace) raise(m module.Version) {
-	if semver.Compare(m.Version, w.selected[m.Path]) > 0 {
+	if w.main(m.Path) == nil && semver.Compare(m.Version, w.selected[m.Path]) > 0 {
 		w.selected[m.Path] = m.Version
 	}
+}
+
+// lazy reports whether the main module's own list can be taken at its word.
+func (w *Workspace) lazy() bool {
+	return w.workFile == "" && prunes(w.goLine) && w.settings.Mod != "mod"
 }
 
 // selectVersions fills in w.selected, reading no go.mod if it can.
@@ -98,65 +104,12 @@ func (w *Workspace) selectVersions(ctx context.Context) error {
 	if w.selected != nil {
 		return nil
 	}
-	if w.workFile != "" || !prunes(w.goLine) || w.settings.Mod == "mod" {
+	if !w.lazy() {
 		return w.readGraph(ctx)
 	}
 	w.selected = make(map[string]string)
 	for _, m := range w.roots() {
 		w.raise(m)
-	}
-	return nil
-}
-
-// readGraph selects versions from the whole requirement graph.
-func (w *Workspace) readGraph(ctx context.Context) (err error) {
-	w.selected = make(map[string]string)
-	defer func() {
-		if w.complete = err == nil; err != nil {
-			w.selected = nil
-		}
-	}()
-
-	// A module reached through an unpruned one is read to the bottom, even if
-	// it was already read by a path that stopped at its requirements.
-	type step struct {
-		module.Version
-		deep bool
-	}
-	var queue []step
-	seen := make(map[step]bool)
-	push := func(m module.Version, deep bool) {
-		w.raise(m)
-		if s := (step{m, deep}); !seen[s] {
-			seen[s] = true
-			queue = append(queue, s)
-		}
-	}
-	for _, main := range w.mains {
-		for _, m := range w.requirements(main.file) {
-			push(m, !prunes(main.GoVersion))
-		}
-	}
-	for len(queue) > 0 {
-		at := queue[0]
-		queue = queue[1:]
-		s, err := w.summary(ctx, at.Version)
-		if err != nil {
-			return err
-		}
-		for _, m := range s.requires {
-			if at.deep || !prunes("go"+s.goLine) {
-				push(m, true)
-			} else {
-				w.raise(m)
-			}
-		}
-		if len(queue) == 0 {
-			// A root that has been raised brings that version's requirements.
-			for _, m := range w.roots() {
-				push(module.Version{Path: m.Path, Version: w.selected[m.Path]}, false)
-			}
-		}
 	}
 	return nil
 }

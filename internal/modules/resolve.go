@@ -7,11 +7,11 @@ import (
 	"iter"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
-
-	"github.com/graftgo/graft/internal/srcfs"
 )
 
 // A Location says where a package is.
@@ -24,74 +24,136 @@ type Location struct {
 // ErrNotFound means that no module of the workspace has the package.
 var ErrNotFound = errors.New("package not found")
 
-// Resolve finds the package with the given import path.
+// Resolve finds the package with the given import path. It is an error for two
+// modules to have it.
 func (w *Workspace) Resolve(ctx context.Context, importPath string) (Location, error) {
 	if !w.InModule() {
 		return w.resolveLoose(importPath)
 	}
+	var found []Location
 	for prefix, rest := range splits(importPath) {
 		if main := w.main(prefix); main != nil && w.provides(main.dir, rest) {
-			return Location{importPath, filepath.Join(main.dir, rest), main.Module}, nil
+			found = append(found, Location{importPath, filepath.Join(main.dir, rest), main.Module})
 		}
 	}
-	if vendor, err := w.vendored(); err != nil {
-		return Location{}, err
-	} else if vendor.dir != "" {
-		return vendor.resolve(w.tree, importPath)
-	}
-	if IsStandard(importPath) && len(w.replace) == 0 {
-		return Location{}, ErrNotFound // no such module can be published
-	}
-
-	if err := w.selectVersions(ctx); err != nil {
-		return Location{}, err
-	}
-	loc, err := w.resolveSelected(ctx, importPath)
-	if err == ErrNotFound && !w.complete && w.settings.OpenStore != nil {
-		// The tests of a dependency may need more than go.mod lists.
-		if err := w.readGraph(ctx); err != nil {
+	if found == nil || w.mayHaveRival(importPath) {
+		others, err := w.resolveDependency(ctx, importPath)
+		if err != nil {
 			return Location{}, err
 		}
-		return w.resolveSelected(ctx, importPath)
+		found = append(found, others...)
 	}
-	return loc, err
+	switch len(found) {
+	case 0:
+		return w.resolveMissing(ctx, importPath)
+	case 1:
+		return found[0], nil
+	}
+	var places strings.Builder
+	for _, loc := range found {
+		fmt.Fprintf(&places, "\n\t%v (%s)", module.Version{Path: loc.Module.Path, Version: loc.Module.Version}, loc.Dir)
+	}
+	return Location{}, fmt.Errorf("ambiguous import: found package %s in multiple modules:%s", importPath, &places)
 }
 
-func (w *Workspace) resolveSelected(ctx context.Context, importPath string) (Location, error) {
+// resolveMissing is the last resort for a package that no selected module has.
+func (w *Workspace) resolveMissing(ctx context.Context, importPath string) (Location, error) {
+	switch {
+	case w.settings.OpenStore == nil:
+		return Location{}, ErrNotFound
+	case w.vendor.dir != "" && !IsStandard(importPath):
+		return Location{}, fmt.Errorf("cannot find module providing package %s: import lookup disabled by -mod=vendor", importPath)
+	case w.selected == nil || w.complete:
+		return Location{}, ErrNotFound
+	}
+	// The tests of a dependency may need more than go.mod lists.
+	if err := w.readGraph(ctx); err != nil {
+		return Location{}, err
+	}
+	return w.Resolve(ctx, importPath)
+}
+
+// mayHaveRival reports whether a package of a main module must be looked for in the
+// dependencies too. The members of a workspace hide whatever those have.
+func (w *Workspace) mayHaveRival(importPath string) bool {
+	if w.workFile != "" || w.settings.OpenStore == nil {
+		return false
+	}
+	return slices.ContainsFunc(w.mains[0].file.Require, func(r *modfile.Require) bool {
+		return hasPathPrefix(importPath, r.Mod.Path)
+	})
+}
+
+// resolveDependency returns the places outside the main modules that have the package.
+func (w *Workspace) resolveDependency(ctx context.Context, importPath string) ([]Location, error) {
+	vendor, err := w.vendored()
+	if err != nil {
+		return nil, err
+	}
+	if vendor.dir != "" {
+		loc, err := vendor.resolve(w.tree, importPath)
+		if err == ErrNotFound {
+			return nil, nil
+		}
+		return []Location{loc}, err
+	}
+	if IsStandard(importPath) && len(w.replace)+len(w.workReplace) == 0 {
+		return nil, nil // no such module can be published
+	}
+	if err := w.selectVersions(ctx); err != nil {
+		return nil, err
+	}
+	return w.resolveSelected(ctx, importPath)
+}
+
+// resolveSelected returns the places among the selected modules that have the package.
+func (w *Workspace) resolveSelected(ctx context.Context, importPath string) (found []Location, err error) {
 	for prefix, rest := range splits(importPath) {
 		v, ok := w.selected[prefix]
 		if !ok {
 			continue
 		}
 		m := module.Version{Path: prefix, Version: v}
-		root, err := w.moduleDir(ctx, m)
+		root, sum, err := w.moduleDir(ctx, m)
 		if err != nil {
-			return Location{}, err
+			return nil, err
+		}
+		if !w.provides(root, rest) {
+			if !w.tree.IsDir(root) {
+				return nil, fmt.Errorf("%v: replacement directory %s does not exist", m, root)
+			}
+			continue
 		}
 		s, err := w.summary(ctx, m)
 		if err != nil {
-			return Location{}, err
-		}
-		if !w.provides(root, rest) {
-			continue
+			return nil, err
 		}
 		lang, err := language("module "+m.String(), s.goLine)
-		if err == nil {
-			err = w.checkTidy(m, s)
+		if err != nil {
+			return nil, err
 		}
-		return Location{importPath, filepath.Join(root, rest), Module{prefix, lang}}, err
+		if err := w.checkTidy(m, s); err != nil {
+			return nil, err
+		}
+		source := Module{Path: prefix, Version: v, GoVersion: lang, Replacement: w.replacement(m), Sum: sum}
+		found = append(found, Location{importPath, filepath.Join(root, rest), source})
+		if w.settings.OpenStore == nil {
+			break // the other candidates may be out of reach
+		}
 	}
-	return Location{}, ErrNotFound
+	return found, nil
 }
 
-func (w *Workspace) moduleDir(ctx context.Context, m module.Version) (string, error) {
+// moduleDir returns the directory that holds the source of m, and its checksum
+// if it has one.
+func (w *Workspace) moduleDir(ctx context.Context, m module.Version) (dir, sum string, err error) {
 	actual := w.actual(m)
 	if actual.Version == "" {
-		return actual.Path, nil
+		return actual.Path, "", nil
 	}
 	store, err := w.openStore(actual)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	return store.Dir(ctx, actual)
 }
@@ -134,80 +196,6 @@ func (w *Workspace) resolveLoose(importPath string) (Location, error) {
 	return Location{}, ErrNotFound
 }
 
-// Locate returns the package in the directory that w was opened for.
-func (w *Workspace) Locate() (Location, error) {
-	dir := w.start
-	if !w.InModule() && w.workFile == "" {
-		importPath := filepath.ToSlash(dir)
-		if w.tree.IsOS() || dir == "." {
-			importPath = path.Join("_", importPath) // a name that nothing can import
-		}
-		return Location{importPath, dir, Module{GoVersion: Latest()}}, nil
-	}
-	root, _ := w.tree.FindUp(dir, "go.mod")
-	for _, main := range w.mains {
-		if rel, ok := srcfs.Within(root, dir); ok && main.dir == root {
-			return Location{path.Join(main.Path, rel), dir, main.Module}, nil
-		}
-	}
-	return Location{}, fmt.Errorf("directory %s is outside modules listed in %s", dir, w.workFile)
-}
-
-// Covers reports whether a walk down from the directory that w was opened for
-// goes on into dir. It stops at another module and at what go.mod says to ignore.
-func (w *Workspace) Covers(dir string) bool {
-	for _, main := range w.mains {
-		if main.dir == dir {
-			return true
-		}
-	}
-	for _, main := range w.mains {
-		rel, inside := srcfs.Within(main.dir, dir)
-		for _, ignore := range main.file.Ignore {
-			name := path.Clean(ignore.Path)
-			anywhere := !strings.HasPrefix(ignore.Path, "./")
-			if inside && (rel == name || anywhere && strings.HasSuffix(rel, "/"+name)) {
-				return false
-			}
-		}
-	}
-	return !w.tree.IsFile(filepath.Join(dir, "go.mod"))
-}
-
-// Trees returns the directories under which the packages whose import paths
-// start with prefix may lie, each with the import path of its top.
-func (w *Workspace) Trees(ctx context.Context, prefix string) ([]Location, error) {
-	related := func(modPath string) bool {
-		return strings.HasPrefix(modPath, prefix) || strings.HasPrefix(prefix, modPath+"/")
-	}
-	var trees []Location
-	for _, main := range w.mains {
-		if related(main.Path) {
-			trees = append(trees, Location{ImportPath: main.Path, Dir: main.dir})
-		}
-	}
-	vendor, err := w.vendored()
-	if err != nil || !w.InModule() {
-		return nil, err
-	}
-	if vendor.dir != "" {
-		return append(trees, Location{Dir: vendor.dir}), nil
-	}
-	if err := w.selectVersions(ctx); err != nil {
-		return nil, err
-	}
-	for modPath, v := range w.selected {
-		if related(modPath) {
-			dir, err := w.moduleDir(ctx, module.Version{Path: modPath, Version: v})
-			if err != nil {
-				return nil, err
-			}
-			trees = append(trees, Location{ImportPath: modPath, Dir: dir})
-		}
-	}
-	return trees, nil
-}
-
 // splits yields each way to read an import path as a module path and a
 // directory in that module, longest module path first.
 func splits(importPath string) iter.Seq2[string, string] {
@@ -218,6 +206,12 @@ func splits(importPath string) iter.Seq2[string, string] {
 			}
 		}
 	}
+}
+
+// hasPathPrefix reports whether importPath is prefix or lies below it.
+func hasPathPrefix(importPath, prefix string) bool {
+	rest, ok := strings.CutPrefix(importPath, prefix)
+	return ok && (rest == "" || rest[0] == '/')
 }
 
 // IsStandard reports whether an import path has the form kept for the standard

@@ -4,10 +4,12 @@
 package modules
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"go/version"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -21,31 +23,45 @@ import (
 // Settings are what the go command takes from its flags and environment. The
 // zero value finds only the modules that lie in the tree itself.
 type Settings struct {
-	Mod  string // the -mod flag: "", "readonly", "vendor" or "mod"
-	Work string // GOWORK: "", "auto", "off" or a file name
+	Mod     string            // the -mod flag: "", "readonly", "vendor" or "mod"
+	ModFile string            // the -modfile flag, as an absolute name
+	Overlay map[string]string // the -overlay flag; see [srcfs.OS]
+	Work    string            // GOWORK: "", "auto", "off" or a file name
 
-	// OpenStore is called when a module that is not in the tree is first
-	// needed. It is given the names of the go.sum files that apply.
-	OpenStore func(sumFiles []string) (Store, error)
+	// OpenStore is called when a module that is not in the tree is first needed.
+	OpenStore func(Sums) (Store, error)
+}
+
+// Sums says where the checksums of published modules are.
+type Sums struct {
+	Files []string // go.sum files, which need not exist
+	Add   bool     // a missing checksum is no error, and goes into the first file
 }
 
 // A Store supplies published modules, checked against go.sum.
 type Store interface {
 	GoMod(ctx context.Context, m module.Version) ([]byte, error)
-	Dir(ctx context.Context, m module.Version) (string, error)
+
+	// Dir returns the directory that holds m's source, and its checksum.
+	Dir(ctx context.Context, m module.Version) (dir, sum string, err error)
 }
 
 // A Module is the source of some packages.
 type Module struct {
 	Path      string
+	Version   string // empty for a main module
 	GoVersion string // the language version, such as "go1.21"
+
+	Replacement module.Version // what a replace line puts in its place, if any
+	Sum         string         // of the source, if that came from the store
 }
 
 // A local module is one of the workspace's own, a "main module".
 type local struct {
 	Module
-	dir  string
-	file *modfile.File
+	dir     string
+	modFile string // its go.mod, or what -modfile puts in the place of that
+	file    *modfile.File
 }
 
 // A Workspace is the main modules and what they require. It is not safe for
@@ -57,11 +73,13 @@ type Workspace struct {
 
 	mains    []*local // none outside any module
 	workFile string   // empty without a go.work
+	root     string   // the directory of go.work, or else of go.mod
 	goLine   string   // the go version of go.work, or else of go.mod
 	godebug  []*modfile.Godebug
 
-	replace map[module.Version]module.Version // a key without a version covers all
-	exclude map[module.Version]bool
+	replace     replacements // of the main modules
+	workReplace replacements // of go.work, which come first
+	exclude     map[module.Version]bool
 
 	// The rest is filled in on demand.
 	vendor    *vendorList
@@ -80,12 +98,13 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 		return nil, fmt.Errorf("-mod=%s not supported (can be '', 'mod', 'readonly', or 'vendor')", settings.Mod)
 	}
 	w := &Workspace{
-		tree:      tree,
-		settings:  settings,
-		start:     dir,
-		replace:   make(map[module.Version]module.Version),
-		exclude:   make(map[module.Version]bool),
-		summaries: make(map[module.Version]*summary),
+		tree:        tree,
+		settings:    settings,
+		start:       dir,
+		replace:     make(replacements),
+		workReplace: make(replacements),
+		exclude:     make(map[module.Version]bool),
+		summaries:   make(map[module.Version]*summary),
 	}
 	switch settings.Work {
 	case "off":
@@ -99,16 +118,27 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 		}
 		return w, w.readWork(settings.Work)
 	}
-	root, ok := tree.FindUp(dir, "go.mod")
-	if !ok {
+	root, ok := Root(tree, dir)
+	if !ok && settings.ModFile != "" {
+		return nil, errors.New("cannot find main module, but -modfile was set: it does not set the module's root directory")
+	} else if !ok {
 		return w, nil
 	}
-	main, err := w.readMain(root)
+	w.root = root
+	main, err := w.readMain(root, cmp.Or(settings.ModFile, filepath.Join(root, "go.mod")))
 	if err != nil {
 		return nil, err
 	}
 	w.goLine, w.godebug = main.GoVersion, main.file.Godebug
 	return w, nil
+}
+
+// Root returns the top directory of the module that dir lies in. As in the go
+// command, a go.mod in the system's temporary directory itself does not count: it
+// would capture everyone's scratch files.
+func Root(tree srcfs.Tree, dir string) (string, bool) {
+	root, ok := tree.FindUp(dir, "go.mod")
+	return root, ok && !(tree.IsOS() && root == filepath.Clean(os.TempDir()))
 }
 
 // InModule reports whether there is a main module.
@@ -122,6 +152,9 @@ func (w *Workspace) GoVersion() string { return w.goLine }
 func (w *Workspace) Godebug() []*modfile.Godebug { return w.godebug }
 
 func (w *Workspace) readWork(name string) error {
+	if w.settings.ModFile != "" {
+		return errors.New("-modfile cannot be used in workspace mode")
+	}
 	data, err := w.tree.ReadText(name)
 	if err != nil {
 		return err
@@ -130,42 +163,28 @@ func (w *Workspace) readWork(name string) error {
 	if err != nil {
 		return err
 	}
-	w.workFile, w.godebug, w.goLine = name, file.Godebug, "go1.18"
+	w.workFile, w.root = name, filepath.Dir(name)
+	w.godebug, w.goLine = file.Godebug, "go1.18"
 	if file.Go != nil {
-		if w.goLine, err = language(name, file.Go.Version); err != nil {
+		w.goLine, err = language(name, file.Go.Version)
+		if err != nil {
 			return err
 		}
 	}
-	dir := filepath.Dir(name)
+	for _, r := range file.Replace {
+		w.workReplace[r.Old] = r.New
+	}
 	for _, use := range file.Use {
-		if _, err := w.readMain(join(dir, use.Path)); err != nil {
+		dir := srcfs.Join(w.root, use.Path)
+		if _, err := w.readMain(dir, filepath.Join(dir, "go.mod")); err != nil {
 			return fmt.Errorf("cannot load module %s listed in go.work file: %w", use.Path, err)
 		}
-	}
-
-	// What go.work replaces, it replaces whatever the modules say.
-	overridden := make(map[string]bool)
-	for _, r := range file.Replace {
-		overridden[r.Old.Path] = true
-	}
-	for _, main := range w.mains {
-		for _, r := range main.file.Replace {
-			if overridden[r.Old.Path] {
-				delete(w.replace, r.Old)
-			} else if to := target(main.dir, r); len(w.mains) > 1 && w.replace[r.Old] != to {
-				return fmt.Errorf("conflicting replacements for %v:\n\t%v\n\t%v", r.Old, to, w.replace[r.Old])
-			}
-		}
-	}
-	for _, r := range file.Replace {
-		w.replace[r.Old] = target(dir, r)
 	}
 	return nil
 }
 
-// readMain adds the module in dir to the main modules.
-func (w *Workspace) readMain(dir string) (*local, error) {
-	name := filepath.Join(dir, "go.mod")
+// readMain adds the module in dir, which the named file defines, to the main modules.
+func (w *Workspace) readMain(dir, name string) (*local, error) {
 	data, err := w.tree.ReadText(name)
 	if err != nil {
 		return nil, err
@@ -177,15 +196,16 @@ func (w *Workspace) readMain(dir string) (*local, error) {
 	if file.Module == nil {
 		return nil, fmt.Errorf("%s: missing module declaration", name)
 	}
-	main := &local{Module{Path: file.Module.Mod.Path}, dir, file}
-	if main.GoVersion, err = language(name, goLine(file)); err != nil {
+	main := &local{Module{Path: file.Module.Mod.Path}, dir, name, file}
+	main.GoVersion, err = language(name, goLine(file))
+	if err != nil {
 		return nil, err
 	}
 	if w.main(main.Path) != nil {
 		return nil, fmt.Errorf("module %s appears multiple times in workspace", main.Path)
 	}
-	for _, r := range file.Replace {
-		w.replace[r.Old] = target(dir, r)
+	if err := w.addReplacements(main); err != nil {
+		return nil, err
 	}
 	for _, x := range file.Exclude {
 		w.exclude[x.Mod] = true
@@ -204,26 +224,6 @@ func (w *Workspace) main(path string) *local {
 	return nil
 }
 
-// target returns what a replace line of a file in dir stands for: a module, or
-// a directory, which has no version.
-func target(dir string, r *modfile.Replace) module.Version {
-	if r.New.Version == "" {
-		return module.Version{Path: join(dir, r.New.Path)}
-	}
-	return r.New
-}
-
-// actual returns the module or directory that holds the source of m.
-func (w *Workspace) actual(m module.Version) module.Version {
-	if r, ok := w.replace[m]; ok {
-		return r
-	}
-	if r, ok := w.replace[module.Version{Path: m.Path}]; ok {
-		return r
-	}
-	return m
-}
-
 func (w *Workspace) openStore(m module.Version) (Store, error) {
 	if w.store != nil {
 		return w.store, nil
@@ -231,25 +231,20 @@ func (w *Workspace) openStore(m module.Version) (Store, error) {
 	if w.settings.OpenStore == nil {
 		return nil, fmt.Errorf("module %v is not in the file system; to add it:\n\tgo mod vendor", m)
 	}
-	var sums []string
+	// What a workspace selects may be more than any of its modules does alone, so
+	// their go.sum files cannot be expected to cover it.
+	sums := Sums{Add: w.settings.Mod == "mod" || w.workFile != ""}
 	if w.workFile != "" {
-		sums = append(sums, w.workFile+".sum")
+		sums.Files = append(sums.Files, w.workFile+".sum")
 	}
 	for _, main := range w.mains {
-		sums = append(sums, filepath.Join(main.dir, "go.sum"))
+		sums.Files = append(sums.Files, strings.TrimSuffix(main.modFile, ".mod")+".sum")
 	}
 	store, err := w.settings.OpenStore(sums)
 	if err == nil {
 		w.store = store
 	}
 	return store, err
-}
-
-func join(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 // unstated is the version of a module that does not give one.

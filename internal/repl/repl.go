@@ -21,6 +21,7 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/modules"
 )
@@ -30,6 +31,7 @@ type Config struct {
 	// Dir is a directory whose module the inputs may import from, with these settings.
 	Dir     string
 	Tags    []string
+	Linker  goenv.Linker
 	Modules modules.Settings
 
 	// Patient keeps declarations that use undefined names; see [HeldError].
@@ -57,7 +59,7 @@ func New(e *engine.Engine, cfg Config) (*Session, error) {
 		return nil, err
 	}
 	settings := e.LoadConfig()
-	settings.Tags, settings.Modules = cfg.Tags, cfg.Modules
+	settings.Tags, settings.Linker, settings.Modules = cfg.Tags, cfg.Linker, cfg.Modules
 	loader := settings.Incremental(cfg.Dir)
 	return &Session{
 		engine: e, compiler: compiler, patient: cfg.Patient, position: settings.Fset.Position,

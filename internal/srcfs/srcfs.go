@@ -16,17 +16,21 @@ import (
 // system's. Names are those of path/filepath in either kind: absolute for the
 // operating system, and relative to the root for an fs.FS.
 type Tree struct {
-	fsys fs.FS
+	fsys    fs.FS
+	overlay *overlay // only over the operating system's files
 }
 
 // Of returns the tree that fsys holds.
-func Of(fsys fs.FS) Tree { return Tree{fsys} }
+func Of(fsys fs.FS) Tree { return Tree{fsys: fsys} }
 
 // IsOS reports whether t is the operating system's tree.
 func (t Tree) IsOS() bool { return t.fsys == nil }
 
 // Stat describes the named file, following symbolic links.
 func (t Tree) Stat(name string) (fs.FileInfo, error) {
+	if t.overlay != nil {
+		return t.overlay.stat(name, os.Stat)
+	}
 	if t.IsOS() {
 		return os.Stat(name)
 	}
@@ -35,6 +39,9 @@ func (t Tree) Stat(name string) (fs.FileInfo, error) {
 
 // Sub returns the files below dir.
 func (t Tree) Sub(dir string) (fs.FS, error) {
+	if t.overlay != nil {
+		return overlayFS{t.overlay, dir}, nil
+	}
 	if t.IsOS() {
 		return os.DirFS(dir), nil
 	}
@@ -55,6 +62,9 @@ func (t Tree) IsDir(name string) bool {
 
 // ReadDir lists a directory, sorted by name.
 func (t Tree) ReadDir(name string) ([]fs.DirEntry, error) {
+	if t.overlay != nil {
+		return t.overlay.readDir(name)
+	}
 	if t.IsOS() {
 		return os.ReadDir(name)
 	}
@@ -62,6 +72,9 @@ func (t Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 }
 
 func (t Tree) open(name string) (fs.File, error) {
+	if t.overlay != nil {
+		return t.overlay.open(name)
+	}
 	if t.IsOS() {
 		return os.Open(name)
 	}
@@ -130,4 +143,12 @@ func Within(root, name string) (string, bool) {
 	rel, err := filepath.Rel(root, name)
 	rel = filepath.ToSlash(rel)
 	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, "../")
+}
+
+// Join returns the name of a file that is given as absolute or as relative to dir.
+func Join(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
 }

@@ -1,0 +1,35 @@
+package load
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// setStrings does for the unit what the linker's -X flag does: it gives a string
+// variable its first value. An initialiser that is not constant still runs and
+// overwrites that, and a name that the package lacks is no error.
+func (c checker) setStrings() {
+	for symbol, value := range c.cfg.Linker.Strings {
+		name, ok := strings.CutPrefix(symbol, c.Path+".")
+		if !ok {
+			continue
+		}
+		v, ok := c.Types.Scope().Lookup(name).(*types.Var)
+		if !ok {
+			continue
+		}
+		if !types.Identical(v.Type(), types.Typ[types.String]) {
+			c.errorf(&ast.Ident{NamePos: v.Pos()}, "%s: cannot set with -X: not a var of type string", symbol)
+			continue
+		}
+		c.Info.InitOrder = slices.DeleteFunc(c.Info.InitOrder, func(init *types.Initializer) bool {
+			return init.Lhs[0] == v && c.Info.Types[init.Rhs].Value != nil
+		})
+		if c.Embeds == nil {
+			c.Embeds = make(map[*types.Var][]EmbedFile)
+		}
+		c.Embeds[v] = []EmbedFile{{Data: value}}
+	}
+}
