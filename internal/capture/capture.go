@@ -35,6 +35,10 @@ type Var struct {
 	Exclusive bool // it starts empty, and is only indexed, ranged over, measured, returned, and grown by s = append(s, ...)
 	Appends   int  // those assignments that list their elements, with more weight for one in a loop
 
+	// Of an interface.
+	Values         []ast.Expr // that are assigned to it
+	HasOtherValues bool       // from a tuple, a range clause or a type switch
+
 	owner int // the depth of its function
 	depth int // of loops at its declaration
 }
@@ -136,6 +140,9 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 		}
 		for i, name := range n.Names {
 			a.declare(a.Info.Defs[name]).Exclusive = n.Values == nil || isEmpty(n.Values, i)
+			if n.Values != nil {
+				a.noteValue(name, i, len(n.Names), n.Values)
+			}
 		}
 	case *ast.AssignStmt:
 		a.assignment(n.Tok == token.DEFINE, n.Lhs, n.Rhs)
@@ -157,7 +164,7 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 func (a *Analysis) note(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.CaseClause:
-		a.declare(a.Info.Implicits[n])
+		a.declare(a.Info.Implicits[n]).HasOtherValues = true
 	case *ast.LabeledStmt:
 		if a.isLooping(n) {
 			a.depth++ // for the rest of the function
@@ -337,6 +344,25 @@ func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
 		} else if id, ok := e.(*ast.Ident); ok && define {
 			a.declare(a.Info.Defs[id]).Exclusive = isEmpty(rhs, i)
 		}
+		a.noteValue(e, i, len(lhs), rhs)
+	}
+}
+
+// noteValue records what is assigned to target, the i'th of n, if that is a local interface.
+func (a *Analysis) noteValue(target ast.Expr, i, n int, values []ast.Expr) {
+	id, ok := ast.Unparen(target).(*ast.Ident)
+	if !ok {
+		return
+	}
+	obj, _ := a.Info.ObjectOf(id).(*types.Var)
+	v := a.Vars[obj]
+	if v == nil || !types.IsInterface(obj.Type()) {
+		return
+	}
+	if len(values) == n {
+		v.Values = append(v.Values, values[i])
+	} else {
+		v.HasOtherValues = true
 	}
 }
 
@@ -389,7 +415,7 @@ func (a *Analysis) rangeStmt(n *ast.RangeStmt) {
 	if define && !a.PerIteration && a.Kind(n.X) != reflect.Func {
 		for _, e := range vars {
 			v := a.declare(a.Info.Defs[e.(*ast.Ident)])
-			v.Assigned, v.Changes = true, true
+			v.Assigned, v.Changes, v.HasOtherValues = true, true, true
 		}
 		vars = nil
 	}

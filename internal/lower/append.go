@@ -21,8 +21,10 @@ func (f *function) appendCall(e *ast.CallExpr, dst *place) value {
 	if f.isTuple(e.Args) {
 		args = f.tuple(e.Args[0])
 	} else {
-		f.hoist(e.Args...)
-		if args = append(args, value{}); dst == nil {
+		args = append(args, value{})
+		if dst == nil { // or else the caller has made the first pass
+			f.hoist(e.Args[0])
+			f.hoistAppendItems(e)
 			args[0] = f.exprAs(e.Args[0], t)
 		}
 		for _, arg := range e.Args[1:] {
@@ -42,6 +44,13 @@ func (f *function) appendCall(e *ast.CallExpr, dst *place) value {
 		f.store(f.elementAt(elem, grown.ptr(), f.OpConst(ir.OpAdd, s.len(), int64(i))), x)
 	}
 	return grown
+}
+
+// hoistAppendItems makes the first pass over x and y in append(s, x, y).
+func (f *function) hoistAppendItems(e *ast.CallExpr) {
+	for _, arg := range e.Args[1:] {
+		f.hoistAs(arg, f.typeOf(e).Elem())
+	}
 }
 
 // grow returns s with n more elements, which are not cleared. If dst is not nil
@@ -102,6 +111,9 @@ func (f *function) appendSlice(e *ast.CallExpr, t *rtype.Type) value {
 func (f *function) appendsInPlace(lhs, rhs ast.Expr) bool {
 	call, ok := rhs.(*ast.CallExpr)
 	if !ok || f.builtinName(call) != "append" || call.Ellipsis.IsValid() || !f.same(lhs, call.Args[0]) {
+		return false
+	}
+	if f.typeOf(lhs) != f.typeOf(call) {
 		return false
 	}
 	for sel, ok := lhs.(*ast.SelectorExpr); ok; sel, ok = lhs.(*ast.SelectorExpr) {

@@ -38,7 +38,8 @@ func (f *function) assignStmt(s *ast.AssignStmt) {
 		f.update(s.Lhs[0], op, s.TokPos, func() value { return f.secondOperand(op, s.Rhs[0]) })
 	case len(s.Lhs) == 1 && f.appendsInPlace(s.Lhs[0], s.Rhs[0]):
 		call := s.Rhs[0].(*ast.CallExpr)
-		f.hoist(call.Args...)
+		f.hoistTargets(s.Lhs[0])
+		f.hoistAppendItems(call)
 		dst := f.place(s.Lhs[0])
 		f.appendCall(call, &dst)
 	case f.clearsLarge(s):
@@ -69,7 +70,7 @@ func (f *function) incDecStmt(s *ast.IncDecStmt) {
 
 // mapElement returns e if it is an element of a map.
 func (f *function) mapElement(e ast.Expr) *ast.IndexExpr {
-	if e, ok := ast.Unparen(e).(*ast.IndexExpr); ok && f.typeOf(e.X).Kind == reflect.Map {
+	if e, ok := ast.Unparen(e).(*ast.IndexExpr); ok && !f.isInstantiation(e) && f.typeOf(e.X).Kind == reflect.Map {
 		return e
 	}
 	return nil
@@ -99,6 +100,9 @@ func (f *function) update(lhs ast.Expr, op token.Token, pos token.Pos, operand f
 }
 
 func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
+	if len(lhs) == 1 {
+		f.hoistMapAppend(lhs[0], rhs[0])
+	}
 	f.hoistTargets(lhs...)
 	if len(lhs) != len(rhs) {
 		f.assignAll(lhs, define, f.tuple(rhs[0]))
@@ -157,4 +161,48 @@ func (f *function) assign(lhs ast.Expr, define bool, x value) {
 		x = f.convert(x, f.typeOf(lhs))
 		f.store(f.place(lhs), x)
 	}
+}
+
+// pin evaluates the operands of an expression that is assigned to: its pointers,
+// slices, maps and indexes. Nothing is checked or dereferenced until the assignment.
+func (f *function) pin(e ast.Expr) {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.StarExpr:
+		f.evaluateNow(e.X)
+	case *ast.SelectorExpr:
+		sel := f.info.Selections[e]
+		if sel == nil {
+			return
+		}
+		if !sel.Indirect() {
+			f.pin(e.X)
+			return
+		}
+		// The operand is the last pointer on the way, which may be an embedded field.
+		t, last := f.typeOf(e.X), 0
+		for n, i := range sel.Index() {
+			if t.Kind == reflect.Pointer {
+				t, last = t.Elem(), n
+			}
+			t = t.Fields()[i].Type
+		}
+		pointer := f.load(f.follow(f.place(e.X), sel.Index()[:last]))
+		if f.pinned == nil {
+			f.pinned = make(map[*ast.SelectorExpr]pinnedField)
+		}
+		f.pinned[e] = pinnedField{pointer, sel.Index()[last:]}
+	case *ast.IndexExpr:
+		if f.typeOf(e.X).Kind == reflect.Array {
+			f.pin(e.X)
+		} else {
+			f.evaluateNow(e.X)
+		}
+		f.evaluateNow(e.Index)
+	}
+}
+
+// A pinnedField is a selector whose pointer has been evaluated.
+type pinnedField struct {
+	pointer value
+	path    []int
 }

@@ -118,6 +118,9 @@ func (f *function) call(e *ast.CallExpr) []value {
 	case fun.IsBuiltin():
 		return f.builtin(e)
 	}
+	if len(e.Args) > 0 {
+		f.hoistDevirtualised(e.Fun)
+	}
 	c, args, kept := f.operands(e)
 	if c.method != nil {
 		return f.invokeMethod(c, args)
@@ -130,31 +133,16 @@ func (f *function) call(e *ast.CallExpr) []value {
 // operands evaluates all that a call needs. It also returns the pointers that
 // are passed as integers and must outlast the call.
 func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir.Value) {
-	f.hoist(e.Fun)
-	var spread []value
-	if f.isTuple(e.Args) {
-		spread = f.tuple(e.Args[0])
-	} else if len(e.Args) == 1 {
-		f.hoist(e.Args[0])
-	} else if len(e.Args) > 1 {
-		typ := f.typeOf(e.Fun)
-		for i, arg := range e.Args {
-			f.hoistAs(arg, argumentType(typ, e, i))
-		}
-	}
-
 	var m *selected
 	var typ *rtype.Type
-	switch name, sel := f.named(e.Fun); {
-	case name == nil, sel != nil && f.info.Selections[sel].Kind() == types.MethodExpr:
-		fn := f.expr(e.Fun)
-		c, typ = callee{typ: fn.t, op: ir.OpCallClosure, target: fn.ptr()}, fn.t
-	case sel == nil:
-		obj, t, typeArgs := f.instance(name)
-		c, typ = f.declared(obj, nil, t, typeArgs), t
-	default:
-		_, t, typeArgs := f.instance(name)
-		m, typ = f.selectMethod(sel, t, typeArgs), t
+	var spread []value
+	f.hoist(e.Fun)
+	if len(e.Args) > 0 && f.calleeGoesFirst(e.Fun) {
+		c, m, typ = f.selectCallee(e.Fun)
+		spread = f.hoistArguments(e)
+	} else {
+		spread = f.hoistArguments(e)
+		c, m, typ = f.selectCallee(e.Fun)
 	}
 
 	params := typ.Params()
@@ -184,6 +172,37 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 		observe(Call{f.site(), c.obj, c.sym, c.op, c.typ})
 	}
 	return c, args, kept
+}
+
+// hoistArguments makes the first pass over the arguments of e. If they are the
+// results of one call, it makes both and returns those.
+func (f *function) hoistArguments(e *ast.CallExpr) (spread []value) {
+	if f.isTuple(e.Args) {
+		return f.tuple(e.Args[0])
+	}
+	if len(e.Args) == 1 {
+		f.hoist(e.Args[0]) // nothing follows it, so its conversion can wait
+		return nil
+	}
+	for i, arg := range e.Args {
+		f.hoistAs(arg, argumentType(f.typeOf(e.Fun), e, i))
+	}
+	return nil
+}
+
+// selectCallee makes the second pass over what is called. That is either c or the
+// method m, and typ is its type without a receiver.
+func (f *function) selectCallee(fun ast.Expr) (c callee, m *selected, typ *rtype.Type) {
+	name, sel := f.named(fun)
+	if name == nil || sel != nil && f.info.Selections[sel].Kind() == types.MethodExpr {
+		fn := f.expr(fun)
+		return callee{typ: fn.t, op: ir.OpCallClosure, target: fn.ptr()}, nil, fn.t
+	}
+	obj, typ, typeArgs := f.instance(name)
+	if sel == nil {
+		return f.declared(obj, nil, typ, typeArgs), nil, typ
+	}
+	return callee{}, f.selectMethod(sel, typ, typeArgs), typ
 }
 
 // argumentType returns the type that argument i of a call of a function of type typ is converted to.

@@ -52,6 +52,9 @@ func (f *function) commCase(clause *ast.CommClause) commCase {
 	switch s := clause.Comm.(type) {
 	case *ast.SendStmt:
 		c.isSend = true
+		// Unlike a plain send, a case reads its channel before the calls in its value.
+		f.hoist(s.Chan)
+		f.evaluateNow(s.Chan)
 		c.ch, c.elem = f.sendOperands(s)
 		if c.elem.Op != ir.OpAlloc { // the table of cases may have to be on the heap, and what it points to with it
 			x := f.load(memory(c.ch.t.Elem(), c.elem))

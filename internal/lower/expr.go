@@ -14,9 +14,7 @@ import (
 // expr returns the one value of e. It is the second pass of order.go.
 func (f *function) expr(e ast.Expr) value {
 	if f.isRemembered(e) {
-		v := f.memo[e]
-		delete(f.memo, e)
-		return v
+		return f.recall(e)
 	}
 	if id, ok := e.(*ast.Ident); ok {
 		if obj, ok := f.info.Uses[id].(*types.Var); ok {
@@ -56,7 +54,6 @@ func (f *function) expr(e ast.Expr) value {
 	case *ast.SliceExpr:
 		return f.sliceExpr(e)
 	case *ast.TypeAssertExpr:
-		f.hoist(e.X)
 		x := f.expr(e.X)
 		f.at(e.Lparen)
 		return f.assert(x, f.typeOf(e.Type))
@@ -165,9 +162,9 @@ func (f *function) unary(e *ast.UnaryExpr, t *rtype.Type) value {
 
 func (f *function) binary(e *ast.BinaryExpr, t *rtype.Type) value {
 	switch {
-	case e.Op == token.LAND || e.Op == token.LOR:
+	case isLogical(e):
 		return f.of(t, f.truth(func(yes, no *ir.Block) { f.cond(e, yes, no) }))
-	case e.Op.Precedence() == token.EQL.Precedence():
+	case isComparison(e):
 		x, y := f.comparands(e)
 		return f.of(t, f.compare(e.Op, x, y))
 	case t.Kind == reflect.String:
@@ -209,8 +206,8 @@ func (f *function) cond(e ast.Expr, yes, no *ir.Block) {
 }
 
 func (f *function) binaryCond(e *ast.BinaryExpr, yes, no *ir.Block) {
-	if e.Op != token.LAND && e.Op != token.LOR {
-		f.hoist(e.X, e.Y)
+	if !isLogical(e) {
+		f.hoistComparands(e)
 		x, y := f.comparands(e)
 		f.branchOn(e.Op, x, y, yes, no)
 		return
@@ -248,4 +245,13 @@ func (f *function) truth(branch func(yes, no *ir.Block)) *ir.Value {
 	}
 	f.Block = done
 	return f.Phi(f.Bool(true), f.Bool(false))
+}
+
+func (f *function) isNil(e ast.Expr) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	if !ok || id.Name != "nil" {
+		return false
+	}
+	_, ok = f.info.Uses[id].(*types.Nil)
+	return ok
 }

@@ -23,6 +23,8 @@ type scope struct {
 	vars   map[*types.Var]*variable
 	shared bool // see ir.Func.Shared
 	file   *token.File
+
+	holdings map[*types.Var]holding // see callee.go
 }
 
 // A function is the state of lowering one function.
@@ -42,8 +44,12 @@ type function struct {
 	homes    map[*variable]place // of the variables that it captures
 	captures []captured
 	results  []*variable
-	memo     map[ast.Expr]value // see order.go
+
+	// The order of evaluation; see order.go.
+	memo     map[ast.Expr]result
 	pinned   map[*ast.SelectorExpr]pinnedField
+	overflow *overflow                  // during the first pass over a literal
+	inTurn   map[*ast.CompositeLit]bool // see splitLiteral
 
 	targets  *targets
 	labels   map[types.Object]*label

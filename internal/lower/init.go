@@ -93,9 +93,37 @@ func (f *function) initialise(init *types.Initializer) {
 		}
 		return
 	}
+	f.inTurn = make(map[*ast.CompositeLit]bool)
+	f.splitLiteral(init.Rhs)
 	for i, x := range f.valuesAs([]ast.Expr{init.Rhs}, want) {
 		if obj := init.Lhs[i]; obj.Name() != "_" {
 			f.store(f.placeOfVar(obj), x)
+		}
+	}
+}
+
+// splitLiteral marks the literals that make up the value of a package-level variable. gc's
+// staticinit makes an assignment of each of their elements, so each is evaluated in full
+// before the calls of the next.
+func (f *function) splitLiteral(e ast.Expr) {
+	switch e := f.withoutRenaming(e).(type) {
+	case *ast.UnaryExpr:
+		if _, isLiteral := ast.Unparen(e.X).(*ast.CompositeLit); isLiteral && e.Op == token.AND {
+			f.splitLiteral(e.X)
+		}
+	case *ast.CallExpr:
+		if f.info.Types[e.Fun].IsType() && f.typeOf(e).IsInterface() {
+			f.splitLiteral(e.Args[0])
+		}
+	case *ast.CompositeLit:
+		t := f.literalType(e)
+		if t.Kind == reflect.Map {
+			return
+		}
+		f.inTurn[e] = true
+		list, _ := f.elements(e, t)
+		for _, el := range list {
+			f.splitLiteral(el.expr)
 		}
 	}
 }

@@ -60,6 +60,18 @@ func fieldPath(t *rtype.Type, name string) (best []int) {
 	return best
 }
 
+// typeIn returns the type of el in a literal of type t.
+func (el element) typeIn(t *rtype.Type) *rtype.Type {
+	if t.Kind != reflect.Struct {
+		return t.Elem()
+	}
+	t = t.Fields()[el.index].Type
+	for _, i := range el.path {
+		t = t.Fields()[i].Type
+	}
+	return t
+}
+
 // within returns the place of el in the struct or array in p, and whether it is a blank field.
 func (el element) within(p place) (_ place, blank bool) {
 	if t := p.t; t.Kind == reflect.Array {
@@ -103,6 +115,9 @@ func (f *function) literalValue(e *ast.CompositeLit, t *rtype.Type) value {
 	list, _ := f.elements(e, t)
 	for _, el := range list {
 		p, blank := el.within(placeOfValue(v))
+		if f.inTurn[e] {
+			f.prepare(el.expr)
+		}
 		if x := f.exprAs(el.expr, p.t); !blank {
 			copy(p.parts, x.parts)
 		}
@@ -145,7 +160,7 @@ func (f *function) fill(p place, e *ast.CompositeLit) {
 	list, _ := f.elements(e, p.t)
 	for _, el := range list {
 		to, blank := el.within(p)
-		if isLong(e) {
+		if f.inTurn[e] {
 			f.prepare(el.expr)
 		}
 		if inner, ok := el.expr.(*ast.CompositeLit); ok && !f.isRemembered(inner) && !blank && !to.t.IsSplit() {

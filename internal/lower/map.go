@@ -137,9 +137,12 @@ func (f *function) mapLiteral(e *ast.CompositeLit, t *rtype.Type) value {
 		static = nil
 	}
 	for _, entry := range append(static, computed...) {
-		pair := f.valuesAs([]ast.Expr{entry.Key, entry.Value}, []*rtype.Type{t.Key(), t.Elem()})
+		f.hoistKey(entry.Key, t)
+		f.hoist(entry.Value)
+		key := f.exprAs(entry.Key, t.Key())
+		elem := f.exprAs(entry.Value, t.Elem())
 		f.at(entry.Pos())
-		f.mapStore(m, pair[0], pair[1])
+		f.mapStore(m, key, elem)
 	}
 	return m
 }

@@ -94,12 +94,24 @@ func (f *function) hasEffects(e ast.Expr) (found bool) {
 
 // assignRange sets the iteration variables of s.
 func (f *function) assignRange(s *ast.RangeStmt, define bool, key value, elem func() value) {
+	if s.Tok != token.DEFINE && f.typeOf(s.X).Kind == reflect.Func {
+		// gc's rangefunc makes a statement of each of the two assignments.
+		f.hoistTargets(s.Key)
+		f.assign(s.Key, false, key)
+		if !isBlank(s.Value) {
+			f.hoistTargets(s.Value)
+			f.assign(s.Value, false, elem())
+		}
+		return
+	}
+	if s.Tok != token.DEFINE {
+		f.hoistTargets(s.Key, s.Value)
+	}
 	lhs, values := []ast.Expr{s.Key}, []value{key}
 	if !isBlank(s.Value) {
 		lhs, values = append(lhs, s.Value), append(values, elem())
 	}
 	if s.Tok != token.DEFINE {
-		f.hoistTargets(lhs...)
 		f.assignAll(lhs, false, values)
 		return
 	}

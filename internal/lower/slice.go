@@ -12,7 +12,10 @@ import (
 
 // sliceExpr lowers x[i:j:k], with its checks in gc's order.
 func (f *function) sliceExpr(e *ast.SliceExpr) value {
-	f.hoist(e.X, e.Low, e.High, e.Max)
+	f.hoist(e.X)
+	f.hoistCheap(e.Low)
+	f.hoistCheap(e.High)
+	f.hoistCheap(e.Max)
 	x := f.place(e.X)
 	var whole value
 	if x.t.Kind != reflect.Array {
@@ -119,22 +122,6 @@ func (f *function) sliceOf(t *rtype.Type, elems []value, name string) value {
 	return f.of(t, base, n, n)
 }
 
-// same reports whether x and y name the same place, without any effect.
-func (f *function) same(x, y ast.Expr) bool {
-	switch x := x.(type) {
-	case *ast.Ident:
-		y, ok := y.(*ast.Ident)
-		return ok && f.info.Uses[x] != nil && f.info.Uses[x] == f.info.Uses[y]
-	case *ast.SelectorExpr:
-		y, ok := y.(*ast.SelectorExpr)
-		return ok && f.same(x.X, y.X) && f.same(x.Sel, y.Sel)
-	case *ast.StarExpr:
-		y, ok := y.(*ast.StarExpr)
-		return ok && f.same(x.X, y.X)
-	}
-	return false
-}
-
 // clearsSlice reports whether s has the form for i := range x { x[i] = zero }.
 func (f *function) clearsSlice(s *ast.RangeStmt) bool {
 	key, ok := s.Key.(*ast.Ident)
@@ -146,7 +133,7 @@ func (f *function) clearsSlice(s *ast.RangeStmt) bool {
 		return false
 	}
 	elem, ok := set.Lhs[0].(*ast.IndexExpr)
-	if !ok || !f.same(elem.X, s.X) {
+	if !ok || !f.same(elem.X, s.X) || mentionsIndex(s.X) {
 		return false
 	}
 	index, ok := elem.Index.(*ast.Ident)
@@ -155,4 +142,14 @@ func (f *function) clearsSlice(s *ast.RangeStmt) bool {
 	}
 	c, t := f.info.Types[set.Rhs[0]].Value, f.typeOf(elem)
 	return f.isNil(set.Rhs[0]) || c != nil && (t.Kind == reflect.Bool || t.IsInteger() || t.IsFloat()) && constantBits(t, c, 0) == 0
+}
+
+// mentionsIndex reports whether e has an index expression, whose value clearing a slice might change.
+func mentionsIndex(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if _, ok := n.(*ast.IndexExpr); ok {
+			return true
+		}
+	}
+	return false
 }
