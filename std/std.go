@@ -9,6 +9,7 @@
 // codecs, tzdata and plugin.
 package std
 
+//go:generate go run ../internal/bind/genstd -linknames
 //go:generate go run ../internal/bind/genstd
 
 import (

@@ -11,21 +11,21 @@ module example.com/m
 go 1.26
 -- shim/shim.go --
 package shim
-func Pid() int
+func Now() int64
 func Other() int
 -- shim/shim.s --
 // Only the first is a jump.
-TEXT ·Pid(SB),NOSPLIT,$0-8
+TEXT ·Now(SB),NOSPLIT,$0-8
 
-	JMP	os·Getpid(SB)
+	JMP	runtime·nanotime(SB)
 
 TEXT ·Other(SB),NOSPLIT,$0-8
 	NOP
-	JMP	os·Getpid(SB)
+	JMP	runtime·nanotime(SB)
 -- jump/main.go --
 package main
-import ("os"; "example.com/m/shim")
-func main() { print(shim.Pid() == os.Getpid()) }
+import "example.com/m/shim"
+func main() { print(shim.Now() > 0) }
 -- other/main.go --
 package main
 import "example.com/m/shim"

@@ -6,15 +6,13 @@ import "unsafe"
 // language features so that their helpers stay; none of them ever runs.
 
 var kept struct {
-	funcs     []func(*sample)
-	linknamed []func()
-	x         sample
+	funcs []func(*sample)
+	x     sample
 }
 
 func init() {
 	if kept.x.n != 0 {
 		kept.funcs = []func(*sample){keepMemory, keepControl, keepConversions, keepMaps, keepChannels, keepPrint}
-		kept.linknamed = keepLinknamed()
 	}
 }
 

@@ -112,6 +112,9 @@ func (c checker) linkname(file *ast.File, d directive) {
 		return
 	case len(args) == 1:
 		args = append(args, c.Path+"."+args[0])
+	case strings.Contains(args[1], "[") && strings.Contains(args[1], "]"):
+		c.errorf(d, "//go:linkname reference of an instantiation is not allowed")
+		return
 	}
 	switch obj := c.Types.Scope().Lookup(args[0]); obj.(type) {
 	case *types.Func, *types.Var:

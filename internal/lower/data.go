@@ -88,12 +88,10 @@ func (p *Program) global(obj *types.Var) *root {
 	var r *root
 	if earlier := p.aliases[obj]; earlier != nil {
 		r = p.global(earlier)
-	} else if pkg := p.packages[obj.Pkg()]; pkg == nil {
+	} else if p.packages[obj.Pkg()] == nil {
 		r = p.hostRoot(name, p.hostVar(name, obj))
-	} else if other, ok := p.linknameTarget(obj, pkg).(*types.Var); ok {
-		r = p.global(other)
-	} else if to, linked := pkg.Linknames[obj]; linked && to != name {
-		p.errorf(obj.Pos(), "go:linkname target %s is not a variable of the loaded program", to)
+	} else if shared := p.linkedVar(obj); shared != nil {
+		r = shared
 	} else if t := p.Types.Of(obj.Type(), nil); p.guards == nil && !t.HasPointers() && t.Size() > 0 {
 		r = &root{target: p.newData(name, t.Size(), 0)} // there is nothing to scan, and it is never freed
 	} else {

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"go/types"
 	"reflect"
 	"runtime"
@@ -14,7 +13,6 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/ir"
-	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/rt"
 	"github.com/graftgo/graft/internal/rtype"
 )
@@ -196,42 +194,3 @@ var Runtime = sync.OnceValue(func() *emit.Runtime {
 	}
 	return r
 })
-
-// linknameTarget returns the other object of the program that obj is linked to, or nil.
-func (p *Program) linknameTarget(obj types.Object, pkg *load.Package) types.Object {
-	symbol := func(o types.Object) string { return o.Pkg().Path() + "." + o.Name() }
-	name, linked := pkg.Linknames[obj]
-	if !linked {
-		return nil
-	}
-	for _, other := range p.source.Packages {
-		if local, ok := strings.CutPrefix(name, other.Path+"."); ok {
-			if target := other.Types.Scope().Lookup(local); target != nil && target != obj {
-				return target
-			}
-		}
-		// A function with a body may have been pushed to the name.
-		for target, to := range other.Linknames {
-			if fn, ok := target.(*types.Func); ok && to == symbol(obj) && target != obj && p.decls[fn].syntax.Body != nil {
-				return target
-			}
-		}
-	}
-	return nil
-}
-
-// linknamed returns the function that a declaration without a body stands for.
-func (p *Program) linknamed(obj *types.Func, pkg *load.Package) *ir.Symbol {
-	if target, ok := p.linknameTarget(obj, pkg).(*types.Func); ok && p.decls[target].syntax.Body != nil {
-		return p.function(target, nil)
-	}
-	asm, isAssembly := pkg.Assembly[obj]
-	name := cmp.Or(asm.JumpsTo, pkg.Linknames[obj])
-	entry := goabi.FindFunc(name)
-	if entry == 0 && isAssembly {
-		p.errorf(obj.Pos(), "%s", asm.Refusal)
-	} else if entry == 0 {
-		p.errorf(obj.Pos(), "go:linkname target %s is not in this program", name)
-	}
-	return &ir.Symbol{Name: name, Addr: entry}
-}

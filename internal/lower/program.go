@@ -29,6 +29,10 @@ type Program struct {
 	Observer  Observer
 	Speculate bool // see speculate.go
 
+	// Undefined has the stand-ins for functions that nothing defines, each with
+	// the error for a program that reaches it.
+	Undefined map[*ir.Symbol]*load.Error
+
 	fset    *token.FileSet
 	host    *hostpkg.Importer
 	guards  *rt.Instance // nil if the code has the process to itself
@@ -50,6 +54,7 @@ type Program struct {
 	caches   map[*rtype.Type]*ir.Symbol
 	commons  map[string]*ir.Symbol
 	hooks    map[string]*hostFunc
+	names    linkerNames
 
 	instances int
 	out       Output
@@ -105,6 +110,7 @@ func (p *Program) Add(source *load.Program) (inits []*ir.Symbol) {
 		p.packages[pkg.Types] = pkg
 		inits = append(inits, p.declarePackage(pkg)...)
 	}
+	p.addNames(source)
 	return inits
 }
 
@@ -204,7 +210,7 @@ func (p *Program) function(obj *types.Func, args []*rtype.Type) *ir.Symbol {
 	}
 	decl := p.declaration(obj)
 	if decl.syntax.Body == nil {
-		p.funcs[key] = p.linknamed(obj, decl.pkg)
+		p.funcs[key] = p.external(obj, decl.pkg)
 		return p.funcs[key]
 	}
 	if len(args) > 0 {
@@ -218,6 +224,8 @@ func (p *Program) function(obj *types.Func, args []*rtype.Type) *ir.Symbol {
 	name := rtype.Prefix(obj.Pkg().Path()) + "." + obj.Name()
 	if sig.Recv() != nil {
 		name = methodName(p.Types.Of(sig.Recv().Type(), env), obj.Name())
+	} else if decl.pkg != nil && decl.pkg.Linknames[obj] != "" {
+		name = p.linkerName(obj)
 	}
 	p.funcs[key] = p.define(name+typeArgsName(own), func(sym *ir.Symbol) *ir.Func {
 		return p.lowerDeclaration(sym, obj, decl, env, args)

@@ -1,6 +1,8 @@
 // Genstd writes the symbol tables of package std, whose directory must be the
 // current one. It is run by "go generate ./std".
 //
+// With -linknames it writes the tables of package linkname instead.
+//
 // With -leaks it writes the escape facts instead. That compiles part of the
 // library for every release and platform, and is needed only when the
 // toolchains in the list of releases change.
@@ -24,10 +26,13 @@ func main() {
 	log.SetPrefix("genstd: ")
 	debug.SetGCPercent(400) // nearly all that is allocated is syntax, which stays
 	leaks := flag.Bool("leaks", false, "write the escape facts instead of the symbol tables")
+	linknames := flag.Bool("linknames", false, "write the tables for go:linkname instead of the symbol tables")
 	flag.Parse()
 	write := writeTables
 	if *leaks {
 		write = writeLeaks
+	} else if *linknames {
+		write = writeLinknames
 	}
 	if _, err := os.Stat(genericDir); err != nil {
 		log.Fatalf("not in the directory of package std: %v", err)
