@@ -88,7 +88,7 @@ func keep(*int)
 //go:linkname counter example.com/m/lib%2ev2.counter
 var counter int
 //go:linkname shared nowhere.shared
-var shared int
+var shared = 7
 
 func private() string { return "private" }
 
@@ -105,7 +105,6 @@ func main() {
 	fmt.Println(hidden(), value(*t, 1), pointer(t, 2), valueByPointer(t, 3), promoted(new(lib.Outer), 4), twice(5))
 	fmt.Println(empty.Pushed(), pusher.CallMain())
 	counter += 2
-	shared = 7
 	lib.Report()
 
 	// It must be on the heap, where a growing stack does not move it.

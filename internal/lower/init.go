@@ -87,7 +87,7 @@ func (f *function) initialise(init *types.Initializer) {
 	for i, obj := range init.Lhs {
 		want[i] = f.typeFor(obj.Type())
 	}
-	if first := init.Lhs[0]; len(want) == 1 && f.isStatic(init.Rhs, want[0], true) {
+	if first := init.Lhs[0]; len(want) == 1 && f.p.hasStorage(first) && f.isStatic(init.Rhs, want[0], true) {
 		if first.Name() != "_" {
 			f.putStatic(f.p.global(first).target.Data, memory(want[0], f.Nil()), init.Rhs)
 		}

@@ -292,6 +292,10 @@ func (p *Program) linkedVar(obj *types.Var) *root {
 	return p.global(owner)
 }
 
+// hasStorage reports whether an initial value can be written down as the data of
+// obj. If that is another variable's, the value must be assigned.
+func (p *Program) hasStorage(obj *types.Var) bool { return p.linkedVar(obj) == nil }
+
 // outranks reports whether a, and not b, gives the storage for the name that they
 // share. As in gc's linker it is the larger, or else the one with an initial value.
 func (p *Program) outranks(a, b *types.Var) bool {
