@@ -41,7 +41,7 @@ func (w *Workspace) locateMain(dir string) (Location, bool) {
 
 // ImportPath returns the path under which the workspace can import the package in
 // dir. That may lie in the vendor directory, in a main module, or in a directory
-// that replaces a required module. It reports false for any other.
+// outside those that replaces a required module. It reports false for any other.
 func (w *Workspace) ImportPath(dir string) (string, bool) {
 	if !w.InModule() {
 		return "", false
@@ -54,6 +54,11 @@ func (w *Workspace) ImportPath(dir string) (string, bool) {
 	}
 	if loc, ok := w.locateMain(dir); ok {
 		return loc.ImportPath, true
+	}
+	for _, main := range w.mains {
+		if _, nested := srcfs.Within(main.dir, dir); nested {
+			return "", false // the go command looks no further
+		}
 	}
 	if vendor, err := w.vendored(); err != nil || vendor.dir != "" {
 		return "", false // of a replacement, the workspace has a copy of its own
