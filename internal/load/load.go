@@ -230,9 +230,7 @@ func (l *loader) finish(root *unit, debugged ...*unit) (*Program, error) {
 	if err := l.checkAll(order); err != nil {
 		return l.fail(err)
 	}
-	for _, u := range order {
-		l.prog.Packages = append(l.prog.Packages, u.Package)
-	}
+	l.prog.Packages = inLinkerOrder(order)
 	l.prog.Root, l.prog.Origin = root.Package, l.origin(root)
 	return l.prog, nil
 }

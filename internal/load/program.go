@@ -19,8 +19,8 @@ type Program struct {
 	// Fset is [Config.Fset]: it places the host's source as well as this.
 	Fset *token.FileSet
 
-	// Packages are in the order in which Go initialises them: at each step, the
-	// first by import path whose imports are done. Root is the last.
+	// Packages are in the order in which Go initialises them; see package
+	// initorder. Each comes after its imports, and Root is the last.
 	Packages []*Package
 	Root     *Package
 

@@ -3,9 +3,9 @@
 //
 // With -linknames it writes the tables of package linkname instead.
 //
-// With -leaks it writes the escape facts instead. That compiles part of the
-// library for every release and platform, and is needed only when the
-// toolchains in the list of releases change.
+// With -leaks it writes the escape facts instead, and with -imports the graph that
+// orders initialisation. Both compile part of the library for every release and
+// platform, and are needed only when the toolchains in the list of releases change.
 package main
 
 import (
@@ -27,12 +27,15 @@ func main() {
 	debug.SetGCPercent(400) // nearly all that is allocated is syntax, which stays
 	leaks := flag.Bool("leaks", false, "write the escape facts instead of the symbol tables")
 	linknames := flag.Bool("linknames", false, "write the tables for go:linkname instead of the symbol tables")
+	imports := flag.Bool("imports", false, "write the graph of init tasks instead of the symbol tables")
 	flag.Parse()
 	write := writeTables
 	if *leaks {
 		write = writeLeaks
 	} else if *linknames {
 		write = writeLinknames
+	} else if *imports {
+		write = writeImports
 	}
 	if _, err := os.Stat(genericDir); err != nil {
 		log.Fatalf("not in the directory of package std: %v", err)
