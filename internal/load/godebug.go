@@ -1,6 +1,7 @@
 package load
 
 import (
+	"fmt"
 	"go/version"
 	"maps"
 	"slices"
@@ -9,73 +10,35 @@ import (
 	"github.com/graftgo/graft/internal/modules"
 )
 
-// oldBehaviour lists, for each release, the settings that undo what it changed.
-var oldBehaviour = [...]struct{ release, settings string }{
-	{"go1.21", "panicnil=1"},
-	{"go1.22", "httplaxcontentlength=1 httpmuxgo121=1 tls10server=1 tlsrsakex=1 tlsunsafeekm=1"},
-	{"go1.23", "asynctimerchan=1 gotypesalias=0 httpservecontentkeepheaders=1 tls3des=1 " +
-		"winreadlinkvolume=0 winsymlink=0 x509keypairleaf=0 x509negativeserial=1"},
-	{"go1.24", "gotestjsonbuildtext=1 httpcookiemaxnum=0 multipathtcp=0 randseednop=0 rsa1024min=0 " +
-		"tlsmlkem=0 urlmaxqueryparams=0 x509rsacrt=0 x509usepolicies=0"},
-	{"go1.25", "containermaxprocs=0 decoratemappings=0 tlssha1=1 updatemaxprocs=0 x509sha256skid=0"},
-	{"go1.26", "cryptocustomrand=1 httpservecontentmaxranges=1 tlssecpmlkem=0 urlstrictcolons=0"},
-	{"go1.27", "tracebacklabels=0 x509sslcertoverrideplatform=0"},
-}
-
-// withdrawn lists, for each release, the settings that it no longer accepts.
-var withdrawn = [...]struct{ release, keys string }{
-	{"go1.27", "asynctimerchan gotypesalias tls10server tls3des tlsrsakex tlsunsafeekm x509keypairleaf"},
-}
-
 // godebug returns the program's default GODEBUG. The //go:debug lines are those
 // of the given units.
 func (l *loader) godebug(units []*unit) string {
 	settings := make(map[string]string)
 	for _, g := range l.ws.Godebug() {
+		if err := checkSetting(g.Key, g.Value); err != nil {
+			msg := fmt.Sprintf("godebug %s=%s, in go.mod or go.work: %v", g.Key, g.Value, err)
+			l.errs = append(l.errs, &Error{Msg: msg})
+		}
 		settings[g.Key] = g.Value
 	}
 	for _, u := range units {
+		seen := make(map[string]bool)
 		for _, s := range u.files {
-			for d := range directives(s.ast) {
-				if d.verb != "debug" {
-					continue
-				}
-				key, value, ok := strings.Cut(d.args, "=")
-				switch {
-				case d.Pos() > s.ast.Package || u.name != "main" && !s.isTest():
-					l.errorf(d.Pos(), "misplaced //go:debug: it belongs at the top of package main or of a test")
-				case !ok || strings.ContainsAny(d.args, " \t,"):
-					l.errorf(d.Pos(), "usage: //go:debug key=value")
-				default:
-					settings[key] = value
-				}
-			}
+			l.readDebugLines(u, s, settings, seen)
 		}
 	}
 
 	release := modules.Latest()
 	if v, ok := settings["default"]; ok {
-		release = v
+		release = version.Lang(v)
 	} else if l.ws.InModule() {
 		release = l.ws.GoVersion()
 	}
 	delete(settings, "default")
-	for _, old := range oldBehaviour {
-		if version.Compare(release, old.release) >= 0 || version.Compare(modules.Latest(), old.release) < 0 {
-			continue
-		}
-		for setting := range strings.FieldsSeq(old.settings) {
-			key, value, _ := strings.Cut(setting, "=")
-			if _, ok := settings[key]; !ok {
-				settings[key] = value
-			}
-		}
-	}
-	for _, gone := range withdrawn {
-		if version.Compare(modules.Latest(), gone.release) >= 0 {
-			for key := range strings.FieldsSeq(gone.keys) {
-				delete(settings, key)
-			}
+	for key, s := range godebugSettings {
+		_, given := settings[key]
+		if !given && s.exists() && s.changed != "" && version.Compare(release, s.changed) < 0 {
+			settings[key] = s.old
 		}
 	}
 
@@ -85,3 +48,53 @@ func (l *loader) godebug(units []*unit) string {
 	}
 	return strings.Join(list, ",")
 }
+
+// readDebugLines adds the //go:debug lines of one of u's files to settings. Seen
+// has the keys of those so far, which only a test may set again.
+func (l *loader) readDebugLines(u *unit, s *source, settings map[string]string, seen map[string]bool) {
+	for d := range directives(s.ast) {
+		if d.verb != "debug" {
+			continue
+		}
+		key, value, ok := strings.Cut(d.args, "=")
+		invalid := checkSetting(key, value)
+		switch {
+		case d.Pos() > s.ast.Package || u.name != "main" && !s.isTest():
+			l.errorf(d.Pos(), "misplaced //go:debug: it belongs at the top of package main or of a test")
+		case !ok || strings.ContainsAny(d.args, " \t,"):
+			l.errorf(d.Pos(), "usage: //go:debug key=value")
+		case invalid != nil:
+			l.errorf(d.Pos(), "//go:debug: %v", invalid)
+		case s.isTest():
+			settings[key] = value
+		case seen[key]:
+			l.errorf(d.Pos(), "repeated //go:debug for %s", key)
+		default:
+			settings[key], seen[key] = value, true
+		}
+	}
+}
+
+// checkSetting refuses what the go command does, in modload.CheckGodebug.
+func checkSetting(key, value string) error {
+	s, known := godebugSettings[key]
+	switch {
+	case key == "default" && !version.IsValid(value):
+		return fmt.Errorf("value for default= must be goVERSION")
+	case key == "default" && !reached(version.Lang(value)):
+		return fmt.Errorf("default=%s too new (Graft is built with %s)", value, modules.Latest())
+	case key == "default":
+		return nil
+	case !known || !reached(s.added):
+		return fmt.Errorf("unknown setting %q", key)
+	case s.exists():
+		return nil
+	case value == s.old || !reached("go1.27"):
+		// From Go 1.27 on, a removed setting may still ask for what is now the only behaviour.
+		return fmt.Errorf("setting %q was removed in %s", key, s.removed)
+	}
+	return nil
+}
+
+// reached reports whether the standard library is of the given release or a later one. All have reached "".
+func reached(release string) bool { return version.Compare(modules.Latest(), release) >= 0 }

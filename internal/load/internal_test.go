@@ -3,7 +3,6 @@ package load
 import (
 	"fmt"
 	"go/build"
-	"go/version"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,23 +36,39 @@ func TestWatchdog(t *testing.T) {
 	}
 }
 
-// TestOldBehaviour compares the table with that of the Go release in use.
-func TestOldBehaviour(t *testing.T) {
+// TestGodebugSettings compares the table with that of the Go release in use.
+func TestGodebugSettings(t *testing.T) {
 	table, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src/internal/godebugs/table.go"))
 	if err != nil {
 		t.Skip(err)
 	}
-	known := make(map[string]bool)
-	for _, old := range oldBehaviour {
-		for setting := range strings.FieldsSeq(old.settings) {
-			known[old.release+" "+setting] = true
+	entry := regexp.MustCompile(`(?m)^\t\{Name: "(\w+)", Package(?:.*Changed: (\d+), Old: "(\w+)")?`)
+	entries := entry.FindAllStringSubmatch(string(table), -1)
+	if len(entries) == 0 {
+		t.Fatal("the table has changed its form")
+	}
+	for _, m := range entries {
+		s, known := godebugSettings[m[1]]
+		if !known || !s.exists() || strings.TrimPrefix(s.changed, "go1.") != m[2] || m[2] != "" && s.old != m[3] {
+			t.Errorf("%s is %+v here (known: %v)", strings.TrimSpace(m[0]), s, known)
 		}
 	}
-	for _, m := range regexp.MustCompile(`Name: "(\w+)".*Changed: (\d+), Old: "(\w+)"`).FindAllSubmatch(table, -1) {
-		// The go command gives no program a behaviour older than Go 1.20's.
-		release := fmt.Sprintf("go1.%s", m[2])
-		if want := fmt.Sprintf("%s %s=%s", release, m[1], m[3]); !known[want] && version.Compare(release, "go1.20") > 0 {
-			t.Errorf("missing: %s", want)
+}
+
+func TestCheckSetting(t *testing.T) {
+	for setting, want := range map[string]string{
+		"panicnil=1":       "",
+		"default=go1.21.3": "",
+		"panicnill=1":      `unknown setting "panicnill"`,
+		"gctrace=1":        `unknown setting "gctrace"`,
+		"x509sha1=1":       `setting "x509sha1" was removed in go1.24`,
+		"default=1.21":     "must be goVERSION",
+		"default=go1.999":  "too new",
+	} {
+		key, value, _ := strings.Cut(setting, "=")
+		err := checkSetting(key, value)
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", setting, err, want)
 		}
 	}
 }
