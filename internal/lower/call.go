@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"reflect"
 
-	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/rtype"
@@ -285,14 +284,4 @@ func (f *function) postponed(e *ast.CallExpr, kind string) *ir.Value {
 	finish(inner, copies)
 	inner.ret(nil)
 	return f.closure(inner, "the call's operands")
-}
-
-func (f *function) goStmt(s *ast.GoStmt) {
-	fn := f.of(f.p.Types.Func(nil, nil, false), f.postponed(s.Call, goWrapper))
-	f.escape(fn)
-	if f.at(s.Go); f.p.guards != nil {
-		f.callHook("rt.Go", f.p.guards.Go, fn)
-	} else {
-		f.callHelper(goabi.NewProc, none, fn.ptr())
-	}
 }

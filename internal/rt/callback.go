@@ -156,6 +156,9 @@ func (in *Instance) setFinalizer(obj, finalizer any) {
 	if finalizer != nil && !canFinalize(fn.Type(), ptr.Type()) {
 		panic(fmt.Sprintf("runtime.SetFinalizer: cannot pass %T to finalizer %T", obj, finalizer))
 	}
+	if in.variables.contains(ptr.Pointer()) {
+		return // as the runtime does for a variable that it knows to be one
+	}
 	runtime.SetFinalizer(obj, nil)
 	if finalizer == nil {
 		return

@@ -19,6 +19,7 @@ type Instance struct {
 	callbacks  callbacks
 	coroutines callbacks
 	finalizing sync.Mutex // finalizers run one at a time
+	variables  variables
 
 	stdio  stdio
 	flags  *flags      // nil until needed, and if the engine has no arguments
@@ -90,9 +91,11 @@ func goexit() {
 	runtime.Goexit()
 }
 
-// Go does the statement go fn().
-func (in *Instance) Go(fn func()) {
-	go in.run(in.spawn(), fn)
+// Goroutine returns what the statement go fn() is to start in place of fn. Loaded
+// code starts it by itself, so that a traceback says who created the goroutine.
+func (in *Instance) Goroutine(fn func()) func() {
+	t := in.spawn()
+	return func() { in.run(t, fn) }
 }
 
 // spawn returns the task for a goroutine that the calling one is about to start.

@@ -205,11 +205,11 @@ func TestStoppedGoroutineReachesItsDefer(t *testing.T) {
 	in := e.NewInstance()
 	in.Close()
 	done := make(chan bool)
-	in.Go(func() {
+	go in.Goroutine(func() {
 		prologue()
 		defer close(done)
 		spin()
-	})
+	})()
 	<-done
 }
 
@@ -226,10 +226,10 @@ func TestChainOfGoroutinesEnds(t *testing.T) {
 				live.Done()
 			}
 		}()
-		in.Go(link)
+		go in.Goroutine(link)()
 	}
 	live.Add(1)
-	in.Go(link)
+	go in.Goroutine(link)()
 	in.Close()
 	live.Wait()
 }
