@@ -23,9 +23,17 @@ const ballastSize = 7 << 20
 
 var ballast []byte
 
-// relaxCollector sets the collector for compiling, and returns the function that
-// gives the program the setting that it would have had.
+// maxLitter is the most that the compiler may leave on the heap for the program's
+// first collection. Below that, to collect would add much to the time to start.
+const maxLitter = 4 << 20
+
+// relaxCollector sets the collector for compiling. It returns the function that frees
+// the compiler's memory and gives the program the settings that it would have had.
 func relaxCollector() (restore func()) {
+	// The program's heap profile is to show only its own allocations.
+	profileRate := runtime.MemProfileRate
+	runtime.MemProfileRate = 0
+
 	var mu sync.Mutex
 	gogc, restored := debug.SetGCPercent(firstGOGC), false
 	tighten := runtime.AddCleanup(new(*int), func(struct{}) {
@@ -40,10 +48,18 @@ func relaxCollector() (restore func()) {
 		defer mu.Unlock()
 		restored = true
 		tighten.Stop()
+
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		if stats.TotalAlloc > maxLitter {
+			runtime.GC() // a sync.Pool lets go only at the second
+			debug.FreeOSMemory()
+		}
 		debug.SetGCPercent(gogc)
 		if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 			ballast = make([]byte, ballastSize)
 			runtime.KeepAlive(ballast)
 		}
+		runtime.MemProfileRate = profileRate
 	}
 }

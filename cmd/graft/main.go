@@ -55,13 +55,8 @@ const (
 	exitPanic   = 2
 )
 
-func main() {
-	// Returning, unlike os.Exit, lets a panic on another goroutine finish.
-	if status := dispatch(os.Args[1:]); status != 0 {
-		os.Exit(status)
-	}
-}
-
+// dispatch carries out a command line, and returns the exit status. A program that
+// it has compiled has not run yet; see steps.go.
 func dispatch(args []string) int {
 	if gotest.IsBinary() {
 		return test(nil, nil)

@@ -9,13 +9,16 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/graftgo/graft/internal/launcher"
 )
 
 // asCommand, in the environment, makes the test binary act as the command.
 const asCommand = "GRAFT_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
+	job, _ := launcher.Started(os.Args) // with whatever environment
+	if os.Getenv(asCommand) != "" || job != nil {
 		main()
 		os.Exit(0)
 	}

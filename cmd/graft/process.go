@@ -7,36 +7,42 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compile"
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/rt"
 )
 
 //go:generate go run . bind -o inspect.go -var inspectPackage github.com/graftgo/graft/inspect
 
-// A built program's initialisers run on the main thread, and some rely on it.
-// Locking during our own is the only way to still be there when theirs run.
-func init() { runtime.LockOSThread() }
-
 // A process is this process, about to be handed to a program.
 type process struct {
-	engine           *engine.Engine
+	engine           *engine.Engine // nil once the program is compiled
 	guarded          bool
 	restoreCollector func()
-	origin           load.Origin // of the program, once that is loaded
+
+	// The rest is of the program, once that is loaded.
+	identity
+	args    []string // after arg0
+	origin  load.Origin
+	imports []string // from the standard library
 }
 
 func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
+	imports = withFunc(imports, "runtime/debug", "ReadBuildInfo", p.readBuildInfo)
+	imports = withFunc(imports, "os", "Executable", p.executablePath)
 	var err error
 	p.engine, err = engine.New(engine.Config{
-		Imports: append(withBuildInfo(imports, p.readBuildInfo), inspectPackage),
+		Imports: append(imports, inspectPackage),
 		Runtime: rt.Config{OnError: die},
 		Unsafe:  true,
 		Process: !guarded,
+		Sole:    !guarded,
 		Debug:   compile.ParseDebug(os.Getenv("GRAFTDEBUG")),
 
 		InspectOnImport: true,
@@ -44,19 +50,38 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	return p, err
 }
 
+// withFunc returns packages with fn in place of a function of one of them.
+func withFunc(packages []*host.Package, path, name string, fn any) []*host.Package {
+	packages = slices.Clone(packages)
+	i := slices.IndexFunc(packages, func(p *host.Package) bool { return p.Path == path })
+	original, changed := packages[i], *packages[i]
+	changed.Symbols = func() []host.Symbol {
+		symbols := slices.Clone(original.Symbols())
+		symbols[slices.IndexFunc(symbols, func(s host.Symbol) bool { return s.Name == name })].Value = fn
+		return symbols
+	}
+	packages[i] = &changed
+	return packages
+}
+
 func (p *process) readBuildInfo() (*debug.BuildInfo, bool) { return buildInfo(p.origin), true }
 
-// run compiles a program and runs it on the main goroutine, with args as its
-// os.Args. It returns an error if the program does not compile, and otherwise
-// only if main does.
-func (p *process) run(args []string, source engine.Source) error {
-	ctx := context.Background()
-	pkg, err := p.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
+func (p *process) executablePath() (string, error) {
+	if p.executable == "" {
+		return os.Executable()
+	}
+	return p.executable, nil
+}
+
+// start compiles a program, and leaves it in steps. It runs once the command has returned.
+func (p *process) start(source engine.Source) error {
+	pkg, err := p.engine.Compile(context.Background(), func(cfg *load.Config) (*load.Program, error) {
 		prog, err := source(cfg)
-		if err == nil {
-			p.origin = prog.Origin
+		if err != nil {
+			return nil, err
 		}
-		return prog, err
+		p.origin, p.imports = prog.Origin, prog.HostImports
+		return prog, restartFor(p.origin.GODEBUG)
 	})
 	if err != nil {
 		return err
@@ -67,20 +92,32 @@ func (p *process) run(args []string, source engine.Source) error {
 	}
 	main := entry.Interface().(func())
 
-	os.Args = args
-	flag.CommandLine.Init(args[0], flag.ExitOnError)
-	pkg.ApplyGODEBUG()
-	p.restoreCollector()
-
-	die(pkg.Init(ctx))
-	runtime.UnlockOSThread()
-	if p.guarded {
-		pkg.Adopt(main)
-	} else {
-		main()
+	// The settings come first, as the standard library's part of initialising depends on them.
+	if err := applyGODEBUG(p.origin.GODEBUG, p.imports); err != nil {
+		return err
 	}
-	runtime.KeepAlive(pkg)
+	p.engine = nil
+	steps = append(steps, p.handOver)
+	if p.guarded {
+		steps = append(steps, func() { die(pkg.Init(context.Background())) }, runtime.UnlockOSThread, func() { pkg.Adopt(main) })
+	} else {
+		steps = append(steps, pkg.Inits()...)
+		steps = append(steps, runtime.UnlockOSThread, main)
+	}
 	return nil
+}
+
+// handOver is the step before the program's first. It removes the command's traces.
+func (p *process) handOver() {
+	restoreUserGODEBUG()
+	os.Args = append([]string{p.arg0}, p.args...)
+	flag.CommandLine.Init(p.arg0, flag.ExitOnError)
+	if slices.Contains(p.imports, "image") {
+		// The command links all the codecs, and each has registered itself.
+		goabi.KeepImageFormats(func(name string) bool { return slices.Contains(p.imports, "image/"+name) })
+	}
+	goabi.ReportDeadlocks()
+	p.restoreCollector()
 }
 
 // die ends the process as the failure of guarded code would have without the

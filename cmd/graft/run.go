@@ -27,15 +27,19 @@ func run(v *verb, args []string) int {
 	return o.run(args[:n], args[n:])
 }
 
-// run runs the program that some files make up, or one directory or import path.
+// run starts the program that some files make up, or one directory or import path.
 func (o *runOptions) run(names, args []string) int {
 	p, err := newProcess(command.Packages(), o.guard)
 	if err != nil {
 		return fail(err)
 	}
-	err = p.run(append([]string{names[0]}, args...), func(cfg *load.Config) (*load.Program, error) {
+	err = p.start(func(cfg *load.Config) (*load.Program, error) {
 		cfg.Main = true
-		return o.load(cfg, names)
+		prog, err := o.load(cfg, names)
+		if err == nil {
+			p.identity, p.args = identify(prog, names[0], args)
+		}
+		return prog, err
 	})
 	if err != nil {
 		return fail(err)

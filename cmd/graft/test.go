@@ -21,7 +21,8 @@ func test(_ *verb, args []string) int {
 		Host: cfg.Host,
 		Fset: cfg.Fset,
 		Run: func(prog *load.Program, args []string) error {
-			return p.run(args, func(*load.Config) (*load.Program, error) { return prog, nil })
+			p.arg0, p.args = args[0], args[1:]
+			return p.start(func(*load.Config) (*load.Program, error) { return prog, nil })
 		},
 	})
 }

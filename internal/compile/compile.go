@@ -41,6 +41,9 @@ type Config struct {
 	// Instance gives the code its guards, and its own view of the standard
 	// library. If it is nil, the code has the process as a built program does.
 	Instance *rt.Instance
+	// Sole says that the process will run this program and no other. Its
+	// variables then lie in a data section, and not on the heap.
+	Sole     bool
 	Debug    Debug
 	Observer Observer
 }

@@ -45,6 +45,9 @@ func (img *Image) Init() {
 	}
 }
 
+// Inits returns the functions that Init calls, in order.
+func (img *Image) Inits() []func() { return img.inits }
+
 // Lookup returns an exported function of the root package, or main, or a pointer
 // to an exported variable.
 func (img *Image) Lookup(name string) (reflect.Value, bool) {
@@ -83,8 +86,14 @@ func (img *Image) Release() {
 
 func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[string]export) error {
 	out, img := c.lowered.TakeOutput(), c.image
+	var variables []*ir.Symbol
+	for _, d := range out.Heap {
+		if c.isStatic(d) {
+			variables = append(variables, d.Sym)
+		}
+	}
 	heap := make(map[*ir.Symbol]unsafe.Pointer, len(out.Heap))
-	err := link.Link(&c.isa.Arch, &link.Unit{Funcs: funcs, Data: out.Data, Resolve: func() {
+	err := link.Link(&c.isa.Arch, &link.Unit{Funcs: funcs, Data: out.Data, Variables: variables, Resolve: func() {
 		for fn := range c.broken {
 			if fn.Addr == 0 {
 				fn.Addr = reflect.ValueOf(notCompiled).Pointer()
@@ -93,6 +102,10 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 		made := c.lowered.Types.Resolve()
 		img.OnRelease(func() { goabi.Forget(made) })
 		for _, d := range out.Heap {
+			if c.isStatic(d) {
+				heap[d.Sym] = goabi.Pointer(d.Sym.Addr)
+				continue
+			}
 			heap[d.Sym] = (*goabi.Type)(goabi.Pointer(d.Type.Addr)).New()
 			d.Sym.Addr = uintptr(heap[d.Sym])
 		}
@@ -104,6 +117,12 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 		fill(heap[d.Sym], d.Sym.Data)
 	}
 	c.anchor(out.Roots, heap)
+	if c.Instance != nil {
+		for _, d := range out.Heap {
+			img.objects = append(img.objects, heap[d.Sym]) // like static data, whatever points to it
+			c.Instance.AddVariable(heap[d.Sym], uintptr(d.Sym.Data.Layout.Size))
+		}
+	}
 
 	if n := len(funcs); n > 0 {
 		img.text = append(img.text, [2]uintptr{funcs[0].Sym.Addr, funcs[n-1].Sym.Addr + uintptr(len(funcs[n-1].Text))})
@@ -121,7 +140,11 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 	return nil
 }
 
-// fill writes the initial content of a heap object, its pointers with barriers.
+// isStatic reports whether d goes into a data section after all. What has no size
+// stays an allocation, and so lies at runtime.zerobase, as it does under gc.
+func (c *compiler) isStatic(d lower.HeapData) bool { return c.Sole && d.Sym.Data.Layout.Size > 0 }
+
+// fill writes the initial content of an object, its pointers with barriers.
 func fill(object unsafe.Pointer, d *ir.Data) {
 	copy(unsafe.Slice((*byte)(object), len(d.Bytes)), d.Bytes)
 	for _, r := range d.Refs {

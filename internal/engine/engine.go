@@ -30,6 +30,10 @@ type Config struct {
 	Process bool
 	Debug   compile.Debug
 
+	// Sole says that the engine will compile one program, which is to have the
+	// process for good. It needs Process.
+	Sole bool
+
 	// InspectOnImport says that the host links package inspect only to grant it, so
 	// a program that does not import it needs no record of its closures.
 	InspectOnImport bool
@@ -133,9 +137,9 @@ func (e *Engine) compile(ctx context.Context, source Source) (*Package, error) {
 		instance:    e.runtime.NewInstance(),
 		path:        prog.Root.Path,
 		hostImports: prog.HostImports,
-		godebug:     prog.GODEBUG,
 	}
 	cfg := e.configFor(p)
+	cfg.Sole = e.cfg.Sole
 	if closures.Wanted && (!e.cfg.InspectOnImport || slices.Contains(prog.HostImports, closures.Reader)) {
 		cfg.Observer = compile.RecordClosures()
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/internal/compile"
-	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/rt"
 )
 
@@ -15,7 +14,6 @@ import (
 type Package struct {
 	path        string
 	hostImports []string
-	godebug     string
 	engine      *Engine
 
 	// Both of these lead to the program's data, and are nil once it is released.
@@ -34,11 +32,13 @@ func (p *Package) parts() (*compile.Image, *rt.Instance) {
 	return p.image, p.instance
 }
 
-// ApplyGODEBUG makes the program's default settings those of the process.
-func (p *Package) ApplyGODEBUG() {
-	if p.godebug != "" {
-		goabi.SetDefaultGODEBUG(p.godebug)
-	}
+// Inits is Init for a caller that wants no frame of Graft's under the initialisers:
+// it readies the host's packages, and returns the functions to call. The package
+// must be open and have no guards.
+func (p *Package) Inits() []func() {
+	image, _ := p.parts()
+	p.engine.importer.OnImport(p.hostImports...)
+	return image.Inits()
 }
 
 // Init runs the initialisers on the calling goroutine. If they fail, the

@@ -1,8 +1,6 @@
 package goabi
 
 import (
-	"encoding/binary"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -67,13 +65,7 @@ func (t ItabTable) Probe(inter, typ *Type) (slots []int) {
 // itabTable returns the address of runtime.itabTable, or nil. The linker would not
 // let us name it, but it is the one initialised variable that itabAdd loads.
 var itabTable = sync.OnceValue(func() *unsafe.Pointer {
-	code, ok := CodeAt(FindFunc("runtime.itabAdd"))
-	if !ok {
-		return nil
-	}
-	text := code.Text()
-	for off := 0; off+8 <= len(text); off++ {
-		addr := loadedAddress(text[off:], code.Entry+uintptr(off))
+	for addr := range globalsOf("runtime.itabAdd") {
 		if addr < host.data || addr >= host.edata || addr%PtrSize != 0 {
 			continue
 		}
@@ -84,22 +76,3 @@ var itabTable = sync.OnceValue(func() *unsafe.Pointer {
 	}
 	return nil
 })
-
-// loadedAddress returns the address of the global that the code at pc loads, or 0.
-func loadedAddress(code []byte, pc uintptr) uintptr {
-	first, second := binary.LittleEndian.Uint32(code), binary.LittleEndian.Uint32(code[4:])
-	switch {
-	case runtime.GOARCH == "amd64" && first&0xc7fffb == 0x058b48: // MOVQ disp(RIP), reg
-		return pc + 7 + uintptr(int32(binary.LittleEndian.Uint32(code[3:])))
-	case runtime.GOARCH == "arm64" && pc%4 == 0 && first&0x9f000000 == 0x90000000: // ADRP
-		pages := int32(first>>5<<13|first>>29&3<<11) >> 11
-		page, imm := pc&^0xfff+uintptr(pages)<<12, uintptr(second>>10&0xfff)
-		switch second & 0xffc00000 {
-		case 0x91000000: // ADD
-			return page + imm
-		case 0xf9400000: // LDR
-			return page + imm*8
-		}
-	}
-	return 0
-}

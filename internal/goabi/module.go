@@ -68,8 +68,8 @@ var lastmoduledatap *moduledata
 // time. So the list's end is touched only once, during initialisation, to add
 // the anchor, which has types but no code. Graft's modules go in behind that.
 //
-// They are all marked bad. That keeps them out of activeModules, which serves
-// only data sections and typelinks, while findmoduledatap still sees them.
+// All but that of a [DataSection] are marked bad. That keeps them out of activeModules,
+// which serves only data sections and typelinks, while findmoduledatap still sees them.
 var (
 	host      *moduledata // the module that holds the runtime
 	anchor    moduledata
@@ -77,7 +77,7 @@ var (
 	anchored  *moduledata // the module before the anchor
 
 	modulesMu sync.Mutex
-	modules   []*Module // the list itself is invisible to the collector
+	modules   []*moduledata // the list itself is invisible to the collector
 )
 
 func init() {
@@ -86,14 +86,16 @@ func init() {
 	if !knownRelease {
 		return
 	}
+	// The last module is not the host's if an earlier initialiser has opened a plugin.
+	_, host = findfunc(funcPC(runtime.GC))
+
 	// A wrong layout would shift these fields.
-	pc := runtime.FuncForPC(funcPC(runtime.GC)).Entry()
-	if last.pcHeader.magic != 0xfffffff1 || last.hasmain > 1 || last.bad || last.next != nil ||
-		last.gofunc > last.epclntab || last.types >= last.etypes {
+	if host.pcHeader.magic != 0xfffffff1 || host.hasmain > 1 || host.bad || last.next != nil ||
+		host.gofunc > host.epclntab || host.types >= host.etypes {
 		anchorErr = errors.New("the module layout of " + runtime.Version() + " is not the one that Graft knows")
 		return
 	}
-	if pc < last.minpc || pc >= last.maxpc {
+	if _, own := findfunc(funcPC(func() {})); own != host {
 		anchorErr = errors.New("the runtime is in another module: link Graft into the main program, not into a Go plugin or shared library")
 		return
 	}
@@ -102,6 +104,13 @@ func init() {
 	anchored = last
 	atomic.StorePointer(&last.next, unsafe.Pointer(&anchor))
 	lastmoduledatap = &anchor
+}
+
+// insert puts md into the runtime's list. The caller holds modulesMu.
+func (md *moduledata) insert() {
+	modules = append(modules, md)
+	md.next = anchored.next
+	atomic.StorePointer(&anchored.next, unsafe.Pointer(md))
 }
 
 func funcPC(f func()) uintptr { return **(**uintptr)(unsafe.Pointer(&f)) }
@@ -156,9 +165,7 @@ func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 
 	modulesMu.Lock()
 	defer modulesMu.Unlock()
-	modules = append(modules, m)
-	m.md.next = anchored.next
-	atomic.StorePointer(&anchored.next, unsafe.Pointer(&m.md))
+	m.md.insert()
 	return m
 }
 

@@ -63,7 +63,10 @@ type Unit struct {
 	Funcs []*Func
 	// Data goes outside the heap, so it must refer only to what is never freed.
 	Data []*ir.Symbol
-	// Resolve runs once Funcs and Data have addresses. It gives one to every
+	// Variables go into a data section, which the collector scans. Link leaves them
+	// zero, as their pointers need barriers. See goabi.DataSection for the cost.
+	Variables []*ir.Symbol
+	// Resolve runs once all of those have addresses. It gives one to every
 	// other symbol that they refer to.
 	Resolve func()
 }
@@ -91,6 +94,9 @@ func Link(arch *Arch, u *Unit) error {
 	l := &linking{arch: arch, module: linker.current, words: make(map[uintptr]uintptr)}
 	if err := l.commit(need); err != nil {
 		return fmt.Errorf("cannot get memory for code: %w", err)
+	}
+	if err := placeVariables(u.Variables); err != nil {
+		return fmt.Errorf("cannot get memory for variables: %w", err)
 	}
 	return l.link(u, need)
 }

@@ -6,8 +6,10 @@
 package command
 
 import (
+	"expvar"
 	"flag"
 	"net/http"
+	"net/http/pprof"
 	"net/url"
 	"slices"
 	"sync"
@@ -15,8 +17,8 @@ import (
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/std"
 	"github.com/graftgo/graft/std/codecs"
-	"github.com/graftgo/graft/std/expvar"
-	"github.com/graftgo/graft/std/pprof"
+	stdexpvar "github.com/graftgo/graft/std/expvar"
+	stdpprof "github.com/graftgo/graft/std/pprof"
 	"github.com/graftgo/graft/std/quick"
 	"github.com/graftgo/graft/std/tzdata"
 )
@@ -33,15 +35,17 @@ func Packages() []*host.Package {
 }
 
 var withdrawn = sync.OnceValue(func() []*host.Package {
-	mux := http.DefaultServeMux
 	http.DefaultServeMux = http.NewServeMux()
-
 	return []*host.Package{
-		onImport(expvar.Packages()[0], func() {
-			restoreHandlers(mux, "/debug/", "vars")
+		onImport(stdexpvar.Packages()[0], func() {
+			handleGet("/debug/vars", expvar.Handler().ServeHTTP)
 		}),
-		onImport(pprof.Packages()[0], func() {
-			restoreHandlers(mux, "/debug/pprof/", "", "cmdline", "profile", "symbol", "trace")
+		onImport(stdpprof.Packages()[0], func() {
+			handleGet("/debug/pprof/", pprof.Index)
+			handleGet("/debug/pprof/cmdline", pprof.Cmdline)
+			handleGet("/debug/pprof/profile", pprof.Profile)
+			handleGet("/debug/pprof/symbol", pprof.Symbol)
+			handleGet("/debug/pprof/trace", pprof.Trace)
 		}),
 		onImport(quick.Packages()[0], withdrawFlag("quickchecks")),
 	}
@@ -54,13 +58,16 @@ func onImport(p *host.Package, restore func()) *host.Package {
 	return &hooked
 }
 
-// restoreHandlers copies to the default mux the handlers that old has for the
-// given names in dir, each under its own pattern.
-func restoreHandlers(old *http.ServeMux, dir string, names ...string) {
-	for _, name := range names {
-		handler, pattern := old.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: dir + name}})
-		http.Handle(pattern, handler)
+// handleGet registers a handler on the default mux as the standard library does:
+// for GET alone, unless httpmuxgo121=1 has taken methods out of patterns.
+func handleGet(path string, handler http.HandlerFunc) {
+	probe := http.NewServeMux()
+	probe.Handle("GET /", handler)
+	_, matched := probe.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: "/"}})
+	if matched != "" {
+		path = "GET " + path
 	}
+	http.Handle(path, handler)
 }
 
 // withdrawFlag takes a flag off the command line, unless that has been parsed,

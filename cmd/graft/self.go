@@ -1,0 +1,108 @@
+package main
+
+import (
+	"go/types"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+
+	"github.com/graftgo/graft/internal/goenv"
+	"github.com/graftgo/graft/internal/launcher"
+	"github.com/graftgo/graft/internal/load"
+)
+
+// An identity is what a program takes for its own file.
+type identity struct {
+	arg0       string // os.Args[0]
+	executable string // what os.Executable returns; empty for the file of this process
+}
+
+// launched is the identity of the program in a process that a launcher has started.
+var launched struct {
+	identity
+	args []string // after arg0
+}
+
+// identify gives a program an identity by which it can start itself again. That
+// takes a file on disk, so only a program that could try gets one. The command
+// line has first for the program's first file or its package, and ends with args.
+func identify(prog *load.Program, first string, args []string) (identity, []string) {
+	if launched.executable != "" {
+		return launched.identity, launched.args
+	}
+	id := identity{arg0: first}
+	if base := filepath.Base(id.arg0); base == "." || base == ".." {
+		id.arg0, _ = filepath.Abs(id.arg0) // usage messages show its last element
+	}
+	startsArg0 := mentionsOS(prog, "Args") && canStartProcesses(prog) && !runsByItself(id.arg0)
+	if !startsArg0 && !mentionsOS(prog, "Executable") {
+		return id, args
+	}
+
+	// A copy must find the same modules. They are in the cache by now, so the
+	// settings for downloads, which may hold credentials, are left out.
+	env := goenv.Read()
+	file, err := launcher.Make(programName(first, prog.Origin), launcher.Job{
+		Args: origin.args[1 : len(origin.args)-len(args)],
+		Dir:  origin.dir,
+		Env:  []string{"GOENV=off", "GOPROXY=off", "GOFLAGS=" + env.GOFLAGS, "GOMODCACHE=" + env.GOMODCACHE, "GOWORK=" + env.GOWORK},
+	})
+	if err != nil {
+		return id, args // where nothing can be written, the program can still do all else
+	}
+	id.executable = file
+	if startsArg0 {
+		id.arg0 = file
+	}
+	return id, args
+}
+
+// launch compiles a job's program, which is to see args as os.Args. It does so in
+// the surroundings of the job, and then returns to those that the process was given.
+func launch(job *launcher.Job, args []string) int {
+	executable, err := filepath.Abs(args[0])
+	if err != nil {
+		return fail(err)
+	}
+	if err := os.Chdir(job.Dir); err != nil {
+		return fail(err)
+	}
+	setEnv(job.Env)
+	launched.identity, launched.args = identity{args[0], executable}, args[1:]
+	status := dispatch(job.Args)
+	if err := origin.resume(); err != nil {
+		return fail(err)
+	}
+	return status
+}
+
+// programName returns the name that "go run" would give the binary.
+func programName(first string, from load.Origin) string {
+	if namesFile(first) {
+		return strings.TrimSuffix(filepath.Base(first), ".go")
+	}
+	withoutVersion, _, _ := module.SplitPathVersion(from.Package)
+	return path.Base(withoutVersion)
+}
+
+// mentionsOS reports whether prog may use a name of package os. The importer
+// declares only the names that the source selects, or else all of them.
+func mentionsOS(prog *load.Program, name string) bool {
+	declares := func(pkg *types.Package) bool { return pkg.Path() == "os" && pkg.Scope().Lookup(name) != nil }
+	return slices.ContainsFunc(prog.Packages, func(p *load.Package) bool { return slices.ContainsFunc(p.Types.Imports(), declares) })
+}
+
+func canStartProcesses(prog *load.Program) bool {
+	starts := func(path string) bool { return path == "os/exec" || path == "syscall" || path == "net/http/cgi" }
+	return slices.ContainsFunc(prog.HostImports, starts) || mentionsOS(prog, "StartProcess")
+}
+
+// runsByItself reports whether name is a script that the system can start by that name.
+func runsByItself(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && strings.Contains(name, "/") && isScript(name)
+}

@@ -1,0 +1,8 @@
+//go:build amd64 || arm64
+
+package main
+
+// main is the loop in steps_other.go, in a frame that tracebacks leave out.
+func main()
+
+var _ = nextStep // only assembly calls it

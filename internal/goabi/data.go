@@ -1,0 +1,70 @@
+package goabi
+
+import (
+	"errors"
+	"slices"
+	"unsafe"
+)
+
+// A DataSection is memory outside the heap that holds package-level variables, as
+// the data sections of a built program do.
+//
+// The runtime treats such variables in their own way. The collector scans them
+// as roots, a finalizer or a cleanup on one is ignored, a weak pointer to one
+// never becomes nil, and a WaitGroup in one belongs to no synctest bubble.
+type DataSection struct {
+	Memory   []byte // zero, and never unmapped
+	PtrBytes int    // the length of the prefix that has all the pointers
+	Mask     []byte // a bit for each word of that prefix
+}
+
+// Register makes the runtime scan the section from the next collection on. One
+// may be under way, so pointers into the heap must be stored with barriers.
+//
+// It costs each collection and each traceback a little for good, and must not
+// overlap a call of plugin.Open, which takes the same step without a lock.
+func (s DataSection) Register() error {
+	modulesinit := FindFunc("runtime.modulesinit")
+	if modulesinit == 0 {
+		return errors.New("this program lacks runtime.modulesinit")
+	}
+	program := gcProgram(s.Mask, s.PtrBytes/PtrSize)
+	md := new(moduledata)
+	md.data = uintptr(unsafe.Pointer(&s.Memory[0]))
+	md.edata = md.data + uintptr(s.PtrBytes)
+	md.noptrdata, md.enoptrdata = md.edata, md.data+uintptr(len(s.Memory))
+	md.gcdata = uintptr(unsafe.Pointer(&program[0]))
+	md.gcbss = uintptr(unsafe.Pointer(&program[len(program)-1])) // just the stop: there is no bss
+
+	modulesMu.Lock()
+	defer modulesMu.Unlock()
+	gcProgramInUse = program
+	md.insert()
+	funcAt[func()](modulesinit)()
+	gcProgramInUse = nil
+	return nil
+}
+
+// gcProgramInUse keeps a program on the heap and alive while a module has only its address.
+var gcProgramInUse []byte
+
+// gcProgram returns the instructions from which runtime.runGCProg makes the first n bits of mask.
+func gcProgram(mask []byte, n int) (program []byte) {
+	const (
+		maxLiteral = 15 // whole bytes; an instruction below 128 is a count of the bits that follow it
+		stop       = 0
+	)
+	for literal := range slices.Chunk(mask[:(n+7)/8], maxLiteral) {
+		bits := min(n, 8*len(literal))
+		program = append(program, byte(bits))
+		program = append(program, literal...)
+		n -= bits
+	}
+	return append(program, stop)
+}
+
+// funcAt returns the function at entry as a value of type F, which must be its type.
+func funcAt[F any](entry uintptr) F {
+	funcval := &entry
+	return *(*F)(unsafe.Pointer(&funcval))
+}
