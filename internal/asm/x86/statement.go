@@ -132,6 +132,7 @@ func (a *assembler) ordinary(in instruction) {
 			return
 		}
 	}
+	a.checkTLS(&in)
 	a.encode(&in)
 	a.moveSP(stackEffect(in.op))
 }

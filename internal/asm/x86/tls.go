@@ -44,6 +44,18 @@ func (a *assembler) loadTLS(from, to operand) bool {
 	return true
 }
 
+// checkTLS refuses any other use of offset(TLS) where that takes two instructions.
+func (a *assembler) checkTLS(in *instruction) {
+	if !a.indirectTLS() {
+		return
+	}
+	for _, x := range in.operands {
+		if x.origin == threadOrigin {
+			a.failf("on %s, (TLS) can only be loaded into a register by MOVQ: %s", a.goos, a.source())
+		}
+	}
+}
+
 func (a *assembler) loadTLSBase(to operand) { a.emit("MOVQ", a.threadLocal(0), to) }
 
 // loadG loads the current goroutine into R14, where Go code keeps it.

@@ -1,5 +1,5 @@
 // Package x86 is the amd64 half of Go's assembler: an [asm.ISA] that gives the
-// machine code that go tool asm gives.
+// machine code that go tool asm gives, or in a few cases code with the same effect.
 //
 // A function goes through these steps, each of which has a file:
 //

@@ -208,9 +208,9 @@ func legacyOperand(row *x86csv.Inst, operand string) string {
 	return "$ib"
 }
 
-// mentions counts the operands of f that have the given text in them.
+// mentions returns 1 if an operand of f has the given text in it, and otherwise 0.
 func mentions(f form, text string) int {
-	return strings.Count(strings.Join(f.operands, " "), text)
+	return min(strings.Count(strings.Join(f.operands, " "), text), 1)
 }
 
 // immediateSize returns the number of bytes that follow the opcode and the address.
