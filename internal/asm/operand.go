@@ -66,7 +66,7 @@ func (o *Operand) Expect(text string) {
 // Done checks that the whole operand has been read.
 func (o *Operand) Done() {
 	if len(o.Tokens) > 0 {
-		o.Failf("unexpected %s at the end of an operand", o)
+		o.Failf("unexpected %s at the end of an operand", o.String())
 	}
 }
 

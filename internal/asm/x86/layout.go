@@ -53,6 +53,7 @@ type gap struct {
 	// A jump has the form short for as long as that is not nil.
 	short, long *form
 	to          label
+	always      bool // it has no condition
 
 	// Padding reaches a multiple of alignment, unless that takes more than limit bytes.
 	alignment, limit int32
@@ -74,12 +75,9 @@ func appendInt(text []byte, value int64, size int) []byte {
 	return text
 }
 
-func (d *draft) addJump(pos asm.Pos, short, long *form, to label) {
-	d.gaps = append(d.gaps, gap{pos: pos, offset: d.here().offset, short: short, long: long, to: to})
-}
-
-func (d *draft) addPadding(pos asm.Pos, alignment, limit int32) {
-	d.gaps = append(d.gaps, gap{pos: pos, offset: d.here().offset, alignment: alignment, limit: limit})
+func (d *draft) addGap(g gap) {
+	g.offset = d.here().offset
+	d.gaps = append(d.gaps, g)
 }
 
 func (d *draft) addReloc(at mark, kind asm.RelocKind, symbol asm.Symbol, addend int64) {
@@ -97,6 +95,7 @@ func (d *draft) pc(m mark) int32 { return m.offset + d.before[m.gaps] }
 
 // layOut settles the gaps, and returns the finished code.
 func (d *draft) layOut() *asm.Code {
+	d.threadJumps()
 	d.relax()
 	code := &asm.Code{Text: d.fillGaps(), Tail: d.pc(d.marks[tailLabel])}
 	for _, g := range d.gaps {
@@ -113,6 +112,32 @@ func (d *draft) layOut() *asm.Code {
 	code.SP = d.depthTable(int32(len(code.Text)))
 	code.Text = d.appendLiterals(code.Text)
 	return code
+}
+
+// maxHops bounds threadJumps, as jumps may form a cycle. To stop early is only slower.
+const maxHops = 16
+
+// threadJumps sends a jump that lands on a JMP straight to where that one goes,
+// as the toolchain does. One that has no long form might not reach, and is left alone.
+func (d *draft) threadJumps() {
+	for i := range d.gaps {
+		g := &d.gaps[i]
+		for hops := 0; g.long != nil && hops < maxHops; hops++ {
+			next := d.gapAt(d.marks[g.to])
+			if next == nil || !next.always {
+				break
+			}
+			g.to = next.to
+		}
+	}
+}
+
+// gapAt returns the gap that begins at m, or nil.
+func (d *draft) gapAt(m mark) *gap {
+	if int(m.gaps) == len(d.gaps) || d.gaps[m.gaps].offset != m.offset {
+		return nil
+	}
+	return &d.gaps[m.gaps]
 }
 
 // maxRounds bounds relax. Real code needs two or three rounds, but a chain of

@@ -55,7 +55,6 @@ var (
 	regG   = register{general, 14}
 	regFS  = register{segment, 4}
 	regGS  = register{segment, 5}
-	regTLS = register{tls, 0}
 )
 
 // namedRegisters are those without a number in their names, in the order of their encodings.

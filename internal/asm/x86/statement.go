@@ -68,7 +68,7 @@ func (a *assembler) align() {
 	if limit < 0 || limit >= alignment {
 		a.failf("the limit of PCALIGNMAX must be from 0 to %d, not %d", alignment-1, limit)
 	}
-	a.code.addPadding(a.statement.Pos, int32(alignment), int32(limit))
+	a.code.addGap(gap{pos: a.statement.Pos, alignment: int32(alignment), limit: int32(limit)})
 }
 
 // ret assembles RET, and RET name(SB) or RET AX, which leave the frame and jump.
@@ -186,7 +186,7 @@ func (a *assembler) emit(op string, operands ...operand) {
 	to := operands[0]
 	short, long := a.jumpForms(op)
 	if to.origin != symbolOrigin {
-		a.code.addJump(a.statement.Pos, short, long, to.label)
+		a.code.addGap(gap{pos: a.statement.Pos, short: short, long: long, to: to.label, always: op == "JMP"})
 		return
 	}
 	if op == "JMP" {

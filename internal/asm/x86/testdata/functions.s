@@ -141,3 +141,17 @@ loop:
 	PCALIGNMAX $32, $2
 end:
 	RET
+
+TEXT ·jumpsToJumps(SB), NOSPLIT, $0
+	JEQ first
+	JMP first
+	CLC
+first:
+	JMP second
+	CLC
+second:
+	JMP end
+forever:
+	JMP forever
+end:
+	RET
