@@ -35,7 +35,14 @@ func (f *function) appendCall(e *ast.CallExpr, dst *place) value {
 	for i := range items {
 		items[i] = f.convert(items[i], elem)
 	}
-	if f.snapshotAll(items); dst != nil {
+	// A large item is only an address so far. Storing one item may change the next,
+	// and growing in place changes the header, which may lie within an item.
+	if len(items) > 1 || dst != nil && elem.HasPointers() {
+		for i := range items {
+			items[i] = f.snapshot(items[i])
+		}
+	}
+	if dst != nil {
 		s = f.load(*dst)
 	}
 	f.at(e.Lparen)
