@@ -51,10 +51,7 @@ func TestPrograms(t *testing.T) {
 		source := readFile(t, p.source())
 		for _, mode := range modes {
 			t.Run(mode.Name, func(t *testing.T) {
-				if _, rest, ok := strings.Cut(source, "\n//skip:"+mode.Name+" "); ok {
-					reason, _, _ := strings.Cut(rest, "\n")
-					t.Skip(reason)
-				}
+				skipIfMarked(t, source, mode.Name)
 				r := run(t, graft, mode.Job(p.source(), *limit))
 				if exists(p.errors()) {
 					checkRefusal(t, p, r)
@@ -66,12 +63,22 @@ func TestPrograms(t *testing.T) {
 	})
 }
 
+// skipIfMarked obeys a line of the form "//skip:NAME reason". The name is that of a
+// mode, or gc for a program that gc gets wrong, whose expectation follows from the spec.
+func skipIfMarked(t *testing.T, source, name string) {
+	if _, rest, ok := strings.Cut(source, "\n//skip:"+name+" "); ok {
+		reason, _, _ := strings.Cut(rest, "\n")
+		t.Skip(reason)
+	}
+}
+
 // TestExpected keeps the expectations honest. It links every program, which is too slow for each run.
 func TestExpected(t *testing.T) {
 	if !*checkGC && !*update {
 		t.Skip("needs -gc or -update")
 	}
 	forEachProgram(t, func(t *testing.T, p program) {
+		skipIfMarked(t, readFile(t, p.source()), "gc")
 		if exists(p.errors()) {
 			_, err := harness.Native(p.source(), t.TempDir())
 			refusal, ok := errors.AsType[*harness.BuildError](err)
