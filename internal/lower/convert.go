@@ -33,6 +33,9 @@ func (f *function) conversion(e *ast.CallExpr, t *rtype.Type) value {
 		return f.constant(t, c)
 	}
 	f.hoist(arg)
+	if f.makesPointer(e) {
+		f.evaluateTerms(arg)
+	}
 	x := f.expr(arg)
 	f.at(e.Lparen)
 	switch from, to := x.t.Kind, t.Kind; {

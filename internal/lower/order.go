@@ -94,6 +94,9 @@ func isComparison(e *ast.BinaryExpr) bool { return e.Op.Precedence() == token.EQ
 // isOperator reports whether e looks like a call, but is ordered like x + y.
 func (f *function) isOperator(e *ast.CallExpr) bool {
 	fun := f.info.Types[e.Fun]
+	if fun.IsType() && f.convertsResultToPointer(e) {
+		return false
+	}
 	if fun.IsType() {
 		return f.typeFor(fun.Type).Kind != reflect.Slice || f.typeOf(e.Args[0]).Kind != reflect.String
 	}

@@ -109,6 +109,7 @@ func (f *function) store(p place, v value) {
 		pointer := f.Emit(ir.OpCast, ir.Ptr, v.scalar())
 		f.Emit(ir.OpEscape, ir.Void, pointer)
 		f.Store(ir.Full, p.addr, p.off, pointer)
+		f.keepAlive(castPointers(v.scalar())) // finding the header may have taken a call
 		return
 	}
 	for i, part := range p.t.Parts() {
