@@ -59,12 +59,12 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 	}
 }
 
-// rangeOperand evaluates what s ranges over. Of an array whose elements are not
-// wanted, only the calls and receives are evaluated.
+// rangeOperand evaluates what s ranges over. It does not copy an array whose elements are not wanted.
 func (f *function) rangeOperand(s *ast.RangeStmt) value {
 	t := f.typeOf(s.X)
 	if (t.Kind == reflect.Array || t.Kind == reflect.Pointer) && isBlank(s.Value) {
-		if f.hasEffects(s.X) {
+		// The spec's one exception: at most one variable is present, and len(x) is constant.
+		if s.Value != nil || !f.hasConstantLength(s.X) {
 			f.evaluate(s.X)
 		}
 		return value{t: t}
@@ -74,6 +74,17 @@ func (f *function) rangeOperand(s *ast.RangeStmt) value {
 		return f.of(t, x.ptr(), x.len(), x.len())
 	}
 	return f.snapshot(f.evaluate(s.X))
+}
+
+// hasConstantLength reports whether len(e) is constant. That goes by the type in
+// the source: it never is for a type parameter, whatever its argument.
+func (f *function) hasConstantLength(e ast.Expr) bool {
+	t := f.info.TypeOf(e).Underlying()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem().Underlying()
+	}
+	_, isArray := t.(*types.Array)
+	return isArray && !f.hasEffects(e)
 }
 
 // hasEffects reports whether e has a call or a receive.
