@@ -23,8 +23,7 @@ func (f *function) calleeGoesFirst(fun ast.Expr) bool {
 		return false
 	}
 	recv := f.info.Uses[name].(*types.Func).Signature().Recv()
-	_, isParam := types.Unalias(f.info.TypeOf(sel.X)).(*types.TypeParam)
-	return recv != nil && types.IsInterface(recv.Type()) && !isParam && f.hasCall(sel.X)
+	return recv != nil && types.IsInterface(recv.Type()) && !isTypeParam(f.info.TypeOf(sel.X)) && f.hasCall(sel.X)
 }
 
 // hasCall reports whether evaluating e takes a receive, or a call of anything but make and new.

@@ -28,10 +28,6 @@ func (f *function) conversion(e *ast.CallExpr, t *rtype.Type) value {
 	if f.isNil(arg) {
 		return f.zero(t)
 	}
-	// The conversion of a constant to a type parameter is not itself constant.
-	if c := f.info.Types[arg].Value; c != nil && isNumber(t) && isNumber(f.typeOf(arg)) && (!t.IsInteger() || !f.typeOf(arg).IsInteger()) {
-		return f.constant(t, c)
-	}
 	f.hoist(arg)
 	if f.makesPointer(e) {
 		f.evaluateTerms(arg)

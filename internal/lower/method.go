@@ -19,6 +19,9 @@ type selected struct {
 	recv   value         // of the method's own receiver type, or an interface
 	typ    *rtype.Type   // without the receiver
 	args   []*rtype.Type // of a generic method
+
+	// For a type parameter, recv may be the operand as it is. Then this finds the receiver in it.
+	wrapper *ir.Symbol
 }
 
 // findMethod returns the method that sel selects from a t.
@@ -50,7 +53,20 @@ func (f *function) selectMethod(e *ast.SelectorExpr, typ *rtype.Type, args []*rt
 	x := f.place(e.X)
 	f.at(e.Sel.Pos())
 	m := f.findMethod(x.t, f.info.Selections[e])
-	return &selected{m, f.receiver(x, m), typ, args}
+	s := &selected{method: m, typ: typ, args: args}
+	if isTypeParam(f.info.TypeOf(e.X)) && (x.t != m.Receiver() || len(m.Path) > 0 || x.t.IsInterface()) {
+		// gc makes x.m into T.m(x), from a dictionary. So pointers and embedded fields are
+		// followed only at the call, which shows in a method value or a deferred call.
+		s.recv, s.wrapper = f.load(x), f.p.methodInstance(x.t, m, typ, args)
+	} else {
+		s.recv = f.receiver(x, m)
+	}
+	return s
+}
+
+func isTypeParam(t types.Type) bool {
+	_, ok := types.Unalias(t).(*types.TypeParam)
+	return ok
 }
 
 // receiver returns the receiver for m, starting from the operand in x.
@@ -67,6 +83,9 @@ func (f *function) receiver(x place, m *rtype.Method) value {
 // bindMethod returns what to call for s, and the first argument.
 func (f *function) bindMethod(s *selected) (callee, value) {
 	m := s.method
+	if s.wrapper != nil {
+		return callee{typ: f.p.withReceiver(s.recv.t, s.typ), op: ir.OpCall, sym: s.wrapper, obj: m.Decl}, s.recv
+	}
 	if m.Decl != nil {
 		args := slices.Concat(m.Owner.Args(), s.args)
 		return f.declared(m.Decl, s.recv.t, f.p.withReceiver(s.recv.t, s.typ), args), s.recv
@@ -89,7 +108,7 @@ func (f *function) forward(s *selected, args []value) {
 // methodValue returns x.m, a closure that holds a copy of the receiver.
 func (f *function) methodValue(e *ast.SelectorExpr, typ *rtype.Type, args []*rtype.Type) value {
 	s := f.selectMethod(e, typ, args)
-	if s.method.Decl == nil {
+	if s.recv.t.IsInterface() {
 		f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
 	}
 	// All the values of one method have the same code.
@@ -150,7 +169,7 @@ func (p *Program) methodInstance(t *rtype.Type, m *rtype.Method, typ *rtype.Type
 		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
 			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(goabi.PanicWrap))
 		}
-		f.forward(&selected{m, f.receiver(placeOfValue(params[0]), m), typ, args}, params[1:])
+		f.forward(&selected{method: m, recv: f.receiver(placeOfValue(params[0]), m), typ: typ, args: args}, params[1:])
 	})
 }
 
@@ -164,6 +183,7 @@ func (p *Program) interfaceEntry(t *rtype.Type, m *rtype.Method) *ir.Symbol {
 	}
 	typ := p.withReceiver(p.Types.Basic(reflect.UnsafePointer), m.Type())
 	return p.wrapper(wrapperKey{t, m.Name, m.Pkg, "-data"}, methodName(t, m.Name), typ, func(f *function, params []value) {
-		f.forward(&selected{m, f.receiver(placeOfValue(f.unbox(t, params[0].ptr())), m), m.Type(), nil}, params[1:])
+		recv := f.receiver(placeOfValue(f.unbox(t, params[0].ptr())), m)
+		f.forward(&selected{method: m, recv: recv, typ: m.Type()}, params[1:])
 	})
 }
