@@ -60,7 +60,8 @@ type assembler struct {
 	jumps    []jump
 	literals []literalUse
 
-	// Each statement is parsed into these, to save allocations.
+	// These serve each statement in turn, to save allocations.
+	parser      parser
 	instruction instruction
 	operands    [maxOperands]operand
 }

@@ -192,6 +192,9 @@ func branchOnBit(a *assembler, in *instruction) {
 // labelAddress encodes "ADR label, Rd".
 func labelAddress(a *assembler, in *instruction) {
 	target, dst := in.two()
+	if target.kind == relative {
+		target.value = 0 // the toolchain ignores the distance, and programs get the address of the ADR itself
+	}
 	a.jump(in.bits|rd(dst.orZero()), conditionReach, a.target(target))
 }
 

@@ -35,9 +35,9 @@ func (a *assembler) parseOperands(sources []asm.Operand) []operand {
 	for i, source := range sources {
 		o := &operands[i]
 		*o = operand{position: uint8(i + 1)}
-		p := parser{Operand: source, frame: &a.frame, o: o}
-		p.operand()
-		p.Done()
+		a.parser = parser{Operand: source, frame: &a.frame, o: o}
+		a.parser.operand()
+		a.parser.Done()
 	}
 	return operands
 }
@@ -55,7 +55,7 @@ func (p *parser) operand() {
 		p.immediate()
 	case p.Accept("["):
 		p.list()
-	case p.atRegister():
+	case p.atRegister() || p.Accept("*"): // as in CALL *R1
 		p.registerOperand()
 	case p.Peek(0).Kind == asm.Name && p.Peek(1).Kind == asm.End:
 		p.o.kind, p.o.name = identifier, p.Next().Text
@@ -106,6 +106,9 @@ func (p *parser) place() {
 		o.value = p.Int()
 	}
 	if !p.Accept("(") {
+		if named {
+			p.undefined(o.symbol.Name)
+		}
 		o.fail("want a register in parentheses after the offset, or $ before a constant")
 	}
 
@@ -115,16 +118,24 @@ func (p *parser) place() {
 		o.kind = relative
 	case base == "SB" || base == "FP" || base == "SP":
 		if !named {
-			o.fail("an offset from %s needs a name, as in x+8(%[1]s)", base)
+			o.fail("an offset from %s needs a name, as in x+8(%s)", base, base)
 		}
 		p.Next()
 		p.pseudoRegister(base)
+	case named:
+		p.undefined(o.symbol.Name)
+	case p.Peek(0).Kind == asm.Name && !p.atRegister():
+		p.undefined(base)
 	default:
-		// A name before a real register is only a comment.
 		p.realRegisters()
 		return
 	}
 	p.Expect(")")
+}
+
+// undefined reports a name that stands where a number should. Most likely a header was meant to define it.
+func (p *parser) undefined(name string) {
+	p.o.fail("%s is not defined as a macro, is no register, and is not followed by (SB), (FP) or (SP)", name)
 }
 
 // pseudoRegister completes an operand whose base is SB, FP or SP.

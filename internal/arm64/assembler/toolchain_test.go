@@ -1,11 +1,11 @@
 package assembler
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"go/build"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,7 +16,7 @@ import (
 	"github.com/graftgo/graft/internal/asm"
 )
 
-// These tests read the toolchain's own test data, where it lies.
+// These tests compare the assembler with the toolchain's, and read its test data where they lie.
 
 func toolchainFile(t *testing.T, path string) string {
 	t.Helper()
@@ -25,34 +25,6 @@ func toolchainFile(t *testing.T, path string) string {
 		t.Fatal(err)
 	}
 	return string(text)
-}
-
-// assemble assembles a file that has one function.
-func assemble(source string) (*asm.Text, error) {
-	object, err := asm.Assemble(&asm.Config{ISA: ISA{}, Prefix: "p"}, "f.s", source)
-	if err != nil {
-		return nil, err
-	}
-	return object.Texts[0], nil
-}
-
-// encode returns the instructions of one statement. It has neighbours, and the labels that the test data use.
-func encode(statement string) ([]uint32, error) {
-	const neighbours = 16
-	padding := strings.Repeat("NOOP;", neighbours)
-	text, err := assemble("TEXT f(SB), $-8\nagain: next:" + padding + statement + "\n" + padding)
-	if err != nil {
-		return nil, err
-	}
-	return words(text.Text[text.Starts[neighbours]:text.Starts[neighbours+1]]), nil
-}
-
-func words(code []byte) []uint32 {
-	list := make([]uint32, len(code)/4)
-	for i := range list {
-		list[i] = binary.LittleEndian.Uint32(code[4*i:])
-	}
-	return list
 }
 
 // testLines calls f with each statement of a file of test data, and the comment after it.
@@ -73,8 +45,8 @@ func TestEncodings(t *testing.T) {
 	compared := 0
 	for _, name := range []string{"arm64enc.s", "arm64.s"} {
 		testLines(t, name, func(statement, comment string) {
-			if strings.HasPrefix(statement, "ADR") {
-				return // the data leave its distance out
+			if strings.HasPrefix(statement, "ADRP") || strings.HasPrefix(statement, "ADR next") {
+				return // these depend on where the statement lies
 			}
 			got, err := encode(statement)
 			if err != nil {
@@ -171,4 +143,106 @@ func TestSystemRegisters(t *testing.T) {
 		check(fmt.Sprintf("MRS %s, R1", name), strings.Contains(flags, "READ"), 0xd5200001|uint32(fields))
 		check(fmt.Sprintf("MSR R1, %s", name), strings.Contains(flags, "WRITE"), 0xd5000001|uint32(fields))
 	}
+}
+
+// TestFrames compares whole functions, and what they tell the runtime about RSP.
+func TestFrames(t *testing.T) {
+	bodies := []string{
+		"MOVD x+8(FP), R1; MOVD R1, y-8(SP); MOVD $y-16(SP), R2; GETCALLERPC R3; RET",
+		"CBZ R1, out; CALL ·g(SB); GETCALLERPC R3; RET; out: MOVD $x+0(FP), R1; RET ·g(SB)",
+		"SUB $32, RSP; BL (R2); MOVD x+0(FP), R1; ADD $32, RSP; RET R1",
+		"top: PCALIGN $32; ADR top, R1; ADR 2(PC), R2; TBNZ $40, R1, top; BHI -2(PC); JMP ·g(SB)",
+	}
+	var functions []string
+	add := func(flags asm.Flags, size int) {
+		for _, body := range bodies {
+			// The toolchain may close the large frame of a leaf in two steps, between which it cannot be unwound.
+			if leaf := !strings.Contains(body, "CALL") && !strings.Contains(body, "BL"); leaf && size >= 4080 {
+				continue
+			}
+			functions = append(functions, fmt.Sprintf("TEXT ·f%d(SB), %d, $%d; %s", len(functions), flags, size, body))
+		}
+	}
+	add(asm.NoFrame, 0)
+	add(0, -8)
+	for _, size := range []int{0, 8, 16, 96, 104, 112, 120, 224, 232, 4064, 4080, 4088, 70000, 1 << 25} {
+		add(0, size)
+		add(asm.NoSplit, size)
+		add(asm.NeedCtxt|asm.Wrapper, size)
+	}
+
+	// This assembler ends each body with UNDEF by itself.
+	listing := toolchainListing(t, strings.Join(functions, "; UNDEF\n")+"; UNDEF\n")
+	for i, source := range functions {
+		text, err := assemble(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := fmt.Sprintf("p.f%d", i)
+		got, want := words(text.Text), words(listedCode(listing, name))
+		for len(got) < len(want) {
+			got = append(got, 0) // the toolchain pads functions
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s:\ngot  %08x\nwant %08x", source, got, want)
+		}
+		if want := listedSP(listing, name, int32(len(text.Text))); !slices.Equal(text.SP, want) {
+			t.Errorf("%s: RSP is at %v, want %v", source, text.SP, want)
+		}
+	}
+}
+
+// toolchainListing returns what go tool asm prints about the source.
+func toolchainListing(t *testing.T, source string) string {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "f.s"), []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("go", "tool", "asm", "-p=p", "-S", "-d=pctab=pctospadj", "f.s")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOOS=linux", "GOARCH=arm64")
+	listing, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, listing)
+	}
+	return string(listing)
+}
+
+// listedLines returns the indented lines of a listing that follow a heading.
+func listedLines(listing, heading string) []string {
+	_, rest, _ := strings.Cut(listing, heading)
+	lines := strings.Split(rest, "\n")[1:]
+	return lines[:slices.IndexFunc(lines, func(line string) bool { return strings.TrimLeft(line, " \t") == line })]
+}
+
+var (
+	listedBytes = regexp.MustCompile(`^\t0x\w+((?: [0-9a-f]{2})+)  `)
+	listedValue = regexp.MustCompile(`^ *(\w+) +(-?\d+) \d{5} `)
+)
+
+func listedCode(listing, name string) []byte {
+	var code []byte
+	for _, line := range listedLines(listing, name+" STEXT") {
+		if match := listedBytes.FindStringSubmatch(line); match != nil {
+			row, _ := hex.DecodeString(strings.ReplaceAll(match[1], " ", ""))
+			code = append(code, row...)
+		}
+	}
+	return code
+}
+
+// listedSP returns the changes of a function's table of RSP that come before end.
+func listedSP(listing, name string, end int32) []asm.PCValue {
+	var table []asm.PCValue
+	for _, line := range listedLines(listing, "funcpctab "+name+" [") {
+		match := listedValue.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		pc, _ := strconv.ParseInt(match[1], 16, 32)
+		value, _ := strconv.Atoi(match[2])
+		if value != -1 && int32(pc) < end {
+			table = append(table, asm.PCValue{PC: int32(pc), Value: int32(value)})
+		}
+	}
+	return table
 }
