@@ -112,6 +112,9 @@ func (g *generator) measure(depth int) string {
 		form{3, func() string { return "len(" + g.varying(g.typeOfKind(stringKind, sliceKind, mapKind), depth) + ")" }},
 		form{2, func() string { return "sumBool(" + g.varying(boolType, depth+1) + ")" }},
 		form{1, func() string {
+			if g.fn.meddler != nil {
+				return "" // s might change after its length is taken
+			}
 			s := g.atom(stringType)
 			return fmt.Sprintf(`(%s + "!")[%s%%uint(len(%[1]s)+1)]`, s, g.atom(uintType))
 		}},

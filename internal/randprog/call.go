@@ -46,7 +46,8 @@ func (fn *function) instance(t *typ) *function {
 // pureCall returns a call for use in an expression of type t.
 func (g *generator) pureCall(t *typ, depth int) string {
 	fn := pickWhere(g, g.scope.funcs, func(fn *function) bool {
-		return fn.pure && g.callable(fn) && (fn.sig.results[0] == t || t.kind == intKind)
+		allowed := fn.pure || g.fn.meddler != nil && !fn.panics && !fn.local && len(fn.sig.results) == 1
+		return allowed && g.callable(fn) && (fn.sig.results[0] == t || t.kind == intKind)
 	})
 	if fn == nil {
 		return ""
@@ -96,8 +97,8 @@ func (g *generator) method() *function {
 	if g.chance(50) {
 		t = pick(g, iface.dynamic)
 	}
-	if g.chance(20) {
-		fn.name = fmt.Sprintf("(%s).%s", t, m.name)
+	if g.chance(30) {
+		fn.name = g.oneOf(fmt.Sprintf("(%s).%s", t, m.name), fmt.Sprintf("via%s[%s]", m.name, t))
 		fn.sig.params = append([]*typ{t}, m.sig.params...)
 		return fn
 	}
@@ -130,7 +131,7 @@ func (g *generator) funcValue() string {
 
 // bindFunc declares a variable that holds a function, and calls it once.
 func (g *generator) bindFunc(fn function, value string) string {
-	fn.name = g.name("fn")
+	fn.name, fn.local = g.name("fn"), true
 	g.scope.funcs = append(g.scope.funcs, &fn)
 	return fmt.Sprintf("%s := %s\n", fn.name, value) + g.assignment() + g.bindResults(g.call(&fn, 1))
 }

@@ -14,8 +14,7 @@ func (g *generator) sliceStatement() string {
 	t, s := p.typ, g.name("s")
 	return g.choose(
 		form{4, func() string { // in place if there is room, which other slices of the same array will see
-			more := g.oneOf(g.value(t.elem), g.values([]*typ{t.elem, t.elem, t.elem}), g.atom(t)+"[:1]...")
-			return fmt.Sprintf("if %s := %s; len(%[1]s) < %[3]d {\n%[2]s = clip(append(%[1]s, %[4]s))\n}\n", s, p, maxLen, more)
+			return fmt.Sprintf("if len(%s) < %d {\n%[1]s = append(%[1]s, %[3]s)\n%[1]s = clip(%[1]s)%[4]s}\n", p, maxLen, g.appended(t), keep)
 		}},
 		form{2, func() string { // from nothing, through several reallocations
 			n, i := g.between(1, maxLen), g.newVariable(intType)
@@ -44,6 +43,15 @@ func (g *generator) sliceStatement() string {
 			}
 			return fmt.Sprintf("clear(%s[%s:])\n", p, g.sliceIndex(p.text))
 		}},
+	)
+}
+
+// appended returns the further arguments of an append to a slice of type t.
+func (g *generator) appended(t *typ) string {
+	return g.choose(
+		form{2, func() string { return g.value(t.elem) }},
+		form{1, func() string { return g.values([]*typ{t.elem, t.elem, t.elem}) }},
+		form{1, func() string { return g.varying(t, 0) + "[:1]..." }},
 	)
 }
 

@@ -149,7 +149,7 @@ func (g *generator) rangeElements() string {
 	over, trips := p.text, p.typ.length
 	if p.typ.kind == sliceKind {
 		over, trips = g.oneOf(over, over, "backward("+over+")"), maxLen
-	} else if g.chance(40) {
+	} else if p.typ.core == nil && g.chance(40) {
 		over = "&" + over
 	}
 	i, v := g.newVariable(intType), g.newVariable(p.typ.elem)
@@ -170,6 +170,9 @@ func (g *generator) rangeString() string {
 // rangeChain builds a linked list and ranges over its iterator method.
 func (g *generator) rangeChain() string {
 	t, chain, n := g.anyType(), g.name("chain"), g.between(1, 4)
+	if !g.affordsInstance(t) {
+		return ""
+	}
 	text := fmt.Sprintf("var %s chain[%s]\n", chain, t)
 	for range n {
 		text += fmt.Sprintf("%s.push(%s)\n", chain, g.expr(t, 1))

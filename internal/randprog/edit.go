@@ -15,6 +15,7 @@ import (
 // A program is source text that has been parsed and checked.
 type program struct {
 	text   []byte
+	fset   *token.FileSet
 	lines  *token.File
 	file   *ast.File
 	info   *types.Info
@@ -27,20 +28,14 @@ type checker struct{ importer types.Importer }
 
 func newChecker() *checker { return &checker{importer.Default()} }
 
-// check returns nil if text does not parse.
-func (c *checker) check(text []byte) *program {
+// parse returns a program without its types, or nil if text does not parse.
+func parse(text []byte) *program {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "random.go", text, parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil
 	}
-	p := &program{
-		text:  text,
-		lines: fset.File(file.Pos()),
-		file:  file,
-		info:  &types.Info{Types: map[ast.Expr]types.TypeAndValue{}},
-		marks: map[int]*ast.Comment{},
-	}
+	p := &program{text: text, fset: fset, lines: fset.File(file.Pos()), file: file, marks: map[int]*ast.Comment{}}
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
 			if comment.Text == strings.TrimSpace(keep) || comment.Text == strings.TrimSpace(keepHeader) {
@@ -48,8 +43,18 @@ func (c *checker) check(text []byte) *program {
 			}
 		}
 	}
+	return p
+}
+
+// check returns nil if text does not parse.
+func (c *checker) check(text []byte) *program {
+	p := parse(text)
+	if p == nil {
+		return nil
+	}
+	p.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
 	config := types.Config{Importer: c.importer, Error: func(err error) { p.errors = append(p.errors, err.(types.Error)) }}
-	config.Check("main", fset, []*ast.File{file}, p.info) // p.errors has the outcome
+	config.Check("main", p.fset, []*ast.File{p.file}, p.info) // p.errors has the outcome
 	return p
 }
 

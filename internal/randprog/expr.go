@@ -1,6 +1,9 @@
 package randprog
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // expr returns a pure, total expression of type t, with operators nested at most depth deep. The text can
 // stand as an operand of any operator.
@@ -28,6 +31,9 @@ func (g *generator) condition() string { return g.varying(boolType, g.between(1,
 // varying is like expr, but never returns a constant. Every operator gets one such operand, because the
 // type checker refuses constant arithmetic that overflows.
 func (g *generator) varying(t *typ, depth int) string {
+	if g.fn.meddler != nil && g.chance(30) {
+		return g.meddlingCall(t)
+	}
 	if depth <= 0 {
 		return g.atom(t)
 	}
@@ -72,6 +78,10 @@ func (g *generator) operation(t *typ, depth int) string {
 		return g.complexOperation(t, depth)
 	case stringKind:
 		return g.stringOperation(depth)
+	case pointerKind:
+		if g.has[Unsafe] && g.chance(50) {
+			return g.laundered(t, depth)
+		}
 	case sliceKind:
 		if g.chance(50) {
 			return g.reslice(t)
@@ -143,9 +153,11 @@ func (g *generator) throughGeneric(t *typ, depth int) string {
 		form{4, func() string {
 			return fmt.Sprintf("either(%s, %s, %s)", g.varying(boolType, depth), x, g.expr(t, 0))
 		}},
-		form{1, func() string {
-			u := g.anyType()
-			return fmt.Sprintf("(pair[%s, %s]{%s, %s}).flip().second", t, u, x, g.expr(u, 0))
+		form{2, func() string {
+			if !g.affordsInstance(t) {
+				return ""
+			}
+			return fmt.Sprintf(g.oneOf("(pair[%s, string]{first: %s}).flip().second", "getter[%s](pair[%[1]s, string]{first: %s}).get()"), t, x)
 		}},
 		form{1, func() string { return fmt.Sprintf("%s(any(%s)).(%s)", g.oneOf("same", "opaque"), x, t) }},
 	)
@@ -183,6 +195,9 @@ func (g *generator) reslice(t *typ) string {
 		return ""
 	}
 	i := g.sliceIndex(p.text)
+	if g.fn.meddler != nil {
+		return fmt.Sprintf("%s[%s:]", p, i) // two readings of i might differ
+	}
 	return fmt.Sprintf("%s[%s]", p, g.oneOf(i+":", ":"+i+"+1", i+":"+i+"+1", ":1:"+i+"+1"))
 }
 
@@ -225,9 +240,14 @@ func (g *generator) structLiteral(t *typ, depth int) string {
 			given = append(given, f)
 		}
 	}
-	return fmt.Sprintf("(%s{%s})", t, list(len(given), func(i int) string {
-		return given[i].name + ": " + g.expr(given[i].typ, 2*depth/len(given))
-	}))
+	var elements []string
+	for _, f := range given {
+		elements = append(elements, f.name+": "+g.expr(f.typ, 2*depth/len(given)))
+	}
+	if t.links != nil {
+		elements = append(elements, g.linkElements(t)...)
+	}
+	return fmt.Sprintf("(%s{%s})", t, strings.Join(elements, ", "))
 }
 
 // pointer prefers the address of something that exists: aliases are what load and store elimination and

@@ -31,6 +31,7 @@ type frame struct {
 	results []*typ
 	named   bool      // the results have names
 	targets []*target // enclosing loops and switches
+	meddler *meddler  // of the statement being written, if it has one
 }
 
 // affords reports whether the function can do that much work at the present point.
@@ -47,6 +48,7 @@ type function struct {
 	generic bool
 	dynamic bool // may call through a value, so a leaf must not call it
 	panics  bool
+	local   bool // a variable, which may hold a closure
 	spread  bool // the last parameter is variadic
 }
 
@@ -117,103 +119,6 @@ func (g *generator) returnStatement() string {
 		return "return\n"
 	}
 	return "return " + g.values(g.fn.results) + "\n"
-}
-
-// declareTest declares a test, with globals and helpers that no other test touches.
-func (g *generator) declareTest(name string) {
-	defer func() { g.scope = scope{} }()
-	for range g.between(1, 4) {
-		g.declareGlobal()
-	}
-	for range g.between(1, 4) {
-		g.declareHelper()
-	}
-	globals := slices.Clone(g.scope.vars)
-	f := &frame{room: g.between(15, 40), limit: testLimit}
-	g.declare("func %s%s", name, g.funcText(f, shape{first: func() string {
-		text := "defer func() {\n" + g.observe(globals) + "}()\n"
-		for range g.between(3, 8) {
-			text += g.declaration()
-		}
-		for _, helper := range g.scope.funcs {
-			if g.callable(helper) {
-				text += g.bindResults(g.call(helper, 2))
-			}
-		}
-		return text
-	}}))
-}
-
-// declareGlobal takes no value from another global, so the order of initialisation cannot show.
-func (g *generator) declareGlobal() {
-	v := &variable{name: g.name("g"), typ: g.anyType()}
-	leave := g.enter(&frame{pure: true, limit: leafLimit})
-	g.scope = scope{}
-	g.declare("var %s %s = %s", v, v.typ, g.expr(v.typ, 1))
-	leave()
-	g.show(v)
-}
-
-func (g *generator) declareHelper() {
-	fn := &function{name: g.name("fn"), sig: g.signature()}
-	// Small functions exercise the inliner, and large ones the calling convention.
-	f := &frame{room: pick(g, []int{0, 1, 2, 4, 8, 12}), limit: helperLimit}
-	var s shape
-	var typeParams string
-	switch g.rand.IntN(8) {
-	case 0, 1:
-		f.pure, f.leaf = true, true
-		fn.sig.results = []*typ{g.anyType()}
-	case 2:
-		f.pure, f.leaf, f.generic = true, true, true
-		fn.sig = signature{append(g.tuple(1), typeParam, typeParam), []*typ{typeParam}}
-		typeParams = "[N integer]"
-	case 3:
-		f.protected, fn.panics = true, true
-		s.first = g.hazard
-	case 4:
-		s.recovers = true
-		f.room += 2
-	case 5:
-		g.declareRecursive(fn, f)
-		return
-	}
-	if !f.generic && g.chance(15) {
-		fn.sig.params, fn.spread = append(fn.sig.params, g.variadicType()), true
-	}
-	s.sig, s.spread = fn.sig, fn.spread
-	g.declare("%sfunc %s%s%s", g.oneOf("", "", "//go:noinline\n"), fn.name, typeParams, g.funcText(f, s))
-	fn.cost, fn.pure, fn.generic, fn.dynamic = f.cost+1, f.pure, f.generic, !f.leaf
-	g.scope.funcs = append(g.scope.funcs, fn)
-}
-
-// variadicType returns an unnamed slice type. If the program has none, it adds one.
-func (g *generator) variadicType() *typ {
-	t := pickWhere(g, g.types, func(t *typ) bool { return t.kind == sliceKind && !t.defined })
-	if t == nil {
-		t = g.intern(&typ{kind: sliceKind, name: "[]int", elem: intType, weight: maxLen})
-		g.declareSum(t)
-		g.declareMake(t)
-	}
-	return t
-}
-
-// declareRecursive declares a function that calls itself while its first parameter counts down.
-func (g *generator) declareRecursive(fn *function, f *frame) {
-	const levels = 4
-	rest := fn.sig.params
-	fn.sig.params = append([]*typ{uint8Type}, rest...)
-	f.limit /= levels
-	g.declare("func %s%s", fn.name, g.funcText(f, shape{sig: fn.sig, first: func() string {
-		// No code has run that could have changed the counter, or taken its address.
-		n := g.scope.vars[slices.IndexFunc(g.scope.vars, func(v *variable) bool { return v.owner == f })]
-		n.fixed = true
-		return fmt.Sprintf("if %s%%%d > 0 {%s%s}\n", n, levels, keep, g.scoped(func() string {
-			return g.bindResults(fmt.Sprintf("%s(%s-1, %s)", fn.name, n, g.values(rest)), fn.sig.results)
-		}))
-	}}))
-	fn.cost, fn.dynamic = levels*(f.cost+1), true
-	g.scope.funcs = append(g.scope.funcs, fn)
 }
 
 func (g *generator) declareMethod(t *typ, m method) {

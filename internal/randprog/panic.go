@@ -22,7 +22,7 @@ func (g *generator) deferRecover() string {
 func (g *generator) hazard() string {
 	return "{\n" + g.scoped(func() string {
 		return g.choose(
-			form{4, g.nilHazard},
+			form{7, g.nilHazard},
 			form{5, g.guardedIndex},
 			form{5, g.indexLoop},
 			form{4, g.computedIndex},
@@ -44,11 +44,17 @@ func (g *generator) maybeNil(t *typ) (name, decl string) {
 
 func (g *generator) nilHazard() string {
 	t := g.typeOfKind(pointerKind, mapKind, funcKind, interfaceKind)
+	if array := g.typeOfKind(arrayKind); g.chance(25) && !array.sizeless() {
+		t = g.pointerType(array)
+	}
 	x, decl := g.maybeNil(t)
 	var fn *function
 	switch t.kind {
 	case pointerKind:
 		p := place{text: "(*" + x + ")", typ: t.elem}
+		if p.typ.kind == arrayKind && g.chance(50) {
+			return decl + g.arrayThrough(x, t.elem)
+		}
 		if p.typ.kind == structKind || p.typ.kind == arrayKind {
 			p, _ = g.step(p, func(*typ) bool { return true })
 		}
@@ -56,7 +62,7 @@ func (g *generator) nilHazard() string {
 		case 0:
 			return decl + fmt.Sprintf("%s = %s\n", p, g.expr(p.typ, 1))
 		case 1: // the check must outlive the load
-			return decl + fmt.Sprintf("_ = *%s\n", x)
+			return decl + fmt.Sprintf("_ = %s\n", g.oneOf("*"+x, "&"+p.text))
 		}
 		return decl + g.declareLocal(p.typ, p.text)
 	case mapKind:
@@ -75,6 +81,22 @@ func (g *generator) nilHazard() string {
 		return ""
 	}
 	return decl + g.bindResults(g.call(fn, 1))
+}
+
+// arrayThrough uses an array of type t through the pointer p without loading from it. Whether a nil p panics then
+// depends on the construct, and on whether the array's length is a constant.
+func (g *generator) arrayThrough(p string, t *typ) string {
+	array := g.oneOf("*"+p, "*"+p, "*same("+p+")")
+	if t.core == nil && g.chance(25) {
+		array = p
+	}
+	return g.choose(
+		form{2, func() string { return fmt.Sprintf("for range %s {\nnote(1)\n}\n", array) }},
+		form{2, func() string { return fmt.Sprintf("for i := range %s {\nnote(uint64(i))\n}\n", array) }},
+		form{1, func() string { return fmt.Sprintf("for i, _ := range %s {\nnote(uint64(i))\n}\n", array) }},
+		form{1, func() string { return fmt.Sprintf("note(uint64(%s(%s)))\n", g.oneOf("len", "cap"), array) }},
+		form{1, func() string { return fmt.Sprintf("note(uint64(len((%s)[:])))\n", array) }},
+	)
 }
 
 // sequence declares a private slice or string, which may be empty, and returns the type of its elements.

@@ -1,12 +1,17 @@
-// Package randprog writes random Go programs whose output the language fixes, to compare Graft with gc.
+// Package randprog writes random Go programs, runs them under Graft and gc, and shrinks those that differ.
 //
-// A program is a set of types with their methods, and many independent tests. Each test folds what it
-// computes into a checksum, which main prints beside the test's name. Four rules make that output the same
-// under every correct compiler for a 64-bit target.
+// A program is a set of types with their methods, and hundreds of independent tests, so that one build by gc
+// serves many. Each test folds what it computes into a checksum, which main prints beside the test's name:
+//
+//	test0 3f1c9a0b5e77d204
+//	test1 90be41d2c6a8f35e
+//
+// Four rules make that output the same under every correct compiler for a 64-bit target.
 //
 // Expressions are pure and total. They write nothing that the caller can see and never panic, so the order
 // of evaluation within a statement cannot matter. A call with effects is a statement of its own. So is an
-// operation that may panic, and it stands only where a caller will recover.
+// operation that may panic, and it stands only where a caller will recover. The statements of order.go are
+// the exception: they depend on the order that gc picks, which Graft promises to follow.
 //
 // Values are full. No pointer, map, function or interface is nil, and no slice is empty, which is what lets
 // an expression follow any path without a check. Statements that want nil or empty values keep them private.
@@ -16,10 +21,13 @@
 //
 // Work is bounded. Each function knows roughly how many statements a call of it executes, and a loop or a
 // call is written only if the function can afford it. A function that may be called through a value is a
-// leaf: it makes no such calls itself, so there are no cycles. Types refer only to earlier types, so data has
-// no cycles either.
+// leaf: it makes no such calls itself, so there are no cycles. Types refer only to earlier types, but for
+// the links of linked.go, which a checksum follows to a fixed depth.
 //
 // A statement that one of these rules depends on ends in a "keep" comment, which [Shrink] respects.
+//
+// A program is always one valid file, which is the form that is kept and shrunk. Comments in it may assign
+// its declarations to packages, and then it is split before it runs: see module.go.
 package randprog
 
 import (
@@ -27,6 +35,7 @@ import (
 	"fmt"
 	"go/format"
 	"math/rand/v2"
+	pathpkg "path"
 	"slices"
 	"strings"
 )
@@ -36,21 +45,51 @@ import (
 //go:embed testdata/prelude.go
 var prelude string
 
+// standardImports are the packages that a program may import.
+var standardImports = []string{"fmt", "math", "math/bits", "reflect", "runtime", "unsafe"}
+
 // keep ends a statement that must stay for as long as the code around it does.
 const keep = " // keep\n"
 
-// Generate returns a program with the given number of tests. The same arguments give the same program.
-func Generate(seed uint64, tests int) []byte {
-	g := &generator{rand: rand.New(rand.NewPCG(seed, 0))}
-	g.declareTypes()
-	var main strings.Builder
-	for i := range tests {
-		name := fmt.Sprint("test", i)
-		g.declareTest(name)
-		fmt.Fprintf(&main, "run(%q, %s)\n", name, name)
+// A Feature is something that only some programs have. A compiler may treat a whole program differently for
+// one import of unsafe, and a fault that shows in many tests would hide the others.
+type Feature string
+
+const (
+	Order    Feature = "order"    // calls that change the operands beside them
+	Unsafe   Feature = "unsafe"   // the valid patterns of package unsafe
+	Packages Feature = "packages" // several packages
+)
+
+// Features lists every feature.
+var Features = []Feature{Order, Unsafe, Packages}
+
+// Generate returns a program with the given number of tests. The seed chooses its features, from those that
+// are not left out. The same arguments give the same program.
+func Generate(seed uint64, tests int, without ...Feature) []byte {
+	g := &generator{rand: rand.New(rand.NewPCG(seed, 0)), has: map[Feature]bool{}}
+	for _, feature := range Features {
+		g.has[feature] = g.chance(60) && !slices.Contains(without, feature)
 	}
-	_, fixed, _ := strings.Cut(prelude, "package main")
-	source := fmt.Appendf(nil, "// Random program %d.\npackage main%s\n%s\nfunc main() {\n%s}\n", seed, fixed, &g.decls, &main)
+
+	g.enterPackage("support")
+	_, fixed, _ := strings.Cut(prelude, "\n)\n") // what follows its imports
+	g.decls.WriteString(fixed + "\n")
+	g.enterPackage("model")
+	g.declareTypes()
+	var runs strings.Builder
+	for first := 0; first < tests; first += groupSize {
+		runs.WriteString(g.declareGroup(first, min(groupSize, tests-first)))
+	}
+	g.declare("func main() {\n%s}", &runs)
+
+	var imports strings.Builder
+	for _, path := range standardImports {
+		if strings.Contains(g.decls.String(), pathpkg.Base(path)+".") {
+			fmt.Fprintf(&imports, "%q\n", path)
+		}
+	}
+	source := fmt.Appendf(nil, "// Random program %d.\npackage main\n\nimport (\n%s)\n\n%s", seed, &imports, &g.decls)
 	formatted, err := format.Source(source)
 	if err != nil {
 		panic(fmt.Sprintf("randprog: seed %d: %v", seed, err))
@@ -62,12 +101,15 @@ func Generate(seed uint64, tests int) []byte {
 // layout to gofmt.
 type generator struct {
 	rand  *rand.Rand
+	has   map[Feature]bool
 	names int             // names made so far; every name in a program is distinct, so nothing is shadowed
 	decls strings.Builder // finished top-level declarations
 
-	types []*typ // every type, each after those it refers to
-	scope scope  // what the code being written can see
-	fn    *frame // the function being written
+	types      []*typ // every type, each after those it refers to
+	typeParams []*typ // those of the generic function being written, and pointers to them
+	instances  []*typ // the type arguments that generic types have had
+	scope      scope  // what the code being written can see
+	fn         *frame // the function being written
 }
 
 // name returns a new identifier.
@@ -79,6 +121,13 @@ func (g *generator) name(prefix string) string {
 // declare adds a top-level declaration.
 func (g *generator) declare(format string, args ...any) {
 	fmt.Fprintf(&g.decls, format+"\n\n", args...)
+}
+
+// enterPackage assigns the declarations that follow to a package, if the program has several.
+func (g *generator) enterPackage(name string) {
+	if g.has[Packages] {
+		g.declare("%s%s", packageMark, name)
+	}
 }
 
 // between returns a number from lo to hi inclusive.

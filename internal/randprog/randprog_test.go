@@ -2,17 +2,11 @@ package randprog
 
 import (
 	"bytes"
-	"errors"
 	"flag"
 	"fmt"
 	"go/ast"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/graftgo/graft/internal/harness"
 )
 
 var seeds = flag.Uint64("seeds", 20, "how many programs to type-check")
@@ -29,7 +23,7 @@ func TestWellTyped(t *testing.T) {
 	c := newChecker()
 	seen := map[string]bool{}
 	for seed := range *seeds {
-		p := c.check(Generate(seed, 4))
+		p := c.check(Generate(seed, 20))
 		if len(p.errors) > 0 {
 			t.Errorf("seed %d: %v", seed, p.errors[0])
 		}
@@ -49,60 +43,12 @@ func TestWellTyped(t *testing.T) {
 	}
 }
 
-func TestGraftAgreesWithGC(t *testing.T) {
-	graft, err := harness.Graft("", t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	const tests = 10
-	for seed := uint64(1); seed <= 3; seed++ {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			t.Parallel()
-			c := Comparer{Graft: graft, Scratch: t.TempDir(), Limit: 2 * time.Minute}
-			failure, err := c.Compare(Generate(seed, tests), harness.Modes...)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if failure != nil {
-				t.Errorf("%v\nto shrink it: go run ./internal/randprog/cmd -seed %d -tests %d -time 0", failure, seed, tests)
-			}
-		})
-	}
-}
-
-// The program stands for one that gc's optimiser gets wrong: its output tells how it was built.
-func TestSecondOpinion(t *testing.T) {
-	const source = `package main
-
-import ("fmt"; "runtime/debug"; "strings")
-
-func main() {
-	info, _ := debug.ReadBuildInfo()
-	fmt.Println("unoptimised:", strings.Contains(info.String(), "-gcflags=-N"))
-}`
-	dir := t.TempDir()
-	for output, gcsFault := range map[string]bool{"unoptimised: true": true, "neither": false} {
-		file := filepath.Join(dir, "standin.go")
-		if err := os.WriteFile(file, fmt.Appendf(nil, `package main; import "fmt"; func main() { fmt.Println(%q) }`, output), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		graft, err := harness.Native(file, dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		c := Comparer{Graft: graft, Scratch: dir}
-		if failure, err := c.Compare([]byte(source), harness.Default); errors.Is(err, ErrOptimiser) != gcsFault || (failure == nil) != gcsFault {
-			t.Errorf("output %q: got failure %v and error %v", output, failure, err)
-		}
-	}
-}
-
 func TestShrinkGenerated(t *testing.T) {
-	source := Generate(1, 1)
-	// This stands for a compiler that mistranslates one operator.
-	fails := func(text []byte) bool { return bytes.Contains(text, []byte(" &^ ")) }
+	source := Generate(1, 1, Packages)
+	// This stands for a compiler that mistranslates one construct.
+	fails := func(text []byte) bool { return bytes.Contains(text, []byte("note(sum")) }
 	if !fails(source) {
-		t.Fatal("the program lacks the operator; choose another seed")
+		t.Fatal("the program lacks the construct; choose another seed")
 	}
 	small := Shrink(t.Context(), source, fails)
 	if !fails(small) || len(newChecker().check(small).errors) > 0 || len(small) > len(source)/10 {
@@ -133,5 +79,17 @@ func main() {
 	small := string(Shrink(t.Context(), []byte(source), fails))
 	if _, got, _ := strings.Cut(small, "func "); got != "main() {\n\tn, _ := 0, 2\n\tn++ // keep\n\tprintln(n)\n}\n" {
 		t.Errorf("got:\n%s", small)
+	}
+}
+
+func TestIsolate(t *testing.T) {
+	source := Generate(1, 30)
+	alone := Isolate(source, "test12")
+	p := newChecker().check(alone)
+	if len(p.errors) > 0 {
+		t.Fatal(p.errors[0])
+	}
+	if bytes.Count(alone, []byte("\nfunc test")) != 1 || !bytes.Contains(alone, []byte("\nfunc test12(")) {
+		t.Errorf("got:\n%s", alone)
 	}
 }

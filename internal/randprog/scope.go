@@ -16,6 +16,7 @@ type variable struct {
 	typ   *typ
 	owner *frame // nil for a global
 	fixed bool   // a loop's end depends on it, so only that loop may change it
+	roomy bool   // a slice or string of at least three elements, which only a meddler may replace
 }
 
 func (v *variable) String() string { return v.name }
@@ -73,9 +74,11 @@ func (g *generator) place(t *typ, a access) (p place, ok bool) {
 		return p, false
 	}
 	for p = (place{text: v.name, typ: v.typ}); p.typ != t; {
+		g.mention(v, p)
 		p, _ = g.step(p, func(u *typ) bool { return u.reaches(t) })
 	}
-	return p, g.allows(p, a)
+	g.mention(v, p)
+	return p, g.allows(v, p, a)
 }
 
 // placeOfKind returns a place whose type is of one of the kinds, if one is at hand.
@@ -97,12 +100,20 @@ func (g *generator) anyPlace(a access) (p place, ok bool) {
 	}
 	p = place{text: v.name, typ: v.typ}
 	for more := true; more && g.chance(75); {
+		g.mention(v, p)
 		p, more = g.step(p, anything)
 	}
-	return p, g.allows(p, a)
+	g.mention(v, p)
+	return p, g.allows(v, p, a)
 }
 
-func (g *generator) allows(p place, a access) bool { return a != write || !g.fn.pure || !p.indirect }
+// allows reports whether the current function may have that access to p, which is reached from v.
+func (g *generator) allows(v *variable, p place, a access) bool {
+	if v.roomy && p.text == v.name {
+		return a == read
+	}
+	return a != write || !g.fn.pure || !p.indirect
+}
 
 // step goes from p to one of its parts whose type satisfies ok. It returns p and false if there is none.
 func (g *generator) step(p place, ok func(*typ) bool) (place, bool) {
@@ -138,12 +149,18 @@ func (g *generator) selectField(p place, f field, ok func(*typ) bool) place {
 // indexVariable returns an integer variable, or nil. Indexes use no more than that, or paths would nest
 // without end.
 func (g *generator) indexVariable() *variable {
-	return g.pickVariable(read, func(t *typ) bool { return t.kind == intKind })
+	v := g.pickVariable(read, func(t *typ) bool { return t.kind == intKind })
+	if v != nil {
+		g.mention(v, place{text: v.name, typ: v.typ})
+	}
+	return v
 }
 
 func (g *generator) arrayIndex(length int) string {
 	v := g.indexVariable()
 	switch {
+	case g.fn.meddler != nil && length > 1 && g.chance(70):
+		return g.meddledIndex()
 	case v == nil || g.chance(55):
 		return fmt.Sprint(g.rand.IntN(length))
 	case slices.Contains([]int{2, 4, 8, 16}, length):
@@ -153,6 +170,13 @@ func (g *generator) arrayIndex(length int) string {
 }
 
 func (g *generator) sliceIndex(slice string) string {
+	if m := g.fn.meddler; m != nil {
+		// The slice may be replaced between taking its length and indexing it.
+		if slices.Contains(m.roomy, slice) {
+			return g.meddledIndex()
+		}
+		return "0"
+	}
 	if v := g.indexVariable(); v != nil && g.chance(50) {
 		return fmt.Sprintf("uint(%s)%%uint(len(%s))", v, slice)
 	}

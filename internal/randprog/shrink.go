@@ -3,11 +3,13 @@ package randprog
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"go/ast"
 	"go/format"
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // Shrink returns a smaller program for which fails still reports true. It stops when no edit helps or the
@@ -23,6 +25,7 @@ func Shrink(ctx context.Context, source []byte, fails func([]byte) bool) []byte 
 	for before := 0; before != len(s.best.text) && ctx.Err() == nil; {
 		before = len(s.best.text)
 		s.reduce(mainStatements)
+		s.try(packageMarks(s.best))
 		for _, pass := range []func(*program, ast.Node) []edit{deleteStatement, unwrapStatement, simplifyExpr} {
 			s.sweep()
 			for level := 0; level < s.best.height(); level++ {
@@ -32,6 +35,37 @@ func Shrink(ctx context.Context, source []byte, fails func([]byte) bool) []byte 
 		s.sweep()
 	}
 	return s.best.text
+}
+
+// Isolate returns a generated program with only one of its tests, and the declarations which that needs.
+// It returns any other program as it is.
+func Isolate(source []byte, test string) []byte {
+	p := parse(source)
+	call := fmt.Appendf(nil, "run(%q,", test)
+	if p == nil || !bytes.Contains(source, call) {
+		return source
+	}
+	others := slices.DeleteFunc(mainStatements(p), func(e edit) bool { return bytes.HasPrefix(p.slice(e.from, e.to), call) })
+	p = parse(p.apply(others))
+	p = newChecker().repair(p.apply(unusedDecls(p)))
+	if p == nil {
+		return source
+	}
+	text, err := format.Source(p.text)
+	if err != nil {
+		return source
+	}
+	return text
+}
+
+// packageMarks joins the packages into one. Few faults need more.
+func packageMarks(p *program) (edits []edit) {
+	for _, group := range p.file.Comments {
+		if strings.HasPrefix(group.List[0].Text, packageMark) {
+			edits = append(edits, p.remove(group.List[0]))
+		}
+	}
+	return edits
 }
 
 type shrinker struct {
@@ -211,6 +245,8 @@ func simplifyExpr(p *program, n ast.Node) (edits []edit) {
 	}
 	if basic, ok := tv.Type.Underlying().(*types.Basic); ok && basic.Info()&types.IsUntyped == 0 {
 		switch {
+		case basic.Kind() == types.Uintptr: // it may be added to a pointer, which must stay in its object
+			edits = append(edits, edit{e.Pos(), e.End(), "uintptr(0)"})
 		case basic.Info()&types.IsNumeric != 0:
 			edits = append(edits, edit{e.Pos(), e.End(), types.TypeString(tv.Type, func(*types.Package) string { return "" }) + "(1)"})
 		case basic.Kind() == types.String:
@@ -269,10 +305,5 @@ func isMentioned(decl ast.Node, mentioned map[string]bool) bool {
 		}
 		return mentioned[f.Name.Name]
 	}
-	return slices.ContainsFunc(decl.(*ast.GenDecl).Specs, func(spec ast.Spec) bool {
-		if t, ok := spec.(*ast.TypeSpec); ok {
-			return mentioned[t.Name.Name]
-		}
-		return slices.ContainsFunc(spec.(*ast.ValueSpec).Names, func(id *ast.Ident) bool { return mentioned[id.Name] })
-	})
+	return slices.ContainsFunc(declaredNames(decl.(ast.Decl)), func(name string) bool { return mentioned[name] })
 }

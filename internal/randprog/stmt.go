@@ -16,6 +16,7 @@ func (g *generator) statement() string {
 		{14, g.declaration},
 		{18, g.assignment},
 		{12, g.update},
+		{3, g.tupleDeclaration},
 		{4, g.parallelAssignment},
 		{4, g.conditionalMove},
 		{1, g.wideArithmetic},
@@ -30,8 +31,10 @@ func (g *generator) statement() string {
 			{4, g.switchStatement},
 			{2, g.typeSwitch},
 			{2, g.gotoStatement},
-			{1, g.pressure},
 		}...)
+	}
+	if nests && f.room > 8 {
+		forms = append(forms, form{3, g.pressure})
 	}
 	if f.pure {
 		return g.choose(forms...)
@@ -44,7 +47,14 @@ func (g *generator) statement() string {
 		{5, g.sliceStatement},
 		{4, g.mapStatement},
 		{1, g.byteAccess},
+		{5, g.linkStatement},
+		{2, g.overlapStatement},
+		{2, g.punStatement},
+		{1, g.bufferStatement},
 	}...)
+	if g.has[Order] && f.nest < 3 {
+		forms = append(forms, form{14, g.meddled})
+	}
 	if f.protected {
 		forms = append(forms, form{10, g.hazard})
 	}
@@ -65,12 +75,13 @@ func (g *generator) statement() string {
 // scoped returns what write returns, as the contents of a block. The variables declared in it are observed
 // at its end.
 func (g *generator) scoped(write func() string) string {
-	outer := g.scope
+	outer, meddler := g.scope, g.fn.meddler
+	g.fn.meddler = nil // it knows nothing of the variables in here
 	g.fn.depth++
 	text := write()
 	text += g.observe(g.scope.vars[len(outer.vars):])
 	g.fn.depth--
-	g.scope = outer
+	g.scope, g.fn.meddler = outer, meddler
 	return text
 }
 
@@ -111,6 +122,20 @@ func (g *generator) declaration() string {
 		return fmt.Sprintf("var %s %s\n", g.bind(t), t)
 	}
 	return g.declareLocal(t, g.value(t))
+}
+
+// tupleDeclaration has values wait while their neighbours are evaluated, which may collect and move the stack.
+func (g *generator) tupleDeclaration() string {
+	types := make([]*typ, g.between(2, 3))
+	values := list(len(types), func(i int) string {
+		types[i] = pick(g, []*typ{g.anyType(), g.typeOfKind(pointerKind)})
+		value := g.varying(types[i], g.between(1, 2))
+		if i > 0 && g.chance(40) {
+			return "shaken(" + value + ")"
+		}
+		return value
+	})
+	return g.bindResults(values, types)
 }
 
 func (g *generator) declareLocal(t *typ, value string) string {

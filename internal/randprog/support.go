@@ -7,6 +7,12 @@ import (
 
 // sum returns a uint64 expression that depends on all that the value x of type t holds.
 func (t *typ) sum(x string) string {
+	if t.core != nil {
+		return t.core.sum(t.core.convert(x))
+	}
+	if t.kind == pointerKind && t.id == 0 {
+		return t.elem.sum("*" + x)
+	}
 	switch t.kind {
 	case boolKind:
 		return "sumBool(" + x + ")"
@@ -45,7 +51,19 @@ func (g *generator) declareSum(t *typ) {
 		}
 		body.WriteString("}\n")
 	}
-	g.declare("func sum%d(x %s) (h uint64) {\n%sreturn h\n}", t.id, t, &body)
+	if t.links != nil {
+		g.declareLinkedSum(t, body.String())
+		return
+	}
+	g.declare("%sfunc sum%d(x %s) (h uint64) {\n%sreturn h\n}", g.noinline(95), t.id, t, &body)
+}
+
+// noinline returns the directive that many times in a hundred. Inlining is most of gc's work.
+func (g *generator) noinline(percent int) string {
+	if g.chance(percent) {
+		return "//go:noinline\n"
+	}
+	return ""
 }
 
 // declareMake declares a function that derives a full value of type t from a number. Calling it keeps the
@@ -60,10 +78,29 @@ func (g *generator) declareMake(t *typ) {
 	} else {
 		body = "return " + g.literal(t, 0)
 	}
-	g.declare("func make%d(%s uint64) %s {\n%s\n}", t.id, seed, t, body)
+	g.declare("%sfunc make%d(%s uint64) %s {\n%s\n}", g.noinline(90), t.id, seed, t, body)
 }
 
-// made returns a call of the function that declareMake declares.
-func (g *generator) made(t *typ) string {
-	return fmt.Sprintf("make%d(%s)", t.id, g.expr(uint64Type, 0))
+// from returns a full value of type t that is derived from the uint64 expression seed.
+func (t *typ) from(seed string) string {
+	switch {
+	case t.core != nil:
+		return t.convert(t.core.from(seed))
+	case t.kind == pointerKind && t.id == 0:
+		return "new(" + t.elem.from(seed) + ")"
+	case t.kind == boolKind:
+		return "(" + seed + "&1 == 0)"
+	case t.kind == intKind:
+		return t.convert(seed)
+	case t.kind == floatKind:
+		return t.convert("int16(" + seed + ")")
+	case t.kind == complexKind:
+		return t.convert("complex(float64(int16(" + seed + ")), 1)")
+	case t.kind == stringKind:
+		return "string(rune('A' + " + seed + "&31))"
+	}
+	return fmt.Sprintf("make%d(%s)", t.id, seed)
 }
+
+// made returns a new value of type t, in few words.
+func (g *generator) made(t *typ) string { return t.from(g.expr(uint64Type, 0)) }

@@ -5,21 +5,29 @@
 //	go run ./internal/randprog/cmd -print -seed 7    write one program to standard output
 //	go run ./internal/randprog/cmd FILE.go...        compare and shrink these programs instead
 //
-// A failing program is kept as NAME.go, with the report in NAME.txt and the shrunk program in NAME.min.go.
-// The exit status is 1 if there was any. A program that only gc's optimiser gets wrong is kept and reported too,
-// but is no failure.
+// Each test that does not pass is named, and kept alone as NAME.go with the report in NAME.txt. The first
+// difference and the first dispute in a program are also shrunk, to NAME.min.go. The totals count tests:
+//
+//	agreed      Graft prints what gc does
+//	different   it does not
+//	disputed    gc disagrees with its own -N build, and Graft agrees with that
+//	unjudged    gc failed, timed out or panicked, or Graft died in an earlier test
+//
+// The exit status is 0 only if all agreed. It is 1 for a difference, and else 3.
 package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/graftgo/graft/internal/harness"
@@ -29,146 +37,122 @@ import (
 var (
 	graftLine   = flag.String("graft", "", "the `command` to test (default: $GRAFT_COMMAND, else build ./cmd/graft)")
 	modeList    = flag.String("modes", "all", "comma-separated `modes`: default, guard, collect, noopt, stress, plain")
+	modesEach   = flag.Int("each", 1, "run a random program in this many of the modes, which take turns")
 	firstSeed   = flag.Uint64("seed", 0, "the first seed (default: from the clock)")
-	tests       = flag.Int("tests", 20, "test functions in each program")
-	duration    = flag.Duration("time", time.Minute, "start no program after this long")
-	limit       = flag.Duration("limit", time.Minute, "time allowed for one run under Graft")
-	shrinkTime  = flag.Duration("shrink", 3*time.Minute, "time allowed for shrinking one failure; 0 turns it off")
-	maxFailures = flag.Int("failures", 5, "stop after this many failures")
-	keepDir     = flag.String("keep", filepath.Join(os.TempDir(), "randprog"), "`directory` for failing programs")
+	tests       = flag.Int("tests", 300, "test functions in each program")
+	workers     = flag.Int("p", runtime.GOMAXPROCS(0), "programs to compare at once")
+	duration    = flag.Duration("time", time.Minute, "start no program but the first after this long")
+	limit       = flag.Duration("limit", time.Minute, "time allowed for one run")
+	shrinkTime  = flag.Duration("shrink", 3*time.Minute, "time allowed for shrinking one difference; 0 turns it off")
+	maxFailures = flag.Int("failures", 5, "stop after this many programs with a difference")
+	keepDir     = flag.String("keep", filepath.Join(os.TempDir(), "randprog"), "`directory` for the tests that do not pass")
 	printOnly   = flag.Bool("print", false, "print the program for -seed and exit")
+	without     []randprog.Feature
+)
+
+// The exit statuses. Package flag has taken 2.
+const (
+	exitAgreed    = 0
+	exitDifferent = 1
+	exitInDoubt   = 3
 )
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("randprog: ")
+	flag.Func("without", fmt.Sprint("leave out a `feature`, one of ", randprog.Features), func(name string) error {
+		if !slices.Contains(randprog.Features, randprog.Feature(name)) {
+			return fmt.Errorf("want one of %v", randprog.Features)
+		}
+		without = append(without, randprog.Feature(name))
+		return nil
+	})
 	flag.Parse()
+	if *tests < 1 || *workers < 1 || *modesEach < 1 {
+		log.Fatal("-tests, -p and -each must be at least 1")
+	}
 	if *printOnly {
-		if _, err := os.Stdout.Write(randprog.Generate(*firstSeed, *tests)); err != nil {
+		_, err := os.Stdout.Write(randprog.Generate(*firstSeed, *tests, without...))
+		if err != nil {
 			log.Fatal(err)
 		}
 		return
 	}
-	if err := run(); err != nil {
+	status, err := run()
+	if err != nil {
 		log.Fatal(err)
 	}
+	os.Exit(status)
 }
 
-// A campaign is a series of comparisons.
-type campaign struct {
-	comparer randprog.Comparer
-	modes    []harness.Mode
-	programs int
-	failures int
-	gcFaults int
-}
-
-func run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+func run() (status int, err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	modes, err := harness.ParseModes(*modeList)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	scratch, err := os.MkdirTemp("", "randprog-build")
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer os.RemoveAll(scratch)
 	graft, err := harness.Graft(*graftLine, scratch)
 	if err != nil {
-		return err
+		return 0, err
 	}
 
-	c := &campaign{comparer: randprog.Comparer{Graft: graft, Scratch: scratch, Limit: *limit}, modes: modes}
+	c := &campaign{graft: graft, scratch: scratch, start: time.Now()}
 	if flag.NArg() > 0 {
-		err = c.checkFiles(ctx, flag.Args())
+		c.next, err = fileTrials(flag.Args(), modes)
 	} else {
-		err = c.checkSeeds(ctx)
+		c.next = seedTrials(modes)
 	}
-	switch {
-	case err != nil:
-		return err
-	case c.failures > 0:
-		return fmt.Errorf("%d of %d programs failed; they are in %s", c.failures, c.programs, *keepDir)
+	if err != nil {
+		return 0, err
 	}
-	fmt.Printf("%d programs, no difference", c.programs)
-	if c.gcFaults > 0 {
-		fmt.Printf(", but for %d that gc's optimiser changes; they are in %s", c.gcFaults, *keepDir)
-	}
-	fmt.Println()
-	return nil
+	err = c.run(ctx)
+	c.printTotals()
+	return c.status(), err
 }
 
-func (c *campaign) checkFiles(ctx context.Context, files []string) error {
+// fileTrials gives each file in turn, to be run in all the modes.
+func fileTrials(files []string, modes []harness.Mode) (func(n int) *trial, error) {
+	var trials []*trial
 	for _, file := range files {
 		source, err := os.ReadFile(file)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := c.check(ctx, strings.TrimSuffix(filepath.Base(file), ".go"), source); err != nil {
-			return err
-		}
+		name := strings.TrimSuffix(filepath.Base(file), ".go")
+		trials = append(trials, &trial{name: name, source: source, modes: modes})
 	}
-	return nil
-}
-
-func (c *campaign) checkSeeds(ctx context.Context) error {
-	start, seed := time.Now(), *firstSeed
-	if seed == 0 {
-		seed = uint64(start.UnixMilli())
-	}
-	fmt.Println("starting at seed", seed)
-	for ; ; seed++ {
-		if err := c.check(ctx, fmt.Sprint("seed", seed), randprog.Generate(seed, *tests)); err != nil {
-			return err
-		}
-		if ctx.Err() != nil || time.Since(start) >= *duration || c.failures >= *maxFailures {
+	return func(n int) *trial {
+		if n >= len(trials) {
 			return nil
 		}
-	}
+		return trials[n]
+	}, nil
 }
 
-// check compares one program. It returns an error only if it cannot keep the evidence.
-func (c *campaign) check(ctx context.Context, name string, source []byte) error {
-	failure, err := c.comparer.Compare(source, c.modes...)
-	if ctx.Err() != nil {
-		return nil // the interrupt reached the program too
+// seedTrials gives random programs until the time is up.
+func seedTrials(modes []harness.Mode) func(n int) *trial {
+	start, first := time.Now(), *firstSeed
+	if first == 0 {
+		first = uint64(start.UnixMilli())
 	}
-	c.programs++
-	if failure == nil && err == nil {
-		return nil
+	fmt.Println("starting at seed", first)
+	return func(n int) *trial {
+		if n > 0 && time.Since(start) >= *duration {
+			return nil
+		}
+		seed := first + uint64(n)
+		t := &trial{name: fmt.Sprint("seed", seed), source: randprog.Generate(seed, *tests, without...), tests: *tests}
+		// The seed decides whose turn it is, so that it is all that a second run needs.
+		each := uint64(min(*modesEach, len(modes)))
+		for i := range each {
+			t.modes = append(t.modes, modes[(seed*each+i)%uint64(len(modes))])
+		}
+		return t
 	}
-	if err := keep(name+".go", source); err != nil {
-		return err
-	}
-	if errors.Is(err, randprog.ErrOptimiser) {
-		c.gcFaults++
-		fmt.Printf("%s: %v\n", name, err)
-		return nil
-	}
-	c.failures++
-	if err != nil {
-		fmt.Printf("%s: no verdict: %v\n", name, err)
-		return keep(name+".txt", fmt.Appendln(nil, err))
-	}
-	fmt.Printf("%s: %v\n", name, failure)
-	if err := keep(name+".txt", fmt.Appendf(nil, "%v\n\n%s%s", failure, failure.Result.Stdout, failure.Result.Stderr)); err != nil {
-		return err
-	}
-	if *shrinkTime == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, *shrinkTime)
-	defer cancel()
-	small := randprog.Shrink(ctx, source, func(candidate []byte) bool { return c.comparer.Reproduces(failure, candidate) })
-	fmt.Printf("%s: shrunk from %d to %d bytes\n", name, len(source), len(small))
-	return keep(name+".min.go", small)
-}
-
-func keep(name string, data []byte) error {
-	if err := os.MkdirAll(*keepDir, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(*keepDir, name), data, 0o666)
 }

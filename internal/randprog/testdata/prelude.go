@@ -1,5 +1,5 @@
 // The fixed part of every random program. The shrinker may drop a declaration marked "keep" once nothing
-// uses it, but does not edit it.
+// uses it, but does not edit it. What most tests call is not inlined, which halves the time that gc takes.
 package main
 
 import (
@@ -13,7 +13,9 @@ var (
 	checksum    uint64
 	collections int // that the running test may still force
 	growths     int // of the stack, so far in the running test
+	ticks       uint64
 	garbage     []*uint64
+	zeros       [16]uintptr // which no compiler can know to stay so
 )
 
 var (
@@ -23,12 +25,16 @@ var (
 )
 
 // run gives each test a new goroutine, and with it a small stack that will have to move.
-func run(name string, test func()) { // keep
-	checksum, collections, growths = 0, 3, 0
+//
+//go:noinline
+func run(name string, steps ...func()) { // keep
+	checksum, collections, growths, ticks = 0, 2, 0, 0
 	done := make(chan any)
 	go func() {
 		defer func() { done <- recover() }()
-		test()
+		for _, step := range steps {
+			step()
+		}
 	}()
 	if r := <-done; r != nil {
 		fmt.Println(name, "panicked:", r)
@@ -41,10 +47,12 @@ func mix(h, x uint64) uint64 { // keep
 	return (bits.RotateLeft64(h, 23) ^ x + 1) * 0x9e3779b97f4a7c15
 }
 
+//go:noinline
 func note(x uint64) { // keep
 	checksum = mix(checksum, x)
 }
 
+//go:noinline
 func notePanic(r any) { // keep
 	switch r := r.(type) {
 	case nil:
@@ -58,6 +66,14 @@ func notePanic(r any) { // keep
 	}
 }
 
+// tick returns a different number each time.
+//
+//go:noinline
+func tick() uint64 { // keep
+	ticks++
+	return mix(ticks, 0) >> 7
+}
+
 func sumBool(b bool) uint64 { // keep
 	if b {
 		return 1
@@ -66,6 +82,8 @@ func sumBool(b bool) uint64 { // keep
 }
 
 // sumFloat hides the sign and payload of a NaN, which processors choose differently.
+//
+//go:noinline
 func sumFloat(f float64) uint64 { // keep
 	if f != f {
 		return 1
@@ -73,10 +91,12 @@ func sumFloat(f float64) uint64 { // keep
 	return math.Float64bits(f)
 }
 
+//go:noinline
 func sumComplex(c complex128) uint64 { // keep
 	return mix(sumFloat(real(c)), sumFloat(imag(c)))
 }
 
+//go:noinline
 func sumString(s string) (h uint64) { // keep
 	for i := range len(s) {
 		h = mix(h, uint64(s[i]))
@@ -85,6 +105,8 @@ func sumString(s string) (h uint64) { // keep
 }
 
 // collect frees whatever the stack maps have missed, then allocates over it.
+//
+//go:noinline
 func collect() { // keep
 	if collections == 0 {
 		return
@@ -100,6 +122,8 @@ func collect() { // keep
 }
 
 // grow moves the stack, by needing more of it each time.
+//
+//go:noinline
 func grow() { // keep
 	if growths < 6 {
 		growths++
@@ -138,6 +162,31 @@ func shaken[T any](x T) T { // keep
 	return x
 }
 
+// after returns x, with the effects of a call.
+func after[T any](effects func(), x T) T { // keep
+	effects()
+	return x
+}
+
+//go:noinline
+func opaqueAfter[T any](effects func(), x T) T { // keep
+	effects()
+	return x
+}
+
+// replace stores x and returns what was there.
+func replace[T any](p *T, x T) (old T) { // keep
+	old, *p = *p, x
+	return old
+}
+
+// ready returns a channel from which x can be received.
+func ready[T any](x T) chan T { // keep
+	c := make(chan T, 1)
+	c <- x
+	return c
+}
+
 func either[T any](first bool, a, b T) T { // keep
 	if first {
 		return a
@@ -154,6 +203,8 @@ func clip[S ~[]E, E any](s S) S { // keep
 }
 
 // clamp makes f safe to convert to an integer type that holds lo and hi.
+//
+//go:noinline
 func clamp(f, lo, hi float64) float64 { // keep
 	if f != f {
 		return 0
@@ -162,6 +213,8 @@ func clamp(f, lo, hi float64) float64 { // keep
 }
 
 // short stops strings from doubling in a loop.
+//
+//go:noinline
 func short(s string) string { // keep
 	if len(s) > 40 {
 		return s[len(s)-37:]
@@ -169,6 +222,7 @@ func short(s string) string { // keep
 	return s
 }
 
+//go:noinline
 func substring(s string, i, j uint) string { // keep
 	i, j = i%uint(len(s)+1), j%uint(len(s)+1)
 	return s[min(i, j):max(i, j)]
@@ -181,6 +235,12 @@ type pair[A, B any] struct {
 
 func (p pair[A, B]) flip() pair[B, A] { // keep
 	return pair[B, A]{p.second, p.first}
+}
+
+type getter[T any] interface{ get() T }
+
+func (p pair[A, B]) get() A { // keep
+	return p.first
 }
 
 // A chain is a linked stack, whose links only write barriers and stack maps keep alive.
