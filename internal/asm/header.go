@@ -52,7 +52,7 @@ func funcData() string {
 	fmt.Fprintf(&text, "#define GO_ARGS FUNCDATA $%d, %s(SB)\n", funcdataArgs, GoArgs)
 	fmt.Fprintf(&text, "#define NO_LOCAL_POINTERS FUNCDATA $%d, %s(SB)\n", funcdataLocals, NoPointers)
 	fmt.Fprintf(&text, "#define GO_RESULTS_INITIALIZED PCDATA $%d, $1\n", pcdataStackMap)
-	fmt.Fprintf(&text, "#define ArgsSizeUnknown %d\n", -ArgSizeUnknown)
+	fmt.Fprintf(&text, "#define ArgsSizeUnknown %d\n", -int64(ArgSizeUnknown))
 	return text.String()
 }
 
