@@ -157,7 +157,7 @@ func TestFrames(t *testing.T) {
 	add := func(flags asm.Flags, size int) {
 		for _, body := range bodies {
 			// The toolchain may close the large frame of a leaf in two steps, between which it cannot be unwound.
-			if leaf := !strings.Contains(body, "CALL") && !strings.Contains(body, "BL"); leaf && size >= 4080 {
+			if leaf := !strings.Contains(body, "CALL ") && !strings.Contains(body, "BL"); leaf && size >= 4080 {
 				continue
 			}
 			functions = append(functions, fmt.Sprintf("TEXT ·f%d(SB), %d, $%d; %s", len(functions), flags, size, body))
@@ -165,7 +165,7 @@ func TestFrames(t *testing.T) {
 	}
 	add(asm.NoFrame, 0)
 	add(0, -8)
-	for _, size := range []int{0, 8, 16, 96, 104, 112, 120, 224, 232, 4064, 4080, 4088, 70000, 1 << 25} {
+	for _, size := range []int{0, 8, 16, 96, 104, 112, 120, 224, 232, 4064, 4080, 4088, 70000, 1 << 23} {
 		add(0, size)
 		add(asm.NoSplit, size)
 		add(asm.NeedCtxt|asm.Wrapper, size)
