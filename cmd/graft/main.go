@@ -28,6 +28,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	_ "github.com/graftgo/graft/asm" // the command assembles .s files
 	"github.com/graftgo/graft/internal/console"
 	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/gotest"

@@ -46,6 +46,10 @@ type Config struct {
 	Sole     bool
 	Debug    Debug
 	Observer Observer
+
+	// HostEntry returns the entry under ABI0 of a function of the host. It must be
+	// set for a program that has assembly.
+	HostEntry func(name string) (uintptr, error)
 }
 
 // An InternalError is a fault in the compiler.
@@ -106,6 +110,7 @@ func newCompiler(cfg Config) *compiler {
 	symbols := lower.Runtime()
 	c.lowered = lower.New(cfg.Importer, cfg.Instance, &c.isa.Target, symbols)
 	c.lowered.Observer, c.lowered.Speculate = cfg.Observer.Observer, !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
+	c.lowered.HostEntry = cfg.HostEntry
 	c.back = &backEnd{isa: c.isa, runtime: symbols, debug: cfg.Debug, observe: cfg.Observer.Compiled}
 	support := c.lowered.Support
 	c.passes = opt.Config{

@@ -86,6 +86,7 @@ func (img *Image) Release() {
 
 func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[string]export) error {
 	out, img := c.lowered.TakeOutput(), c.image
+	funcs = append(funcs, out.Assembly...)
 	var variables []*ir.Symbol
 	for _, d := range out.Heap {
 		if c.isStatic(d) {
@@ -142,7 +143,9 @@ func (c *compiler) link(funcs []*link.Func, inits []*ir.Symbol, exports map[stri
 
 // isStatic reports whether d goes into a data section after all. What has no size
 // stays an allocation, and so lies at runtime.zerobase, as it does under gc.
-func (c *compiler) isStatic(d lower.HeapData) bool { return c.Sole && d.Sym.Data.Layout.Size > 0 }
+func (c *compiler) isStatic(d lower.HeapData) bool {
+	return d.NearCode || c.Sole && d.Sym.Data.Layout.Size > 0
+}
 
 // fill writes the initial content of an object, its pointers with barriers.
 func fill(object unsafe.Pointer, d *ir.Data) {

@@ -80,13 +80,17 @@ func New(cfg Config) (*Engine, error) {
 // LoadConfig returns the settings for loading a program that e can compile.
 // Outside a [Source] they may be used only while nothing else uses e.
 func (e *Engine) LoadConfig() *load.Config {
-	return &load.Config{Host: e.importer, Fset: e.fset, Unsafe: e.cfg.Unsafe}
+	cfg := &load.Config{Host: e.importer, Fset: e.fset, Unsafe: e.cfg.Unsafe}
+	if e.cfg.Unsafe {
+		cfg.Assemble = assembly.Assemble
+	}
+	return cfg
 }
 
 // CompileConfig returns the settings for compiling, without guards, a program that
 // is not to be run. They may be used only while nothing else uses e.
 func (e *Engine) CompileConfig() compile.Config {
-	return compile.Config{Importer: e.importer, Debug: e.cfg.Debug}
+	return compile.Config{Importer: e.importer, Debug: e.cfg.Debug, HostEntry: assembly.HostEntry}
 }
 
 // configFor returns the settings for compiling p, which is to be run.

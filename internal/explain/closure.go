@@ -57,7 +57,7 @@ func howCaptured(c lower.Capture) string {
 	return "by reference"
 }
 
-func (e *explainer) drawClosure(c lower.Closure, funcval *object) *diagram.Diagram {
+func (e *explainer) drawClosure(c lower.Closure, funcval *allocation) *diagram.Diagram {
 	d := new(diagram.Diagram)
 	place := diagram.Static
 	if len(c.Captures) > 0 {

@@ -26,6 +26,7 @@ import (
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/lower"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -48,8 +49,8 @@ type explainer struct {
 	assertions []lower.Assertion
 
 	parents  map[*ir.Symbol]*ir.Symbol // of closures
-	objects  map[objectKey]*object
-	order    []*object // as first seen
+	objects  map[objectKey]*allocation
+	order    []*allocation // as first seen
 	remnants remnants
 }
 
@@ -59,7 +60,7 @@ func Program(ctx context.Context, prog *load.Program, cfg compile.Config, opts O
 	e := &explainer{
 		fset: prog.Fset, pkg: prog.Root, syntax: inspector.New(prog.Root.Files).Root(),
 		files: make(map[*token.File]*File), parents: make(map[*ir.Symbol]*ir.Symbol),
-		objects: make(map[objectKey]*object), remnants: newRemnants(),
+		objects: make(map[objectKey]*allocation), remnants: newRemnants(),
 	}
 	e.dir, _ = os.Getwd()
 	report := &Report{Package: prog.Root.Path}
@@ -190,7 +191,7 @@ func (e *explainer) local(name string) string {
 		if end == 0 {
 			end = len(name)
 		}
-		word, ok := strings.CutPrefix(name[:end], rtype.Prefix(e.pkg.Path)+".")
+		word, ok := strings.CutPrefix(name[:end], object.Prefix(e.pkg.Path)+".")
 		if !ok {
 			word = strings.TrimPrefix(word, e.pkg.Types.Name()+".")
 		}

@@ -15,7 +15,7 @@ import (
 
 func (e *explainer) noteConversions() {
 	for _, b := range e.boxings {
-		var box *object
+		var box *allocation
 		place, verdict := diagram.Static, ""
 		switch {
 		case b.Data == lower.BoxDirect:
@@ -70,7 +70,7 @@ func (e *explainer) isValue(x ast.Expr) bool {
 }
 
 // exception names the values for which the runtime has a static copy.
-func exception(box *object) string {
+func exception(box *allocation) string {
 	switch {
 	case box.boxer == nil:
 		return ""

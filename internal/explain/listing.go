@@ -11,8 +11,8 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/link"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/regalloc"
-	"github.com/graftgo/graft/internal/rtype"
 )
 
 // A lister keeps the IR of one function, and the code of one.
@@ -28,7 +28,7 @@ type lister struct {
 }
 
 func (l *lister) matches(want, name string) bool {
-	return name == want || name == rtype.Prefix(l.pkg)+"."+want
+	return name == want || name == object.Prefix(l.pkg)+"."+want
 }
 
 // attach adds to an observer what the listings need.
@@ -96,7 +96,7 @@ func (l *lister) notFound(want string) error {
 	var own, alike []string
 	base := strings.ToLower(want[strings.LastIndexByte(want, '.')+1:])
 	for _, name := range l.names {
-		if name, ok := strings.CutPrefix(name, rtype.Prefix(l.pkg)+"."); ok {
+		if name, ok := strings.CutPrefix(name, object.Prefix(l.pkg)+"."); ok {
 			if own = append(own, name); strings.Contains(strings.ToLower(name), base) {
 				alike = append(alike, name)
 			}

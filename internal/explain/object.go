@@ -22,7 +22,7 @@ type objectKey struct {
 	name string
 }
 
-type object struct {
+type allocation struct {
 	Object
 	site    lower.Site
 	buffer  bool       // room for a small string, slice or map; a larger one goes to the heap anyway
@@ -49,7 +49,7 @@ func (e *explainer) addFates(f *ir.Func, r escape.Result) {
 		key := objectKey{lower.Site{In: o.Owner, Pos: o.Source}, o.Name}
 		obj := e.objects[key]
 		if obj == nil {
-			obj = &object{Object: Object{Name: e.local(o.Name)}, site: key.Site, buffer: f.Objects[i].Placement == ir.Optional}
+			obj = &allocation{Object: Object{Name: e.local(o.Name)}, site: key.Site, buffer: f.Objects[i].Placement == ir.Optional}
 			e.objects[key], e.order = obj, append(e.order, obj)
 		}
 		obj.Size = max(obj.Size, o.Type.Layout.Size)
@@ -69,7 +69,7 @@ func (e *explainer) addFates(f *ir.Func, r escape.Result) {
 
 // add records a fate. A caller that has several copies may have several; the
 // object's own function, which is analysed first, has only the dearest.
-func (o *object) add(fate Fate) {
+func (o *allocation) add(fate Fate) {
 	same := func(old Fate) bool { return old.Func == fate.Func && old.Place == fate.Place }
 	switch {
 	case len(o.Fates) > 0 && fate.Func == o.site.In.Name:
@@ -83,14 +83,14 @@ func (o *object) add(fate Fate) {
 
 // place returns where the object lives in its own function. One that is nil was
 // in code that cannot be reached.
-func (o *object) place() diagram.Place {
+func (o *allocation) place() diagram.Place {
 	if o == nil {
 		return diagram.Registers
 	}
 	return o.Fates[0].Place
 }
 
-func (o *object) everOnHeap() bool {
+func (o *allocation) everOnHeap() bool {
 	return slices.ContainsFunc(o.Fates, func(f Fate) bool { return f.Place == diagram.Heap })
 }
 
@@ -106,7 +106,7 @@ func verb(p diagram.Place) string {
 }
 
 // claim makes the fates of an object, if there is one, part of a note.
-func (e *explainer) claim(n *Note, o *object) {
+func (e *explainer) claim(n *Note, o *allocation) {
 	if o == nil {
 		return
 	}
@@ -169,7 +169,7 @@ func (e *explainer) noteObjects() {
 }
 
 // proviso says how much the frame has room for, if that is where a buffer is.
-func (e *explainer) proviso(o *object) string {
+func (e *explainer) proviso(o *allocation) string {
 	if o.place() != diagram.Stack {
 		return ""
 	}
@@ -203,7 +203,7 @@ func describe(name string) string {
 
 // variable returns the object of the variable declared at pos, as seen from a
 // function that may be a closure within its owner.
-func (e *explainer) variable(from *ir.Symbol, pos token.Pos, name string) *object {
+func (e *explainer) variable(from *ir.Symbol, pos token.Pos, name string) *allocation {
 	for from != nil {
 		if o := e.objects[objectKey{lower.Site{In: from, Pos: pos}, name}]; o != nil {
 			return o

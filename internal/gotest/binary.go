@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/asm/native"
 	"github.com/graftgo/graft/internal/goenv"
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/modfetch"
@@ -48,12 +49,13 @@ type binary struct {
 
 func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 	return &load.Config{
-		Host:    cfg.Host,
-		Fset:    cfg.Fset,
-		Unsafe:  true,
-		Tags:    j.Build.Tags,
-		Linker:  j.Build.Linker,
-		Modules: modfetch.Settings(j.Env, j.Build, progress),
+		Host:     cfg.Host,
+		Fset:     cfg.Fset,
+		Unsafe:   true,
+		Assemble: native.Assemble,
+		Tags:     j.Build.Tags,
+		Linker:   j.Build.Linker,
+		Modules:  modfetch.Settings(j.Env, j.Build, progress),
 	}
 }
 

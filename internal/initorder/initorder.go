@@ -18,7 +18,7 @@ import (
 	"go/ast"
 	"go/types"
 
-	"github.com/graftgo/graft/internal/rtype"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A Package is a source package that has been checked.
@@ -87,7 +87,7 @@ func (s *scheduler) tasksOf(paths []string) (tasks []*task) {
 }
 
 func (s *scheduler) add(path string, index int, deps []*task) {
-	t := &task{symbol: rtype.Prefix(path) + "..inittask", index: index, waiting: len(deps)}
+	t := &task{symbol: object.Prefix(path) + "..inittask", index: index, waiting: len(deps)}
 	s.tasks[path] = t
 	for _, dep := range deps {
 		dep.users = append(dep.users, t)

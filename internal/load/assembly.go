@@ -1,57 +1,74 @@
 package load
 
 import (
+	"errors"
 	"fmt"
-	"go/ast"
+	"go/token"
 	"go/types"
-	"slices"
+	"path/filepath"
 	"strings"
+
+	"github.com/graftgo/graft/internal/asm"
 )
 
-// Graft assembles nothing, but it understands a function whose whole body is a
-// jump to another package's. Packages of system calls are made of those, with a
-// few true assembly functions that most programs never reach.
+// An Assembler assembles one file of a package. It is safe for concurrent use.
+type Assembler func(pkg *types.Package, name, text string, include asm.Includer) (*asm.Object, error)
 
-// noteAssembly records an assembly file of u, and its functions that only jump.
-func (u *unit) noteAssembly(name string, text []byte) {
-	u.assembly = append(u.assembly, name)
-	function := "" // that the line before began
-	for line := range strings.Lines(string(text)) {
-		line, _, _ = strings.Cut(line, "//")
-		words := strings.Fields(line)
-		if len(words) < 2 {
-			if len(words) == 1 {
-				function = ""
+// portableTags are the build tags by which libraries leave their assembly out.
+// They are set only where there is no assembler.
+func (c *Config) portableTags() []string {
+	if c.Assemble != nil {
+		return nil
+	}
+	return []string{"purego", "noasm"}
+}
+
+// assemble assembles the unit's .s files. That follows type checking, because
+// go_asm.h describes the package's constants and structs.
+func (c checker) assemble() {
+	if c.cfg.Assemble == nil && c.assembly != nil {
+		c.skipAssembly()
+		return
+	}
+	for _, s := range c.assembly {
+		if c.ctx.Err() != nil {
+			return
+		}
+		object, err := c.cfg.Assemble(c.Types, filepath.ToSlash(s.name), string(s.text), c.readHeader)
+		s.text = nil
+		if list, ok := errors.AsType[asm.ErrorList](err); ok {
+			for _, e := range list {
+				c.unit.errs = append(c.unit.errs, AssemblyError(e))
 			}
 			continue
 		}
-		symbol, _, isSymbol := strings.Cut(words[1], "(SB)")
-		pkg, local, _ := strings.Cut(symbol, "·")
-		if function != "" && isSymbol && pkg != "" && slices.Contains([]string{"JMP", "B"}, words[0]) {
-			if u.jumps == nil {
-				u.jumps = make(map[string]string)
-			}
-			u.jumps[function] = strings.ReplaceAll(pkg, "∕", "/") + "." + local
-		}
-		if function = ""; words[0] == "TEXT" && isSymbol && pkg == "" {
-			function = local
-		}
+		c.Assembly = append(c.Assembly, object)
 	}
 }
 
-// needsAssembly deals with a function that has no body, in a package with
-// assembly files. It reports whether the package is refused.
-func (c checker) needsAssembly(fn *ast.FuncDecl) bool {
-	obj := c.Info.Defs[fn.Name]
-	const format = "assembly is not supported, and %s is implemented in %s%s"
-	args := []any{fn.Name.Name, strings.Join(c.assembly, " or "), c.chain()}
-	if c.jumps == nil || !c.cfg.Unsafe {
-		c.errorf(fn.Name, format, args...)
-		return true
+// readHeader reads a file that assembly includes. Even from another header, the
+// name counts from the package's directory.
+func (c checker) readHeader(name string) (path, text string, err error) {
+	path = filepath.FromSlash(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, path)
 	}
-	if c.Assembly == nil {
-		c.Assembly = make(map[types.Object]AssemblyFunc)
+	content, err := c.tree.ReadText(path)
+	return filepath.ToSlash(path), string(content), err
+}
+
+// AssemblyError returns a mistake in a .s file in the form that the loader reports.
+func AssemblyError(err *asm.Error) *Error {
+	return &Error{Pos: token.Position{Filename: shorten(err.Pos.File), Line: int(err.Pos.Line)}, Msg: err.Msg}
+}
+
+// skipAssembly stands in for assemble where there is no assembler. The package
+// is still good for a program that reaches none of its assembly.
+func (c checker) skipAssembly() {
+	names := make([]string, len(c.assembly))
+	for i, s := range c.assembly {
+		names[i] = filepath.Base(s.name)
 	}
-	c.Assembly[obj] = AssemblyFunc{JumpsTo: c.jumps[fn.Name.Name], Refusal: fmt.Sprintf(format, args...)}
-	return false
+	const format = "%s, and assembly was not granted: it needs Config.Unsafe and an import of package asm%s"
+	c.SkippedAssembly = fmt.Sprintf(format, strings.Join(names, " or "), c.chain())
 }

@@ -89,6 +89,7 @@ func (l *loader) check(u *unit) {
 	}
 	c.setStrings()
 	c.checkBodies()
+	c.assemble()
 	c.checkVariables(u.Types.Scope())
 	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {
 		c.errorf(u.Files[0].Name, "function main is undeclared in the main package")
@@ -178,9 +179,9 @@ func (c checker) blameCgo() {
 	}
 }
 
-// checkBodies reports the functions that nothing implements. An assembly file
-// is no obstacle until a function needs it: an empty one is an old way to let
-// a package declare functions for go:linkname.
+// checkBodies reports the functions that nothing implements. As in gc, any .s
+// file puts that off until the program reaches one: an empty file is an old way
+// to let a package declare functions for go:linkname.
 func (c checker) checkBodies() {
 	for _, file := range c.Files {
 		for _, decl := range file.Decls {
@@ -192,12 +193,7 @@ func (c checker) checkBodies() {
 			switch {
 			case fn.Body != nil && c.Directives[fn]&NoEscape != 0:
 				c.errorf(fn.Name, "can only use //go:noescape with external func implementations")
-			case fn.Body != nil || linked || fn.Name.Name == "_":
-			case c.assembly != nil:
-				if c.needsAssembly(fn) {
-					return
-				}
-			default:
+			case fn.Body == nil && !linked && fn.Name.Name != "_" && c.assembly == nil:
 				c.errorf(fn.Name, "missing function body")
 			}
 		}

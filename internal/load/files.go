@@ -33,7 +33,7 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 		GOOS:        runtime.GOOS,
 		GOARCH:      runtime.GOARCH,
 		Compiler:    "gc",
-		BuildTags:   append(slices.Clip(l.cfg.Tags), "purego"),
+		BuildTags:   slices.Concat(l.cfg.Tags, l.cfg.portableTags()),
 		ToolTags:    build.Default.ToolTags,
 		ReleaseTags: build.Default.ReleaseTags,
 		OpenFile: func(name string) (_ io.ReadCloser, err error) {
@@ -62,7 +62,7 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 		case !ok:
 			u.excluded = true
 		case ext == ".s":
-			u.noteAssembly(name, file.text)
+			u.assembly = append(u.assembly, file)
 		default:
 			files = append(files, file)
 		}
@@ -115,7 +115,7 @@ func (l *loader) readNamed(u *unit, names []string) error {
 		}
 		switch filepath.Ext(name) {
 		case ".s", ".S":
-			return fmt.Errorf("%s: assembly files are not supported", shorten(name))
+			return fmt.Errorf("%s: named files must be .go files; name the directory of a package that has assembly", shorten(name))
 		case ".c", ".h", ".cc", ".cpp":
 			return fmt.Errorf("%s: cgo is not supported", shorten(name))
 		}

@@ -26,11 +26,10 @@ type unit struct {
 	place    string    // the import path of its directory, for the rule on internal packages
 	files    []*source // with those of its own tests, if it is under test
 	external []*source // the files of its external test
+	assembly []*source // its .s files
 
 	// What the build left out, to explain a failure with.
 	excluded bool
-	assembly []string
-	jumps    map[string]string // see noteAssembly
 	cgo      *ast.ImportSpec
 
 	importer  *unit // the first to import it

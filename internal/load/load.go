@@ -39,7 +39,10 @@ type Config struct {
 	Unsafe bool           // allow unsafe, syscall and go:linkname
 	Main   bool           // the root must be package main and declare func main
 	Tags   []string       // further build tags
-	Linker goenv.Linker
+
+	// Assemble is nil if .s files are not to be assembled.
+	Assemble Assembler
+	Linker   goenv.Linker
 
 	// Modules says how to reach the module cache. [Config.FS] ignores it.
 	Modules modules.Settings

@@ -12,6 +12,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+
+	"github.com/graftgo/graft/internal/asm"
 )
 
 // A Program is a package and all the source packages that it needs.
@@ -70,9 +72,11 @@ type Package struct {
 	// one argument, that is the object's own symbol.
 	Linknames map[types.Object]string
 
-	// Assembly has the functions that are written in assembly, in a package that
-	// is refused only if the program reaches one that is more than a jump.
-	Assembly map[types.Object]AssemblyFunc
+	// Assembly has the package's .s files, assembled.
+	Assembly []*asm.Object
+
+	// SkippedAssembly names the .s files that were not assembled, and says why.
+	SkippedAssembly string
 
 	// Directives gives the pragmas of the functions that have any.
 	Directives map[*ast.FuncDecl]Pragma
@@ -83,12 +87,6 @@ type Package struct {
 type EmbedFile struct {
 	Name string
 	Data string
-}
-
-// An AssemblyFunc is a function that an assembly file implements.
-type AssemblyFunc struct {
-	JumpsTo string // a symbol, such as "syscall.Syscall", if that is all it does
-	Refusal string // the error for a program that needs it otherwise
 }
 
 // A Pragma is a set of the //go: directives that apply to a function.

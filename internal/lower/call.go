@@ -48,11 +48,12 @@ func (f *function) invoke(c callee, args []value) []value {
 			return assemble(c.typ.Results(), results)
 		}
 	}
-	pieces := make([]*ir.Value, 0, 1+len(c.typ.Signature().In))
+	sym, sig := f.p.convention(c)
+	pieces := make([]*ir.Value, 0, 1+len(sig.In))
 	if c.target != nil {
 		pieces = append(pieces, c.target)
 	}
-	return assemble(c.typ.Results(), f.Call(c.op, c.sym, c.typ.Signature(), flatten(pieces, args)...))
+	return assemble(c.typ.Results(), f.Call(c.op, sym, sig, flatten(pieces, args)...))
 }
 
 // named takes e apart if it names a function or a method, with or without type arguments.

@@ -15,6 +15,8 @@ import (
 type HeapData struct {
 	Sym  *ir.Symbol
 	Type *ir.Symbol // its layout
+
+	NearCode bool // it must go into a data section instead, and is never freed
 }
 
 // A Root is a heap object that code refers to, so the image must keep it alive.
@@ -75,7 +77,7 @@ func (p *Program) newHeapData(name string, t *rtype.Type) *ir.Symbol {
 		p.errorf(p.At, "data too large (%d bytes > %d bytes)", t.Size(), int64(maxData))
 	}
 	sym := &ir.Symbol{Name: name, Data: &ir.Data{Layout: t.Layout().Layout}}
-	p.out.Heap = append(p.out.Heap, HeapData{sym, t.Layout()})
+	p.out.Heap = append(p.out.Heap, HeapData{Sym: sym, Type: t.Layout()})
 	return sym
 }
 
@@ -92,6 +94,8 @@ func (p *Program) global(obj *types.Var) *root {
 		r = p.hostRoot(name, p.hostVar(name, obj))
 	} else if shared := p.linkedVar(obj); shared != nil {
 		r = shared
+	} else if p.assembly.set.Mentions(p.linkerName(obj)) {
+		r = p.assemblyVariable(obj)
 	} else if t := p.Types.Of(obj.Type(), nil); p.guards == nil && !t.HasPointers() && t.Size() > 0 {
 		r = &root{target: p.newData(name, t.Size(), 0)} // there is nothing to scan, and it is never freed
 	} else {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/graftgo/graft/internal/emit"
 	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/goabi/goroutine"
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/rt"
@@ -167,6 +168,7 @@ func (f *function) callHook(name string, fn any, args ...value) {
 // the code that calls it says so with an Escape.
 var Runtime = sync.OnceValue(func() *emit.Runtime {
 	r := &emit.Runtime{WriteBarrier: &ir.Symbol{Name: "runtime.writeBarrier", Addr: goabi.WriteBarrierFlag()}}
+	r.ThreadLocal = &ir.Symbol{Name: "runtime.tlsg", Addr: goroutine.ThreadLocalOffset()}
 	for h := range goabi.NumHelpers {
 		r.Helpers[h] = &ir.Symbol{Name: h.String(), Addr: h.Addr(), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -21,7 +22,7 @@ func perIteration(pkg *load.Package, file *ast.File) bool {
 
 // declarePackage records the functions of pkg, and returns those that initialise it.
 func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
-	prefix := rtype.Prefix(pkg.Path) + ".init"
+	prefix := object.Prefix(pkg.Path) + ".init"
 	inits := []*ir.Symbol{p.define(prefix, func(sym *ir.Symbol) *ir.Func { return p.lowerVariables(sym, pkg) })}
 	for _, file := range pkg.Files {
 		fresh := perIteration(pkg, file)

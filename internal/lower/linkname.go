@@ -11,6 +11,7 @@ import (
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -42,7 +43,7 @@ func (p *Program) addNames(source *load.Program) {
 	}
 	var added []types.Object
 	for _, pkg := range source.Packages {
-		p.names.packages[rtype.Prefix(pkg.Path)] = pkg
+		p.names.packages[object.Prefix(pkg.Path)] = pkg
 		for obj := range pkg.Linknames {
 			added = append(added, obj)
 		}
@@ -89,7 +90,7 @@ func (p *Program) linkerName(obj types.Object) string {
 	if linked && name != path+"."+obj.Name() {
 		return name
 	}
-	return rtype.Prefix(path) + "." + obj.Name()
+	return object.Prefix(path) + "." + obj.Name()
 }
 
 // declarations returns the loaded functions, methods and variables that have the
@@ -184,8 +185,9 @@ func (p *Program) funcType(fn *types.Func) *rtype.Type {
 // external returns the function that a declaration without a body stands for.
 func (p *Program) external(obj *types.Func, pkg *load.Package) *ir.Symbol {
 	name, typ := p.linkerName(obj), p.funcType(obj)
-	asm, inAssembly := pkg.Assembly[obj]
-	name = cmp.Or(asm.JumpsTo, name)
+	if p.assembly.set.DefinesFunc(name) {
+		return p.assemblyFunc(name, obj)
+	}
 	if target, targetType := p.loadedFunc(name); target != nil {
 		if passAlike(typ.Signature(), targetType.Signature()) {
 			return target
@@ -200,8 +202,8 @@ func (p *Program) external(obj *types.Func, pkg *load.Package) *ir.Symbol {
 			sym.Leaks = noescapeLeaks(typ)
 		}
 		return sym
-	case inAssembly && asm.JumpsTo == "":
-		return p.undefined(name, typ, obj.Pos(), asm.Refusal)
+	case pkg.SkippedAssembly != "" && pkg.Linknames[obj] == "":
+		return p.undefined(name, typ, obj.Pos(), obj.Name()+" is implemented in "+pkg.SkippedAssembly)
 	case !errors.Is(err, goabi.ErrUndefined):
 		p.errorf(obj.Pos(), "%v", err)
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/graftgo/graft/internal/emit"
 	"github.com/graftgo/graft/internal/hostpkg"
 	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/link"
 	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/rt"
 	"github.com/graftgo/graft/internal/rtype"
 )
@@ -28,6 +30,9 @@ type Program struct {
 	Types     *rtype.Universe
 	Observer  Observer
 	Speculate bool // see speculate.go
+
+	// HostEntry returns the entry under ABI0 of a function of the host. Only assembly needs it.
+	HostEntry func(name string) (uintptr, error)
 
 	// Undefined has the stand-ins for functions that nothing defines, each with
 	// the error for a program that reaches it.
@@ -55,6 +60,7 @@ type Program struct {
 	commons  map[string]*ir.Symbol
 	hooks    map[string]*hostFunc
 	names    linkerNames
+	assembly assembly
 
 	instances int
 	out       Output
@@ -68,6 +74,8 @@ type Output struct {
 	Data  []*ir.Symbol // to be placed outside the heap
 	Heap  []HeapData
 	Roots []Root
+
+	Assembly []*link.Func // the functions of .s files that have been reached
 }
 
 // A declaration is the source of a function or method.
@@ -98,6 +106,7 @@ func New(host *hostpkg.Importer, guards *rt.Instance, target *ir.Target, runtime
 		strings: make(map[string]*ir.Symbol), caches: make(map[*rtype.Type]*ir.Symbol),
 		commons: make(map[string]*ir.Symbol), hooks: make(map[string]*hostFunc),
 	}
+	p.assembly = newAssembly(p)
 	p.Types = rtype.NewUniverse(typeHost{p}, target)
 	return p
 }
@@ -111,6 +120,7 @@ func (p *Program) Add(source *load.Program) (inits []*ir.Symbol) {
 		inits = append(inits, p.declarePackage(pkg)...)
 	}
 	p.addNames(source)
+	p.addAssembly(source)
 	return inits
 }
 
@@ -159,6 +169,9 @@ func (p *Program) TakeFuncs() []*ir.Symbol {
 func (p *Program) TakeOutput() Output {
 	out := p.out
 	p.out = Output{}
+	funcs, data := p.assembly.set.Take()
+	out.Assembly = funcs
+	out.Data = append(out.Data, data...)
 	return out
 }
 
@@ -221,7 +234,7 @@ func (p *Program) function(obj *types.Func, args []*rtype.Type) *ir.Symbol {
 	sig := obj.Signature()
 	own := args[sig.RecvTypeParams().Len():]
 	env := (*rtype.Env)(nil).With(sig.RecvTypeParams(), args).With(sig.TypeParams(), own)
-	name := rtype.Prefix(obj.Pkg().Path()) + "." + obj.Name()
+	name := object.Prefix(obj.Pkg().Path()) + "." + obj.Name()
 	if sig.Recv() != nil {
 		name = methodName(p.Types.Of(sig.Recv().Type(), env), obj.Name())
 	} else if decl.pkg != nil && decl.pkg.Linknames[obj] != "" {
@@ -251,7 +264,7 @@ func methodName(recv *rtype.Type, method string) string {
 		base, open, shut = recv.Elem(), "(*", ")"
 	}
 	if obj := base.Object(); obj != nil && obj.Pkg() != nil {
-		return rtype.Prefix(obj.Pkg().Path()) + "." + open + base.Name() + shut + "." + method
+		return object.Prefix(obj.Pkg().Path()) + "." + open + base.Name() + shut + "." + method
 	}
 	return "go:" + open + base.LinkString() + shut + "." + method
 }

@@ -2,13 +2,14 @@ package rtype
 
 import (
 	"cmp"
-	"fmt"
 	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 // maxName is the longest name of a type. Type arguments can double it at each step.
@@ -41,21 +42,6 @@ func (t *Type) LinkString() string {
 	return p.String()
 }
 
-// Prefix returns a package's path as it starts the names of its symbols. The
-// first dot after the last slash ends it, so any dot of its own there is escaped.
-func Prefix(path string) string {
-	last := strings.LastIndexByte(path, '/')
-	var s strings.Builder
-	for i := range len(path) {
-		if c := path[i]; c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i > last {
-			fmt.Fprintf(&s, "%%%02x", c)
-		} else {
-			s.WriteByte(c)
-		}
-	}
-	return s.String()
-}
-
 // A printer writes types as cmd/compile/internal/types/fmt.go does.
 type printer struct {
 	strings.Builder
@@ -73,7 +59,7 @@ func (p *printer) text(list ...string) {
 
 func (p *printer) qualify(pkg *types.Package) {
 	if pkg != nil && p.link {
-		p.text(Prefix(pkg.Path()), ".")
+		p.text(object.Prefix(pkg.Path()), ".")
 	} else if pkg != nil {
 		p.text(pkg.Name(), ".")
 	}
