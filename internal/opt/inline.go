@@ -34,7 +34,18 @@ func Cost(f *ir.Func) (n int) {
 // Inlinable reports whether any call of f could be inlined, and records its cost. F has been through Early.
 func Inlinable(f *ir.Func) bool {
 	f.Cost = Cost(f)
-	return !f.NoInline && (f.Cost <= loopBudget || f.Cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f)))
+	if f.NoInline || hasLargeTables(f) {
+		return false
+	}
+	return f.Cost <= loopBudget || f.Cost <= closureBudget && (len(f.Captures) > 0 || callsParameter(f))
+}
+
+// hasLargeTables reports whether f's tables are out of proportion to its code.
+// Inlining copies them whole, and they keep an entry for each inlined call even if
+// it has left no code. Along a chain of calls they would otherwise grow without end.
+func hasLargeTables(f *ir.Func) bool {
+	const allowance, perValue = 48, 2
+	return len(f.Sites)+len(f.Objects) > allowance+perValue*f.Cost
 }
 
 // callsParameter reports whether f calls a function that it is given or has captured.
