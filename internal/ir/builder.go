@@ -195,30 +195,15 @@ func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
 	defer values.Return()
 	for _, block := range f.Blocks {
 		values.S = append(append(values.S[:0], block.Values...), block.Control)
-		// The exit is set aside, but the successors go on naming block.
-		control, table := block.Control, block.Table
-		succs = append(succs[:0], block.Succs...)
-		block.Values, block.Succs, block.Table = block.Values[:0], block.Succs[:0], nil
+		exit := block.detachExit(succs)
+		block.Values = block.Values[:0]
 		b.Block = block
 		for _, v := range values.S {
 			b.Pos = v.Pos
 			v.Forward()
 			visit(b, v)
 		}
-		last := b.Block
-		last.Control, last.Succs, last.Table = control, append(last.Succs, succs...), table
-		last.Control.Block = last
-		if last == block {
-			continue
-		}
-		for _, s := range last.Succs {
-			for i, p := range s.Preds {
-				if p == block {
-					s.Preds[i] = last
-					break
-				}
-			}
-		}
+		b.Block.attachExit(exit)
 	}
 }
 

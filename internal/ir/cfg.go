@@ -30,14 +30,16 @@ type Loop struct {
 	Parent *Loop
 	Depth  int
 	Last   *Block // in CFG.Order
+
+	enter, size int // its number in a walk of the tree of loops, and the size of its subtree
 }
 
 // Contains reports whether inner is l or is nested in it. The nil loop stands for the whole function.
 func (l *Loop) Contains(inner *Loop) bool {
-	for l != nil && inner != nil && inner.Depth > l.Depth {
-		inner = inner.Parent
+	if l == nil || inner == nil {
+		return l == nil
 	}
-	return l == nil || l == inner
+	return l.enter <= inner.enter && inner.enter < l.enter+l.size
 }
 
 // Rank returns the index of b in Order, or -1 if b is unreachable.
@@ -259,9 +261,27 @@ func (c *CFG) loops() {
 			}
 		}
 	}
+	c.numberLoops()
+}
+
+// numberLoops numbers the loops so that those within each one follow it directly.
+func (c *CFG) numberLoops() {
+	// First, inner loops first, enter counts from the start of the parent's range.
+	outermost := 0
+	for _, l := range c.Loops {
+		l.size++
+		taken := &outermost
+		if l.Parent != nil {
+			taken = &l.Parent.size
+		}
+		l.enter = *taken
+		*taken += l.size
+	}
 	for _, l := range slices.Backward(c.Loops) {
-		if l.Depth = 1; l.Parent != nil {
+		l.Depth = 1
+		if l.Parent != nil {
 			l.Depth += l.Parent.Depth
+			l.enter += l.Parent.enter + 1
 		}
 	}
 }

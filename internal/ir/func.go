@@ -3,7 +3,6 @@ package ir
 import (
 	"go/token"
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -80,7 +79,8 @@ type Block struct {
 	Table   []int32 // of a Switch
 	Func    *Func
 
-	edges [4]*Block // room for the usual Preds and Succs
+	edges                [4]*Block // room for the usual Preds and Succs
+	predIndex, succIndex edgeIndex
 }
 
 // NewFunc returns a function with an empty entry block.
@@ -200,73 +200,6 @@ func (f *Func) SlotAddr(slot int32) *Value { return f.Floating(OpSlotAddr, Ptr, 
 
 // Base returns InArgs, OutArgs or G.
 func (f *Func) Base(op Op) *Value { return f.Floating(op, I64, nil, 0, 0) }
-
-// AddEdge makes to the next successor of b. The caller extends the phis of to.
-func (b *Block) AddEdge(to *Block) {
-	b.Succs = append(b.Succs, to)
-	to.Preds = append(to.Preds, b)
-	b.Func.cfg = nil
-}
-
-// RemoveEdge removes the edge from b to a successor, and its arguments from that
-// block's phis. The caller repairs b's control.
-func (b *Block) RemoveEdge(to *Block) {
-	i := slices.Index(b.Succs, to)
-	b.Succs = slices.Delete(b.Succs, i, i+1)
-	i, last := slices.Index(to.Preds, b), len(to.Preds)-1
-	to.Preds[i] = to.Preds[last]
-	to.Preds = to.Preds[:last]
-	for _, v := range to.Values {
-		if v.Op == OpPhi {
-			v.Args[i] = v.Args[last]
-			v.Args = v.Args[:last]
-		}
-	}
-	b.Func.cfg = nil
-}
-
-// Redirect makes the edge from b to old lead to another block, which is not yet
-// a successor of b. The caller extends the phis of that block.
-func (b *Block) Redirect(old, to *Block) {
-	i := slices.Index(b.Succs, old)
-	b.RemoveEdge(old)
-	b.Succs = slices.Insert(b.Succs, i, to)
-	to.Preds = append(to.Preds, b)
-}
-
-// JumpTo makes b jump to one of its successors, whatever it did before.
-func (b *Block) JumpTo(only *Block) {
-	for _, s := range slices.Backward(b.Succs) {
-		if s != only {
-			b.RemoveEdge(s)
-		}
-	}
-	b.Control.Reset(OpJump)
-	b.Table = nil
-}
-
-// SplitEdge puts an empty block on the edge from b's i'th predecessor to b.
-func (b *Block) SplitEdge(i int) *Block {
-	pred, mid := b.Preds[i], b.Func.NewBlock()
-	mid.Control = b.Func.NewValue(pred.Control.Pos, OpJump, Void)
-	mid.Control.Block = mid
-	mid.Cold = pred.Cold || b.Cold
-	mid.Preds, mid.Succs = append(mid.Preds, pred), append(mid.Succs, b)
-	pred.Succs[slices.Index(pred.Succs, b)] = mid
-	b.Preds[i] = mid
-	return mid
-}
-
-// MoveExit gives b's control and successors to another block, which has none.
-func (b *Block) MoveExit(to *Block) {
-	to.Control, to.Succs, to.Table = b.Control, append(to.Succs, b.Succs...), b.Table
-	to.Control.Block = to
-	b.Control, b.Succs, b.Table = nil, b.Succs[:0], nil
-	for _, s := range to.Succs {
-		s.Preds[slices.Index(s.Preds, b)] = to
-	}
-	b.Func.cfg = nil
-}
 
 // Phis returns the phis at the head of a compact block.
 func (b *Block) Phis() []*Value {

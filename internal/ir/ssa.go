@@ -57,7 +57,7 @@ func (f *Func) BuildSSA() {
 					break
 				}
 				if edge < 0 {
-					edge = slices.Index(s.Preds, b)
+					edge = s.PredIndex(b)
 				}
 				v.Args[edge] = read(v.Index)
 			}

@@ -48,12 +48,12 @@ func verifyEdges(b *Block) error {
 		return fmt.Errorf("%v with %d successors", b.Control.Op, len(b.Succs))
 	}
 	for i, s := range b.Succs {
-		if slices.Index(b.Succs, s) != i || !slices.Contains(s.Preds, b) {
+		if b.succIndex.find(b.Succs, s) != i || s.PredIndex(b) < 0 {
 			return fmt.Errorf("bad edge to %v", s)
 		}
 	}
-	for _, p := range b.Preds {
-		if !slices.Contains(p.Succs, b) {
+	for i, p := range b.Preds {
+		if b.PredIndex(p) != i || p.succIndex.find(p.Succs, b) < 0 {
 			return fmt.Errorf("bad edge from %v", p)
 		}
 	}

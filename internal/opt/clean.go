@@ -115,10 +115,10 @@ func bypass(b *ir.Block) {
 	}
 	phis, edge := to.Phis(), -1
 	if len(phis) > 0 {
-		edge = slices.Index(to.Preds, b)
+		edge = to.PredIndex(b)
 	}
 	for _, p := range slices.Backward(b.Preds) {
-		if slices.Contains(p.Succs, to) || b.Cold && !p.Cold && !to.Cold {
+		if to.PredIndex(p) >= 0 || b.Cold && !p.Cold && !to.Cold {
 			continue
 		}
 		p.Redirect(b, to)

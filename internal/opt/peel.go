@@ -146,7 +146,7 @@ func copyFirstTurn(f *ir.Func, blocks []*ir.Block) {
 				continue
 			}
 			for _, phi := range s.Phis() {
-				phi.Args = append(phi.Args, inCopy(phi.Args[slices.Index(s.Preds, b)]))
+				phi.Args = append(phi.Args, inCopy(phi.Args[s.PredIndex(b)]))
 			}
 			copies[b].AddEdge(s)
 		}

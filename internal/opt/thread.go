@@ -38,7 +38,7 @@ func (j *Job) thread() bool {
 			b.SplitEdge(i)
 		}
 		for _, s := range slices.Clone(b.Succs) {
-			s.SplitEdge(slices.Index(s.Preds, b))
+			s.SplitEdge(s.PredIndex(b))
 		}
 	}
 	type shortcut struct{ from, via, to *ir.Block }

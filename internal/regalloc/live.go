@@ -49,7 +49,7 @@ func edgeArgs(b *ir.Block, visit func(phi, arg *ir.Value)) {
 		return
 	}
 	if phis := b.Succs[0].Phis(); len(phis) > 0 {
-		i := slices.Index(b.Succs[0].Preds, b)
+		i := b.Succs[0].PredIndex(b)
 		for _, phi := range phis {
 			visit(phi, phi.Args[i])
 		}
