@@ -58,6 +58,7 @@ type valueInfo struct {
 	next      int32    // the first of those that may still lie ahead
 	phi       *ir.Value
 	mark      int32
+	traffic   traffic // of its spill word
 }
 
 // An Allocator holds memory that can be used again for the next function.
@@ -84,6 +85,7 @@ type Allocator struct {
 	calls      []safePoint
 	spills     []*ir.Value
 	moves      []move
+	traffic    [maxRegs]traffic
 	constraint Constraint
 }
 
