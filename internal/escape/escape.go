@@ -43,39 +43,54 @@ type Result struct {
 	g *graph
 }
 
+// maxSweeps bounds how often the functions of one cycle are analysed. Past it,
+// they are all taken to leak everything.
+const maxSweeps = 24
+
 // Analyze analyses functions that may call each other, and sets the Leaks of
 // their symbols. Any other callee without Leaks is taken to leak everything.
-// It does not change the functions.
+// It does not change the functions. It is quickest if callers precede their callees.
 func Analyze(funcs []*ir.Func, recursive bool) []Result {
 	for _, f := range funcs {
 		f.Sym.Leaks = make([]ir.Leak, len(f.Sig.In)+len(f.Captures))
 	}
-	results := make([]Result, len(funcs))
 	var users map[*ir.Symbol][]int
 	if recursive {
 		users = usersOf(funcs)
 	}
-	work, settled := make([]int, len(funcs)), make([]bool, len(funcs))
-	for i := range work {
-		work[i] = i
-	}
-	for ; len(work) > 0; work = work[1:] {
-		i := work[0]
-		f := funcs[i]
-		results[i].Release()
-		g := build(f)
-		before := f.Sym.Leaks
-		f.Sym.Leaks, results[i], settled[i] = g.solve(), Result{g}, true
-		if slices.Equal(before, f.Sym.Leaks) {
-			continue
+	// Summaries start out empty and grow, until each agrees with those of its callees.
+	results, settled := make([]Result, len(funcs)), make([]bool, len(funcs))
+	for sweep := 0; slices.Contains(settled, false); sweep++ {
+		if sweep == maxSweeps {
+			leakEverything(funcs)
+			clear(settled)
+			users = nil // no summary can get worse
 		}
-		for _, user := range users[f.Sym] {
-			if settled[user] {
-				work, settled[user] = append(work, user), false
+		for i, f := range slices.Backward(funcs) {
+			if settled[i] {
+				continue
+			}
+			results[i].Release()
+			g := build(f)
+			before := f.Sym.Leaks
+			f.Sym.Leaks, results[i], settled[i] = g.solve(), Result{g}, true
+			if slices.Equal(before, f.Sym.Leaks) {
+				continue
+			}
+			for _, user := range users[f.Sym] {
+				settled[user] = false
 			}
 		}
 	}
 	return results
+}
+
+func leakEverything(funcs []*ir.Func) {
+	for _, f := range funcs {
+		for i := range f.Sym.Leaks {
+			f.Sym.Leaks[i].Heap = ir.Itself
+		}
+	}
 }
 
 // usersOf lists, for each function, those of funcs whose analysis reads its summary.
@@ -155,15 +170,7 @@ func (g *graph) solve() []ir.Leak {
 			}
 		})
 	}
-	if g.cfg.Irreducible || slices.ContainsFunc(g.objects, func(l *location) bool { return l.loop != nil }) {
-		for _, holder := range g.holders {
-			g.walk(holder, func(l *location, derefs int) {
-				if derefs < 0 && (g.cfg.Irreducible || !l.loop.Contains(holder.loop)) {
-					g.escape(l, OutlivesIt)
-				}
-			})
-		}
-	}
+	g.findOutlived()
 	g.walk(g.heap, func(l *location, derefs int) {
 		if derefs < 0 {
 			g.escape(l, Stored)
@@ -174,8 +181,55 @@ func (g *graph) solve() []ir.Leak {
 	return leaks
 }
 
-// flow returns a sum as a summary has it. Fewer dereferences are the safe side.
-func flow(derefs int) ir.Derefs { return ir.Itself + ir.Derefs(min(derefs, 8)) }
+// maxLoopWork bounds the steps that findOutlived may take, for each location.
+// Past it, every object that a loop makes is taken to outlive its turn.
+const maxLoopWork = 64
+
+// findOutlived finds the objects whose address may be kept until they are made anew.
+func (g *graph) findOutlived() {
+	inLoop := func(l *location) bool { return l.loop != nil || g.cfg.Irreducible }
+	if !slices.ContainsFunc(g.objects, inLoop) {
+		return
+	}
+	// The holders of one loop keep things for equally long, so one walk serves
+	// them all. It starts from a location that they all flow to.
+	roots := make([]*location, 1+len(g.cfg.Loops))
+	for _, holder := range g.holders {
+		root := &roots[0]
+		if holder.loop != nil && !g.cfg.Irreducible {
+			root = &roots[1+holder.loop.Index]
+		}
+		if *root == nil {
+			*root = g.newLocation(nil, holder.loop)
+		}
+		(*root).edges = append((*root).edges, edge{from: holder})
+	}
+	budget := maxLoopWork * g.used
+	for _, root := range roots {
+		if root == nil || budget < 0 {
+			continue
+		}
+		g.walk(root, func(l *location, derefs int) {
+			budget--
+			// Where a cycle is no Loop, any holder may last longer than any object.
+			if derefs < 0 && (g.cfg.Irreducible || !l.loop.Contains(root.loop)) {
+				g.escape(l, OutlivesIt)
+			}
+		})
+	}
+	for _, l := range g.objects {
+		if budget < 0 && inLoop(l) {
+			g.escape(l, TooLarge)
+		}
+	}
+}
+
+// maxDerefs bounds the sums, and so how often a walk can come to one location.
+// Fewer dereferences are the safe side.
+const maxDerefs = 16
+
+// flow returns a sum as a summary has it. The low bound lets the summaries of a cycle settle soon.
+func flow(derefs int) ir.Derefs { return ir.Itself + ir.Derefs(min(derefs, maxDerefs/2)) }
 
 // escape moves an object to the heap, and with it whatever it holds.
 func (g *graph) escape(l *location, cause Cause) {
@@ -186,7 +240,7 @@ func (g *graph) escape(l *location, cause Cause) {
 	}
 	l.escapes, l.cause = true, cause
 	const longest = 32
-	for at := l; cause != TooLarge && at.toward != nil && len(l.steps) < longest; at = at.toward {
+	for at := l; cause != TooLarge && at.toward != nil && at.by != nil && len(l.steps) < longest; at = at.toward {
 		l.steps = append(l.steps, at.by)
 	}
 	if cause != Stored { // or else the walk from the heap is passing through
@@ -204,7 +258,7 @@ func (g *graph) walk(root *location, visit func(l *location, derefs int)) {
 		l := work[len(work)-1]
 		work = work[:len(work)-1]
 		for _, e := range l.edges {
-			derefs := max(l.derefs, 0) + e.derefs
+			derefs := min(max(l.derefs, 0)+e.derefs, maxDerefs)
 			if e.from.walk == g.walks && e.from.derefs <= derefs || e.from == root {
 				continue
 			}

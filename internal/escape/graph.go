@@ -41,6 +41,7 @@ type graph struct {
 	holders  []*location // that may keep a pointer from one turn of a loop to the next
 	objectOf []*location // by value ID: what the value is the address of
 	valueOf  []*location // by value ID
+	origins  []*ir.Value // by value ID; see origin
 	slots    map[int32]*location
 
 	all   []*location // of which a prefix is in use
@@ -56,8 +57,10 @@ func build(f *ir.Func) *graph {
 	g := graphs.Get().(*graph)
 	both := slices.Grow(g.objectOf[:0], 2*n)[:2*n]
 	clear(both)
+	origins := slices.Grow(g.origins[:0], n)[:n]
+	clear(origins)
 	*g = graph{
-		f: f, cfg: f.CFG(), objectOf: both[:n], valueOf: both[n:],
+		f: f, cfg: f.CFG(), objectOf: both[:n], valueOf: both[n:], origins: origins,
 		results: g.results[:0], objects: g.objects[:0], holders: g.holders[:0], all: g.all, work: g.work,
 	}
 	g.heap = g.newLocation(nil, nil)
@@ -130,11 +133,22 @@ func Origin(v *ir.Value) *ir.Value {
 	return v
 }
 
+// origin is Origin, remembered so that no long chain is walked twice.
+func (g *graph) origin(v *ir.Value) *ir.Value {
+	if v.Op != ir.OpOffset && v.Op != ir.OpAdd {
+		return v
+	}
+	if g.origins[v.ID] == nil {
+		g.origins[v.ID] = g.origin(v.Args[0])
+	}
+	return g.origins[v.ID]
+}
+
 // flow says that v makes the pointer x, after some dereferences, flow to dst.
 func (g *graph) flow(dst *location, x *ir.Value, derefs int, v *ir.Value) {
 	if x.Type != ir.Ptr {
 		return
-	} else if x = Origin(x); x.Op == ir.OpConst || x.Op == ir.OpAddr {
+	} else if x = g.origin(x); x.Op == ir.OpConst || x.Op == ir.OpAddr {
 		return
 	}
 	if object := g.object(x); object != nil {
@@ -146,7 +160,7 @@ func (g *graph) flow(dst *location, x *ir.Value, derefs int, v *ir.Value) {
 
 // pointee returns where a write to addr goes. Through a pointer, that may be anywhere.
 func (g *graph) pointee(addr *ir.Value) *location {
-	if l := g.object(Origin(addr)); l != nil {
+	if l := g.object(g.origin(addr)); l != nil {
 		return l
 	}
 	return g.heap
@@ -154,9 +168,9 @@ func (g *graph) pointee(addr *ir.Value) *location {
 
 // staysWithin reports whether x came from the object that addr points into, as in
 // p.b = p.b[1:]. Storing it there lets the object reach nothing new.
-func staysWithin(addr, x *ir.Value) bool {
-	x = Origin(x)
-	return x.Op == ir.OpLoad && Origin(x.Args[0]) == Origin(addr)
+func (g *graph) staysWithin(addr, x *ir.Value) bool {
+	x = g.origin(x)
+	return x.Op == ir.OpLoad && g.origin(x.Args[0]) == g.origin(addr)
 }
 
 // byAddress returns the dereferences between the argument for a piece and the piece.
@@ -170,7 +184,7 @@ func byAddress(p ir.Piece) int {
 func (g *graph) add(v *ir.Value) {
 	switch v.Op {
 	case ir.OpStore, ir.OpAtomicSwap:
-		if !staysWithin(v.Args[0], v.Args[1]) {
+		if !g.staysWithin(v.Args[0], v.Args[1]) {
 			g.flow(g.pointee(v.Args[0]), v.Args[1], 0, v)
 		}
 	case ir.OpMove:
