@@ -126,9 +126,12 @@ func sameMemory(a, b *ir.Value) bool {
 	return a.Args[0] == b.Args[0] && a.Aux == b.Aux && a.Width == b.Width && accessType(a) == accessType(b)
 }
 
-// origin returns the pointer that the address v is derived from.
+// origin returns the pointer that the address v is derived from. On a long chain it
+// stops at a pointer on the way, of which callers then know nothing.
 func origin(v *ir.Value) *ir.Value {
-	for v = v.Source(); v.Op == ir.OpOffset || v.Op == ir.OpAdd && v.Type == ir.Ptr; {
+	const maxSteps = 16
+	v = v.Source()
+	for i := 0; i < maxSteps && (v.Op == ir.OpOffset || v.Op == ir.OpAdd && v.Type == ir.Ptr); i++ {
 		v = v.Args[0].Source()
 	}
 	return v
