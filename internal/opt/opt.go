@@ -76,6 +76,7 @@ var late = []pass{
 	{"barrier", (*Job).addBarriers, false},
 	{"address", (*Job).foldAddresses, true},
 	deadPass,
+	{"evict", (*Job).evict, false},
 	{"fault", (*Job).checkByFault, false},
 	cleanPass,
 }
