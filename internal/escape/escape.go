@@ -138,6 +138,7 @@ const (
 	Returned         // the last step returns it
 	OutlivesIt       // the last step keeps it past the turn of its loop
 	TooLarge         // for a frame; there are no steps
+	TooComplex       // its function is; there are no steps
 )
 
 // Why returns why the object that v makes escapes: the values that carry its
@@ -219,7 +220,7 @@ func (g *graph) findOutlived() {
 	}
 	for _, l := range g.objects {
 		if budget < 0 && inLoop(l) {
-			g.escape(l, TooLarge)
+			g.escape(l, TooComplex)
 		}
 	}
 }
@@ -240,7 +241,7 @@ func (g *graph) escape(l *location, cause Cause) {
 	}
 	l.escapes, l.cause = true, cause
 	const longest = 32
-	for at := l; cause != TooLarge && at.toward != nil && at.by != nil && len(l.steps) < longest; at = at.toward {
+	for at := l; cause < TooLarge && at.toward != nil && at.by != nil && len(l.steps) < longest; at = at.toward {
 		l.steps = append(l.steps, at.by)
 	}
 	if cause != Stored { // or else the walk from the heap is passing through

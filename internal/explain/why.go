@@ -51,6 +51,8 @@ func (s *story) tell(r escape.Result, object *ir.Value) (next *ir.Value) {
 	switch cause {
 	case escape.TooLarge:
 		s.say(object, "%s is too large for the frame", s.name(object))
+	case escape.TooComplex:
+		s.say(object, "%s is made in a loop of a function that is too complex to analyse", s.name(object))
 	case escape.OutlivesIt:
 		s.say(object, "%s is kept after the iteration of the loop that makes it", s.subject())
 	}
