@@ -19,11 +19,12 @@ import (
 const (
 	maxTargets    = 4
 	maxTargetText = 160 // bytes in the body of a method that is likely to be inlined
+	maxMethods = 256 // of the interface, all of which are compared at each call
 )
 
 // likelyTargets returns the small methods that a call of m, a method of an interface, may well reach.
 func (p *Program) likelyTargets(m *rtype.Method) (targets []*rtype.Method) {
-	if !m.Owner.IsLoaded() || len(p.methods[m.Name]) > 4*maxTargets {
+	if !m.Owner.IsLoaded() || len(p.methods[m.Name]) > 4*maxTargets || len(m.Owner.Methods()) > maxMethods {
 		return nil
 	}
 	all := 0
