@@ -22,6 +22,7 @@ type backEnd struct {
 	runtime *emit.Runtime
 	debug   Debug
 	observe func(*regalloc.Code, *link.Func)
+	guards  opt.GuardChecker // under debug.Verify
 
 	queue   chan *task
 	tasks   []*task
@@ -107,6 +108,10 @@ func (b *backEnd) compile(job *opt.Job, objects []ir.Object, allocator *regalloc
 	}
 	job.F.Objects = objects
 	job.Late()
+	if b.debug.Verify && job.Guards != nil {
+		job.Pass = "guard"
+		must(b.guards.Check(job.Guards, job.F))
+	}
 	job.Pass = "regalloc"
 	code := allocator.Allocate(job.F)
 	if code.Frame.Locals+code.Frame.OutArgs >= maxFrame {

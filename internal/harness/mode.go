@@ -19,7 +19,7 @@ type Mode struct {
 var (
 	Default = Mode{Name: "default"}
 	// Guard adds the depth and cancellation checks that an embedded plugin has.
-	Guard = Mode{Name: "guard", Flags: []string{"-guard"}}
+	Guard = Mode{Name: "guard", Flags: []string{"-guard"}, Env: []string{"GRAFTDEBUG=verify"}}
 	// Collect keeps the collector running and poisons what it frees, which shows a missing barrier or root.
 	Collect = Mode{Name: "collect", Env: []string{"GOGC=1", "GODEBUG=clobberfree=1"}}
 	// NoOpt tells a fault in lowering from one in an optional pass.
