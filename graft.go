@@ -13,6 +13,7 @@ import (
 	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/repl"
 	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/srcfs"
 )
 
 // A Config says what loaded code may use. The zero Config grants no imports.
@@ -91,13 +92,16 @@ func New(cfg Config) (*Engine, error) {
 //
 // Mistakes in the source are reported one to a line, as file:line:col: message.
 // If Load fails, whatever the initialisers started has been stopped and the
-// engine is as it was.
+// engine is as it was. If ctx ends while it compiles, Load returns at once. It does
+// not use fsys after it has returned.
 func (e *Engine) Load(ctx context.Context, fsys fs.FS, dir string) (*Package, error) {
 	if fsys == nil {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrInvalid}
 	}
+	lent, endLoan := srcfs.Lend(fsys)
+	defer endLoan()
 	p, err := e.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
-		return cfg.FS(ctx, fsys, dir)
+		return cfg.FS(ctx, lent, dir)
 	})
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@
 package compile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/token"
@@ -95,8 +96,11 @@ func Program(ctx context.Context, prog *load.Program, cfg Config) (*Image, error
 		return nil, err
 	}
 	c := newCompiler(cfg)
+	if ctx.Done() != nil {
+		c.pollWithinFunctions()
+	}
 	if err := c.add(ctx, prog); err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err) // to the back end, being cancelled is a failure like any other
 	}
 	for _, f := range c.pooled {
 		f.Sym.Body = nil
@@ -204,6 +208,25 @@ func isExported(obj types.Object) bool {
 
 // cancelled is what the front end panics with when its context ends.
 type cancelled struct{ err error }
+
+// pollWithinFunctions lets the end of the context stop the work on a function, which
+// may be a table of megabytes. Half a function is of no use to a later program, so a
+// [Session] stops only between them.
+func (c *compiler) pollWithinFunctions() {
+	poll := func() {
+		if err := c.ctx.Err(); err != nil {
+			panic(cancelled{err})
+		}
+	}
+	c.lowered.Poll = poll
+	after := c.passes.After
+	c.passes.After = func(pass string, f *ir.Func) {
+		poll()
+		if after != nil {
+			after(pass, f)
+		}
+	}
+}
 
 // failure returns the error that a panic on the calling goroutine stands for.
 func (c *compiler) failure(cause any) error {

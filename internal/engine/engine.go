@@ -120,13 +120,16 @@ func (e *Engine) Exclusive(ctx context.Context, fn func() error) error {
 // A Source loads a program. It may add to the settings that it is given.
 type Source func(*load.Config) (*load.Program, error)
 
-// Compile loads and compiles a program. Nothing of it has run yet.
-func (e *Engine) Compile(ctx context.Context, source Source) (p *Package, err error) {
-	err = e.Exclusive(ctx, func() error {
-		p, err = e.compile(ctx, source)
-		return err
+// Compile loads and compiles a program. Nothing of it has run yet. If the context
+// ends, Compile returns at once, though source may still be running.
+func (e *Engine) Compile(ctx context.Context, source Source) (*Package, error) {
+	return detach(ctx, func() (p *Package, err error) {
+		err = e.Exclusive(ctx, func() error {
+			p, err = e.compile(ctx, source)
+			return err
+		})
+		return p, err
 	})
-	return p, err
 }
 
 func (e *Engine) compile(ctx context.Context, source Source) (*Package, error) {

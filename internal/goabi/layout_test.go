@@ -128,6 +128,10 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		}
 	}
 	s.checkConstants()
+
+	if got := s.typeOf("go/types.Checker:checkFiles").String(); got != "func(files []*go/ast.File)" {
+		t.Errorf("checkFiles is a %s", got)
+	}
 }
 
 func markPointers(t types.Type, off int64, words []bool) {

@@ -1,21 +1,20 @@
 package load
 
 import (
-	"fmt"
 	"go/ast"
 	"go/types"
 	"runtime"
 	"strings"
 	"time"
 
+	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/modules"
 )
 
 // checkAll checks the units, those that do not depend on each other side by side.
 //
-// Nothing can interrupt go/types, and the host's packages must not be in use
-// once the load has returned. So when the context ends, the packages that are
-// being checked are finished first.
+// The host's packages must not be in use once the load has returned. So even when
+// the context ends, it waits until each check has stopped.
 func (l *loader) checkAll(units []*unit) error {
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	check := func(u *unit) {
@@ -26,7 +25,9 @@ func (l *loader) checkAll(units []*unit) error {
 		}
 		slots <- struct{}{}
 		defer func() { <-slots }()
-		if u.broken = u.broken || l.ctx.Err() != nil; !u.broken {
+		skip := u.broken || l.ctx.Err() != nil
+		u.broken = true // and stays so if the check is interrupted
+		if !skip {
 			l.check(u)
 			u.broken = u.errs != nil
 		}
@@ -36,8 +37,8 @@ func (l *loader) checkAll(units []*unit) error {
 		ticks = time.Tick(watchInterval)
 	}
 	for i, u := range units {
-		if i == len(units)-1 && ticks == nil {
-			check(u) // with no watch to keep, this goroutine has the warmer stack
+		if i == len(units)-1 && ticks == nil && l.ctx.Done() == nil {
+			check(u) // with no watch to keep and no interruption to come, this goroutine has the warmer stack
 		} else {
 			go check(u)
 		}
@@ -71,12 +72,13 @@ func (c checker) errorf(at ast.Node, format string, args ...any) {
 }
 
 func (l *loader) check(u *unit) {
+	c := checker{l, u}
 	defer func() {
-		if r := recover(); r != nil {
-			u.errs = ErrorList{{Msg: fmt.Sprintf("internal error: checking package %s: %v", u.ImportPath, r)}}
+		// After a mistake in the source, that is the likely cause, and the better report.
+		if cause := recover(); cause != nil && u.errs == nil {
+			u.errs = ErrorList{c.internalError(cause, u.Info)}
 		}
 	}()
-	c := checker{l, u}
 	if c.checkExpansion(func(string) types.Object { return nil }); u.errs != nil {
 		return
 	}
@@ -131,12 +133,13 @@ func (c checker) checkTypes() {
 	config := &types.Config{
 		Importer:  c,
 		GoVersion: c.Module.GoVersion,
-		Sizes:     types.SizesFor("gc", runtime.GOARCH),
+		Sizes:     interruptingSizes{types.SizesFor("gc", runtime.GOARCH), c.ctx},
 		Error:     func(err error) { c.typeError(err.(types.Error)) },
 	}
 	c.watch.active.Add(1)
 	defer c.watch.active.Add(-1)
-	c.Types, _ = config.Check(c.Path, c.prog.Fset, c.Files, c.Info)
+	c.Types = types.NewPackage(c.Path, "")
+	goabi.CheckFiles(types.NewChecker(config, c.prog.Fset, c.Types, c.Info), c.Files)
 }
 
 // typeError records an error of go/types in the form that gc gives it.

@@ -3,13 +3,14 @@ package load
 import (
 	"context"
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/graftgo/graft/internal/goabi"
 )
 
 // A Fragment is a package main that an [Incremental] has checked. The parent of its
@@ -108,8 +109,8 @@ const hiddenField = "implicit assignment to unexported field"
 
 func (f *Fragment) check(c checker, earlier func(string) types.Object) {
 	defer func() {
-		if r := recover(); r != nil {
-			c.unit.errs = ErrorList{{Msg: fmt.Sprintf("internal error: checking an input: %v", r)}}
+		if cause := recover(); cause != nil {
+			c.unit.errs = ErrorList{c.internalError(cause, f.Info)}
 		}
 	}()
 	f.checkTypes(c, earlier)
@@ -169,12 +170,13 @@ func (f *Fragment) newPackage(earlier func(string) types.Object) *types.Package 
 
 func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 	f.Types, f.Info, f.Mistakes = f.newPackage(earlier), newInfo(0), nil
-	excused := false
+	objected, excused := false, false
 	config := &types.Config{
 		Importer:                 c,
 		Sizes:                    types.SizesFor("gc", runtime.GOARCH),
 		DisableUnusedImportCheck: true,
 		Error: func(err error) {
+			objected = true
 			e := err.(types.Error)
 			detail, goesOn := strings.CutPrefix(e.Msg, "\t")
 			if !goesOn {
@@ -191,10 +193,11 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 		},
 	}
 	check := types.NewChecker(config, c.prog.Fset, f.Types, f.Info)
-	if check.Files(f.Files) != nil && f.Mistakes == nil {
+	goabi.CheckFiles(check, f.Files)
+	if objected && f.Mistakes == nil {
 		// After any error, excused or not, go/types does not look for generic code
 		// that expands without end. A further round, of no files, makes it.
-		_ = check.Files(nil) // config.Error has had them all
+		goabi.CheckFiles(check, nil)
 	}
 }
 

@@ -213,25 +213,36 @@ func (l *loader) firstImport(path string) token.Pos {
 	return token.NoPos
 }
 
-// initOrder returns the units in the order of package initialisation.
+// initOrder returns the units so that each follows its imports: at each step, the
+// first by path whose imports are done.
 func (l *loader) initOrder() []*unit {
-	waiting := slices.SortedFunc(maps.Values(l.units), func(a, b *unit) int { return strings.Compare(a.Path, b.Path) })
+	// The next is at the end, where it is cheap to take.
+	lastFirst := func(a, b *unit) int { return strings.Compare(b.Path, a.Path) }
+	var ready []*unit
 	unmet := make(map[*unit]int)
 	users := make(map[*unit][]*unit)
-	for _, u := range waiting {
+	for _, u := range l.units {
 		unmet[u] = len(u.imports)
 		for _, dep := range u.imports {
 			users[dep] = append(users[dep], u)
 		}
-	}
-	var order []*unit
-	for len(waiting) > 0 {
-		i := slices.IndexFunc(waiting, func(u *unit) bool { return unmet[u] == 0 })
-		for _, user := range users[waiting[i]] {
-			unmet[user]--
+		if len(u.imports) == 0 {
+			ready = append(ready, u)
 		}
-		order = append(order, waiting[i])
-		waiting = slices.Delete(waiting, i, i+1)
+	}
+	slices.SortFunc(ready, lastFirst)
+
+	var order []*unit
+	for len(ready) > 0 {
+		next := ready[len(ready)-1]
+		order, ready = append(order, next), ready[:len(ready)-1]
+		for _, user := range users[next] {
+			unmet[user]--
+			if unmet[user] == 0 {
+				i, _ := slices.BinarySearchFunc(ready, user, lastFirst)
+				ready = slices.Insert(ready, i, user)
+			}
+		}
 	}
 	return order
 }

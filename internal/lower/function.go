@@ -108,6 +108,7 @@ func (f *function) finish() *ir.Func {
 
 // at says that the code that follows comes from pos.
 func (f *function) at(pos token.Pos) {
+	f.p.poll()
 	if !pos.IsValid() {
 		return
 	}

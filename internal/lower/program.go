@@ -31,6 +31,9 @@ type Program struct {
 	Observer  Observer
 	Speculate bool // see speculate.go
 
+	// Poll, if not nil, is called often, and may panic to abandon the program.
+	Poll func()
+
 	// HostEntry returns the entry under ABI0 of a function of the host. Only assembly needs it.
 	HostEntry func(name string) (uintptr, error)
 
@@ -285,4 +288,10 @@ func (h typeHost) MethodEntries(t *rtype.Type, m *rtype.Method) rtype.Entries {
 	e := rtype.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}
 	h.p.out.Funcs = append(h.p.out.Funcs, e.Ifn, e.Tfn)
 	return e
+}
+
+func (p *Program) poll() {
+	if p.Poll != nil {
+		p.Poll()
+	}
 }

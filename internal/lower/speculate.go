@@ -19,7 +19,7 @@ import (
 const (
 	maxTargets    = 4
 	maxTargetText = 160 // bytes in the body of a method that is likely to be inlined
-	maxMethods = 256 // of the interface, all of which are compared at each call
+	maxMethods    = 256 // of the interface, all of which are compared at each call
 )
 
 // likelyTargets returns the small methods that a call of m, a method of an interface, may well reach.

@@ -137,6 +137,7 @@ func (f *function) putLiteral(d *ir.Data, p place, e *ast.CompositeLit) {
 func (f *function) putElements(d *ir.Data, p place, e *ast.CompositeLit) {
 	list, _ := f.elements(e, p.t)
 	for _, el := range list {
+		f.p.poll()
 		if to, blank := el.within(p); !blank {
 			f.putStatic(d, to, el.expr)
 		}
