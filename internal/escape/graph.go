@@ -273,7 +273,9 @@ func (g *graph) addPointer(v *ir.Value) {
 			l.loop, g.holders = loop.Parent, append(g.holders, l)
 		}
 	case ir.OpCast:
-		g.addArithmetic(v)
+		if v.Flags&ir.Hidden == 0 {
+			g.addArithmetic(v)
+		}
 	case ir.OpResult:
 		call, l := v.Args[0], g.object(v)
 		if l == nil {

@@ -148,6 +148,7 @@ const (
 	NotNil                     // a pointer that is known not to be nil
 	Fixed                      // a Load of memory that never changes
 	Header                     // a length or a capacity that is loaded, or that arrives
+	Hidden                     // a Cast to a pointer that escape analysis must not follow back
 )
 
 // Reset turns v into another operation with the same type, position and uses.

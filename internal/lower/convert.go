@@ -2,6 +2,8 @@ package lower
 
 import (
 	"go/ast"
+	"go/constant"
+	"go/token"
 	"reflect"
 
 	"github.com/graftgo/graft/internal/goabi"
@@ -48,9 +50,26 @@ func (f *function) conversion(e *ast.CallExpr, t *rtype.Type) value {
 		f.checkBounds(goabi.BoundsConvert, f.integer(f.Int(t.Len())), x.len())
 		return f.load(memory(t, x.ptr()))
 	case from == reflect.Uintptr || to == reflect.Uintptr:
-		return f.of(t, f.Emit(ir.OpCast, t.Parts()[0].Type, x.scalar()))
+		cast := f.Emit(ir.OpCast, t.Parts()[0].Type, x.scalar())
+		if from == reflect.Uintptr && f.hidesPointer(arg) {
+			cast.Flags |= ir.Hidden
+		}
+		return f.of(t, cast)
 	}
 	return x.as(t)
+}
+
+// hidesPointer reports whether e is n ^ 0 for a variable n, which is the idiom
+// for hiding a pointer from escape analysis (abi.NoEscape). gc loses sight of a
+// pointer in any uintptr variable, but elsewhere a program hardly means that.
+func (f *function) hidesPointer(e ast.Expr) bool {
+	xor, ok := ast.Unparen(e).(*ast.BinaryExpr)
+	if !ok || xor.Op != token.XOR {
+		return false
+	}
+	_, isVariable := ast.Unparen(xor.X).(*ast.Ident)
+	zero := f.info.Types[xor.Y].Value
+	return isVariable && zero != nil && constant.Sign(zero) == 0
 }
 
 func isNumber(t *rtype.Type) bool { return reflect.Int <= t.Kind && t.Kind <= reflect.Complex128 }
