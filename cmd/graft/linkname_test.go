@@ -39,9 +39,9 @@ var shared [2]int
 func Report() { fmt.Println(pushed(), counter, Early, shared) }
 -- empty/empty.go --
 package empty
-import _ "unsafe"
-//go:linkname Pushed
 func Pushed() string
+func Never()
+-- empty/empty.s --
 -- pusher/pusher.go --
 package pusher
 import ("runtime"; _ "unsafe")
@@ -230,6 +230,7 @@ func TestLinkname(t *testing.T) {
 	for _, test := range []struct{ program, output, refusal string }{
 		{program: "loaded", output: "hidden 2 3 6 4 10\ntwo private\nexample.com/m/lib%2ev2.pushed 42 3 [7 0]\ntrue\n"},
 		{program: "host", output: "true runtime error: integer overflow\ntrue true 2\n5 0 [3] GET\na b true\n0\n"},
+		{program: "unreached", output: "{}\n"},
 		{program: "missing", refusal: "relocation target runtime.noSuchFunction not defined"},
 		{program: "closedfunc", refusal: "invalid reference to runtime.gcStart"},
 		{program: "blocked", refusal: "invalid reference to runtime.mapaccess1_fast64"},

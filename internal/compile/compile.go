@@ -177,6 +177,9 @@ func (c *compiler) add(ctx context.Context, prog *load.Program) error {
 		if err != nil {
 			return err
 		}
+		if err := c.checkDefined(funcs, inits, exports); err != nil {
+			return err
+		}
 		return c.link(funcs, inits, exports)
 	})
 }

@@ -3,8 +3,10 @@ package lower
 import (
 	"cmp"
 	"errors"
+	"go/constant"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -203,7 +205,7 @@ func (p *Program) external(obj *types.Func, pkg *load.Package) *ir.Symbol {
 		}
 		return sym
 	case pkg.SkippedAssembly != "" && pkg.Linknames[obj] == "":
-		return p.undefined(name, typ, obj.Pos(), obj.Name()+" is implemented in "+pkg.SkippedAssembly)
+		p.errorf(obj.Pos(), "%s is implemented in %s", obj.Name(), pkg.SkippedAssembly)
 	case !errors.Is(err, goabi.ErrUndefined):
 		p.errorf(obj.Pos(), "%v", err)
 	}
@@ -257,9 +259,21 @@ func noescapeLeaks(typ *rtype.Type) []ir.Leak {
 	return slices.Repeat([]ir.Leak{leak}, len(sig.In))
 }
 
-// undefined refuses a function that nothing defines.
+// undefined returns a function that stands in for one that nothing defines. That
+// is an error only if the program reaches it, which is known once all is compiled.
 func (p *Program) undefined(name string, typ *rtype.Type, pos token.Pos, message string) *ir.Symbol {
-	panic(p.source.Errorf(pos, "%s", message))
+	sym := p.define(name, func(sym *ir.Symbol) *ir.Func {
+		f, _ := p.newScope(nil, nil).newFunction(sym, typ, pos)
+		f.F.NoInline = true
+		text := f.constant(f.basic(reflect.String), constant.MakeString(message))
+		f.fail(goabi.Panic, f.convert(text, p.Types.Any()).parts...)
+		return f.finish()
+	})
+	if p.Undefined == nil {
+		p.Undefined = make(map[*ir.Symbol]*load.Error)
+	}
+	p.Undefined[sym] = p.source.Errorf(pos, "%s", message)
+	return sym
 }
 
 // linkedVar returns the variable that the loaded variable obj is another name

@@ -111,7 +111,7 @@ func (r *runner) compare(s suite) (comparison, error) {
 	if err != nil {
 		return c, err
 	}
-	if len(without(want, got)) > 0 {
+	if len(got) > 0 && len(without(want, got)) > 0 {
 		// A test may depend on luck, or have an address in its name. So gc must
 		// pass it a second time. Graft gets no second try.
 		again, err := r.passedByGC(s)

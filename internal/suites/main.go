@@ -127,10 +127,10 @@ func compareAll(r *runner, suites []suite, out io.Writer) error {
 			different++
 			fmt.Fprintf(out, "FAIL  %s: see %s\n", s, filepath.Join(r.home(s), graftLog))
 		}
-		for _, name := range c.missed {
+		for _, name := range outermost(c.missed) {
 			fmt.Fprintf(out, "\t%s passes under gc alone\n", name)
 		}
-		for _, name := range c.unsteady {
+		for _, name := range outermost(c.unsteady) {
 			fmt.Fprintf(out, "\t%s passes only at times under gc\n", name)
 		}
 	}
@@ -143,4 +143,13 @@ func compareAll(r *runner, suites []suite, out io.Writer) error {
 		return errors.New("nothing was compared")
 	}
 	return nil
+}
+
+// outermost leaves out the subtests of tests that are among names, which is sorted.
+func outermost(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		test, _, isSubtest := strings.Cut(name, "/")
+		_, listed := slices.BinarySearch(names, test)
+		return isSubtest && listed
+	})
 }
