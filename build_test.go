@@ -92,6 +92,7 @@ func TestHostBuilds(t *testing.T) {
 		{name: "race", flag: "-race", cgo: true, slow: true},
 		{name: "unoptimised", flag: "-gcflags=all=-N -l", slow: true},
 		{name: "plugin", flag: "-tags=useplugin", cgo: true, slow: true},
+		{name: "early plugin", flag: "-tags=useplugin,early", cgo: true, slow: true},
 	} {
 		t.Run(build.name, func(t *testing.T) {
 			if build.slow && os.Getenv("GRAFT_ALL_BUILDS") == "" {
@@ -104,7 +105,7 @@ func TestHostBuilds(t *testing.T) {
 			if err := os.CopyFS(m.dir, os.DirFS("testdata/host")); err != nil {
 				t.Fatal(err)
 			}
-			if build.name == "plugin" {
+			if strings.HasSuffix(build.name, "plugin") {
 				if runtime.GOOS == "windows" {
 					t.Skip("Windows has no package plugin")
 				}

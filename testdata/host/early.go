@@ -1,0 +1,5 @@
+//go:build early
+
+package main
+
+import _ "example.com/host/early"
