@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -49,9 +50,7 @@ func relaxCollector() (restore func()) {
 		restored = true
 		tighten.Stop()
 
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		if stats.TotalAlloc > maxLitter {
+		if allocated() > maxLitter {
 			runtime.GC() // a sync.Pool lets go only at the second
 			debug.FreeOSMemory()
 		}
@@ -62,4 +61,12 @@ func relaxCollector() (restore func()) {
 		}
 		runtime.MemProfileRate = profileRate
 	}
+}
+
+// allocated returns the bytes that the process has ever allocated. Unlike
+// runtime.ReadMemStats, it does not stop the world.
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
