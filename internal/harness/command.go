@@ -132,7 +132,7 @@ func build(dir, target, binary string, flags ...string) (Command, error) {
 	r, err := Command{"go"}.Run(Job{
 		// Nothing reads the debug information, and writing it is much of the linker's time.
 		Args: slices.Concat([]string{"build", "-ldflags=-w", "-o", binary}, flags, []string{target}),
-		// A binary linked with cgo does not report deadlock, so releases have none.
+		// What gc links with cgo does not report deadlock, and releases have none.
 		Env:   []string{"CGO_ENABLED=0"},
 		Dir:   dir,
 		Merge: true,

@@ -58,7 +58,7 @@ func (p platform) binary() string {
 func (p platform) build(file string) error {
 	// Graft finds the runtime's functions in the table that tracebacks use, which -s keeps.
 	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s", "-o", file, "github.com/graftgo/graft/cmd/graft")
-	// A binary linked with cgo does not report deadlock. Loaded code uses the
+	// Without cgo the binary needs no C library. Loaded code uses the
 	// processor's extensions even though the binary asks for none.
 	cmd.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0")
 	cmd.Stderr = os.Stderr

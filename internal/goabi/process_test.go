@@ -1,0 +1,39 @@
+package goabi
+
+import (
+	"bytes"
+	"go/types"
+	"testing"
+)
+
+func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
+	s := readSource(t)
+	for name, want := range map[string]string{
+		"runtime.modulesinit":    "func()",
+		"runtime.incidlelocked":  "func(v int32)",
+		"runtime.iscgo":          "bool",
+		"runtime.godebugDefault": "string",
+		"runtime.godebugNotify":  "func(envChanged bool)",
+		"net/http.use121":        "bool",
+		"image.atomicFormats":    "sync/atomic.Value",
+		"image.format:name":      "string",
+	} {
+		if got := types.TypeString(s.typeOf(name), nil); got != want {
+			t.Errorf("%s is %s, not %s", name, got, want)
+		}
+	}
+}
+
+func TestGCProgram(t *testing.T) {
+	mask := bytes.Repeat([]byte{0x55}, 17)
+	for n, want := range map[int][]byte{
+		0:   {0},
+		3:   {3, 0x55, 0},
+		120: append(append([]byte{120}, mask[:15]...), 0),
+		129: append(append([]byte{120}, mask[:15]...), 9, 0x55, 0x55, 0),
+	} {
+		if got := gcProgram(mask, n); !bytes.Equal(got, want) {
+			t.Errorf("%d bits: got %x, want %x", n, got, want)
+		}
+	}
+}
