@@ -97,6 +97,26 @@ func literalOf(elements int) string {
 	return "var table = []struct{ n int; s string }{\n" + repeat("{#, \"#\"},\n", elements) + "}\nfunc main() {}"
 }
 
+// callsOf has a literal in a function, all of whose calls run before it is built.
+func callsOf(elements int) string {
+	return `import "strconv"
+var scale = 1
+func main() { _ = []struct{ n int; s string }{
+` + repeat("{scale, strconv.Itoa(#)},\n", elements) + "} }"
+}
+
+// embeddingOf has a chain of types, each of which embeds a pointer to the one before and adds
+// a method. Their method tables have n² entries, under gc too.
+func embeddingOf(n int) string {
+	var s strings.Builder
+	s.WriteString("type t0 struct{}\n")
+	for i := 1; i <= n; i++ {
+		fmt.Fprintf(&s, "type t%d struct{ *t%d }\nfunc (t%[1]d) M%[1]d() {}\n", i, i-1)
+	}
+	fmt.Fprintf(&s, "var last any = t%d{}\nfunc main() {}", n)
+	return s.String()
+}
+
 // writeModule returns the directory of a program with the given source, which imports copies of itself.
 func writeModule(b *testing.B, source string, copies int) string {
 	files := fstest.MapFS{
@@ -128,6 +148,8 @@ func BenchmarkCompile(b *testing.B) {
 		{"packages=20x5000", packageOf(5000), 19},
 		{"function=2000", functionOf(2000), 0}, {"function=20000", functionOf(20_000), 0},
 		{"literal=10000", literalOf(10_000), 0}, {"literal=100000", literalOf(100_000), 0},
+		{"calls=1000", callsOf(1000), 0}, {"calls=10000", callsOf(10_000), 0},
+		{"embedding=20", embeddingOf(20), 0}, {"embedding=200", embeddingOf(200), 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			module := writeModule(b, c.source, c.copies)

@@ -20,7 +20,7 @@ type selected struct {
 	typ    *rtype.Type   // without the receiver
 	args   []*rtype.Type // of a generic method
 
-	// For a type parameter, recv may be the operand as it is. Then this finds the receiver in it.
+	// If this is set, recv is something that embeds or points to the receiver, and this takes it.
 	wrapper *ir.Symbol
 }
 
@@ -169,8 +169,42 @@ func (p *Program) methodInstance(t *rtype.Type, m *rtype.Method, typ *rtype.Type
 		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
 			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(goabi.PanicWrap))
 		}
-		f.forward(&selected{method: m, recv: f.receiver(placeOfValue(params[0]), m), typ: typ, args: args}, params[1:])
+		f.F.NoInline = len(m.Path) > maxWrapperPath // a body that may be inlined is kept for good
+		s := &selected{method: m, typ: typ, args: args}
+		if n := wrapperReach(t, m.Path); n < len(m.Path) {
+			rest := *m
+			rest.Path = m.Path[n:]
+			s.recv = f.load(f.follow(placeOfValue(params[0]), m.Path[:n]))
+			s.wrapper = p.methodInstance(s.recv.t, &rest, typ, args)
+		} else {
+			s.recv = f.receiver(placeOfValue(params[0]), m)
+		}
+		f.forward(s, params[1:])
 	})
+}
+
+// maxWrapperPath is how many embedded pointers a wrapper follows by itself. In a chain of n
+// types with a method each, the tables have n² entries. If each followed the whole of
+// its path, their code would be of size n³.
+const maxWrapperPath = 4
+
+// wrapperReach returns how many fields of a path from t one wrapper follows. If that is not
+// all, the last is a pointer, and the wrapper for that type takes over.
+func wrapperReach(t *rtype.Type, path []int) int {
+	pointers := 0
+	for n, i := range path {
+		if t.Kind == reflect.Pointer {
+			t = t.Elem()
+		}
+		t = t.Fields()[i].Type
+		if t.Kind == reflect.Pointer {
+			pointers++
+		}
+		if pointers == maxWrapperPath {
+			return n + 1
+		}
+	}
+	return len(path)
 }
 
 // interfaceEntry returns the function that takes the data word of an interface
