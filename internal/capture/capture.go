@@ -152,6 +152,10 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 		a.forStmt(n)
 	case *ast.RangeStmt:
 		a.rangeStmt(n)
+	case *ast.SwitchStmt:
+		a.switchStmt(n)
+	case *ast.SelectStmt:
+		a.selectStmt(n)
 	case *ast.TypeSpec, *ast.ArrayType, *ast.StructType, *ast.FuncType, *ast.InterfaceType:
 	default:
 		a.note(n)
@@ -390,44 +394,4 @@ func isEmpty(values []ast.Expr, i int) bool {
 	}
 	lit, ok := values[i].(*ast.CompositeLit)
 	return ok && len(lit.Elts) == 0
-}
-
-// forStmt takes the parts in the order of gc's rewrite, in which each iteration
-// copies the variables and then runs the post statement on the copies.
-func (a *Analysis) forStmt(n *ast.ForStmt) {
-	a.walk(n.Init)
-	a.depth++
-	if init, ok := n.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE && a.PerIteration {
-		for _, e := range init.Lhs {
-			if obj, ok := a.Info.Defs[e.(*ast.Ident)].(*types.Var); ok {
-				a.Vars[obj].depth = a.depth
-			}
-		}
-	}
-	a.walk(n.Post, n.Cond, n.Body)
-	a.depth--
-}
-
-func (a *Analysis) rangeStmt(n *ast.RangeStmt) {
-	a.operand(n.X)
-	vars := slices.DeleteFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool { return e == nil })
-	define := n.Tok == token.DEFINE
-	if define && !a.PerIteration && a.Kind(n.X) != reflect.Func {
-		for _, e := range vars {
-			v := a.declare(a.Info.Defs[e.(*ast.Ident)])
-			v.Assigned, v.Changes, v.HasOtherValues = true, true, true
-		}
-		vars = nil
-	}
-	body := func() {
-		a.depth++
-		a.assignment(define, vars, nil)
-		a.walk(n.Body)
-		a.depth--
-	}
-	if a.Kind(n.X) == reflect.Func {
-		a.within(n, &Func{isLoop: true}, body)
-	} else {
-		body()
-	}
 }
