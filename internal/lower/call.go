@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/ir"
-	"github.com/graftgo/graft/internal/load"
 	"github.com/graftgo/graft/internal/rtype"
 )
 
@@ -122,10 +121,12 @@ func (f *function) call(e *ast.CallExpr) []value {
 		f.hoistDevirtualised(e.Fun)
 	}
 	c, args, kept := f.operands(e)
+	var results []value
 	if c.method != nil {
-		return f.invokeMethod(c, args)
+		results = f.invokeMethod(c, args)
+	} else {
+		results = f.invoke(c, args)
 	}
-	results := f.invoke(c, args)
 	f.keepAlive(kept)
 	return results
 }
@@ -136,6 +137,7 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 	var m *selected
 	var typ *rtype.Type
 	var spread []value
+	kept = f.hoistSystemCallPointers(e)
 	f.hoist(e.Fun)
 	if len(e.Args) > 0 && f.calleeGoesFirst(e.Fun) {
 		c, m, typ = f.selectCallee(e.Fun)
@@ -162,7 +164,8 @@ func (f *function) operands(e *ast.CallExpr) (c callee, args []value, kept []*ir
 	if f.at(e.Lparen); m != nil {
 		c, args[0] = f.bindMethod(m)
 	}
-	if kept = f.disguisedPointers(c, args[1:]); fixed < len(params) {
+	kept = append(kept, f.disguisedPointers(c, args[1:])...)
+	if fixed < len(params) {
 		args = append(args[:1+fixed], f.sliceOf(params[fixed], args[1+fixed:], "... argument"))
 	}
 	if m == nil {
@@ -212,30 +215,6 @@ func argumentType(typ *rtype.Type, e *ast.CallExpr, i int) *rtype.Type {
 		return typ.Params()[last].Elem()
 	}
 	return typ.Params()[i]
-}
-
-// disguisedPointers finds the arguments of the form uintptr(unsafe.Pointer(p)) for
-// a function that may treat them as pointers, as system calls do. They must
-// neither move nor die during the call.
-func (f *function) disguisedPointers(c callee, args []value) (kept []*ir.Value) {
-	if c.obj == nil {
-		return nil
-	} else if d := f.p.declaration(c.obj); d != nil && d.syntax.Body != nil && (d.pkg == nil || d.pkg.Directives[d.syntax]&load.UintptrEscapes == 0) {
-		return nil
-	}
-	for _, a := range args {
-		if a.t.Kind == reflect.Uintptr && a.scalar().Op == ir.OpCast {
-			kept = append(kept, a.scalar().Args[0])
-			f.Emit(ir.OpEscape, ir.Void, a.scalar().Args[0])
-		}
-	}
-	return kept
-}
-
-func (f *function) keepAlive(pointers []*ir.Value) {
-	for _, p := range pointers {
-		f.Emit(ir.OpKeepAlive, ir.Void, p)
-	}
 }
 
 // The kinds of wrapper, as gc names them.

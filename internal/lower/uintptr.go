@@ -2,9 +2,12 @@ package lower
 
 import (
 	"go/ast"
+	"go/types"
 	"reflect"
+	"strings"
 
 	"github.com/graftgo/graft/internal/ir"
+	"github.com/graftgo/graft/internal/load"
 )
 
 // While a pointer is an integer, the collector does not keep its object, and a stack that moves
@@ -77,4 +80,72 @@ func castPointers(x *ir.Value) (pointers []*ir.Value) {
 	}
 	visit(x)
 	return pointers
+}
+
+// hoistSystemCallPointers evaluates each p in a call of the form syscall.Syscall(uintptr(p), ...),
+// as in pattern 4, and returns them. gc does so before all the other operands (escape.rewriteArgument).
+func (f *function) hoistSystemCallPointers(e *ast.CallExpr) (kept []*ir.Value) {
+	name, _ := f.named(e.Fun)
+	if name == nil || !f.p.isSystemCall(f.info.Uses[name].(*types.Func).Origin()) {
+		return nil
+	}
+	for _, arg := range f.withSliceElements(e.Args) {
+		conversion, ok := ast.Unparen(arg).(*ast.CallExpr)
+		if !ok || !f.info.Types[conversion.Fun].IsType() || f.typeOf(conversion).Kind != reflect.Uintptr {
+			continue
+		}
+		if operand := conversion.Args[0]; f.typeOf(operand).Kind == reflect.UnsafePointer {
+			p := f.evaluate(operand)
+			f.remember(operand, p)
+			f.escape(p)
+			kept = append(kept, p.ptr())
+		}
+	}
+	return kept
+}
+
+// withSliceElements returns args with each slice literal replaced by its elements.
+func (f *function) withSliceElements(args []ast.Expr) (list []ast.Expr) {
+	for _, arg := range args {
+		lit, ok := ast.Unparen(arg).(*ast.CompositeLit)
+		if !ok || f.typeOf(lit).Kind != reflect.Slice {
+			list = append(list, arg)
+			continue
+		}
+		elements, _ := f.elements(lit, f.typeOf(lit))
+		for _, el := range elements {
+			list = append(list, el.expr)
+		}
+	}
+	return list
+}
+
+// isSystemCall reports whether gc takes the uintptr arguments of fn for pointers: it has no body,
+// or is marked //go:uintptrescapes, or is one of those that package syscall marks likewise.
+func (p *Program) isSystemCall(fn *types.Func) bool {
+	if d := p.decls[fn]; d != nil {
+		return d.pkg != nil && (d.syntax.Body == nil || d.pkg.Directives[d.syntax]&load.UintptrEscapes != 0)
+	}
+	return fn.Pkg() != nil && fn.Pkg().Path() == "syscall" && (strings.Contains(fn.Name(), "Syscall") || fn.Name() == "Call")
+}
+
+// disguisedPointers finds the pointers that are passed as integers to a function whose source is not at
+// hand. It may be a system call under another name, so they must neither move nor die during the call.
+func (f *function) disguisedPointers(c callee, args []value) (kept []*ir.Value) {
+	if c.obj != nil && f.p.declaration(c.obj) != nil && !f.p.isSystemCall(c.obj) {
+		return nil
+	}
+	for _, a := range args {
+		if a.t.Kind == reflect.Uintptr && a.scalar().Op == ir.OpCast {
+			kept = append(kept, a.scalar().Args[0])
+			f.Emit(ir.OpEscape, ir.Void, a.scalar().Args[0])
+		}
+	}
+	return kept
+}
+
+func (f *function) keepAlive(pointers []*ir.Value) {
+	for _, p := range pointers {
+		f.Emit(ir.OpKeepAlive, ir.Void, p)
+	}
 }
