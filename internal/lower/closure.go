@@ -106,6 +106,18 @@ func (f *function) closureName(kind string) string {
 	return outer.F.Sym.Name + kind + n
 }
 
+// literalName returns the name of a function literal. gc numbers them in the order of the source, so
+// the first pass of order.go asks for the name before it lowers the literals in the calls that follow.
+func (f *function) literalName(e *ast.FuncLit) string {
+	if f.literalNames == nil {
+		f.literalNames = make(map[*ast.FuncLit]string)
+	}
+	if f.literalNames[e] == "" {
+		f.literalNames[e] = f.closureName(".func")
+	}
+	return f.literalNames[e]
+}
+
 // nested starts a closure within f.
 func (f *function) nested(name string, typ *rtype.Type, pos token.Pos) (*function, []value) {
 	inner, params := f.newFunction(&ir.Symbol{Name: name, Flags: ir.Loaded}, typ, pos)
@@ -160,7 +172,7 @@ func (f *function) closure(inner *function, name string) *ir.Value {
 func (f *function) funcLit(e *ast.FuncLit) value {
 	sig := f.info.TypeOf(e).(*types.Signature)
 	typ := f.typeFor(sig)
-	inner, params := f.nested(f.closureName(".func"), typ, e.Pos())
+	inner, params := f.nested(f.literalName(e), typ, e.Pos())
 	inner.captureAll(e)
 	inner.body(e, sig, params, e.Body)
 	f.at(e.Pos())

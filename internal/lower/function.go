@@ -56,6 +56,8 @@ type function struct {
 	loop     *loopBody // if this is the body of a loop over a function
 	defers   *defers
 	closures map[string]int // how many of each kind have been named
+
+	literalNames map[*ast.FuncLit]string
 }
 
 func (p *Program) newScope(info *types.Info, env *rtype.Env) *scope {

@@ -2,7 +2,9 @@ package lower
 
 import (
 	"go/ast"
+	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/graftgo/graft/internal/goabi"
 	"github.com/graftgo/graft/internal/ir"
@@ -147,15 +149,32 @@ func (f *function) mapLiteral(e *ast.CompositeLit, t *rtype.Type) value {
 	return m
 }
 
+// splitEntries sets apart the entries that can be added before the others, from a table.
 func (f *function) splitEntries(e *ast.CompositeLit, t *rtype.Type, once bool) (static, computed []*ast.KeyValueExpr) {
+	// A function is static here but not to gc, which shows only if a key may repeat another.
+	mayRepeat := slices.ContainsFunc(e.Elts, func(entry ast.Expr) bool {
+		return f.info.Types[entry.(*ast.KeyValueExpr).Key].Value == nil
+	})
 	for _, entry := range e.Elts {
-		if entry := entry.(*ast.KeyValueExpr); f.isStatic(entry.Key, t.Key(), once) && f.isStatic(entry.Value, t.Elem(), once) {
+		entry := entry.(*ast.KeyValueExpr)
+		isStatic := f.isStatic(entry.Key, t.Key(), once) && f.isStatic(entry.Value, t.Elem(), once)
+		if isStatic && (once || !mayRepeat || !f.mentionsFunc(entry.Value)) {
 			static = append(static, entry)
 		} else {
 			computed = append(computed, entry)
 		}
 	}
 	return static, computed
+}
+
+func (f *function) mentionsFunc(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		id, _ := n.(*ast.Ident)
+		if _, ok := f.info.Uses[id].(*types.Func); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // addFromTables adds static entries to m in a loop.

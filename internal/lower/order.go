@@ -31,6 +31,9 @@ import (
 func (f *function) hoist(list ...ast.Expr) {
 	for _, e := range list {
 		e = ast.Unparen(e)
+		if lit, ok := e.(*ast.FuncLit); ok {
+			f.literalName(lit)
+		}
 		if !f.needsFirstPass(e) {
 			continue
 		}
