@@ -168,7 +168,7 @@ func (f *function) binary(e *ast.BinaryExpr, t *rtype.Type) value {
 		x, y := f.comparands(e)
 		return f.of(t, f.compare(e.Op, x, y))
 	case t.Kind == reflect.String:
-		return f.concat(t, f.summands(e, nil))
+		return f.concat(t, f.summands(e))
 	}
 	x, y := f.expr(e.X), f.secondOperand(e.Op, e.Y)
 	f.at(e.OpPos)

@@ -47,20 +47,29 @@ func (f *function) borrowed(e ast.Expr) ast.Expr {
 	return nil
 }
 
-// summands appends the operands of a chain of string additions.
-func (f *function) summands(e ast.Expr, list []value) []value {
-	if sum, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && sum.Op == token.ADD && f.info.Types[sum].Value == nil {
-		list = f.summands(sum.Y, f.summands(sum.X, list))
-		f.at(sum.OpPos)
-		return list
-	}
-	// With one operand that is not empty, the result is a copy of the others.
-	for _, x := range list {
-		if x.len().Op == ir.OpConst && x.len().Aux > 0 {
-			return append(list, f.borrow(e))
+// summands evaluates the operands of a chain of string additions.
+func (f *function) summands(e ast.Expr) (list []value) {
+	// With one operand that is not empty, the result is a copy of the others, which can be borrowed.
+	isCopy := false
+	var visit func(ast.Expr)
+	visit = func(e ast.Expr) {
+		if sum, ok := ast.Unparen(e).(*ast.BinaryExpr); ok && sum.Op == token.ADD && f.info.Types[sum].Value == nil {
+			visit(sum.X)
+			visit(sum.Y)
+			f.at(sum.OpPos)
+			return
 		}
+		var x value
+		if isCopy {
+			x = f.borrow(e)
+		} else {
+			x = f.expr(e)
+		}
+		isCopy = isCopy || x.len().Op == ir.OpConst && x.len().Aux > 0
+		list = append(list, x)
 	}
-	return append(list, f.expr(e))
+	visit(e)
+	return list
 }
 
 func (f *function) concat(t *rtype.Type, list []value) value {
