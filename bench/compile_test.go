@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/graftgo/graft/internal/harness"
 )
@@ -133,6 +134,25 @@ func writeModule(b *testing.B, source string, copies int) string {
 	return dir
 }
 
+// A usage is what some runs of the command have taken.
+type usage struct {
+	cpu  time.Duration // in all
+	peak float64       // bytes of memory
+}
+
+func (u *usage) run(b *testing.B, graft []string, module string) {
+	cmd := exec.Command(graft[0], append(graft[1:], "run", module)...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" { // where it is in bytes already
+		peak *= 1024
+	}
+	u.peak = max(u.peak, peak)
+	u.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+}
+
 // BenchmarkCompile times the whole command, from start to exit, on programs that do next to nothing.
 func BenchmarkCompile(b *testing.B) {
 	graft, err := harness.Graft("", b.TempDir())
@@ -153,19 +173,12 @@ func BenchmarkCompile(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			module := writeModule(b, c.source, c.copies)
-			peak := 0.0
+			var used usage
 			for b.Loop() {
-				cmd := exec.Command(graft[0], append(graft[1:], "run", module)...)
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%v\n%s", err, out)
-				}
-				peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
-			}
-			if runtime.GOOS != "darwin" { // where it is in bytes already
-				peak *= 1024
+				used.run(b, graft, module)
 			}
 			b.ReportMetric(float64(b.N*(1+c.copies)*strings.Count(c.source, "\n"))/b.Elapsed().Seconds(), "lines/s")
-			b.ReportMetric(peak/1e6, "peak-MB")
+			b.ReportMetric(used.peak/1e6, "peak-MB")
 		})
 	}
 }
