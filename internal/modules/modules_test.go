@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -177,5 +178,20 @@ func TestResolve(t *testing.T) {
 				t.Errorf("got %q, %v; want %q", got, err, c.want)
 			}
 		})
+	}
+}
+
+func TestNoModuleInTemporaryDirectory(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module stray"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if _, ok := Root(srcfs.Tree{}, dir); !ok {
+		t.Error("a module below the temporary directory was not found")
+	}
+	t.Setenv("TMPDIR", dir)
+	t.Setenv("TMP", dir)
+	if _, ok := Root(srcfs.Tree{}, filepath.Join(dir, "scratch")); ok {
+		t.Error("the temporary directory itself counts as a module")
 	}
 }
