@@ -66,7 +66,7 @@ func TestCheckIsInterrupted(t *testing.T) {
 		defer cancel()
 		n := 0
 		cfg := &load.Config{Host: trapHost{func() { n++; cancel() }}}
-		source := "package p\nimport \"trap\"\nfunc f() {\n" + strings.Repeat("println(trap.V, int(1))\n", uses) + "}"
+		source := "package p\nimport \"trap\"\nfunc f() {\n" + strings.Repeat("println(-trap.V, int(1))\n", uses) + "}"
 		if _, err := cfg.FS(ctx, fstest.MapFS{"p.go": {Data: []byte(source)}}, "."); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
