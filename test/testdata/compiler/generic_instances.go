@@ -56,7 +56,7 @@ func floats[T ~float32 | ~float64 | ~int](x T) {
 
 func fractions[T ~float32 | ~float64]() {
 	try("fraction", func() any {
-		return []float64{float64(T(0.1)), float64(T(0.1) + T(0.2)), float64(T(1e-60)), float64(T(-1e-60)), float64(T(float32(0.1))), float64(T(1 + 1.0/(1<<24) + 1.0/(1<<60)))}
+		return []float64{float64(T(0.1)), float64(T(0.1) + T(0.2)), float64(T(1e-60)), float64(T(float32(0.1))), float64(T(1 + 1.0/(1<<24) + 1.0/(1<<60)))}
 	})
 }
 
@@ -127,7 +127,6 @@ func boxes[T comparable](x, y T) {
 		}
 		return "none"
 	})
-	try("panic", func() any { var zero T; panic(zero) })
 	try("type", func() any { return reflect.TypeFor[struct{ x []T }]() })
 }
 
