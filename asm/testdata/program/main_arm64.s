@@ -58,8 +58,18 @@ TEXT ·holdInFrame(SB), $16-16
 TEXT ·move(SB), NOSPLIT, $0-24
 	B runtime·memmove(SB)
 
-TEXT ·double(SB), NOSPLIT, $0-16
-	JMP ·twice(SB)
+// This checks its own stack, and names morestack as generated code does.
+TEXT ·double(SB), NOSPLIT|NOFRAME, $0-16
+again:
+	MOVD 16(g), R16
+	CMP  R16, RSP
+	BLS  grow
+	JMP  ·twice(SB)
+
+grow:
+	MOVD LR, R3
+	CALL runtime·morestack_noctxt<>(SB)
+	JMP  again
 
 TEXT ·big(SB), $65536-16
 	MOVD n+0(FP), R0

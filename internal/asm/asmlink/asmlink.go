@@ -9,6 +9,7 @@ package asmlink
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/graftgo/graft/internal/asm"
 	"github.com/graftgo/graft/internal/ir"
@@ -225,7 +226,9 @@ func (s *Set) resolve(name asm.Symbol, file scope, pos asm.Pos) *ir.Symbol {
 	if d := s.scopeOf(name, file)[name.Name]; d != nil {
 		return s.reach(d)
 	}
-	if name.Static {
+	// The toolchain knows the runtime's helpers by name alone. Generated code relies on
+	// that, and calls runtime·morestack_noctxt<>.
+	if name.Static && !strings.HasPrefix(name.Name, "runtime.") {
 		return s.program.Refuse(&asm.Error{Pos: pos, Msg: fmt.Sprintf("%s has no TEXT or GLOBL in this file", name)})
 	}
 	sym, err := s.program.Elsewhere(name.Name)
