@@ -87,6 +87,9 @@ func (g *generator) operation(t *typ, depth int) string {
 			return g.reslice(t)
 		}
 	}
+	if (len(t.fields) > 5 || t.kind == funcKind) && g.chance(60) {
+		return g.atom(t) // such literals are long, and much alike
+	}
 	return g.literal(t, depth)
 }
 

@@ -64,7 +64,7 @@ func (g *generator) functionSize(lo, hi int) int {
 }
 
 func (g *generator) declareTest(name string) {
-	f := &frame{room: g.functionSize(2, 5), limit: testLimit}
+	f := &frame{room: g.functionSize(2, 4), limit: testLimit}
 	g.declare("func %s%s", name, g.funcText(f, shape{first: func() string {
 		var text string
 		for range 2 {
@@ -159,7 +159,13 @@ func (g *generator) declareRecursive(fn *function, f *frame) {
 		n := g.scope.vars[slices.IndexFunc(g.scope.vars, func(v *variable) bool { return v.owner == f })]
 		n.fixed = true
 		return fmt.Sprintf("if %s%%%d > 0 {%s%s}\n", n, levels, keep, g.scoped(func() string {
-			return setup + g.bindResults(fmt.Sprintf("%s(%s-1, %s)", callee, n, g.values(rest)), fn.sig.results)
+			// The arguments go first, so that no call stands between the store of the callee and its load.
+			var text string
+			args := list(len(rest), func(i int) string {
+				text += g.declareLocal(rest[i], g.expr(rest[i], 1))
+				return g.newest().name
+			})
+			return text + setup + g.bindResults(fmt.Sprintf("%s(%s-1, %s)", callee, n, args), fn.sig.results)
 		}))
 	}}))
 	g.offer(fn, f)

@@ -76,7 +76,7 @@ func (g *generator) linkStatement() string {
 	x, ok := g.place(t, write)
 	if !ok {
 		text = g.declareLocal(t, g.value(t))
-		x = place{text: g.scope.vars[len(g.scope.vars)-1].name, typ: t}
+		x = place{text: g.newest().name, typ: t}
 	}
 	if g.chance(50) { // through a pointer, as in a method
 		self := g.name("self")

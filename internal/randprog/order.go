@@ -93,6 +93,8 @@ func (g *generator) meddlerBody(m *meddler, statement string) string {
 			fmt.Fprintf(&body, "%s++\n", p)
 		case p.typ.kind == boolKind:
 			fmt.Fprintf(&body, "%s = !%[1]s\n", p)
+		case p.typ.kind == interfaceKind: // gc's order changes if inlining tells it the dynamic type
+			fmt.Fprintf(&body, "%s = opaque(%s)\n", p, p.typ.from("tick()"))
 		default:
 			fmt.Fprintf(&body, "%s = %s\n", p, p.typ.from("tick()"))
 		}

@@ -30,7 +30,7 @@ func (g *generator) overlapStatement() string {
 
 		// Other statements see this window as they would any pointer to an array.
 		text += g.declareLocal(g.pointerType(t), pointer())
-		named := g.scope.vars[len(g.scope.vars)-1].name
+		named := g.newest().name
 		target := func() string { return "*" + g.oneOf(named, pointer()) }
 		value := func() string { return g.oneOf(target(), t.convert(window())) }
 

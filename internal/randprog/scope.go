@@ -35,6 +35,9 @@ func (g *generator) bind(t *typ) *variable {
 
 func (g *generator) show(vars ...*variable) { g.scope.vars = append(g.scope.vars, vars...) }
 
+// newest returns the variable that was last made visible.
+func (g *generator) newest() *variable { return g.scope.vars[len(g.scope.vars)-1] }
+
 // An access is what will be done with a place.
 type access int
 

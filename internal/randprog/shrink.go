@@ -238,8 +238,7 @@ func simplifyExpr(p *program, n ast.Node) (edits []edit) {
 	case *ast.UnaryExpr:
 		operands = []ast.Expr{e.X}
 	case *ast.CallExpr:
-		// Without these two, the output would be the implementation's choice.
-		if id, ok := e.Fun.(*ast.Ident); !ok || id.Name != "clip" && id.Name != "clamp" {
+		if !fixesOutput(e, tv.Type) {
 			operands = e.Args
 		}
 	}
@@ -262,6 +261,17 @@ func simplifyExpr(p *program, n ast.Node) (edits []edit) {
 		}
 	}
 	return edits
+}
+
+// fixesOutput reports whether, without this call of type t, the output would be the implementation's choice.
+func fixesOutput(call *ast.CallExpr, t types.Type) bool {
+	id, ok := call.Fun.(*ast.Ident)
+	if !ok {
+		return false
+	}
+	_, isFunc := t.Underlying().(*types.Signature)
+	hidesFromInliner := id.Name == "opaque" && (isFunc || types.IsInterface(t)) // see order.go
+	return id.Name == "clip" || id.Name == "clamp" || hidesFromInliner
 }
 
 // unusedDecls deletes the declarations that main does not mention, directly or through others. A method

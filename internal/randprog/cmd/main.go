@@ -39,7 +39,7 @@ var (
 	modeList    = flag.String("modes", "all", "comma-separated `modes`: default, guard, collect, noopt, stress, plain")
 	modesEach   = flag.Int("each", 1, "run a random program in this many of the modes, which take turns")
 	firstSeed   = flag.Uint64("seed", 0, "the first seed (default: from the clock)")
-	tests       = flag.Int("tests", 300, "test functions in each program")
+	tests       = flag.Int("tests", 600, "test functions in each program")
 	workers     = flag.Int("p", runtime.GOMAXPROCS(0), "programs to compare at once")
 	duration    = flag.Duration("time", time.Minute, "start no program but the first after this long")
 	limit       = flag.Duration("limit", time.Minute, "time allowed for one run")
