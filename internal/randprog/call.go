@@ -2,7 +2,9 @@ package randprog
 
 import (
 	"fmt"
+	"go/token"
 	"slices"
+	"strings"
 )
 
 // callable reports whether the current function may call fn here.
@@ -59,12 +61,32 @@ func (g *generator) pureCall(t *typ, depth int) string {
 	return t.convert(results[0].sum(text))
 }
 
-// bindResults turns a call into a statement that keeps its results in new variables.
+// bindResults turns a call, or a list of values, into a statement that keeps the results in new variables or
+// in places that exist.
 func (g *generator) bindResults(call string, results []*typ) string {
 	if len(results) == 0 {
 		return call + "\n"
 	}
+	if g.chance(30) {
+		if targets := g.targetsFor(results); targets != "" {
+			return targets + " = " + call + "\n"
+		}
+	}
 	return list(len(results), func(i int) string { return g.bind(results[i]).name }) + " := " + call + "\n"
+}
+
+// targetsFor returns a list of places to which a call may assign values of the types, or "".
+func (g *generator) targetsFor(types []*typ) string {
+	var targets []string
+	for _, t := range types {
+		p, ok := g.place(t, write)
+		// The call may change what a longer path goes through, which only a meddled statement is ready for.
+		if !ok || g.fn.meddler == nil && !token.IsIdentifier(p.text) {
+			return ""
+		}
+		targets = append(targets, p.text)
+	}
+	return strings.Join(targets, ", ")
 }
 
 // callee returns something to call: a named function, a function value or a method. It may return nil.

@@ -21,7 +21,7 @@ func TestGraftAgreesWithGC(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			c := Comparer{Graft: graft, Scratch: t.TempDir(), Limit: 2 * time.Minute}
-			verdicts, findings, err := c.Compare(Generate(seed, tests, Order, Unsafe), harness.Modes...)
+			verdicts, findings, err := c.Compare(Generate(seed, tests), harness.Modes...)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -26,6 +26,7 @@ func (g *generator) declareTypes() {
 		g.intern(makers[i%len(makers)]())
 	}
 	g.intern(sliceOf(intType)) // a variadic parameter needs a slice type without a name
+	g.bytes = g.intern(sliceOf(uint8Type))
 	for _, t := range g.types {
 		if !t.basic() {
 			g.declareSum(t)

@@ -83,6 +83,9 @@ func (g *generator) operation(t *typ, depth int) string {
 			return g.laundered(t, depth)
 		}
 	case sliceKind:
+		if t == g.bytes && g.chance(40) {
+			return fmt.Sprintf(`clip([]byte(substring(%s, 0, 8) + "."))`, g.varying(stringType, depth))
+		}
 		if g.chance(50) {
 			return g.reslice(t)
 		}
@@ -144,6 +147,7 @@ func (g *generator) stringOperation(depth int) string {
 		form{1, func() string { return fmt.Sprintf("string(%s)", g.varying(int32Type, depth)) }},
 		form{1, func() string { return fmt.Sprintf("short(string(%s(%s)))", g.oneOf("[]byte", "[]rune"), s()) }},
 		form{1, func() string { return fmt.Sprintf("short(string(append([]byte(%s), %s...)))", s(), s()) }},
+		form{3, func() string { return "string(" + g.varying(g.bytes, depth) + ")" }}, // a copy that compilers try to avoid
 		form{1, func() string { return g.minMax(stringType, depth) }},
 	)
 }
@@ -190,7 +194,7 @@ func (g *generator) reslice(t *typ) string {
 		if p, ok := g.place(array, address); ok {
 			lo := g.rand.IntN(array.length)
 			hi := g.between(lo+1, min(array.length, lo+maxLen))
-			return t.convert(fmt.Sprintf("%s[%d:%d:%d]", p, lo, hi, min(array.length, hi+g.rand.IntN(3))))
+			return t.convert(fmt.Sprintf("%s[%d:%d:%d]", g.operand(p), lo, hi, min(array.length, hi+g.rand.IntN(3))))
 		}
 	}
 	p, ok := g.place(t, read)

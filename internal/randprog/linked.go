@@ -81,7 +81,7 @@ func (g *generator) linkStatement() string {
 	if g.chance(50) { // through a pointer, as in a method
 		self := g.name("self")
 		text += fmt.Sprintf("%s := %s(&%s)\n", self, g.oneOf("same", "opaque"), x)
-		x.text = "(*" + self + ")"
+		x = pointee(self, t)
 	}
 	for range g.between(1, 3) {
 		y, ok := g.place(t, write)
@@ -95,7 +95,7 @@ func (g *generator) linkStatement() string {
 
 func (g *generator) relink(x, y place) string {
 	t := x.typ
-	kids, next := x.text+"."+t.links.kids, x.text+"."+t.links.next
+	kids, next := g.operand(x)+"."+t.links.kids, g.operand(x)+"."+t.links.next
 	when := func(condition, format string, args ...any) string {
 		return fmt.Sprintf("if %s {\n%s\n}\n", condition, fmt.Sprintf(format, args...))
 	}

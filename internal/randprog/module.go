@@ -15,7 +15,7 @@ import (
 )
 
 // packageMark starts a comment that assigns the declarations after it to the package that it names. A package
-// may use those that were first named before it.
+// may use those that were first named before it, and main may use all.
 const packageMark = "//randprog:package "
 
 // modulePath is that of the module which a program becomes.
@@ -69,9 +69,11 @@ func split(source []byte) ([]unit, error) {
 	s.export()
 	var units []unit
 	for _, name := range s.packages {
-		units = append(units, unit{name, s.source(name)})
+		if name != "main" {
+			units = append(units, unit{name, s.source(name)})
+		}
 	}
-	return units, nil
+	return append(units, unit{"main", s.source("main")}), nil
 }
 
 type splitter struct {

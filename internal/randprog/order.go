@@ -1,6 +1,7 @@
 package randprog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,11 +83,17 @@ func (g *generator) roomyValue(t *typ) string {
 // meddlerBody changes some of the places that the statement has, and records that it ran.
 func (g *generator) meddlerBody(m *meddler, statement string) string {
 	const maxChanged = 4
-	places := slices.DeleteFunc(m.places, func(p place) bool { return !strings.Contains(statement, p.text) })
+	places := slices.DeleteFunc(m.places, func(p place) bool {
+		return !strings.Contains(statement, cmp.Or(p.pointer, p.text))
+	})
 	g.rand.Shuffle(len(places), func(i, j int) { places[i], places[j] = places[j], places[i] })
 	var body strings.Builder
 	for _, p := range places[:min(len(places), maxChanged)] {
 		switch {
+		case p.typ.kind == sliceKind && g.chance(40):
+			fmt.Fprintf(&body, "%s[0] = opaque(%s)\n", p, p.typ.elem.from("tick()"))
+		case p.typ.kind == mapKind && g.chance(40):
+			fmt.Fprintf(&body, "clear(%s)\n", p)
 		case slices.Contains(m.roomy, p.text):
 			fmt.Fprintf(&body, "%s = %s\n", p, g.roomyValue(p.typ))
 		case p.typ.kind == intKind:
@@ -147,6 +154,7 @@ func (g *generator) meddledStatement(sequence *variable) string {
 		form{3, g.appendStatement},
 		form{2, g.returnTuple},
 		form{2, g.sendStatement},
+		form{3, g.commaOK},
 		form{1, g.conditionalMove},
 		form{1, g.deferStatement},
 		form{1, g.switchStatement},
@@ -202,4 +210,21 @@ func (g *generator) sendStatement() string {
 	send := fmt.Sprintf("%s[%s] <- %s", lanes, g.meddledIndex(), g.varying(t, 1))
 	text += fmt.Sprintf(g.oneOf("%s\n", "select {\ncase %s:\n}\n", "select {\ncase %s:\ndefault:\n}\n"), send)
 	return text + fmt.Sprintf("note(uint64(len(%s[0])))\nnote(%s)\n", lanes, t.sum(fmt.Sprintf("<-%s[len(%[1]s[1])]", lanes)))
+}
+
+// commaOK assigns both results of an index, a receive or an assertion.
+func (g *generator) commaOK() string {
+	m := g.typeOfKind(mapKind)
+	t := m.elem
+	value := g.choose(
+		form{2, func() string {
+			if !t.plain() {
+				return "" // a missing key would give a value that is not full
+			}
+			return fmt.Sprintf("%s[%s]", g.varying(m, 0), g.key(m, 1))
+		}},
+		form{1, func() string { return fmt.Sprintf("<-ready(%s)", g.varying(t, 1)) }},
+		form{1, func() string { return fmt.Sprintf("any(%s).(%s)", g.varying(t, 1), t) }},
+	)
+	return g.bindResults(value, []*typ{t, boolType})
 }

@@ -51,7 +51,7 @@ func (g *generator) nilHazard() string {
 	var fn *function
 	switch t.kind {
 	case pointerKind:
-		p := place{text: "(*" + x + ")", typ: t.elem}
+		p := pointee(x, t.elem)
 		if p.typ.kind == arrayKind && g.chance(50) {
 			return decl + g.arrayThrough(x, t.elem)
 		}

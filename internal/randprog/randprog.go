@@ -90,7 +90,12 @@ func Generate(seed uint64, tests int, without ...Feature) []byte {
 		}
 	}
 	source := fmt.Appendf(nil, "// Random program %d.\npackage main\n\nimport (\n%s)\n\n%s", seed, &imports, &g.decls)
-	formatted, err := format.Source(source)
+	p := parse(source)
+	if p == nil {
+		_, err := format.Source(source)
+		panic(fmt.Sprintf("randprog: seed %d: %v", seed, err))
+	}
+	formatted, err := g.naturalise(p)
 	if err != nil {
 		panic(fmt.Sprintf("randprog: seed %d: %v", seed, err))
 	}
@@ -106,6 +111,7 @@ type generator struct {
 	decls strings.Builder // finished top-level declarations
 
 	types      []*typ // every type, each after those it refers to
+	bytes      *typ   // []uint8
 	typeParams []*typ // those of the generic function being written, and pointers to them
 	instances  []*typ // the type arguments that generic types have had
 	scope      scope  // what the code being written can see

@@ -51,10 +51,24 @@ const (
 type place struct {
 	text     string
 	typ      *typ
-	indirect bool // reached through a pointer or a slice, so perhaps not the function's own
+	indirect bool   // reached through a pointer or a slice, so perhaps not the function's own
+	pointer  string // p, if the text is (*p)
 }
 
 func (p place) String() string { return p.text }
+
+// pointee returns the place of type t that the pointer p refers to.
+func pointee(p string, t *typ) place {
+	return place{text: "(*" + p + ")", typ: t, indirect: true, pointer: p}
+}
+
+// operand returns the text of p for a selector or an index to follow, which mostly leaves a star implicit.
+func (g *generator) operand(p place) string {
+	if p.pointer != "" && p.typ.core == nil && g.chance(80) {
+		return p.pointer
+	}
+	return p.text
+}
 
 // pickVariable returns a visible variable that allows the access and satisfies ok, or nil. It leans towards
 // recent ones, so that results feed into each other.
@@ -126,11 +140,11 @@ func (g *generator) step(p place, ok func(*typ) bool) (place, bool) {
 			return g.selectField(p, f, ok), true
 		}
 	case t.kind == arrayKind && t.length > 0:
-		return place{fmt.Sprintf("%s[%s]", p, g.arrayIndex(t.length)), t.elem, p.indirect}, true
+		return place{text: fmt.Sprintf("%s[%s]", g.operand(p), g.arrayIndex(t.length)), typ: t.elem, indirect: p.indirect}, true
 	case t.kind == sliceKind:
-		return place{fmt.Sprintf("%s[%s]", p, g.sliceIndex(p.text)), t.elem, true}, true
+		return place{text: fmt.Sprintf("%s[%s]", p, g.sliceIndex(p.text)), typ: t.elem, indirect: true}, true
 	case t.kind == pointerKind:
-		return place{fmt.Sprintf("(*%s)", p), t.elem, true}, true
+		return pointee(p.text, t.elem), true
 	}
 	return p, false
 }
@@ -143,10 +157,10 @@ func (g *generator) selectField(p place, f field, ok func(*typ) bool) place {
 			inner, indirect = inner.elem, true
 		}
 		if promoted := pickWhere(g, inner.fields, func(f field) bool { return ok(f.typ) }); promoted.typ != nil {
-			return place{p.text + "." + promoted.name, promoted.typ, indirect}
+			return place{text: g.operand(p) + "." + promoted.name, typ: promoted.typ, indirect: indirect}
 		}
 	}
-	return place{p.text + "." + f.name, f.typ, p.indirect}
+	return place{text: g.operand(p) + "." + f.name, typ: f.typ, indirect: p.indirect}
 }
 
 // indexVariable returns an integer variable, or nil. Indexes use no more than that, or paths would nest

@@ -47,7 +47,8 @@ func Isolate(source []byte, test string) []byte {
 	}
 	others := slices.DeleteFunc(mainStatements(p), func(e edit) bool { return bytes.HasPrefix(p.slice(e.from, e.to), call) })
 	p = parse(p.apply(others))
-	p = newChecker().repair(p.apply(unusedDecls(p)))
+	p = parse(p.apply(unusedDecls(p)))
+	p = newChecker().repair(p.apply(emptyPackageMarks(p)))
 	if p == nil {
 		return source
 	}
@@ -63,6 +64,17 @@ func packageMarks(p *program) (edits []edit) {
 	for _, group := range p.file.Comments {
 		if strings.HasPrefix(group.List[0].Text, packageMark) {
 			edits = append(edits, p.remove(group.List[0]))
+		}
+	}
+	return edits
+}
+
+// emptyPackageMarks deletes each mark that another follows at once.
+func emptyPackageMarks(p *program) (edits []edit) {
+	marks := packageMarks(p)
+	for i := 1; i < len(marks); i++ {
+		if len(bytes.TrimSpace(p.slice(marks[i-1].to, marks[i].from))) == 0 {
+			edits = append(edits, marks[i-1])
 		}
 	}
 	return edits

@@ -242,7 +242,11 @@ func (g *generator) aliasing() string {
 		return fmt.Sprintf("swap(&%s, &%s)\n", p, q)
 	}
 	alias := g.name("alias")
-	text := fmt.Sprintf("%s := either(%s, &%s, &%s)\n", alias, g.condition(), p, q)
+	other := "&" + q.text
+	if g.chance(95) { // or else gc 1.26 and 1.27 may lose a store through the alias, and a person must look
+		other = "opaque(" + other + ")"
+	}
+	text := fmt.Sprintf("%s := either(%s, &%s, %s)\n", alias, g.condition(), p, other)
 	for range g.between(2, 5) {
 		at := g.oneOf(p.text, q.text, "*"+alias)
 		if g.chance(50) {

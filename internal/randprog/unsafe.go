@@ -25,9 +25,8 @@ func (g *generator) raw(pointer string) string {
 		form{5, func() string { return g.displaced(pointer, "0") }},
 		form{1, func() string { return fmt.Sprintf("unsafe.Pointer(&unsafe.Slice(%s, 1)[0])", pointer) }},
 		form{1, func() string { return fmt.Sprintf("reflect.ValueOf(%s).UnsafePointer()", pointer) }},
-		form{3, func() string {
-			return fmt.Sprintf("unsafe.Pointer(reflect.ValueOf(%s).%s)", pointer, g.oneOf("Pointer()", "Elem().UnsafeAddr()"))
-		}},
+		// Not UnsafeAddr, which gc inlines. It then lets a later call come before the conversion, and free the object.
+		form{3, func() string { return fmt.Sprintf("unsafe.Pointer(reflect.ValueOf(%s).Pointer())", pointer) }},
 	)
 }
 

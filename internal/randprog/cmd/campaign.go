@@ -148,7 +148,7 @@ func keepFindings(ctx context.Context, comparer *randprog.Comparer, t *trial, fi
 			name += "-" + f.Test
 			// A fault that needs the other tests, such as one that depends on the state of the heap, keeps them.
 			alone := randprog.Isolate(source, f.Test)
-			if f.Verdict != randprog.Different || fails(alone) {
+			if f.Verdict == randprog.Unjudged || fails(alone) {
 				source = alone
 			}
 		}
