@@ -28,25 +28,25 @@ func (s DataSection) Register() error {
 	if modulesinit == 0 {
 		return errors.New("this program lacks runtime.modulesinit")
 	}
-	program := gcProgram(s.Mask, s.PtrBytes/PtrSize)
-	md := new(moduledata)
+	md := &dataModule{program: gcProgram(s.Mask, s.PtrBytes/PtrSize)}
 	md.data = uintptr(unsafe.Pointer(&s.Memory[0]))
 	md.edata = md.data + uintptr(s.PtrBytes)
 	md.noptrdata, md.enoptrdata = md.edata, md.data+uintptr(len(s.Memory))
-	md.gcdata = uintptr(unsafe.Pointer(&program[0]))
-	md.gcbss = uintptr(unsafe.Pointer(&program[len(program)-1])) // just the stop: there is no bss
+	md.gcdata = uintptr(unsafe.Pointer(&md.program[0]))
+	md.gcbss = uintptr(unsafe.Pointer(&md.program[len(md.program)-1])) // just the stop: there is no bss
 
 	modulesMu.Lock()
 	defer modulesMu.Unlock()
-	gcProgramInUse = program
 	md.insert()
 	funcAt[func()](modulesinit)()
-	gcProgramInUse = nil
 	return nil
 }
 
-// gcProgramInUse keeps a program on the heap and alive while a module has only its address.
-var gcProgramInUse []byte
+// A dataModule keeps alive the GC program of which its moduledata has only the address.
+type dataModule struct {
+	moduledata
+	program []byte
+}
 
 // gcProgram returns the instructions from which runtime.runGCProg makes the first n bits of mask.
 func gcProgram(mask []byte, n int) (program []byte) {
