@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -112,7 +113,7 @@ func (r *runner) compare(s suite) (comparison, error) {
 		return c, err
 	}
 	if len(got) > 0 && len(without(want, got)) > 0 {
-		// A test may depend on luck, or have an address in its name. So gc must
+		// A test may depend on luck, or have the time in its name. So gc must
 		// pass it a second time. Graft gets no second try.
 		again, err := r.passedByGC(s)
 		if err != nil && !errors.Is(err, errUntestable) {
@@ -181,6 +182,10 @@ func (r *runner) test(command harness.Command, s suite, logName string) ([]strin
 	return slices.Compact(passed), nil
 }
 
+// address matches what %v makes of a pointer or a function. Subtests are often
+// named after values, and those names must be the same under both commands.
+var address = regexp.MustCompile(`0x[0-9a-f]{6,}`)
+
 // readEvents copies the text in the output of "test -json" to log, and returns
 // the names of the tests that pass.
 func readEvents(events io.Reader, log io.Writer) (passed []string) {
@@ -193,7 +198,7 @@ func readEvents(events io.Reader, log io.Writer) (passed []string) {
 		}
 		io.WriteString(log, event.Output)
 		if event.Action == "pass" && event.Test != "" {
-			passed = append(passed, event.Test)
+			passed = append(passed, address.ReplaceAllString(event.Test, "0x..."))
 		}
 		if err != nil {
 			return passed

@@ -15,8 +15,8 @@ import (
 var sample = map[string]string{
 	"go.mod": "module example.com/sample\ngo 1.26\n",
 	"same/same_test.go": `package same
-import "testing"
-func TestPasses(t *testing.T) { t.Run("sub", func(*testing.T) {}) }
+import ("fmt"; "testing")
+func TestPasses(t *testing.T) { t.Run(fmt.Sprintf("%p", t), func(*testing.T) {}) }
 func TestFailsUnderBoth(t *testing.T) { t.Fail() }
 `,
 	"differs/gc.go":    "//go:build !other\n\npackage differs\nconst other = false\n",
