@@ -1,6 +1,6 @@
 package graft
 
-import "github.com/graftgo/graft/internal/rt"
+import "github.com/graftgo/graft/internal/process/guard"
 
 // A PanicError reports a panic that nothing recovered. Its fields are
 //
@@ -11,7 +11,7 @@ import "github.com/graftgo/graft/internal/rt"
 //
 // A runaway recursion is a PanicError whose Value is [ErrStackOverflow]. Outside
 // [Engine.Do] it is an ordinary panic with that *PanicError.
-type PanicError = rt.PanicError
+type PanicError = guard.PanicError
 
 // An ExitError reports that loaded code has called os.Exit or log.Fatal, or has
 // failed to parse its flags. Its field is
@@ -19,14 +19,14 @@ type PanicError = rt.PanicError
 //	Code int // the exit status, which may be 0
 //
 // Outside [Engine.Do] an exit is an ordinary panic with an *ExitError.
-type ExitError = rt.ExitError
+type ExitError = guard.ExitError
 
 var (
 	// ErrClosed is the error of using a closed engine or package, and the value
 	// that the functions of a closed package panic with.
-	ErrClosed = rt.ErrClosed
+	ErrClosed = guard.ErrClosed
 
 	// ErrStackOverflow is the Value of a [PanicError] for loaded code that has
 	// gone on calling with 60 MB of its goroutine's stack in use.
-	ErrStackOverflow = rt.ErrStackOverflow
+	ErrStackOverflow = guard.ErrStackOverflow
 )

@@ -3,7 +3,7 @@ package graft
 import (
 	"context"
 
-	"github.com/graftgo/graft/internal/repl"
+	"github.com/graftgo/graft/internal/tools/repl"
 )
 
 // Eval compiles and runs Go text: any mix of imports, declarations, statements and

@@ -10,10 +10,10 @@ import (
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/repl"
-	"github.com/graftgo/graft/internal/rt"
-	"github.com/graftgo/graft/internal/srcfs"
+	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/srcfs"
+	"github.com/graftgo/graft/internal/tools/repl"
 )
 
 // A Config says what loaded code may use. The zero Config grants no imports.
@@ -71,7 +71,7 @@ func New(cfg Config) (*Engine, error) {
 		Imports: cfg.Imports,
 		Unsafe:  cfg.Unsafe,
 		Process: cfg.Process,
-		Runtime: rt.Config{
+		Runtime: guard.Config{
 			Stdin:   cfg.Stdin,
 			Stdout:  cfg.Stdout,
 			Stderr:  cfg.Stderr,

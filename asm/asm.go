@@ -11,9 +11,9 @@
 package asm
 
 import (
-	"github.com/graftgo/graft/internal/asm/native"
+	"github.com/graftgo/graft/internal/compiler/asm/native"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 func init() {

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 var (

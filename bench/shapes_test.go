@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/graftgo/graft"
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 // A shape is a program that grows in one direction, along which compiling it

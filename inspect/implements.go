@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // An ImplementsView says whether a type has each method of an interface.

@@ -24,9 +24,9 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/graftgo/graft/internal/closures"
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/closures"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 func init() { closures.Wanted = true }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // An InterfaceView shows the two words of an interface value. The first points to

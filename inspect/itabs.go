@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"strconv"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // A TableView shows the runtime's hash table of itabs. Assertions and reflection

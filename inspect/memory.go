@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // An Object is a variable that a view's pointers lead to. A view lists only the nearest few.

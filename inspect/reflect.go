@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // A ReflectView shows the three words of a reflect.Value: the two of an empty

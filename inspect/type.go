@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/graftgo/graft/internal/diagram"
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
 // A TypeView shows a type's descriptor. That of a nil reflect.Type has only a name.

@@ -9,8 +9,8 @@
 // codecs, tzdata and plugin.
 package std
 
-//go:generate go run ../internal/bind/genstd -linknames
-//go:generate go run ../internal/bind/genstd
+//go:generate go run ../internal/tools/bind/genstd -linknames
+//go:generate go run ../internal/tools/bind/genstd
 
 import (
 	"slices"

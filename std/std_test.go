@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graftgo/graft/internal/bind"
-	"github.com/graftgo/graft/internal/goabi"
-	"github.com/graftgo/graft/internal/hostpkg"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/tools/bind"
 	"github.com/graftgo/graft/std"
 	"github.com/graftgo/graft/std/command"
 )

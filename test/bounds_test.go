@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 // numbered returns n copies of a line. In each, # is its number and @ the next.

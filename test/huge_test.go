@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 // hugeProgram has a function of over a megabyte, which is more than a

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 var (

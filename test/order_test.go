@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 // TestOrder checks when an operand is read, relative to a call that changes it.

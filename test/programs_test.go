@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 var (

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/graftgo/graft/internal/harness"
+	"github.com/graftgo/graft/internal/testing/harness"
 )
 
 var (

@@ -45,7 +45,7 @@ jobs:
           go-version: "1.26"
           check-latest: true
       - run: .ci/platforms unsupported
-      - run: go run ./internal/release
+      - run: go run ./internal/tools/release
       - uses: actions/upload-artifact@v4
         with:
           name: graft

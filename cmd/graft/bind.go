@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/graftgo/graft/internal/bind"
+	"github.com/graftgo/graft/internal/tools/bind"
 )
 
 func bindPackage(v *verb, args []string) int {

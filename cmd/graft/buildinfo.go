@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/modules"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/modules"
 )
 
 // buildInfo describes a program as "go run" would with cgo off. Programs print their

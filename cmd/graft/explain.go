@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graftgo/graft/internal/explain"
+	"github.com/graftgo/graft/internal/tools/explain"
 	"github.com/graftgo/graft/std/command"
 )
 

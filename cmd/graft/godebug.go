@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graftgo/graft/internal/goabi"
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // A program's default GODEBUG is known only once it is loaded, and by then the

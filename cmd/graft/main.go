@@ -29,10 +29,10 @@ import (
 	"strings"
 
 	_ "github.com/graftgo/graft/asm" // the command assembles .s files
-	"github.com/graftgo/graft/internal/console"
-	"github.com/graftgo/graft/internal/goenv"
-	"github.com/graftgo/graft/internal/gotest"
-	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/console"
+	"github.com/graftgo/graft/internal/tools/gotest"
 )
 
 // A verb is a subcommand. It returns the exit status.

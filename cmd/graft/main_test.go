@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/graftgo/graft/internal/launcher"
+	"github.com/graftgo/graft/internal/process/launcher"
 )
 
 // asCommand, in the environment, makes the test binary act as the command.

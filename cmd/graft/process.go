@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/host"
-	"github.com/graftgo/graft/internal/compile"
+	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/goabi"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 //go:generate go run . bind -o inspect.go -var inspectPackage github.com/graftgo/graft/inspect
@@ -39,7 +39,7 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	var err error
 	p.engine, err = engine.New(engine.Config{
 		Imports: append(imports, inspectPackage),
-		Runtime: rt.Config{OnError: die},
+		Runtime: guard.Config{OnError: die},
 		Unsafe:  true,
 		Process: !guarded,
 		Sole:    !guarded,
@@ -126,9 +126,9 @@ func die(err error) {
 	switch err := err.(type) {
 	case nil:
 		return
-	case *rt.ExitError:
+	case *guard.ExitError:
 		os.Exit(err.Code)
-	case *rt.PanicError:
+	case *guard.PanicError:
 		fmt.Fprintf(os.Stderr, "%v\n\n%s", err, err.Stack)
 		os.Exit(exitPanic)
 	}

@@ -4,11 +4,11 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/graftgo/graft/internal/compile"
-	"github.com/graftgo/graft/internal/console"
+	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/repl"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/console"
+	"github.com/graftgo/graft/internal/tools/repl"
 	"github.com/graftgo/graft/std/command"
 )
 

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/std/command"
 )
 

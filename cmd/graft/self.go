@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"github.com/graftgo/graft/internal/goenv"
-	"github.com/graftgo/graft/internal/launcher"
-	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/process/launcher"
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // An identity is what a program takes for its own file.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/graftgo/graft/internal/goenv"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/modfetch"
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/modfetch"
 )
 
 // sourceOptions are the flags that say which files and modules make up a program.

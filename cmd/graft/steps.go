@@ -4,7 +4,7 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/graftgo/graft/internal/launcher"
+	"github.com/graftgo/graft/internal/process/launcher"
 )
 
 // A built program has only the runtime under its main and its initialisers, and

@@ -3,8 +3,8 @@ package main
 import (
 	"runtime"
 
-	"github.com/graftgo/graft/internal/gotest"
-	"github.com/graftgo/graft/internal/load"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/gotest"
 	"github.com/graftgo/graft/std/command"
 )
 

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/graftgo/graft/internal/load"
+import "github.com/graftgo/graft/internal/source/load"
 
 // Assembly is what an engine needs to compile packages that have .s files. Only a
 // host that imports package asm links these.

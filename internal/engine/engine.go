@@ -15,17 +15,17 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/host"
-	"github.com/graftgo/graft/internal/closures"
-	"github.com/graftgo/graft/internal/compile"
-	"github.com/graftgo/graft/internal/hostpkg"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/process/closures"
+	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A Config is graft.Config, and a little more.
 type Config struct {
 	Imports []*host.Package
-	Runtime rt.Config
+	Runtime guard.Config
 	Unsafe  bool
 	Process bool
 	Debug   compile.Debug
@@ -42,7 +42,7 @@ type Config struct {
 // An Engine is safe for concurrent use.
 type Engine struct {
 	cfg     Config
-	runtime *rt.Engine
+	runtime *guard.Engine
 
 	// One load compiles at a time, as each adds to the importer's packages. The
 	// lock is a channel so that a context can end the wait for it.
@@ -69,7 +69,7 @@ func New(cfg Config) (*Engine, error) {
 	}
 	return &Engine{
 		cfg:       cfg,
-		runtime:   rt.NewEngine(cfg.Runtime),
+		runtime:   guard.NewEngine(cfg.Runtime),
 		compiling: make(chan struct{}, 1),
 		fset:      fset,
 		importer:  importer,
@@ -112,7 +112,7 @@ func (e *Engine) Exclusive(ctx context.Context, fn func() error) error {
 		return ctx.Err()
 	}
 	if e.closed() {
-		return rt.ErrClosed
+		return guard.ErrClosed
 	}
 	return fn()
 }
@@ -173,7 +173,7 @@ func (e *Engine) adopt(p *Package) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.packages == nil {
-		return rt.ErrClosed
+		return guard.ErrClosed
 	}
 	e.packages[p] = struct{}{}
 	return nil
@@ -206,14 +206,14 @@ func (e *Engine) Close() {
 // So the goroutines, and the calls if some have been stopped too, first get the
 // time to unwind. Only one that is stuck in host code uses all of it.
 func (e *Engine) retire(callsStopped bool, packages ...*Package) {
-	var instances []*rt.Instance
+	var instances []*guard.Instance
 	for _, p := range packages {
 		if _, instance := p.parts(); instance != nil {
 			instance.Close()
 			instances = append(instances, instance)
 		}
 	}
-	unwinding, cancel := context.WithTimeout(context.Background(), 2*rt.Grace)
+	unwinding, cancel := context.WithTimeout(context.Background(), 2*guard.Grace)
 	defer cancel()
 	if callsStopped {
 		_ = e.runtime.WaitCalls(unwinding)

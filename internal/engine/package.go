@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/graftgo/graft/internal/compile"
-	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/process/guard"
 )
 
 // A Package is one instance of a compiled program. It is safe for concurrent use.
@@ -19,14 +19,14 @@ type Package struct {
 	// Both of these lead to the program's data, and are nil once it is released.
 	mu       sync.Mutex
 	image    *compile.Image
-	instance *rt.Instance
+	instance *guard.Instance
 }
 
 // Path returns the import path of the package, or "main".
 func (p *Package) Path() string { return p.path }
 
 // parts returns nils if the package has been released.
-func (p *Package) parts() (*compile.Image, *rt.Instance) {
+func (p *Package) parts() (*compile.Image, *guard.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.image, p.instance
@@ -46,7 +46,7 @@ func (p *Package) Inits() []func() {
 func (p *Package) Init(ctx context.Context) error {
 	image, _ := p.parts()
 	if image == nil {
-		return rt.ErrClosed
+		return guard.ErrClosed
 	}
 	e := p.engine
 	e.importer.OnImport(p.hostImports...)
@@ -73,7 +73,7 @@ func (p *Package) Lookup(name string) (reflect.Value, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.image == nil {
-		return reflect.Value{}, rt.ErrClosed
+		return reflect.Value{}, guard.ErrClosed
 	}
 	v, ok := p.image.Lookup(name)
 	if !ok {

@@ -6,10 +6,10 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/host"
-	"github.com/graftgo/graft/internal/closures"
-	"github.com/graftgo/graft/internal/compile"
-	"github.com/graftgo/graft/internal/load"
-	"github.com/graftgo/graft/internal/rt"
+	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/process/closures"
+	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A Session is a package that grows by one program at a time, as in a REPL. It
@@ -52,7 +52,7 @@ func (s *Session) Add(ctx context.Context, prog *load.Program, aliases map[*type
 	p.mu.Lock() // so that the image is not released meanwhile
 	defer p.mu.Unlock()
 	if p.image == nil {
-		return Addition{}, rt.ErrClosed
+		return Addition{}, guard.ErrClosed
 	}
 	for v, earlier := range aliases {
 		s.compiler.Alias(v, earlier)

@@ -5,5 +5,5 @@
 package base
 
 import (
-	_ "github.com/graftgo/graft/internal/goabi/linkname/base"
+	_ "github.com/graftgo/graft/internal/process/goabi/linkname/base"
 )

@@ -7,7 +7,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/graftgo/graft/internal/hostpkg"
+	"github.com/graftgo/graft/internal/source/hostpkg"
 )
 
 // These run before the test's flags are parsed and any test has imported anything.

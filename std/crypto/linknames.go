@@ -5,5 +5,5 @@
 package crypto
 
 import (
-	_ "github.com/graftgo/graft/internal/goabi/linkname/crypto"
+	_ "github.com/graftgo/graft/internal/process/goabi/linkname/crypto"
 )

@@ -5,5 +5,5 @@
 package formats
 
 import (
-	_ "github.com/graftgo/graft/internal/goabi/linkname/formats"
+	_ "github.com/graftgo/graft/internal/process/goabi/linkname/formats"
 )

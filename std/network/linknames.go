@@ -5,5 +5,5 @@
 package network
 
 import (
-	_ "github.com/graftgo/graft/internal/goabi/linkname/network"
+	_ "github.com/graftgo/graft/internal/process/goabi/linkname/network"
 )

@@ -5,5 +5,5 @@
 package tools
 
 import (
-	_ "github.com/graftgo/graft/internal/goabi/linkname/tools"
+	_ "github.com/graftgo/graft/internal/process/goabi/linkname/tools"
 )

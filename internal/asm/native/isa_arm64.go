@@ -1,8 +1,0 @@
-package native
-
-import (
-	"github.com/graftgo/graft/internal/arm64/assembler"
-	"github.com/graftgo/graft/internal/asm"
-)
-
-func instructionSet() asm.ISA { return assembler.ISA{} }

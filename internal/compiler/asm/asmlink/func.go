@@ -1,0 +1,161 @@
+package asmlink
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/graftgo/graft/internal/compiler/asm"
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/link"
+)
+
+// funcAlign is what the toolchain aligns a function to on amd64, which is more than on arm64.
+const funcAlign = 32
+
+var relocKinds = [...]link.RelocKind{
+	asm.Call:        link.Call,
+	asm.Address:     link.Address,
+	asm.Relative:    link.Relative,
+	asm.ThreadLocal: link.Absolute32,
+	asm.Pointer:     link.Absolute64,
+}
+
+// function returns a TEXT in the form that the linker takes.
+func (s *Set) function(d *definition) *link.Func {
+	t := d.text
+	fn := &link.Func{Sym: d.sym, Text: t.Text, Align: max(t.Align, funcAlign)}
+	for _, r := range t.Relocs {
+		sym := s.threadLocal
+		if r.Kind != asm.ThreadLocal {
+			sym = s.resolve(r.Symbol, d.file, positionAt(t, r.Offset))
+		}
+		fn.Relocs = append(fn.Relocs, link.Reloc{Offset: r.Offset, Kind: relocKinds[r.Kind], Sym: sym, Addend: r.Addend})
+	}
+	s.checkNoSplit(d)
+
+	info := describe(t)
+	info.Args = s.stackMaps(d, t.ArgMaps)
+	if t.ArgMaps == (asm.Symbol{}) {
+		// As in the toolchain, a function gets the maps of its declaration without asking.
+		info.Args = s.stackMaps(d, asm.GoArgs)
+	}
+	info.Locals = s.stackMaps(d, t.LocalMaps)
+	fn.Tables = info.Encode()
+	return fn
+}
+
+// positionAt returns the line that the code at offset pc comes from.
+func positionAt(t *asm.Text, pc int32) asm.Pos {
+	after := sort.Search(len(t.Lines), func(i int) bool { return t.Lines[i].PC > pc })
+	return t.Lines[after-1].Pos
+}
+
+// describe returns what the runtime must know about t, except for its stack maps.
+func describe(t *asm.Text) *goabi.FuncInfo {
+	info := &goabi.FuncInfo{
+		Name:      t.Symbol.Name,
+		StartLine: t.Pos.Line,
+		Wrapper:   t.Flags&asm.Wrapper != 0,
+		Flags:     goabi.FuncAssembly,
+		Size:      int32(len(t.Text)),
+		ArgSize:   t.ArgSize,
+	}
+	if t.ArgSize == asm.ArgSizeUnknown {
+		info.ArgSize = goabi.ArgSizeUnknown
+	}
+	if t.Flags&asm.TopFrame != 0 {
+		info.Flags |= goabi.FuncTopFrame
+	}
+	if t.WritesSP {
+		info.Flags |= goabi.FuncWritesSP
+	}
+
+	add := func(table goabi.PCTable, pc, value int32) {
+		info.Tables[table] = append(info.Tables[table], goabi.PCValue{PC: pc, Value: value})
+	}
+	for _, v := range t.SP {
+		add(goabi.PCSP, v.PC, v.Value)
+	}
+	for _, v := range t.StackMaps {
+		add(goabi.PCStackMap, v.PC, v.Value)
+	}
+	for _, line := range t.Lines {
+		file := slices.Index(info.Files, line.Pos.File)
+		if file < 0 {
+			file = len(info.Files)
+			info.Files = append(info.Files, line.Pos.File)
+		}
+		add(goabi.PCFile, line.PC, int32(file))
+		add(goabi.PCLine, line.PC, line.Pos.Line)
+	}
+	return info
+}
+
+// stackMaps returns the maps that a FUNCDATA of d names. There are none if it has no such line.
+func (s *Set) stackMaps(d *definition, name asm.Symbol) goabi.StackMaps {
+	switch name {
+	case asm.Symbol{}:
+		return goabi.StackMaps{}
+	case asm.NoPointers:
+		return goabi.StackMaps{Count: 2} // as many as the arguments have
+	case asm.GoArgs:
+		if d.text.Symbol.Static {
+			return goabi.StackMaps{}
+		}
+		return argumentMaps(s.program.Signature(d.text.Symbol.Name))
+	}
+	maps, ok := decodeMaps(s.scopeOf(name, d.file)[name.Name])
+	if !ok {
+		s.program.Refuse(&asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf("FUNCDATA names %s, which is not a GLOBL with stack maps", name)})
+	}
+	return maps
+}
+
+// argumentMaps returns two maps for a Go declaration, or none without one. The
+// first has the arguments. The second adds the results, and applies once the
+// function has said GO_RESULTS_INITIALIZED.
+func argumentMaps(sig *ir.Signature) goabi.StackMaps {
+	if sig == nil {
+		return goabi.StackMaps{}
+	}
+	words := sig.Size / goabi.PtrSize
+	maps := goabi.StackMaps{Count: 2, Words: int32(words)}
+	bitmap := make([]byte, (words+7)/8)
+	mark := func(offset int64) {
+		word := offset / goabi.PtrSize
+		bitmap[word/8] |= 1 << (word % 8)
+	}
+	for _, pieces := range [][]ir.Piece{sig.In, sig.Out} {
+		for _, p := range pieces {
+			if p.Block != nil {
+				for offset := range p.Block.Layout.Pointers {
+					mark(p.Offset + offset)
+				}
+			} else if p.Type == ir.Ptr {
+				mark(p.Offset)
+			}
+		}
+		maps.Bits = append(maps.Bits, bitmap...)
+	}
+	return maps
+}
+
+// decodeMaps reads maps that are written out as DATA: their number, the bits in each, and the bitmaps.
+func decodeMaps(d *definition) (maps goabi.StackMaps, ok bool) {
+	const header = 8
+	if d == nil || d.datum == nil || d.datum.Size < header {
+		return maps, false
+	}
+	content := make([]byte, d.datum.Size)
+	copy(content, d.datum.Bytes)
+	count := int64(binary.LittleEndian.Uint32(content))
+	words := int64(binary.LittleEndian.Uint32(content[4:]))
+	end := header + count*((words+7)/8)
+	if end > d.datum.Size {
+		return maps, false
+	}
+	return goabi.StackMaps{Count: int32(count), Words: int32(words), Bits: content[header:end]}, true
+}

@@ -1,0 +1,197 @@
+package lower
+
+import (
+	"errors"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/graftgo/graft/internal/compiler/asm"
+	"github.com/graftgo/graft/internal/compiler/asm/asmlink"
+	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/source/load"
+)
+
+// Assembly follows ABI0, in which all arguments and results are on the stack.
+// Go code follows the internal ABI, in which most are in registers. As in gc:
+//
+//	Go calls assembly by name     directly, under ABI0
+//	Go calls it by a func value   through a wrapper that moves registers to the stack
+//	assembly calls Go             through a wrapper that moves the stack to registers
+//
+// A direct call matters for more than speed. A wrapper checks its stack and may
+// move it, and then a pointer that a system call passes as a uintptr goes stale.
+
+// assembly is what a Program knows about its .s files.
+type assembly struct {
+	set     *asmlink.Set
+	texts   map[*ir.Symbol]assemblyFunc // by the wrapper that stands for it in Go
+	entries map[string]*ir.Symbol       // what assembly reaches outside itself, by linker name
+}
+
+// An assemblyFunc is a TEXT, as one Go declaration sees it.
+type assemblyFunc struct {
+	text *ir.Symbol
+	sig  *ir.Signature
+}
+
+func newAssembly(p *Program) assembly {
+	return assembly{
+		set:     asmlink.New(assemblyHost{p}, p.runtime.ThreadLocal),
+		texts:   make(map[*ir.Symbol]assemblyFunc),
+		entries: make(map[string]*ir.Symbol),
+	}
+}
+
+// addAssembly makes the assembled files of source known.
+func (p *Program) addAssembly(source *load.Program) {
+	for _, pkg := range source.Packages {
+		for _, object := range pkg.Assembly {
+			if err := p.assembly.set.Add(object); err != nil {
+				panic(load.AssemblyError(err))
+			}
+			for _, text := range object.Texts {
+				if !text.Symbol.Static && slices.ContainsFunc(p.declarations(text.Symbol.Name), p.hasBody) {
+					panic(load.AssemblyError(&asm.Error{Pos: text.Pos, Msg: text.Symbol.Name + " is defined in both Go and assembly"}))
+				}
+			}
+		}
+	}
+}
+
+// assemblyFunc returns what Go code uses for the TEXT of the given name, which obj declares.
+func (p *Program) assemblyFunc(name string, obj *types.Func) *ir.Symbol {
+	typ := p.funcType(obj)
+	fn := assemblyFunc{text: p.assembly.set.Func(name), sig: typ.ABI0Signature()}
+	if !slices.ContainsFunc(p.declarations(name), p.mayKeepArguments) {
+		fn.text.Leaks = leaksToResults(fn.sig)
+	}
+	wrapper := p.define(name, func(sym *ir.Symbol) *ir.Func {
+		f, params := p.newScope(nil, nil).newFunction(sym, typ, token.NoPos)
+		f.F.Wrapper = true
+		f.ret(f.invoke(callee{typ: typ, op: ir.OpCall, sym: sym}, params))
+		return f.finish()
+	})
+	p.assembly.texts[wrapper] = fn
+	return wrapper
+}
+
+// mayKeepArguments reports whether obj is anything but a declaration under //go:noescape.
+func (p *Program) mayKeepArguments(obj types.Object) bool {
+	fn, ok := obj.(*types.Func)
+	if !ok {
+		return true
+	}
+	decl := p.decls[fn]
+	return decl.pkg.Directives[decl.syntax]&load.NoEscape == 0
+}
+
+// leaksToResults describes a function under //go:noescape. gc takes it that no
+// argument reaches a result either, but that costs nothing to allow for.
+func leaksToResults(sig *ir.Signature) []ir.Leak {
+	var leak ir.Leak
+	for i, result := range sig.Out {
+		if result.Type == ir.Ptr {
+			leak.AddResults(ir.Itself, i, 1)
+		}
+	}
+	return append([]ir.Leak{}, slices.Repeat([]ir.Leak{leak}, len(sig.In))...)
+}
+
+// convention returns the symbol and the signature by which to call c.
+func (p *Program) convention(c callee) (*ir.Symbol, *ir.Signature) {
+	if fn, ok := p.assembly.texts[c.sym]; ok {
+		return fn.text, fn.sig
+	}
+	return c.sym, c.typ.Signature()
+}
+
+// abi0Wrapper returns a function that assembly can call in place of target, which has type typ.
+func (p *Program) abi0Wrapper(target *ir.Symbol, typ *concrete.Type) *ir.Symbol {
+	wrapper := p.define(target.Name, func(sym *ir.Symbol) *ir.Func {
+		f, params := p.newScope(nil, nil).newFunction(sym, typ, token.NoPos)
+		f.F.Wrapper = true
+		// Both signatures have the same pieces, and differ only in where those lie.
+		f.F.Sig = typ.ABI0Signature()
+		f.ret(f.invoke(callee{typ: typ, op: ir.OpCall, sym: target}, params))
+		return f.finish()
+	})
+	p.out.Funcs = append(p.out.Funcs, wrapper)
+	return wrapper
+}
+
+// assemblyVariable returns the storage for a variable that assembly mentions. An
+// instruction holds only the distance to it, so it must lie near the code, and
+// not on the heap. It may be larger than its type, if a GLOBL says so.
+func (p *Program) assemblyVariable(obj *types.Var) *root {
+	name, t := p.linkerName(obj), p.Types.Of(obj.Type(), nil)
+	var r *root
+	if t.HasPointers() {
+		r = p.newRoot(p.newHeapData(name, t), nil)
+		p.out.Heap[len(p.out.Heap)-1].NearCode = true
+	} else {
+		r = &root{target: p.newData(name, t.Size(), 0)}
+	}
+	layout := *r.target.Data.Layout
+	layout.Size = max(layout.Size, p.assembly.set.DatumSize(name))
+	layout.Align = asmlink.Alignment(layout.Size)
+	r.target.Data.Layout = &layout
+
+	// The content may refer to the variable itself.
+	p.globals[obj] = r
+	p.assembly.set.Initialise(name, r.target)
+	return r
+}
+
+// assemblyHost answers the questions of the program's asmlink.Set.
+type assemblyHost struct{ p *Program }
+
+func (h assemblyHost) Variable(name string) *ir.Symbol {
+	for _, obj := range h.p.declarations(name) {
+		if v, ok := obj.(*types.Var); ok {
+			return h.p.global(v).target
+		}
+	}
+	return nil
+}
+
+func (h assemblyHost) Signature(name string) *ir.Signature {
+	for _, obj := range h.p.declarations(name) {
+		if fn, ok := obj.(*types.Func); ok {
+			return h.p.funcType(fn).ABI0Signature()
+		}
+	}
+	return nil
+}
+
+func (h assemblyHost) Elsewhere(name string) (*ir.Symbol, error) {
+	entries := h.p.assembly.entries
+	if entries[name] != nil {
+		return entries[name], nil
+	}
+	if target, typ := h.p.loadedFunc(name); target != nil {
+		entries[name] = h.p.abi0Wrapper(target, typ)
+		return entries[name], nil
+	}
+	entry, err := h.p.HostEntry(name)
+	if errors.Is(err, goabi.ErrUndefined) {
+		if addr, varErr := goabi.LookupVar(name); varErr == nil {
+			entry, err = uintptr(addr), nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries[name] = &ir.Symbol{Name: name, Addr: entry}
+	return entries[name], nil
+}
+
+// Refuse puts the error off until the compiler asks for the symbol's code. Then
+// it is the failure of one function, from which a session can go on.
+func (h assemblyHost) Refuse(err *asm.Error) *ir.Symbol {
+	sym := h.p.define("go:refused", func(*ir.Symbol) *ir.Func { panic(load.AssemblyError(err)) })
+	h.p.out.Funcs = append(h.p.out.Funcs, sym)
+	return sym
+}

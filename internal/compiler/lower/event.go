@@ -1,0 +1,113 @@
+package lower
+
+import (
+	"go/token"
+	"go/types"
+
+	"github.com/graftgo/graft/internal/compiler/capture"
+	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/ir"
+)
+
+// An Observer is told what lowering decides, for tools that show it. Any of its
+// functions may be nil. Generic code is reported once for each instance.
+type Observer struct {
+	Closure   func(Closure)
+	Call      func(Call)
+	Boxing    func(Boxing)
+	Assertion func(Assertion)
+}
+
+// A Site is a position in a function.
+type Site struct {
+	In  *ir.Symbol
+	Pos token.Pos // also the Source of any ir.Object that is made there
+}
+
+func (f *function) site() Site { return Site{f.F.Sym, f.source} }
+
+// A Closure is a function literal, a method value, the body of a loop over a
+// function, or the call of a go or defer statement.
+type Closure struct {
+	Site
+	Func     *ir.Symbol
+	What     string    // also the Name of its ir.Object
+	Captures []Capture // none if its funcval is static
+
+	PerIteration bool // the loops around it have variables for each iteration
+}
+
+// A Capture is a field of a funcval.
+type Capture struct {
+	Name   string     // starts with # if the compiler made it up
+	Var    *types.Var // nil if the source does not declare it
+	Type   *concrete.Type
+	Offset int64
+	ByRef  bool        // the field points to a Type
+	Use    capture.Var // what decided that, if the source declares it
+}
+
+// A Call is a call in the source.
+type Call struct {
+	Site
+	Callee *types.Func // nil unless it is static
+	Sym    *ir.Symbol  // of an ir.OpCall
+	Op     ir.Op
+	Type   *concrete.Type // with the receiver as its first parameter; its Signature places the arguments
+}
+
+// A Boxing is the conversion of a concrete value to an interface.
+type Boxing struct {
+	Site
+	From, To *concrete.Type
+	Data     BoxKind
+	Object   string // the Name of the copy
+}
+
+// A BoxKind says what the data word of an interface is.
+type BoxKind uint8
+
+const (
+	BoxDirect BoxKind = iota // the value, which is a pointer
+	BoxStatic                // the address of a constant, of a table of bytes, or of nothing
+	BoxObject                // the address of a copy, in an ir.Object
+)
+
+// An Assertion is a type assertion, or a case of a type switch.
+type Assertion struct {
+	Site
+	From, To *concrete.Type
+}
+
+func (f *function) observeClosure(inner *function, what string) {
+	if f.p.Observer.Closure == nil {
+		return
+	}
+	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what, PerIteration: f.usage.PerIteration}
+	for _, c := range inner.captures {
+		field := Capture{Name: "#operand", Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
+		if c.variable != nil {
+			field.Name, field.Var = c.variable.name, c.variable.obj
+		} else if what == "method value" {
+			field.Name = "#receiver"
+		}
+		if use := f.usage.Vars[field.Var]; use != nil {
+			field.Use = *use
+		}
+		event.Captures = append(event.Captures, field)
+	}
+	f.p.Observer.Closure(event)
+}
+
+func (f *function) observeBoxing(from, to *concrete.Type, data *ir.Value) {
+	if f.p.Observer.Boxing == nil {
+		return
+	}
+	event := Boxing{Site: f.site(), From: from, To: to, Data: BoxStatic}
+	if from.IsDirect() {
+		event.Data = BoxDirect
+	} else if data.Op.Allocates() {
+		event.Data, event.Object = BoxObject, f.F.Objects[data.Index].Name
+	}
+	f.p.Observer.Boxing(event)
+}

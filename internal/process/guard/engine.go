@@ -1,0 +1,137 @@
+// Package guard is the Go code that guarded compiled code calls: the checks that
+// let a host stop it, and the stand-ins for the parts of the standard library
+// that would otherwise give it the process.
+//
+// A task is a stretch of work on one goroutine: a call under [Engine.Do], or a
+// goroutine that loaded code started. A scope is a set of tasks that stop
+// together. There is one for each call, each instance and each engine:
+//
+//	Do(ctx, f)            engine, call
+//	  go g()                      call, g's instance
+//	    time.AfterFunc(h)               h's instance
+//
+// To stop a task is to record the cause, interrupt its goroutine and wake it if
+// it waits. Compiled code polls for the interruption and calls [Interrupted],
+// which panics with the cause. The interruption lasts as long as the task, so
+// recovering only puts that off until the next poll.
+//
+// Loaded code that the host calls outside Do has no task and cannot be stopped.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+)
+
+// A Config says what an engine's loaded code has in place of the process's own
+// streams and arguments. Nil leaves it the process's.
+type Config struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Args           []string
+
+	// OnError is told how a goroutine of loaded code failed. If it is nil, the
+	// error goes to standard error.
+	OnError func(error)
+}
+
+// An Engine holds what the instances of one graft.Engine share. It is safe for
+// concurrent use.
+type Engine struct {
+	calls          scope
+	stdin          *input  // nil if the process's
+	stdout, stderr *output // nil if the process's
+	args           []string
+	onError        func(error)
+}
+
+// NewEngine returns an engine that has no instances.
+func NewEngine(cfg Config) *Engine {
+	e := &Engine{args: cfg.Args, onError: cfg.OnError}
+	if cfg.Stdin != nil {
+		e.stdin = &input{r: cfg.Stdin}
+	}
+	e.stdout, e.stderr = newOutputs(cfg.Stdout, cfg.Stderr)
+	return e
+}
+
+// Do calls fn and returns why it did not finish, if it did not. In that case
+// the goroutines that it started are stopped too.
+func (e *Engine) Do(ctx context.Context, fn func()) error {
+	if ctx.Err() != nil {
+		return contextError(ctx)
+	}
+	t := newCall(e)
+	defer t.leave()
+	if err := t.cause(); err != nil {
+		return err
+	}
+	if ctx.Done() != nil {
+		defer context.AfterFunc(ctx, func() { t.call.stop(contextError(ctx)) })()
+	}
+	defer t.call.end(errGoexit) // has an effect only if run does not return
+
+	err := t.run(fn)
+	if err == nil && ctx.Err() != nil {
+		// The call may have returned only because its goroutines gave up.
+		err = contextError(ctx)
+	}
+	err = t.call.end(err)
+	e.flush()
+	return err
+}
+
+// Close stops every call in flight and makes later ones fail.
+func (e *Engine) Close() {
+	e.calls.stop(ErrClosed)
+}
+
+// Release frees the engine's pipes. It follows Close, once the instances have
+// had their time to write last words.
+func (e *Engine) Release() {
+	e.stdin.close()
+	e.stdout.close()
+	e.stderr.close()
+}
+
+// WaitCalls waits for the calls that are now in flight on other goroutines, or
+// until ctx ends.
+func (e *Engine) WaitCalls(ctx context.Context) error {
+	return e.calls.wait(ctx)
+}
+
+func (e *Engine) flush() {
+	e.stdout.flush()
+	if e.stderr != e.stdout {
+		e.stderr.flush()
+	}
+}
+
+// report passes on the failure of a goroutine, which has no caller to tell.
+func (e *Engine) report(err error) {
+	e.flush()
+	if e.onError != nil {
+		e.onError(err)
+		return
+	}
+	var w io.Writer = os.Stderr
+	if e.stderr != nil {
+		w = e.stderr
+	}
+	var stack []byte
+	if p, ok := err.(*PanicError); ok {
+		stack = p.Stack
+	}
+	fmt.Fprintf(w, "graft: a goroutine of loaded code has ended: %v\n%s", err, stack)
+}
+
+// contextError returns an error that matches both ctx's error and its cause.
+func contextError(ctx context.Context) error {
+	err := ctx.Err()
+	if cause := context.Cause(ctx); cause != err {
+		return fmt.Errorf("%w: %w", err, cause)
+	}
+	return err
+}

@@ -1,0 +1,184 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"log"
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+)
+
+// An Instance is one loaded copy of a package, as the compiled code sees its
+// surroundings. Func, Var and Err are for the one goroutine that compiles it;
+// the rest is safe for concurrent use.
+type Instance struct {
+	engine     *Engine
+	goroutines scope
+	callbacks  callbacks
+	coroutines callbacks
+	finalizing sync.Mutex // finalizers run one at a time
+	variables  variables
+
+	stdio  stdio
+	flags  *flags      // nil until needed, and if the engine has no arguments
+	logger *log.Logger // the standard logger; nil until needed
+	err    error
+}
+
+// Shared stands in for the instance in code that outlives it: the promoted
+// methods of a type such as struct{ sync.WaitGroup }, which is the same in every
+// program. It is never closed, and Func may be asked for methods concurrently.
+var Shared = NewEngine(Config{}).NewInstance()
+
+// NewInstance returns an instance that has run nothing yet.
+func (e *Engine) NewInstance() *Instance { return &Instance{engine: e} }
+
+// Func returns what loaded code calls in place of the host function or method
+// with the given name, which has the form of types.Func.FullName. The stand-in
+// for a method takes the receiver first. Its arguments may escape.
+func (in *Instance) Func(fullName string) (reflect.Value, bool) {
+	for _, find := range []func(string) any{in.controlFunc, in.callbackFunc, contextFunc, in.fmtFunc, in.logFunc, in.flagFunc} {
+		if fn := find(fullName); fn != nil {
+			return reflect.ValueOf(fn), true
+		}
+	}
+	return reflect.Value{}, false
+}
+
+// Var returns the address of what loaded code uses in place of the host
+// variable with the given name, such as "os.Stdout".
+func (in *Instance) Var(fullName string) (unsafe.Pointer, bool) {
+	p := in.stdioVar(fullName)
+	if p == nil {
+		p = in.flagVar(fullName)
+	}
+	return p, p != nil
+}
+
+// Err reports whether Func or Var lacked a resource. If so, the code that was
+// compiled with them must not run.
+func (in *Instance) Err() error { return in.err }
+
+func (in *Instance) controlFunc(name string) any {
+	switch name {
+	case "os.Exit", "syscall.Exit":
+		return exit
+	case "runtime.Goexit":
+		return goexit
+	case "time.Sleep":
+		return sleep
+	case "(*sync.WaitGroup).Wait":
+		return waitGroupWait
+	case "(*sync.WaitGroup).Go":
+		return in.waitGroupGo
+	case "iter.pull":
+		return in.pull
+	case "iter.pull2":
+		return in.pull2
+	}
+	return nil
+}
+
+func exit(code int) { fail(&ExitError{code}) }
+
+// goexit stands in for runtime.Goexit, which must not end the host's goroutine.
+func goexit() {
+	if t := current(); t != nil && t.call != nil {
+		failWith(errGoexit)
+	}
+	runtime.Goexit()
+}
+
+// Goroutine returns what the statement go fn() is to start in place of fn. Loaded
+// code starts it by itself, so that a traceback says who created the goroutine.
+func (in *Instance) Goroutine(fn func()) func() {
+	t := in.spawn()
+	return func() { in.run(t, fn) }
+}
+
+// spawn returns the task for a goroutine that the calling one is about to start.
+func (in *Instance) spawn() *task {
+	parent := current()
+	if parent != nil && parent.bornStopped {
+		// It runs only to reach its defer statements. If it could start
+		// others, a chain of goroutines would outlive any stop.
+		parent.raise()
+	}
+	return newGoroutine(in, parent)
+}
+
+// run is the body of a goroutine.
+func (in *Instance) run(t *task, fn func()) {
+	var err error
+	func() {
+		defer t.leave()
+		if err = t.run(fn); t.cause() != nil {
+			err = t.fault // whoever else stopped it knows already
+		}
+	}()
+	if err != nil {
+		t.engine.report(err)
+	}
+}
+
+// Adopt calls fn as a goroutine of the instance that takes part in no call. The
+// calling goroutine must have no task.
+func (in *Instance) Adopt(fn func()) {
+	in.run(newGoroutine(in, nil), fn)
+}
+
+// waitGroupGo stands in for WaitGroup.Go. That one does not call Done after a
+// panic, as the process is about to end.
+func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
+	t := in.spawn()
+	wg.Add(1)
+	go func() {
+		defer in.Adopt(wg.Done) // it panics if fn has called Done too
+		in.run(t, fn)
+	}()
+}
+
+// Evict stops the calls in flight that have a frame in the instance's code,
+// which contains reports. It does not wait for them.
+func (in *Instance) Evict(contains func(pc uintptr) bool) {
+	in.engine.calls.each(func(m *member) { m.task.evict(contains) })
+}
+
+// Close drops the instance's callbacks and stops its goroutines, present and
+// future. It does not wait for them.
+func (in *Instance) Close() {
+	in.goroutines.stop(ErrClosed)
+	in.callbacks.close()
+}
+
+// Wait waits until the instance's goroutines have ended, or ctx has. Then it ends the
+// suspended iterators, one at a time: their deferred calls never expect to run beside other code.
+func (in *Instance) Wait(ctx context.Context) error {
+	defer in.engine.flush()
+	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	select {
+	case <-in.EndIterators():
+		return nil
+	case <-ctx.Done():
+		return contextError(ctx)
+	}
+}
+
+// EndIterators starts to end the suspended iterators, and returns a channel that is
+// closed when it is done. It is safe once no other code of the instance can run.
+func (in *Instance) EndIterators() <-chan struct{} {
+	ended := make(chan struct{})
+	if in.coroutines.isEmpty() { // so that Close leaves no goroutine behind, even for a moment
+		close(ended)
+		return ended
+	}
+	go func() {
+		defer close(ended)
+		in.coroutines.close()
+	}()
+	return ended
+}

@@ -1,0 +1,117 @@
+package guard
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+)
+
+// A scope is a set of tasks that stop together. The zero scope is ready for use.
+//
+// A task is interrupted only under the lock of a scope that holds it. So once
+// it has left them all, its goroutine is safe to reuse.
+type scope struct {
+	mu    sync.Mutex
+	first *member
+	cause error       // why it has stopped; a task that joins later stops at once
+	ended atomic.Bool // it is a call's, and the call has returned normally
+}
+
+// A member is the place of a task in a scope.
+type member struct {
+	task       *task
+	scope      *scope
+	inherited  bool // the goroutines that the task starts join the scope too
+	prev, next *member
+	left       chan struct{} // made by the first who waits for it
+}
+
+func (m *member) join() {
+	s := m.scope
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if m.next = s.first; m.next != nil {
+		m.next.prev = m
+	}
+	s.first = m
+	if s.cause != nil {
+		m.task.stop(s.cause)
+	}
+}
+
+func (m *member) leave() {
+	s := m.scope
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if m.prev != nil {
+		m.prev.next = m.next
+	} else {
+		s.first = m.next
+	}
+	if m.next != nil {
+		m.next.prev = m.prev
+	}
+	m.prev, m.next = nil, nil
+	if m.left != nil {
+		close(m.left)
+	}
+}
+
+// stop stops the scope's tasks, present and future. Only the first cause counts.
+func (s *scope) stop(cause error) { s.end(cause) }
+
+// end settles the outcome of a scope, unless that is settled already, and
+// returns it. A nil cause means that the tasks run on, whatever comes later.
+func (s *scope) end(cause error) error {
+	if s.ended.Load() {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.cause != nil || s.ended.Load():
+	case cause == nil:
+		s.ended.Store(true)
+	default:
+		s.cause = cause
+		for m := s.first; m != nil; m = m.next {
+			m.task.stop(cause)
+		}
+	}
+	return s.cause
+}
+
+// each calls f for each task, with the scope locked.
+func (s *scope) each(f func(*member)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for m := s.first; m != nil; m = m.next {
+		f(m)
+	}
+}
+
+// wait waits until the tasks that are now in the scope have left it, or ctx
+// ends. Those of the calling goroutine and of coroutines may never leave, and do not count.
+func (s *scope) wait(ctx context.Context) error {
+	self := goroutine.Current()
+	var pending []chan struct{}
+	s.each(func(m *member) {
+		if m.task.g.Load() == self || m.task.suspends.Load() {
+			return
+		}
+		if m.left == nil {
+			m.left = make(chan struct{})
+		}
+		pending = append(pending, m.left)
+	})
+	for _, left := range pending {
+		select {
+		case <-left:
+		case <-ctx.Done():
+			return contextError(ctx)
+		}
+	}
+	return nil
+}

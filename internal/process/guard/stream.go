@@ -1,0 +1,139 @@
+package guard
+
+import (
+	"io"
+	"os"
+	"reflect"
+	"sync"
+	"sync/atomic"
+)
+
+// An output is a standard stream that ends in a writer of the host. Loaded code
+// writes to it directly, or through a pipe where it needs an *os.File.
+//
+// The methods flush and close accept a nil output.
+type output struct {
+	mu sync.Mutex // serialises the calls of w
+	w  io.Writer
+
+	piping sync.Mutex // guards the making of a pipe
+	pipe   atomic.Pointer[pipe]
+}
+
+// newOutputs makes one output of equal writers, to keep their text in order.
+func newOutputs(stdout, stderr io.Writer) (out, err *output) {
+	if stdout != nil {
+		out = &output{w: stdout}
+	}
+	if stderr == nil {
+		return out, nil
+	}
+	if reflect.ValueOf(stderr).Comparable() && stderr == stdout {
+		return out, out
+	}
+	return out, &output{w: stderr}
+}
+
+// Write writes b after whatever is in the pipe.
+func (o *output) Write(b []byte) (int, error) {
+	o.flush()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.w.Write(b)
+}
+
+// file returns a file that leads to the writer.
+func (o *output) file() (*os.File, error) {
+	if f, ok := o.w.(*os.File); ok {
+		return f, nil
+	}
+	o.piping.Lock()
+	defer o.piping.Unlock()
+	if p := o.pipe.Load(); p != nil {
+		if isOpen(p.w) {
+			return p.w, nil
+		}
+		p.flush()
+	}
+	p, err := newPipe(o)
+	if err != nil {
+		return nil, err
+	}
+	o.pipe.Store(p)
+	return p.w, nil
+}
+
+// flush passes on everything that has been written to the pipe.
+func (o *output) flush() {
+	if o == nil {
+		return
+	}
+	if p := o.pipe.Load(); p != nil {
+		p.flush()
+	}
+}
+
+func (o *output) close() {
+	if o == nil {
+		return
+	}
+	if p := o.pipe.Swap(nil); p != nil {
+		p.flush()
+		p.close()
+	}
+}
+
+// isOpen reports whether loaded code has left an end of a pipe open. One
+// instance that closes it must not take it from those that are loaded later.
+func isOpen(f *os.File) bool {
+	conn, err := f.SyscallConn()
+	return err == nil && conn.Control(func(uintptr) {}) == nil
+}
+
+// An input is a standard input that comes from a reader of the host.
+type input struct {
+	r io.Reader
+
+	mu   sync.Mutex
+	pipe *os.File      // the end to read from
+	done chan struct{} // closed when nothing feeds that any more
+}
+
+// file returns a file that yields the reader's data.
+func (in *input) file() (*os.File, error) {
+	if f, ok := in.r.(*os.File); ok {
+		return f, nil
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.pipe != nil && isOpen(in.pipe) {
+		return in.pipe, nil
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	previous, done := in.done, make(chan struct{})
+	in.pipe, in.done = r, done
+	go func() {
+		defer close(done)
+		defer w.Close()
+		if previous != nil {
+			<-previous
+		}
+		_, _ = io.Copy(w, in.r) // a pipe can tell of an error only by ending
+	}()
+	return r, nil
+}
+
+// close accepts a nil input.
+func (in *input) close() {
+	if in == nil {
+		return
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.pipe != nil {
+		in.pipe.Close()
+	}
+}

@@ -1,0 +1,206 @@
+package guard
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+)
+
+// A task is a call under Do, or a goroutine that loaded code started.
+type task struct {
+	// Other goroutines use these to stop the task. Each side stores its own
+	// part before it loads the other's, so no stop is missed.
+	g       atomic.Pointer[goroutine.G]   // nil unless it is running
+	stopped atomic.Pointer[error]         // the cause
+	wake    atomic.Pointer[chan struct{}] // made when it first blocks
+	evicted atomic.Pointer[eviction]      // see Instance.Evict
+
+	suspends atomic.Bool // it is a coroutine's, and runs only while another task waits for it
+
+	engine  *Engine // that is told of a goroutine's failure
+	members []member
+	inline  [2]member // room for the usual members
+	call    *scope    // of the goroutines that a call starts; nil for a goroutine
+
+	outer       *task           // what the goroutine was doing before this call
+	base        goroutine.Depth // the frames below this are the task's
+	catches     bool            // it is in run, as a coroutine's task is not
+	bornStopped bool
+	fault       error // the cause, if the task brought the stop on itself
+	grace       grace
+}
+
+// current returns the calling goroutine's task, or nil. Its scopes keep it alive.
+func current() *task { return (*task)(goroutine.Current().Tag()) }
+
+// newCall returns the task of a call on the current goroutine. It stops
+// whenever the task that it interrupts would.
+func newCall(engine *Engine) *task {
+	both := new(struct {
+		task
+		scope
+	})
+	t := &both.task
+	t.engine, t.call, t.outer = engine, &both.scope, current()
+	t.members = append(t.inline[:0], member{scope: &engine.calls}, member{scope: t.call, inherited: true})
+	if t.outer != nil {
+		for i := range t.outer.members {
+			m := &t.outer.members[i]
+			t.members = append(t.members, member{scope: m.scope, inherited: m.inherited})
+		}
+	}
+	t.join()
+	return t
+}
+
+// newGoroutine returns the task of a goroutine that is yet to start. It takes
+// part in the unfinished calls of parent, which may be nil.
+func newGoroutine(instance *Instance, parent *task) *task {
+	t := &task{engine: instance.engine}
+	if instance == Shared && parent != nil {
+		t.engine = parent.engine
+	}
+	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
+	if parent != nil {
+		for i := range parent.members {
+			if m := &parent.members[i]; m.inherited && !m.scope.ended.Load() {
+				t.members = append(t.members, member{scope: m.scope, inherited: true})
+			}
+		}
+	}
+	t.join()
+	t.bornStopped = t.cause() != nil
+	return t
+}
+
+func (t *task) join() {
+	for i := range t.members {
+		t.members[i].task = t
+		t.members[i].join()
+	}
+}
+
+// leave ends the task and gives its goroutine back.
+func (t *task) leave() {
+	for i := range t.members {
+		t.members[i].leave()
+	}
+	g := t.g.Swap(nil)
+	if g == nil {
+		return
+	}
+	g.SetTag(unsafe.Pointer(t.outer))
+	if t.outer != nil && t.outer.wanted() {
+		g.Interrupt()
+	}
+}
+
+// attach makes t the calling goroutine's task, until leave.
+func (t *task) attach() {
+	g := goroutine.Current()
+	t.base = g.Depth()
+	g.SetTag(unsafe.Pointer(t))
+	t.g.Store(g)
+	if t.wanted() {
+		g.Interrupt()
+	}
+}
+
+// run calls fn as the task and returns why it failed: the stop, if there was
+// one, and otherwise the panic. The caller must have deferred leave.
+func (t *task) run(fn func()) error {
+	t.attach()
+	t.catches = true
+	err := t.catch(fn)
+	if p, ok := err.(*PanicError); ok && p.text == "" && t.cause() == nil {
+		p.text = describe(p.Value)
+	}
+	if cause := t.cause(); cause != nil {
+		return cause
+	}
+	return err
+}
+
+// catch calls fn and turns a panic into an error. It leaves a stop to the caller.
+func (t *task) catch(fn func()) (err error) {
+	returned := false
+	func() {
+		defer func() {
+			goroutine.Current().Unseal() // see raise
+			if v := recover(); v != nil && t.cause() == nil {
+				err = errorOf(v)
+			}
+		}()
+		fn()
+		returned = true
+	}()
+	if !returned && err == nil && t.cause() == nil {
+		err = newPanicError(nil) // GODEBUG=panicnil=1
+	}
+	return err
+}
+
+// errorOf must be called while the panic's frames are still on the stack.
+func errorOf(v any) error {
+	// An exit or an overflow on a goroutine without a task is a plain panic,
+	// which host code may carry over to this one.
+	switch v := v.(type) {
+	case *ExitError:
+		if v != nil {
+			return v
+		}
+	case *PanicError:
+		if v != nil && v.text != "" {
+			return v
+		}
+	}
+	return newPanicError(v)
+}
+
+// cause returns why the task has been stopped, or nil.
+func (t *task) cause() error {
+	if cause := t.stopped.Load(); cause != nil {
+		return *cause
+	}
+	return nil
+}
+
+// wanted reports whether the task has a reason to be interrupted.
+func (t *task) wanted() bool { return t.stopped.Load() != nil || t.evicted.Load() != nil }
+
+// stop stops the task, and reports false if something else already has.
+func (t *task) stop(cause error) bool {
+	first := t.stopped.CompareAndSwap(nil, &cause)
+	t.interrupt()
+	return first
+}
+
+// interrupt makes the task call check soon, whether it runs or waits.
+func (t *task) interrupt() {
+	if g := t.g.Load(); g != nil {
+		g.Interrupt()
+	}
+	if wake := t.wake.Load(); wake != nil {
+		select {
+		case *wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// fail stops the calling goroutine's task with cause. Without a task, it is an
+// ordinary panic.
+func fail(cause error) {
+	t := current()
+	if t == nil {
+		panic(cause)
+	}
+	if t.stop(cause) {
+		t.fault = cause
+		if t.call != nil {
+			t.call.stop(cause)
+		}
+	}
+	t.raise()
+}

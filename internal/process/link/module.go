@@ -1,0 +1,121 @@
+package link
+
+import (
+	"os"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/process/goabi"
+)
+
+var pageSize = os.Getpagesize()
+
+// Memory is reserved and committed in granules, so that few links need a system call for it.
+const granule = 1 << 20
+
+// sizes measures what a module holds.
+type sizes struct{ text, data, tables, funcs int }
+
+// The runtime searches its modules one by one, so there should be few. This is
+// only address space, and is small enough for every ISA's calls to span.
+var moduleSize = sizes{text: 64 << 20, data: 32 << 20, tables: 96 << 20, funcs: 1 << 20}
+
+// A module is one reservation of address space, which units fill in turn.
+type module struct {
+	text, data             arena
+	tables, funcs, buckets arena
+	runtime                *goabi.Module
+}
+
+// nextHint is where a module is best placed: near the host, so that calls and
+// addresses reach it directly. Elsewhere works too.
+var nextHint uintptr
+
+// bytes returns the room that s takes in each of a module's arenas.
+func (s sizes) bytes() [5]int {
+	const slack = 64 // what an empty module holds
+	return [...]int{s.text, s.data, s.tables + slack, 8*s.funcs + slack, s.text / 4096 * 20}
+}
+
+func (m *module) arenas() [5]*arena {
+	return [...]*arena{&m.text, &m.data, &m.tables, &m.funcs, &m.buckets}
+}
+
+func newModule(arch *Arch, need sizes) (*module, error) {
+	rooms, total := need.bytes(), 0
+	for i, usual := range moduleSize.bytes() {
+		rooms[i] = alignUp(max(rooms[i], usual), granule)
+		total += rooms[i]
+	}
+	if nextHint == 0 {
+		nextHint = (goabi.HostEnd() + 2*granule) &^ (granule - 1)
+		// The C heap starts anywhere in the gigabyte after the host. Stay clear of it if that is in reach.
+		if past := uintptr(1<<30 + 64<<20); arch.CallReach > past {
+			nextHint += past
+		}
+	}
+	mem, err := reserve(nextHint, total)
+	if err != nil {
+		return nil, err
+	}
+	nextHint += uintptr(total)
+	m := new(module)
+	for i, a := range m.arenas() {
+		a.mem, mem = mem[:rooms[i]:rooms[i]], mem[rooms[i]:]
+	}
+	if err := m.commit(sizes{}); err != nil {
+		return nil, err
+	}
+	m.runtime = goabi.NewModule(m.text.next(), m.data.All(), goabi.Tables{Funcs: &m.funcs, Buckets: &m.buckets, Data: &m.tables})
+	return m, nil
+}
+
+func (m *module) fits(need sizes) bool {
+	for i, a := range m.arenas() {
+		if a.used+need.bytes()[i] > len(a.mem) {
+			return false
+		}
+	}
+	return true
+}
+
+// commit makes room for need, so that nothing can fail once a link has begun to
+// change the module.
+func (m *module) commit(need sizes) error {
+	for i, a := range m.arenas() {
+		if end := alignUp(a.used+need.bytes()[i], granule); end > a.committed {
+			if err := commit(a.mem[a.committed:end]); err != nil {
+				return err
+			}
+			a.committed = end
+		}
+	}
+	return nil
+}
+
+// An arena is reserved memory, of which a prefix is accessible and a shorter one is in use.
+type arena struct {
+	mem             []byte
+	used, committed int
+}
+
+func (a *arena) All() []byte { return a.mem }
+
+func (a *arena) Grow(n int) int {
+	a.peek(n)
+	a.used += n
+	return a.used - n
+}
+
+// peek returns the next n bytes, which must have been committed.
+func (a *arena) peek(n int) []byte { return a.mem[a.used : a.used+n : a.committed] }
+
+func (a *arena) take(n int) (mem []byte, addr uintptr) {
+	mem, addr = a.peek(n), a.next()
+	a.used += n
+	return mem, addr
+}
+
+// align skips to the next multiple of n, a power of two or zero.
+func (a *arena) align(n int) { a.Grow(alignUp(a.used, max(n, 1)) - a.used) }
+
+func (a *arena) next() uintptr { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(a.used) }

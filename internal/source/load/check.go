@@ -1,0 +1,204 @@
+package load
+
+import (
+	"go/ast"
+	"go/types"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/source/modules"
+)
+
+// checkAll checks the units, those that do not depend on each other side by side.
+//
+// The host's packages must not be in use once the load has returned. So even when
+// the context ends, it waits until each check has stopped.
+func (l *loader) checkAll(units []*unit) error {
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	check := func(u *unit) {
+		defer close(u.checked)
+		for _, dep := range u.imports {
+			<-dep.checked
+			u.broken = u.broken || dep.broken
+		}
+		slots <- struct{}{}
+		defer func() { <-slots }()
+		skip := u.broken || l.ctx.Err() != nil
+		u.broken = true // and stays so if the check is interrupted
+		if !skip {
+			l.check(u)
+			u.broken = u.errs != nil
+		}
+	}
+	var ticks <-chan time.Time
+	if l.tree.IsOS() {
+		ticks = time.Tick(watchInterval)
+	}
+	for i, u := range units {
+		if i == len(units)-1 && ticks == nil && l.ctx.Done() == nil {
+			check(u) // with no watch to keep and no interruption to come, this goroutine has the warmer stack
+		} else {
+			go check(u)
+		}
+	}
+	var errs ErrorList
+	for len(units) > 0 {
+		select {
+		case <-units[0].checked:
+			errs = append(errs, units[0].errs...)
+			units = units[1:]
+		case <-ticks:
+			if err := l.watch.tick(l.size, processorTime()); err != nil {
+				return err
+			}
+		}
+	}
+	if errs != nil {
+		return errs
+	}
+	return l.ctx.Err()
+}
+
+// A checker applies all the rules to one unit.
+type checker struct {
+	*loader
+	*unit
+}
+
+func (c checker) errorf(at ast.Node, format string, args ...any) {
+	c.unit.errs = append(c.unit.errs, c.prog.Errorf(at.Pos(), format, args...))
+}
+
+func (l *loader) check(u *unit) {
+	c := checker{l, u}
+	defer func() {
+		// After a mistake in the source, that is the likely cause, and the better report.
+		if cause := recover(); cause != nil && u.errs == nil {
+			u.errs = ErrorList{c.internalError(cause, u.Info)}
+		}
+	}()
+	if c.checkExpansion(func(string) types.Object { return nil }); u.errs != nil {
+		return
+	}
+	if c.checkTypes(); u.errs != nil {
+		c.blameCgo()
+		return
+	}
+	for _, s := range u.files {
+		c.readDirectives(s.ast)
+	}
+	c.setStrings()
+	c.checkBodies()
+	c.assemble()
+	c.checkVariables(u.Types.Scope())
+	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {
+		c.errorf(u.Files[0].Name, "function main is undeclared in the main package")
+		c.blameCgo()
+	}
+}
+
+// Import implements types.Importer. Every import is ready by now.
+func (c checker) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if pkg := c.host[path]; pkg != nil {
+		return pkg, nil
+	}
+	return c.units[path].Types, nil
+}
+
+// newInfo returns the maps for a package of so many nodes. Sizing the two large
+// ones in advance saves growing them step by step.
+func newInfo(size int) *types.Info {
+	return &types.Info{
+		Types:        make(map[ast.Expr]types.TypeAndValue, size/2),
+		Defs:         make(map[*ast.Ident]types.Object),
+		Uses:         make(map[*ast.Ident]types.Object, size/4),
+		Implicits:    make(map[ast.Node]types.Object),
+		Selections:   make(map[*ast.SelectorExpr]*types.Selection),
+		Instances:    make(map[*ast.Ident]types.Instance),
+		FileVersions: make(map[*ast.File]string),
+	}
+}
+
+func (c checker) checkTypes() {
+	size := 0
+	for _, s := range c.files {
+		size += s.nodes
+	}
+	c.Info = newInfo(size)
+	config := &types.Config{
+		Importer:  c,
+		GoVersion: c.Module.GoVersion,
+		Sizes:     interruptingSizes{types.SizesFor("gc", runtime.GOARCH), c.ctx},
+		Error:     func(err error) { c.typeError(err.(types.Error)) },
+	}
+	c.watch.active.Add(1)
+	defer c.watch.active.Add(-1)
+	c.Types = types.NewPackage(c.Path, "")
+	goabi.CheckFiles(types.NewChecker(config, c.prog.Fset, c.Types, c.Info), c.Files)
+}
+
+// typeError records an error of go/types in the form that gc gives it.
+func (c checker) typeError(err types.Error) {
+	e := c.prog.Errorf(err.Pos, "%s", err.Msg)
+	if errs := c.unit.errs; strings.HasPrefix(e.Msg, "\t") && errs != nil {
+		// This goes on from the last, with a position of its own.
+		e.Msg = e.Msg[1:]
+		errs[len(errs)-1].Msg += "\n\t" + e.Error()
+		return
+	}
+	if strings.Contains(e.Msg, " requires go1.") && strings.HasSuffix(e.Msg, " or later") {
+		for _, file := range c.Files {
+			switch {
+			case err.Pos < file.FileStart || err.Pos > file.FileEnd:
+			case file.GoVersion != "":
+				e.Msg += " (file declares //go:build " + file.GoVersion + ")"
+			case c.Module.GoVersion != modules.Latest():
+				e.Msg += " (-lang was set to " + c.Module.GoVersion + "; check go.mod)"
+			}
+		}
+	}
+	c.unit.errs = append(c.unit.errs, e)
+}
+
+// blameCgo replaces errors with their likely cause: a name is missing because
+// the file that declares it imports "C".
+func (c checker) blameCgo() {
+	for _, e := range c.unit.errs {
+		if c.cgo != nil && (strings.Contains(e.Msg, "undefined") || strings.Contains(e.Msg, "undeclared")) {
+			c.unit.errs = ErrorList{c.refuseCgo(c.unit)}
+			return
+		}
+		for _, dep := range c.imports {
+			if dep.cgo != nil && strings.HasPrefix(e.Msg, "undefined: "+dep.name+".") {
+				c.unit.errs = ErrorList{c.refuseCgo(dep)}
+				return
+			}
+		}
+	}
+}
+
+// checkBodies reports the functions that nothing implements. As in gc, any .s
+// file puts that off until the program reaches one: an empty file is an old way
+// to let a package declare functions for go:linkname.
+func (c checker) checkBodies() {
+	for _, file := range c.Files {
+		for _, decl := range file.Decls {
+			fn, ok := decl.(*ast.FuncDecl)
+			if !ok {
+				continue
+			}
+			_, linked := c.Linknames[c.Info.Defs[fn.Name]]
+			switch {
+			case fn.Body != nil && c.Directives[fn]&NoEscape != 0:
+				c.errorf(fn.Name, "can only use //go:noescape with external func implementations")
+			case fn.Body == nil && !linked && fn.Name.Name != "_" && c.assembly == nil:
+				c.errorf(fn.Name, "missing function body")
+			}
+		}
+	}
+}

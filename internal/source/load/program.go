@@ -1,0 +1,103 @@
+// Package load turns source files into type-checked packages.
+//
+// A load has three steps. It follows imports from the root, parsing each
+// package as it is found. It imports the host packages that those need, one at
+// a time. Then it checks the source packages, each as soon as its imports are
+// done, and applies the rules that gc adds to those of go/types.
+//
+// Nothing outlives a load but the [Program] and its entries in the file set.
+package load
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/graftgo/graft/internal/compiler/asm"
+)
+
+// A Program is a package and all the source packages that it needs.
+type Program struct {
+	// Fset is [Config.Fset]: it places the host's source as well as this.
+	Fset *token.FileSet
+
+	// Packages are in the order in which Go initialises them; see package
+	// initorder. Each comes after its imports, and Root is the last.
+	Packages []*Package
+	Root     *Package
+
+	// HostImports are the host packages that any of Packages imports, sorted.
+	// Package unsafe has no code and is left out.
+	HostImports []string
+
+	// GODEBUG is the default that a built program would carry, such as
+	// "panicnil=1": what the main module's go version, its godebug lines and
+	// the root's //go:debug lines imply. The environment's settings override it.
+	GODEBUG string
+
+	Origin Origin
+
+	files []*token.File
+}
+
+// Release takes the program's files out of its file set, so that a long-lived
+// set does not grow with each load. Their positions mean nothing afterwards.
+// They are not used again, which costs nothing: a position has 63 bits.
+func (p *Program) Release() {
+	for _, f := range p.files {
+		p.Fset.RemoveFile(f)
+	}
+	p.files = nil
+}
+
+// A Package is a type-checked source package.
+type Package struct {
+	// Path is the prefix of the package's symbols, and equals Types.Path():
+	// "main" for a command and otherwise the import path.
+	Path  string
+	Files []*ast.File
+	Types *types.Package
+
+	// Info has Types, Defs, Uses, Implicits, Selections, Instances, InitOrder
+	// and FileVersions.
+	Info *types.Info
+
+	// Embeds gives the content of each variable under a //go:embed line. A
+	// string or a byte slice has one file. An embed.FS has its whole table.
+	// A string that [Config.Linker] sets is here too.
+	Embeds map[*types.Var][]EmbedFile
+
+	// Linknames gives the symbol, such as "runtime.nanotime", that a
+	// //go:linkname line makes of a function or variable. After the form with
+	// one argument, that is the object's own symbol.
+	Linknames map[types.Object]string
+
+	// Assembly has the package's .s files, assembled.
+	Assembly []*asm.Object
+
+	// SkippedAssembly names the .s files that were not assembled, and says why.
+	SkippedAssembly string
+
+	// Directives gives the pragmas of the functions that have any.
+	Directives map[*ast.FuncDecl]Pragma
+}
+
+// An EmbedFile is an entry of the table in an embed.FS. The name of a
+// directory ends in a slash.
+type EmbedFile struct {
+	Name string
+	Data string
+}
+
+// A Pragma is a set of the //go: directives that apply to a function.
+type Pragma uint8
+
+// Each pragma is named after its directive.
+const (
+	NoInline Pragma = 1 << iota
+	NoEscape
+	NoSplit
+	NoRace
+	NoCheckPtr
+	UintptrEscapes
+)

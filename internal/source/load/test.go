@@ -1,0 +1,111 @@
+package load
+
+import (
+	"context"
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/graftgo/graft/internal/source/modules"
+)
+
+// Tests are the parsed test files of a package.
+type Tests struct {
+	modules.Location
+
+	// Internal are the test files in the package itself. External are those of
+	// the package whose import path is this one's with "_test" added.
+	Internal, External []*ast.File
+
+	l    *loader
+	self *unit // nil if there is nothing but an external test
+	ext  *unit // nil without an external test
+}
+
+// Tests parses a package with its tests and everything that they import,
+// fetching modules if need be. Even with an error, the result has an ImportPath
+// to report it under.
+//
+// A program holds one package for each import path, so a package that both
+// imports this one and is imported by its external test sees the test files too.
+func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
+	l := c.newLoader(ctx, c.osTree())
+	tests := &Tests{l: l}
+	if err := tests.read(t); err != nil {
+		_, err = l.fail(err)
+		return tests, err
+	}
+	return tests, nil
+}
+
+func (t *Tests) read(target Target) error {
+	l := t.l
+	t.ImportPath = target.String()
+	self, err := l.openRoot(target)
+	if err != nil {
+		return err
+	}
+	t.Location = self.Location
+	if target.Files != nil {
+		err = l.readNamed(self, target.Files)
+	} else {
+		err = l.readDir(self, true)
+	}
+	if err != nil {
+		return err
+	}
+
+	if self.files == nil {
+		delete(l.units, self.ImportPath)
+	} else {
+		t.self = self
+		l.follow(self)
+	}
+	for _, s := range self.files {
+		if s.isTest() {
+			t.Internal = append(t.Internal, s.ast)
+		}
+	}
+	if self.external != nil {
+		loc := self.Location
+		loc.ImportPath += "_test"
+		t.ext = l.newUnit(loc, nil)
+		t.ext.name, t.ext.place, t.ext.files = self.name+"_test", self.place, self.external
+		l.follow(t.ext)
+		t.External = t.ext.Files
+	}
+	if l.errs != nil {
+		return l.errs
+	}
+	return l.ctx.Err()
+}
+
+// Errorf returns an error at pos, as [Program.Errorf] does.
+func (t *Tests) Errorf(pos token.Pos, format string, args ...any) *Error {
+	return t.l.prog.Errorf(pos, format, args...)
+}
+
+// Release is [Program.Release] for the tests, whether loaded or not.
+func (t *Tests) Release() { t.l.prog.Release() }
+
+// Load checks the tests and returns the program whose main package is the given
+// source. That is initialised after both packages whether it imports them or
+// not. Its other imports must be host packages.
+func (t *Tests) Load(main []byte) (*Program, error) {
+	l := t.l
+	loc := t.Location
+	loc.ImportPath += ".test"
+	loc.Module.GoVersion = modules.Latest()
+	root := l.newUnit(loc, nil)
+	root.Path, root.name, root.place = "main", "main", t.ImportPath
+	root.files = []*source{{name: "_testmain.go", text: main}}
+	if l.parse(root.files); l.ctx.Err() != nil {
+		return l.fail(nil)
+	}
+	l.follow(root)
+	tested := slices.DeleteFunc([]*unit{t.self, t.ext}, func(u *unit) bool { return u == nil })
+	for _, u := range tested {
+		root.dependOn(u)
+	}
+	return l.finish(root, tested...)
+}

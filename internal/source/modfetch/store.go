@@ -1,0 +1,283 @@
+// Package modfetch supplies published modules from the go command's module
+// cache, downloading those that it lacks through GOPROXY. Only the command
+// links it: the library never uses the network.
+package modfetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/sumdb/dirhash"
+	modzip "golang.org/x/mod/zip"
+
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/source/srcfs"
+)
+
+// Settings returns the settings for a load with the given environment and flags.
+// Each download is announced on progress.
+func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Settings {
+	open := func(where modules.Sums) (modules.Store, error) {
+		if !filepath.IsAbs(env.GOMODCACHE) {
+			return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
+		}
+		sums, err := readSums(srcfs.OS(build.Overlay), where.Files)
+		s := &store{env: env, build: build, sums: sums, progress: progress, verified: make(map[module.Version]string)}
+		if where.Add {
+			s.addTo = where.Files[0]
+		}
+		return s, err
+	}
+	return modules.Settings{
+		Mod:       build.Mod,
+		ModFile:   build.ModFile,
+		Overlay:   build.Overlay,
+		Work:      env.GOWORK,
+		OpenStore: open,
+	}
+}
+
+// A store is the module cache, which has this layout:
+//
+//	example.com/m@v1.0.0/                             the source, read-only
+//	cache/download/example.com/m/@v/v1.0.0.mod        its go.mod
+//	                                v1.0.0.zip        the source as published
+//	                                v1.0.0.ziphash    the checksum of that
+//	                                v1.0.0.partial    the source is not all there
+//	                                v1.0.0.lock       held to change any but the go.mod
+//
+// The go command unpacks in place, so only the lock tells whether a partial module
+// is abandoned or still being written. A complete one never changes, and is read
+// with no lock.
+//
+// Here everything is checked before it gets its final name, and gets that by a
+// rename. So a process that dies leaves nothing half written under a name that counts.
+type store struct {
+	env      goenv.Env
+	build    goenv.Build
+	progress io.Writer
+
+	sums     sums
+	addTo    string                    // the file for missing checksums; empty if those are errors
+	verified map[module.Version]string // the checksum of each module known to be good
+}
+
+// An entry names the files of one module version in the cache.
+type entry struct {
+	module.Version
+	url  string // below a proxy, less the extension
+	file string // less the extension
+	dir  string
+}
+
+func (s *store) entry(m module.Version) (entry, error) {
+	path, err := module.EscapePath(m.Path)
+	if err != nil {
+		return entry{}, err
+	}
+	version, err := module.EscapeVersion(m.Version)
+	url := path + "/@v/" + version
+	return entry{
+		Version: m,
+		url:     url,
+		file:    filepath.Join(s.env.GOMODCACHE, "cache", "download", url),
+		dir:     filepath.Join(s.env.GOMODCACHE, path+"@"+version),
+	}, err
+}
+
+// GoMod implements [modules.Store].
+func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
+	e, err := s.entry(m)
+	if err != nil {
+		return nil, err
+	}
+	key := module.Version{Path: m.Path, Version: m.Version + "/go.mod"}
+	if err := s.needSum(key); err != nil {
+		return nil, err
+	}
+	verify := func(data []byte) error {
+		hash, err := dirhash.Hash1([]string{"go.mod"}, func(string) (io.ReadCloser, error) {
+			return io.NopCloser(bytes.NewReader(data)), nil
+		})
+		if err != nil {
+			return err
+		}
+		return s.verify(ctx, key, hash)
+	}
+	data, err := os.ReadFile(e.file + ".mod")
+	if err == nil {
+		return data, verify(data)
+	}
+	err = s.download(ctx, e, ".mod", modzip.MaxGoMod, func(name string) (err error) {
+		if data, err = os.ReadFile(name); err != nil {
+			return err
+		}
+		return verify(data)
+	})
+	return data, err
+}
+
+// Dir implements [modules.Store].
+func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err error) {
+	e, err := s.entry(m)
+	if err != nil {
+		return "", "", err
+	}
+	if sum, ok := s.verified[m]; ok {
+		return e.dir, sum, nil
+	}
+	if err := s.needSum(m); err != nil {
+		return "", "", err
+	}
+	sum, ok := e.complete()
+	if ok {
+		err = s.verify(ctx, m, sum)
+	} else {
+		sum, err = s.install(ctx, e)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	s.verified[m] = sum
+	return e.dir, sum, nil
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// unpacked reports whether all of the source is there. The order matters: whoever
+// unpacks in place makes the marker before the directory.
+func (e entry) unpacked() bool { return exists(e.dir) && !exists(e.file+".partial") }
+
+// complete returns the checksum of a module that is ready for use. Like the go
+// command, it trusts the recorded one and does not read the source.
+func (e entry) complete() (sum string, ok bool) {
+	const length = len("h1:") + 44 // SHA-256 in base64
+	text, _ := os.ReadFile(e.file + ".ziphash")
+	sum = strings.TrimSpace(string(text))
+	return sum, len(sum) == length && strings.HasPrefix(sum, "h1:") && e.unpacked()
+}
+
+// install makes a module complete, and returns its checksum.
+func (s *store) install(ctx context.Context, e entry) (string, error) {
+	lock, err := lockToWrite(ctx, e.file+".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if sum, ok := e.complete(); ok {
+		return sum, s.verify(ctx, e.Version, sum) // whoever had the lock did the work
+	}
+	sum, err := s.fetchZip(ctx, e)
+	if err != nil {
+		return "", err
+	}
+	// With no checksum on record, nothing says that the directory came from this zip file.
+	if !e.unpacked() || !exists(e.file+".ziphash") {
+		if err := s.unpack(e); err != nil {
+			return "", err
+		}
+	}
+	return sum, writeFile(e.file+".ziphash", []byte(sum))
+}
+
+// fetchZip makes sure that the cache has a good zip file, and returns its checksum.
+func (s *store) fetchZip(ctx context.Context, e entry) (sum string, err error) {
+	verify := func(zip string) (err error) {
+		if _, err := modzip.CheckZip(e.Version, zip); err != nil {
+			return fmt.Errorf("%v: %w", e.Version, err)
+		}
+		sum, err = dirhash.HashZip(zip, dirhash.Hash1)
+		if err != nil {
+			return err
+		}
+		return s.verify(ctx, e.Version, sum)
+	}
+	if exists(e.file + ".zip") {
+		err = verify(e.file + ".zip")
+		return sum, err
+	}
+	if s.env.GOPROXY != "off" {
+		fmt.Fprintf(s.progress, "graft: downloading %s %s\n", e.Path, e.Version.Version)
+	}
+	if err := s.download(ctx, e, ".zip", modzip.MaxZipFile, verify); err != nil {
+		return "", err
+	}
+	// Only the go command reads this, and it can do without.
+	_ = s.download(ctx, e, ".info", modzip.MaxGoMod, func(string) error { return nil })
+	return sum, nil
+}
+
+// unpack puts the content of the zip file in the place of whatever is there.
+func (s *store) unpack(e entry) error {
+	// The lock keeps others from this name, and the go command too would clear it away.
+	scratch := e.dir + ".tmp-graft"
+	if err := removeTree(scratch); err != nil {
+		return err
+	}
+	defer removeTree(scratch)
+	if err := modzip.Unzip(scratch, e.Version, e.file+".zip"); err != nil {
+		return err
+	}
+	if err := removeTree(e.dir); err != nil {
+		return err
+	}
+	if err := os.Rename(scratch, e.dir); err != nil {
+		return err
+	}
+	if !s.build.ModCacheRW {
+		chmodDirs(e.dir, 0o555)
+	}
+	return os.RemoveAll(e.file + ".partial")
+}
+
+// removeTree removes a directory even if it is read-only.
+func removeTree(root string) error {
+	chmodDirs(root, 0o755)
+	return os.RemoveAll(root)
+}
+
+// chmodDirs sets the mode of a tree's directories, as far as it is allowed to.
+func chmodDirs(root string, mode fs.FileMode) {
+	filepath.WalkDir(root, func(name string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			os.Chmod(name, mode)
+		}
+		return nil
+	})
+}
+
+// create makes the named file whole or not at all. fill writes it under another
+// name, and can reject it.
+func create(name string, fill func(*os.File) error) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+"*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(fill(f), f.Chmod(0o644), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), name)
+}
+
+func writeFile(name string, data []byte) error {
+	return create(name, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}

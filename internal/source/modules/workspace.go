@@ -1,0 +1,275 @@
+// Package modules maps import paths to directories, as the go command does:
+// through go.work, go.mod, a vendor directory and the module cache. It reads
+// as little as it can, writes nothing, and knows nothing of the network.
+package modules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"go/version"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+
+	"github.com/graftgo/graft/internal/source/srcfs"
+)
+
+// Settings are what the go command takes from its flags and environment. The
+// zero value finds only the modules that lie in the tree itself.
+type Settings struct {
+	Mod     string            // the -mod flag: "", "readonly", "vendor" or "mod"
+	ModFile string            // the -modfile flag, as an absolute name
+	Overlay map[string]string // the -overlay flag; see [srcfs.OS]
+	Work    string            // GOWORK: "", "auto", "off" or a file name
+
+	// OpenStore is called when a module that is not in the tree is first needed.
+	OpenStore func(Sums) (Store, error)
+}
+
+// Sums says where the checksums of published modules are.
+type Sums struct {
+	Files []string // go.sum files, which need not exist
+	Add   bool     // a missing checksum is no error, and goes into the first file
+}
+
+// A Store supplies published modules, checked against go.sum.
+type Store interface {
+	GoMod(ctx context.Context, m module.Version) ([]byte, error)
+
+	// Dir returns the directory that holds m's source, and its checksum.
+	Dir(ctx context.Context, m module.Version) (dir, sum string, err error)
+}
+
+// A Module is the source of some packages.
+type Module struct {
+	Path      string
+	Version   string // empty for a main module
+	GoVersion string // the language version, such as "go1.21"
+
+	Replacement module.Version // what a replace line puts in its place, if any
+	Sum         string         // of the source, if that came from the store
+}
+
+// A local module is one of the workspace's own, a "main module".
+type local struct {
+	Module
+	dir     string
+	modFile string // its go.mod, or what -modfile puts in the place of that
+	file    *modfile.File
+}
+
+// A Workspace is the main modules and what they require. It is not safe for
+// concurrent use.
+type Workspace struct {
+	tree     srcfs.Tree
+	settings Settings
+	start    string // the directory it was opened for
+
+	mains    []*local // none outside any module
+	workFile string   // empty without a go.work
+	root     string   // the directory of go.work, or else of go.mod
+	goLine   string   // the go version of go.work, or else of go.mod
+	godebug  []*modfile.Godebug
+
+	replace     replacements // of the main modules
+	workReplace replacements // of go.work, which come first
+	exclude     map[module.Version]bool
+
+	// The rest is filled in on demand.
+	vendor    *vendorList
+	store     Store
+	summaries map[module.Version]*summary
+	selected  map[string]string // the version of each module path
+	complete  bool              // selected covers the whole graph
+}
+
+// Open returns the workspace that the directory belongs to. To be outside any
+// module is not an error.
+func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
+	switch settings.Mod {
+	case "", "readonly", "vendor", "mod":
+	default:
+		return nil, fmt.Errorf("-mod=%s not supported (can be '', 'mod', 'readonly', or 'vendor')", settings.Mod)
+	}
+	w := &Workspace{
+		tree:        tree,
+		settings:    settings,
+		start:       dir,
+		replace:     make(replacements),
+		workReplace: make(replacements),
+		exclude:     make(map[module.Version]bool),
+		summaries:   make(map[module.Version]*summary),
+	}
+	switch settings.Work {
+	case "off":
+	case "", "auto":
+		if root, ok := tree.FindUp(dir, "go.work"); ok {
+			return w, w.readWork(filepath.Join(root, "go.work"))
+		}
+	default:
+		if !filepath.IsAbs(settings.Work) {
+			return nil, errors.New("invalid GOWORK: not an absolute path")
+		}
+		return w, w.readWork(settings.Work)
+	}
+	root, ok := Root(tree, dir)
+	if !ok && settings.ModFile != "" {
+		return nil, errors.New("cannot find main module, but -modfile was set: it does not set the module's root directory")
+	} else if !ok {
+		return w, nil
+	}
+	w.root = root
+	main, err := w.readMain(root, cmp.Or(settings.ModFile, filepath.Join(root, "go.mod")))
+	if err != nil {
+		return nil, err
+	}
+	w.goLine, w.godebug = main.GoVersion, main.file.Godebug
+	return w, nil
+}
+
+// Root returns the top directory of the module that dir lies in. As in the go
+// command, a go.mod in the system's temporary directory itself does not count: it
+// would capture everyone's scratch files.
+func Root(tree srcfs.Tree, dir string) (string, bool) {
+	root, ok := tree.FindUp(dir, "go.mod")
+	return root, ok && !(tree.IsOS() && root == filepath.Clean(os.TempDir()))
+}
+
+// InModule reports whether there is a main module.
+func (w *Workspace) InModule() bool { return len(w.mains) > 0 }
+
+// GoVersion returns the version that governs the GODEBUG defaults, such as
+// "go1.21". It is empty outside any module.
+func (w *Workspace) GoVersion() string { return w.goLine }
+
+// Godebug returns the godebug lines of go.work, or else of go.mod.
+func (w *Workspace) Godebug() []*modfile.Godebug { return w.godebug }
+
+func (w *Workspace) readWork(name string) error {
+	if w.settings.ModFile != "" {
+		return errors.New("-modfile cannot be used in workspace mode")
+	}
+	data, err := w.tree.ReadText(name)
+	if err != nil {
+		return err
+	}
+	file, err := modfile.ParseWork(name, data, nil)
+	if err != nil {
+		return err
+	}
+	w.workFile, w.root = name, filepath.Dir(name)
+	w.godebug, w.goLine = file.Godebug, "go1.18"
+	if file.Go != nil {
+		w.goLine, err = language(name, file.Go.Version)
+		if err != nil {
+			return err
+		}
+	}
+	for _, r := range file.Replace {
+		w.workReplace[r.Old] = r.New
+	}
+	for _, use := range file.Use {
+		dir := srcfs.Join(w.root, use.Path)
+		if _, err := w.readMain(dir, filepath.Join(dir, "go.mod")); err != nil {
+			return fmt.Errorf("cannot load module %s listed in go.work file: %w", use.Path, err)
+		}
+	}
+	return nil
+}
+
+// readMain adds the module in dir, which the named file defines, to the main modules.
+func (w *Workspace) readMain(dir, name string) (*local, error) {
+	data, err := w.tree.ReadText(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := modfile.Parse(name, data, nil)
+	if err != nil {
+		return nil, err
+	}
+	if file.Module == nil {
+		return nil, fmt.Errorf("%s: missing module declaration", name)
+	}
+	main := &local{Module{Path: file.Module.Mod.Path}, dir, name, file}
+	main.GoVersion, err = language(name, goLine(file))
+	if err != nil {
+		return nil, err
+	}
+	if w.main(main.Path) != nil {
+		return nil, fmt.Errorf("module %s appears multiple times in workspace", main.Path)
+	}
+	if err := w.addReplacements(main); err != nil {
+		return nil, err
+	}
+	for _, x := range file.Exclude {
+		w.exclude[x.Mod] = true
+	}
+	w.mains = append(w.mains, main)
+	return main, nil
+}
+
+// main returns the main module with the given path, or nil.
+func (w *Workspace) main(path string) *local {
+	for _, m := range w.mains {
+		if m.Path == path {
+			return m
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) openStore(m module.Version) (Store, error) {
+	if w.store != nil {
+		return w.store, nil
+	}
+	if w.settings.OpenStore == nil {
+		return nil, fmt.Errorf("module %v is not in the file system; to add it:\n\tgo mod vendor", m)
+	}
+	// What a workspace selects may be more than any of its modules does alone, so
+	// their go.sum files cannot be expected to cover it.
+	sums := Sums{Add: w.settings.Mod == "mod" || w.workFile != ""}
+	if w.workFile != "" {
+		sums.Files = append(sums.Files, w.workFile+".sum")
+	}
+	for _, main := range w.mains {
+		sums.Files = append(sums.Files, strings.TrimSuffix(main.modFile, ".mod")+".sum")
+	}
+	store, err := w.settings.OpenStore(sums)
+	if err == nil {
+		w.store = store
+	}
+	return store, err
+}
+
+// unstated is the version of a module that does not give one.
+const unstated = "1.16"
+
+func goLine(file *modfile.File) string {
+	if file.Go == nil {
+		return unstated
+	}
+	return file.Go.Version
+}
+
+// Latest returns the language version of the running Go release.
+func Latest() string {
+	// A development build is "devel go1.27-0123abc Mon Jan 2...".
+	release, _, _ := strings.Cut(strings.TrimPrefix(runtime.Version(), "devel "), " ")
+	return version.Lang(release)
+}
+
+// language turns the version in a go line into a language version. A later
+// patch release is no obstacle, since it is the same language.
+func language(who, goLine string) (string, error) {
+	lang := version.Lang("go" + goLine)
+	if version.Compare(lang, Latest()) > 0 {
+		return "", fmt.Errorf("%s requires go >= %s (running %s)", who, goLine, runtime.Version())
+	}
+	return lang, nil
+}

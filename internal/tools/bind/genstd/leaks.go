@@ -1,0 +1,252 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"go/types"
+	"go/version"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graftgo/graft/internal/tools/bind"
+)
+
+// leakPackages are the packages that get escape facts: those that are called
+// often enough for an allocation to matter. None may depend on net or os/user,
+// whose code changes with cgo.
+var leakPackages = strings.Fields(`
+	bufio bytes container/heap container/list container/ring context
+	crypto/md5 crypto/sha1 crypto/sha256 crypto/sha512 crypto/subtle
+	encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json
+	errors fmt hash/adler32 hash/crc32 hash/crc64 hash/maphash html image image/color io log
+	math/big math/rand math/rand/v2 net/netip net/url os path path/filepath reflect regexp
+	sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`)
+
+// A flow is where a parameter goes: the least level of dereference at which it
+// reaches the heap, and then each result.
+type flow []byte
+
+// never is above every level, so that the minimum of two flows covers both.
+const never = 0xff
+
+func (f flow) add(to, level int) { f[to] = min(f[to], byte(min(level, 9))) }
+
+func (f flow) String() string {
+	word := make([]byte, len(f))
+	for i, level := range f {
+		if word[i] = '0' + level; level == never {
+			word[i] = '-'
+		}
+	}
+	return string(word[:1]) + strings.TrimRight(string(word[1:]), "-")
+}
+
+// A funcName is a package's path and a name as [bind.Name] gives it.
+type funcName struct{ pkg, name string }
+
+// facts holds the flows of each function's parameters, the receiver first. A
+// function about which nothing good is known has no entry.
+type facts map[funcName][]flow
+
+// intersect keeps in f only what also holds in g.
+func (f facts) intersect(g facts) {
+	for name, flows := range f {
+		other := g[name]
+		if !slices.EqualFunc(flows, other, func(a, b flow) bool { return len(a) == len(b) }) {
+			delete(f, name)
+			continue
+		}
+		for i, flow := range flows {
+			for to := range flow {
+				flow[to] = min(flow[to], other[i][to])
+			}
+		}
+	}
+}
+
+func writeLeaks(ctx context.Context) error {
+	for i, r := range releases {
+		loader := &bind.Loader{Dir: os.TempDir()}
+		var all facts
+		for _, plat := range platforms {
+			f, err := analyze(ctx, loader, plat.env(r.toolchain))
+			if err != nil {
+				return err
+			}
+			if all == nil {
+				all = f
+			}
+			all.intersect(f)
+		}
+
+		// Every toolchain gets one file, and ignores it unless it is the very one.
+		var constraints []string
+		if i > 0 {
+			constraints = append(constraints, version.Lang(r.toolchain))
+		}
+		if i+1 < len(releases) {
+			constraints = append(constraints, "!"+version.Lang(releases[i+1].toolchain))
+		}
+		text, err := leakFile(r, strings.Join(constraints, " && "), all).Bytes()
+		if err != nil {
+			return err
+		}
+		name := "leaks_" + strings.ReplaceAll(version.Lang(r.toolchain), ".", "") + ".go"
+		if err := os.WriteFile(filepath.Join("internal/table", name), text, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func leakFile(r release, constraint string, all facts) *bind.File {
+	lines := make(map[string][]string)
+	for fn, flows := range all {
+		line := fn.name
+		for _, f := range flows {
+			line += " " + f.String()
+		}
+		lines[fn.pkg] = append(lines[fn.pkg], line)
+	}
+	var names []string
+	for _, plat := range platforms {
+		names = append(names, plat.os+"/"+plat.arch)
+	}
+
+	f := &bind.File{Package: "table", Constraint: constraint}
+	f.Printf("const leakToolchain = %q\n", r.toolchain)
+	f.Printf("var leakPlatforms = %#v\n", names)
+	f.Printf("var leakTable = []packageLeaks{")
+	for _, path := range slices.Sorted(maps.Keys(lines)) {
+		slices.Sort(lines[path])
+		f.Printf("{%q, `\n%s\n`},", path, strings.Join(lines[path], "\n"))
+	}
+	f.Printf("}")
+	return f
+}
+
+// analyze returns what the compiler finds in one configuration.
+func analyze(ctx context.Context, loader *bind.Loader, env []string) (facts, error) {
+	pkgs, err := loader.Load(ctx, env, leakPackages...)
+	if err != nil {
+		return nil, err
+	}
+	_, output, err := loader.Go(ctx, env, append([]string{"build", "-gcflags=-m"}, leakPackages...)...)
+	if err != nil {
+		return nil, err
+	}
+	said := diagnostics(string(output))
+
+	all := make(facts)
+	for _, p := range pkgs {
+		for _, fn := range exportedFuncs(p.Types) {
+			sig := fn.Signature()
+			params := slices.Collect(sig.Params().Variables())
+			if sig.Recv() != nil {
+				params = slices.Insert(params, 0, sig.Recv())
+			}
+			flows, useful := make([]flow, len(params)), false
+			for i, v := range params {
+				pos := loader.Fset.Position(v.Pos())
+				key := fmt.Sprintf("%s %s:%d:%d", p.Path, filepath.Base(pos.Filename), pos.Line, pos.Column)
+				flows[i] = paramFlow(v, sig.Results(), said[key])
+				useful = useful || hasPointers(v.Type()) && flows[i][0] > 0
+			}
+			if useful {
+				all[funcName{p.Path, bind.Name(fn)}] = flows
+			}
+		}
+	}
+	return all, nil
+}
+
+var diagnosticRE = regexp.MustCompile(`^(.+\.go):(\d+:\d+): (.*)`)
+
+// diagnostics indexes the compiler's messages by "package file:line:column".
+// The go command shortens directories in more than one way, so the key has none;
+// messages about inlined files of the same name are told apart by theirs.
+func diagnostics(output string) map[string][]string {
+	said := make(map[string][]string)
+	var pkg string
+	for line := range strings.Lines(output) {
+		if path, ok := strings.CutPrefix(line, "# "); ok {
+			pkg = strings.TrimSpace(path)
+		} else if m := diagnosticRE.FindStringSubmatch(line); m != nil {
+			if dir, file := filepath.Split(m[1]); strings.HasSuffix(filepath.ToSlash(dir), "src/"+pkg+"/") {
+				key := pkg + " " + file + ":" + m[2]
+				said[key] = append(said[key], strings.TrimSpace(m[3]))
+			}
+		}
+	}
+	return said
+}
+
+// paramFlow reads the flow of v from the messages at its position.
+func paramFlow(v *types.Var, results *types.Tuple, messages []string) flow {
+	f := slices.Repeat(flow{never}, 1+results.Len())
+	if !hasPointers(v.Type()) {
+		return f
+	}
+	if messages == nil {
+		f.add(0, 0)
+	}
+	for _, msg := range messages {
+		var result string
+		var level int
+		if _, err := fmt.Sscanf(msg, "leaking param: "+v.Name()+" to result %s level=%d", &result, &level); err == nil {
+			f.add(1+resultIndex(results, result), level)
+		} else if msg == "leaking param content: "+v.Name() {
+			f.add(0, 1) // at least 1; the message does not say how much more
+		} else if msg != v.Name()+" does not escape" {
+			f.add(0, 0) // "leaking param", "moved to heap", or something new
+		}
+	}
+	return f
+}
+
+// resultIndex returns the index of the result that the compiler calls name, or
+// -1, which makes the flow one to the heap.
+func resultIndex(results *types.Tuple, name string) int {
+	for i := range results.Len() {
+		if name == results.At(i).Name() && name != "_" || name == "~r"+strconv.Itoa(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+// exportedFuncs returns the functions and concrete methods of pkg that loaded
+// code can call in compiled form.
+func exportedFuncs(pkg *types.Package) []*types.Func {
+	var funcs []*types.Func
+	for _, name := range pkg.Scope().Names() {
+		switch obj := pkg.Scope().Lookup(name).(type) {
+		case *types.Func:
+			funcs = append(funcs, obj)
+		case *types.TypeName:
+			if named, ok := obj.Type().(*types.Named); ok && named.TypeParams() == nil {
+				funcs = slices.AppendSeq(funcs, named.Methods())
+			}
+		}
+	}
+	return slices.DeleteFunc(funcs, func(fn *types.Func) bool {
+		return !fn.Exported() || fn.Signature().TypeParams() != nil
+	})
+}
+
+func hasPointers(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Info()&(types.IsBoolean|types.IsNumeric) == 0
+	case *types.Array:
+		return t.Len() > 0 && hasPointers(t.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return hasPointers(f.Type()) })
+	}
+	return true
+}

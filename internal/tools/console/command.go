@@ -1,0 +1,180 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/graftgo/graft/inspect"
+	"github.com/graftgo/graft/internal/source/srcfs"
+	"github.com/graftgo/graft/internal/tools/disasm"
+	"github.com/graftgo/graft/internal/tools/repl"
+)
+
+// A command is a line that starts with a colon.
+type command struct {
+	name, operand, summary string
+	run                    func(*Console, context.Context, repl.Input) error
+}
+
+func commands() []command {
+	return []command{
+		{"type", "EXPR", "print the type of an expression without running it, or a type's methods", (*Console).typeOf},
+		{"inspect", "EXPR", "draw a value or a type as it is in memory", (*Console).inspect},
+		{"asm", "FUNC", "list the machine code of a function, a method or a closure", (*Console).asm},
+		{"time", "CODE", "evaluate, and say how long it took to compile and to run", (*Console).time},
+		{"load", "FILE", "evaluate a file as one input", (*Console).load},
+		{"help", "", "print this", (*Console).help},
+		{"quit", "", "leave, as Ctrl-D does", nil},
+	}
+}
+
+func isCommand(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), ":") }
+
+// cutCommand returns the name of the command that text starts with, if any. It
+// replaces that with spaces, so that columns in messages are those that were typed.
+func cutCommand(text string) (name, rest string) {
+	if !isCommand(text) {
+		return "", text
+	}
+	word := strings.Fields(text)[0]
+	if name = word[1:]; name == "" {
+		name = "help"
+	}
+	return name, strings.Replace(text, word, strings.Repeat(" ", len(word)), 1)
+}
+
+// findCommand accepts any prefix of a name. The first match wins.
+func findCommand(name string) (command, bool) {
+	for _, cmd := range commands() {
+		if strings.HasPrefix(cmd.name, name) {
+			return cmd, true
+		}
+	}
+	return command{}, false
+}
+
+// takesCode reports whether the operand of a command is Go, and so may go on for lines.
+func takesCode(name string) bool {
+	cmd, _ := findCommand(name)
+	return cmd.operand != "" && cmd.operand != "FILE"
+}
+
+func (c *Console) command(ctx context.Context, name string, in repl.Input) error {
+	cmd, ok := findCommand(name)
+	if !ok {
+		return fmt.Errorf("unknown command :%s; :help lists them", name)
+	} else if (cmd.operand == "") != (strings.TrimSpace(in.Text) == "") {
+		return errors.New(strings.TrimSpace("usage: :" + cmd.name + " " + cmd.operand))
+	}
+	return cmd.run(c, ctx, in)
+}
+
+func (c *Console) help(context.Context, repl.Input) error {
+	fmt.Fprint(c.out, "Type Go: expressions, statements, declarations or a whole file. Packages are\n",
+		"imported on first use, and any name can be declared again.\n\n")
+	for _, cmd := range commands() {
+		fmt.Fprintf(c.out, "  %-14s %s\n", ":"+cmd.name+" "+cmd.operand, cmd.summary)
+	}
+	fmt.Fprint(c.out, "\nTab completes. Ctrl-C stops what is running, or drops what has been typed.\n")
+	return nil
+}
+
+func (c *Console) typeOf(ctx context.Context, in repl.Input) error {
+	text, err := c.session.TypeOf(ctx, in)
+	if err == nil {
+		fmt.Fprintln(c.out, text)
+	}
+	return err
+}
+
+// lastValues evaluates an input for the sake of the expression that it ends in.
+func (c *Console) lastValues(ctx context.Context, in repl.Input) (values []repl.Value, err error) {
+	err = c.evaluate(ctx, in, func(r repl.Result) {
+		if r.Last {
+			values = r.Values
+		}
+	})
+	if err == nil && values == nil {
+		err = errors.New("that has no value")
+	}
+	return values, err
+}
+
+func (c *Console) inspect(ctx context.Context, in repl.Input) error {
+	in.Address = true
+	values, err := c.lastValues(ctx, in)
+	if err != nil {
+		return err
+	}
+	for _, v := range values {
+		var view inspect.View
+		switch p := reflect.ValueOf(v.Value); {
+		case v.IsType:
+			view = inspect.Type(p.Type().Elem())
+		case v.Interface:
+			view = inspect.Interface(v.Value)
+		case p.IsValid():
+			view = inspect.Value(p.Elem().Interface())
+		default:
+			view = inspect.Value(nil)
+		}
+		fmt.Fprintln(c.out, strings.TrimRight(view.String(), "\n"))
+	}
+	return nil
+}
+
+func (c *Console) asm(ctx context.Context, in repl.Input) error {
+	values, err := c.lastValues(ctx, in)
+	if err != nil {
+		return err
+	}
+	fn := reflect.ValueOf(values[0].Value)
+	if fn.Kind() != reflect.Func || fn.IsNil() {
+		return fmt.Errorf("%s is not a function that can be called", formatValue(values[0]))
+	}
+	listing, err := disasm.Func(fn.Pointer())
+	if err == nil {
+		fmt.Fprintln(c.out, strings.TrimRight(listing, "\n"))
+	}
+	return err
+}
+
+func (c *Console) time(ctx context.Context, in repl.Input) error {
+	start := time.Now()
+	prog, err := c.session.Compile(ctx, in)
+	if err != nil {
+		return err
+	}
+	compiled := time.Now()
+	var printing time.Duration
+	err = c.run(ctx, prog, func(r repl.Result) {
+		start := time.Now()
+		c.print(r)
+		printing += time.Since(start)
+	})
+	ran := time.Since(compiled) - printing
+	fmt.Fprintf(c.out, "compiled in %v, ran in %v\n", roughly(compiled.Sub(start)), roughly(ran))
+	return err
+}
+
+// roughly rounds d to three digits.
+func roughly(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
+func (c *Console) load(ctx context.Context, in repl.Input) error {
+	name := strings.Trim(strings.TrimSpace(in.Text), `"`)
+	text, err := srcfs.Tree{}.ReadText(name)
+	if err != nil {
+		return err
+	}
+	return c.evaluate(ctx, repl.Input{Name: name, Text: string(text)}, c.print)
+}

@@ -1,0 +1,194 @@
+package gotest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/graftgo/graft/internal/compiler/asm/native"
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/modfetch"
+)
+
+// Tests often run their own executable again, with arguments and an environment
+// of their choosing, to have a process to work on. So a test binary has to be a
+// file. It is a link to this executable, and a file beside it says what to test:
+//
+//	pkg.test          started with the testing package's flags alone
+//	pkg.test.job      a job, in JSON
+//	pkg.test.errors   written by the binary if the package does not compile
+const (
+	jobSuffix    = ".job"
+	errorsSuffix = ".errors"
+)
+
+// A job is all that a test binary needs to load its package.
+type job struct {
+	Target  load.Target
+	WorkDir string // where "graft test" was run, which errors are relative to
+	Env     goenv.Env
+	Build   goenv.Build
+
+	CheckOnly bool // there are no test files, so nothing may run
+}
+
+// A binary is a test binary, as its parent sees it.
+type binary struct {
+	name, dir string
+	checkOnly bool
+}
+
+func (j *job) config(cfg Config, progress io.Writer) *load.Config {
+	return &load.Config{
+		Host:     cfg.Host,
+		Fset:     cfg.Fset,
+		Unsafe:   true,
+		Assemble: native.Assemble,
+		Tags:     j.Build.Tags,
+		Linker:   j.Build.Linker,
+		Modules:  modfetch.Settings(j.Env, j.Build, progress),
+	}
+}
+
+func exeSuffix() string {
+	if runtime.GOOS == "windows" {
+		return ".exe"
+	}
+	return ""
+}
+
+// IsBinary reports whether this process is a test binary that [Main] started.
+// The command must ask before it looks at its arguments, and call Main if so.
+func IsBinary() bool { return binaryName() != "" }
+
+func binaryName() string {
+	exe, _ := os.Executable()
+	for _, name := range []string{exe, os.Args[0]} {
+		if strings.HasSuffix(name, ".test"+exeSuffix()) {
+			if _, err := os.Stat(name + jobSuffix); err == nil {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// runBinary is the life of a test binary.
+func runBinary(name string, cfg Config) int {
+	err := runJob(name+jobSuffix, cfg)
+	if err == nil {
+		return 0
+	}
+	if os.WriteFile(name+errorsSuffix, []byte(err.Error()), 0o666) != nil {
+		fmt.Fprintln(cfg.Stderr, err)
+	}
+	return 1
+}
+
+func runJob(file string, cfg Config) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var j job
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	prog, err := j.load(cfg)
+	if err != nil || j.CheckOnly {
+		return err
+	}
+	return cfg.Run(prog, os.Args)
+}
+
+func (j *job) load(cfg Config) (_ *load.Program, err error) {
+	if here, wdErr := os.Getwd(); wdErr == nil && os.Chdir(j.WorkDir) == nil {
+		defer func() {
+			if back := os.Chdir(here); err == nil {
+				err = back
+			}
+		}()
+	}
+	tests, err := j.config(cfg, io.Discard).Tests(context.Background(), j.Target)
+	if err != nil {
+		return nil, err
+	}
+	main, err := generate(tests)
+	if err != nil {
+		return nil, err
+	}
+	return tests.Load(main)
+}
+
+// A workshop is a temporary directory in which test binaries are made.
+type workshop struct {
+	dir  string
+	made int
+}
+
+// newWorkshop must run before any process is started, which could inherit the
+// copy of the executable while that is open for writing, and so make it busy.
+func newWorkshop() (*workshop, error) {
+	exe, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "graft-test-")
+	if err != nil {
+		return nil, err
+	}
+	w := &workshop{dir: dir}
+	if w.dir, err = filepath.Abs(dir); err == nil {
+		err = linkOrCopy(exe, w.master())
+	}
+	if err != nil {
+		os.RemoveAll(dir)
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *workshop) master() string { return filepath.Join(w.dir, "graft") }
+
+func (w *workshop) remove() { os.RemoveAll(w.dir) }
+
+// make makes the test binary for a job, and returns its name.
+func (w *workshop) make(importPath string, j job) (string, error) {
+	w.made++
+	name := filepath.Join(w.dir, strconv.Itoa(w.made), path.Base(importPath)+".test"+exeSuffix())
+	data, err := json.Marshal(j)
+	if err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(filepath.Dir(name), 0o777); err != nil {
+		return "", err
+	}
+	return name, errors.Join(linkOrCopy(w.master(), name), os.WriteFile(name+jobSuffix, data, 0o666))
+}
+
+func linkOrCopy(from, to string) error {
+	// Windows cannot remove a link to a program that is running.
+	if runtime.GOOS != "windows" && os.Link(from, to) == nil {
+		return nil
+	}
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o777)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, src)
+	return errors.Join(err, dst.Close())
+}

@@ -1,0 +1,171 @@
+// Package gotest is "graft test", all but the compiling.
+//
+// The command reads each package's tests and imports, which fetches missing
+// modules and finds the failures that "go test" calls setup failures. Then it
+// starts a process in the package's directory, which checks, compiles and runs
+// the tests. Several run at once, and their results come out in order.
+package gotest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"go/token"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/load"
+)
+
+// A Config connects the package to a compiler.
+type Config struct {
+	Host load.Importer  // of the packages that [Imports] returns
+	Fset *token.FileSet // the host's
+
+	// Run compiles a program and gives it this process, in which it sees args
+	// as os.Args. An error means that it could not be compiled.
+	Run func(prog *load.Program, args []string) error
+
+	Stdout, Stderr io.Writer // nil means the process's own
+}
+
+// Main runs "graft test" with the arguments that follow those words, and
+// returns its exit status. In a test binary it runs that binary's tests instead.
+func Main(args []string, cfg Config) int {
+	cfg.Stdout = cmp.Or[io.Writer](cfg.Stdout, os.Stdout)
+	cfg.Stderr = cmp.Or[io.Writer](cfg.Stderr, os.Stderr)
+	if name := binaryName(); name != "" {
+		return runBinary(name, cfg)
+	}
+
+	env := goenv.Read()
+	o := newOptions()
+	if err := o.parse(env, args); errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(cfg.Stderr, "usage: graft test [FLAGS] [PACKAGES] [FLAGS] [-args ARGS]")
+		o.flags.SetOutput(cfg.Stderr)
+		goenv.PrintDefaults(o.flags)
+		return 2
+	} else if err != nil {
+		fmt.Fprintf(cfg.Stderr, "graft test: %v\nRun 'graft test -h' for the flags.\n", err)
+		return 2
+	}
+
+	// Outlive an interrupt long enough to stop the tests and tidy up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	s := &session{options: o, cfg: cfg, job: job{Env: env, Build: o.build}}
+	if err := s.testAll(ctx); err != nil {
+		fmt.Fprintf(cfg.Stderr, "graft test: %v\n", err)
+		return 1
+	}
+	if !s.failed.Load() {
+		return 0
+	}
+	if o.patterns != nil && !o.json {
+		fmt.Fprintln(cfg.Stdout, "FAIL")
+	}
+	return 1
+}
+
+// A session is one run of the command.
+type session struct {
+	*options
+	cfg    Config
+	job    job // what all jobs have in common
+	failed atomic.Bool
+}
+
+func (s *session) testAll(ctx context.Context) (err error) {
+	if s.job.WorkDir, err = os.Getwd(); err != nil {
+		return err
+	}
+	out := &console{stdout: s.cfg.Stdout, stderr: s.cfg.Stderr}
+	loader := s.job.config(s.cfg, out)
+	targets, err := s.match(ctx, loader)
+	if err != nil {
+		return err
+	}
+	shop, err := newWorkshop()
+	if err != nil {
+		return err
+	}
+	defer shop.remove()
+
+	if s.bench != "" {
+		s.jobs = 1 // benchmarks need a quiet machine
+	}
+	slots := make(chan struct{}, s.jobs)
+	var running sync.WaitGroup
+	defer running.Wait()
+	seen := make(map[string]bool)
+	for _, target := range targets {
+		slots <- struct{}{}
+		if s.failFast && s.failed.Load() {
+			break
+		}
+		tests, err := loader.Tests(ctx, target)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if seen[tests.ImportPath] {
+			tests.Release()
+			<-slots
+			continue
+		}
+		seen[tests.ImportPath] = true
+
+		r := s.newReport(tests.ImportPath, out.next())
+		var bin *binary
+		if err == nil {
+			bin, err = s.prepare(shop, target, tests)
+		}
+		running.Go(func() {
+			if err != nil {
+				r.notBuilt("setup", err.Error())
+			} else {
+				s.run(ctx, r, bin)
+			}
+			if r.close(); r.action == "fail" {
+				s.failed.Store(true)
+			}
+			<-slots
+		})
+	}
+	return nil
+}
+
+func (s *session) match(ctx context.Context, loader *load.Config) ([]load.Target, error) {
+	patterns := s.patterns
+	if patterns == nil {
+		patterns = []string{"."}
+	}
+	targets, unmatched, err := loader.Match(ctx, patterns...)
+	for _, pattern := range unmatched {
+		fmt.Fprintf(s.cfg.Stderr, "graft test: warning: %q matched no packages\n", pattern)
+	}
+	if err == nil && targets == nil {
+		err = errors.New("no packages to test")
+	}
+	return targets, err
+}
+
+// prepare makes the test binary of a package.
+func (s *session) prepare(shop *workshop, target load.Target, tests *load.Tests) (*binary, error) {
+	defer tests.Release()
+	if _, err := generate(tests); err != nil {
+		return nil, err
+	}
+	j := s.job
+	j.Target, j.CheckOnly = target, tests.Internal == nil && tests.External == nil
+	name, err := shop.make(tests.ImportPath, j)
+	return &binary{name, tests.Dir, j.CheckOnly}, err
+}
