@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/process/guard"
-	"github.com/graftgo/graft/internal/source/load"
-	"github.com/graftgo/graft/internal/source/srcfs"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
 
@@ -68,14 +65,15 @@ type Engine struct {
 // support, it returns an error that says so.
 func New(cfg Config) (*Engine, error) {
 	e, err := engine.New(engine.Config{
-		Imports: cfg.Imports,
-		Unsafe:  cfg.Unsafe,
-		Process: cfg.Process,
+		Imports:  cfg.Imports,
+		Unsafe:   cfg.Unsafe,
+		Process:  cfg.Process,
+		ListUses: true,
 		Runtime: guard.Config{
 			Stdin:   cfg.Stdin,
 			Stdout:  cfg.Stdout,
 			Stderr:  cfg.Stderr,
-			Args:    slices.Clone(cfg.Args),
+			Args:    cfg.Args,
 			OnError: cfg.OnError,
 		},
 	})
@@ -86,30 +84,15 @@ func New(cfg Config) (*Engine, error) {
 	return &Engine{e, session}, nil
 }
 
-// Load compiles the package in a directory of fsys, with the source packages of
-// fsys that it imports, and then runs their initialisers as if under [Engine.Do].
-// Each call makes a fresh instance with variables of its own.
-//
-// Mistakes in the source are reported one to a line, as file:line:col: message.
-// If Load fails, whatever the initialisers started has been stopped and the
-// engine is as it was. If ctx ends while it compiles, Load returns at once. It does
-// not use fsys after it has returned.
+// Load is [Engine.Compile] and then [Program.Start], with the engine's settings. Each
+// call makes a fresh instance with variables of its own. If it fails, the engine
+// is as it was.
 func (e *Engine) Load(ctx context.Context, fsys fs.FS, dir string) (*Package, error) {
-	if fsys == nil {
-		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrInvalid}
-	}
-	lent, endLoan := srcfs.Lend(fsys)
-	defer endLoan()
-	p, err := e.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
-		return cfg.FS(ctx, lent, dir)
-	})
+	prog, err := e.Compile(ctx, fsys, dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Init(ctx); err != nil {
-		return nil, err
-	}
-	return &Package{p}, nil
+	return prog.Start(ctx, Options{})
 }
 
 // Do calls fn on the calling goroutine, guarding the loaded code that it runs.

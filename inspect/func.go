@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/process/closures"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
@@ -53,7 +52,7 @@ func Func(f any) *FuncView {
 	v.Static = v.BlockSize == 0
 
 	var w walker
-	for _, c := range closures.Lookup(entry) {
+	for _, c := range goabi.Captures(entry) {
 		v.Captures = append(v.Captures, w.capture(record, c))
 	}
 	for off := wordSize; v.Captures == nil && off < v.BlockSize && len(v.Words) < maxCells; off += wordSize {
@@ -63,7 +62,7 @@ func Func(f any) *FuncView {
 	return v
 }
 
-func (w *walker) capture(record unsafe.Pointer, c closures.Capture) Capture {
+func (w *walker) capture(record unsafe.Pointer, c goabi.Capture) Capture {
 	if c.ByRef {
 		p := *(*unsafe.Pointer)(unsafe.Add(record, c.Offset))
 		value := format(reflect.NewAt(c.Type, p).Elem())
@@ -105,7 +104,7 @@ func (v *FuncView) draw() *diagram.Diagram {
 		d.Notef("It captures nothing, so all values of this function share one funcval.")
 	case v.Captures != nil:
 	case v.Code.Loaded:
-		d.Notef("Graft has no record of this closure's captures: its package is closed. These are the words of its block of %d bytes.", v.BlockSize)
+		d.Notef("Graft has no record of this closure's captures. These are the words of its block of %d bytes.", v.BlockSize)
 	default:
 		d.Notef("gc compiled this closure. The runtime knows its code, and that it is in a block of %d bytes. "+
 			"It does not know the captures' names or types, which of them are references, or how many of these words they use.", v.BlockSize)

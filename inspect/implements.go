@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
@@ -59,8 +59,8 @@ func requirePair(caller string, t, iface reflect.Type) {
 	}
 }
 
-func judge(want goabi.Method, own, ofPointer []goabi.Method) (verdict Verdict, found string) {
-	matches := func(m goabi.Method) bool {
+func judge(want abi.Method, own, ofPointer []abi.Method) (verdict Verdict, found string) {
+	matches := func(m abi.Method) bool {
 		return m.Name == want.Name && m.PkgPath == want.PkgPath && m.Type == want.Type
 	}
 	if slices.ContainsFunc(own, matches) {

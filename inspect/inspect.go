@@ -24,12 +24,9 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/graftgo/graft/internal/process/closures"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
-
-func init() { closures.Wanted = true }
 
 // A View is what a function of this package has found. Its String method draws it.
 type View interface {

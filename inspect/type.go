@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
@@ -101,12 +102,12 @@ func maskBit(t reflect.Type, word uintptr) byte {
 }
 
 // methodSet returns the methods of t, with the unexported ones.
-func methodSet(t reflect.Type) (set []goabi.Method) {
+func methodSet(t reflect.Type) (set []abi.Method) {
 	if t.Kind() != reflect.Interface {
 		return goabi.Methods(t)
 	}
 	for m := range t.Methods() {
-		set = append(set, goabi.Method{Name: m.Name, PkgPath: m.PkgPath, Type: m.Type})
+		set = append(set, abi.Method{Name: m.Name, PkgPath: m.PkgPath, Type: m.Type})
 	}
 	return set
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/bind"
 	"github.com/graftgo/graft/std"
 	"github.com/graftgo/graft/std/command"
@@ -32,7 +33,7 @@ func TestAgainstGOROOT(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	imp, err := hostpkg.NewImporter(token.NewFileSet(), command.Packages())
+	imp, err := hosttest.NewImporter(token.NewFileSet(), command.Packages())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -271,7 +272,7 @@ func BenchmarkImport(b *testing.B) {
 		b.Run(use, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				imp, err := hostpkg.NewImporter(token.NewFileSet(), std.All())
+				imp, err := hosttest.NewImporter(token.NewFileSet(), std.All())
 				if err == nil {
 					_, err = imp.For(files).Import(path)
 				}

@@ -62,11 +62,11 @@ func (o *explainOptions) explain(names []string) (*explain.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	prog, err := o.load(p.engine.LoadConfig(), names)
+	prog, err := o.load(p.compiler.LoadConfig(), names)
 	if err != nil {
 		return nil, err
 	}
-	return explain.Program(context.Background(), prog, p.engine.CompileConfig(), o.Options)
+	return explain.Program(context.Background(), prog, p.compiler, o.Options)
 }
 
 func (o *explainOptions) write(report *explain.Report) error {

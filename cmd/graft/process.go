@@ -21,7 +21,7 @@ import (
 
 // A process is this process, about to be handed to a program.
 type process struct {
-	engine           *engine.Engine // nil once the program is compiled
+	compiler         *engine.Compiler // nil once the program is compiled
 	guarded          bool
 	restoreCollector func()
 
@@ -36,8 +36,7 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
 	imports = withFunc(imports, "runtime/debug", "ReadBuildInfo", p.readBuildInfo)
 	imports = withFunc(imports, "os", "Executable", p.executablePath)
-	var err error
-	p.engine, err = engine.New(engine.Config{
+	e, err := engine.New(engine.Config{
 		Imports: append(imports, inspectPackage),
 		Runtime: guard.Config{OnError: die},
 		Unsafe:  true,
@@ -47,7 +46,11 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 
 		InspectOnImport: true,
 	})
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	p.compiler = e.NewCompiler()
+	return p, nil
 }
 
 // withFunc returns packages with fn in place of a function of one of them.
@@ -75,7 +78,7 @@ func (p *process) executablePath() (string, error) {
 
 // start compiles a program, and leaves it in steps. It runs once the command has returned.
 func (p *process) start(source engine.Source) error {
-	pkg, err := p.engine.Compile(context.Background(), func(cfg *load.Config) (*load.Program, error) {
+	compiled, err := p.compiler.Compile(context.Background(), func(cfg *load.Config) (*load.Program, error) {
 		prog, err := source(cfg)
 		if err != nil {
 			return nil, err
@@ -83,6 +86,10 @@ func (p *process) start(source engine.Source) error {
 		p.origin, p.imports = prog.Origin, prog.HostImports
 		return prog, restartFor(p.origin.GODEBUG)
 	})
+	if err != nil {
+		return err
+	}
+	pkg, err := compiled.Link(guard.Config{})
 	if err != nil {
 		return err
 	}
@@ -96,12 +103,16 @@ func (p *process) start(source engine.Source) error {
 	if err := applyGODEBUG(p.origin.GODEBUG, p.imports); err != nil {
 		return err
 	}
-	p.engine = nil
+	p.compiler = nil
 	steps = append(steps, p.handOver)
 	if p.guarded {
 		steps = append(steps, func() { die(pkg.Init(context.Background())) }, runtime.UnlockOSThread, func() { pkg.Adopt(main) })
 	} else {
-		steps = append(steps, pkg.Inits()...)
+		inits, err := pkg.Inits()
+		if err != nil {
+			return err
+		}
+		steps = append(steps, inits...)
 		steps = append(steps, runtime.UnlockOSThread, main)
 	}
 	return nil

@@ -16,10 +16,8 @@ func test(_ *verb, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
-	cfg := p.engine.LoadConfig()
 	return gotest.Main(args, gotest.Config{
-		Host: cfg.Host,
-		Fset: cfg.Fset,
+		Load: p.compiler.LoadConfig(),
 		Run: func(prog *load.Program, args []string) error {
 			p.arg0, p.args = args[0], args[1:]
 			return p.start(func(*load.Config) (*load.Program, error) { return prog, nil })

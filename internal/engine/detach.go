@@ -8,13 +8,13 @@ import (
 // detach runs compile on a goroutine of its own, so that the caller can leave as soon
 // as the context ends. Parsing and type checking cannot be interrupted at will, and
 // one large declaration may keep them busy for a second. The goroutine stops at its
-// next chance, and until then keeps the next load waiting.
-func detach(ctx context.Context, compile func() (*Package, error)) (*Package, error) {
+// next chance.
+func detach(ctx context.Context, compile func() (*Program, error)) (*Program, error) {
 	if ctx.Done() == nil {
 		return compile() // this goroutine has the warmer stack
 	}
 	type outcome struct {
-		pkg   *Package
+		prog  *Program
 		err   error
 		panic any // of the host's file system, which the host may mean to recover
 	}
@@ -26,19 +26,16 @@ func detach(ctx context.Context, compile func() (*Package, error)) (*Package, er
 			select {
 			case done <- out:
 			case <-ctx.Done():
-				if out.pkg != nil {
-					out.pkg.release()
-				}
 			}
 		}()
-		out.pkg, out.err = compile()
+		out.prog, out.err = compile()
 	}()
 	select {
 	case out := <-done:
 		if out.panic != nil {
 			panic(out.panic)
 		}
-		return out.pkg, out.err
+		return out.prog, out.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -1,5 +1,9 @@
-// Package engine joins the loader, the compiler and the run-time support, and
-// owns the life of each loaded package.
+// Package engine joins the compiler to the process, and owns the life of each
+// instance.
+//
+//	Engine.Compile   source -> Program      nothing runs, and the process is untouched
+//	Program.Link     Program -> Package     a fresh instance, with code and variables of its own
+//	Package.Init                            its initialisers
 //
 // Package graft is its public face. The command uses it directly, for what an
 // embedder has no use for: files of the operating system, downloaded modules,
@@ -9,17 +13,15 @@ package engine
 import (
 	"context"
 	"errors"
-	"go/token"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compiler/compile"
-	"github.com/graftgo/graft/internal/process/closures"
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/source/hostpkg"
-	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A Config is graft.Config, and a little more.
@@ -30,27 +32,26 @@ type Config struct {
 	Process bool
 	Debug   compile.Debug
 
+	// ListUses says that each program is to list the host's symbols that it mentions.
+	ListUses bool
+
 	// Sole says that the engine will compile one program, which is to have the
 	// process for good. It needs Process.
 	Sole bool
 
 	// InspectOnImport says that the host links package inspect only to grant it, so
-	// a program that does not import it needs no record of its closures.
+	// a program that does not import it needs no description of its closures.
 	InspectOnImport bool
 }
 
 // An Engine is safe for concurrent use.
 type Engine struct {
 	cfg     Config
+	catalog *hostpkg.Catalog
 	runtime *guard.Engine
 
-	// One load compiles at a time, as each adds to the importer's packages. The
-	// lock is a channel so that a context can end the wait for it.
-	compiling chan struct{}
-	fset      *token.FileSet
-	importer  *hostpkg.Importer
-
 	mu       sync.Mutex
+	idle     []*Compiler           // see Compile
 	packages map[*Package]struct{} // nil once the engine is closed
 }
 
@@ -59,109 +60,34 @@ func New(cfg Config) (*Engine, error) {
 	if err := compile.Check(); err != nil {
 		return nil, err
 	}
-	if r := cfg.Runtime; cfg.Process && (r.Stdin != nil || r.Stdout != nil || r.Stderr != nil || r.Args != nil) {
-		return nil, errors.New("Config.Process gives loaded code the process's streams and arguments, so Stdin, Stdout, Stderr and Args must be unset")
+	if err := goabi.Check(); err != nil {
+		return nil, err
 	}
-	fset := token.NewFileSet()
-	importer, err := hostpkg.NewImporter(fset, cfg.Imports)
+	if err := cfg.checkStreams(cfg.Runtime); err != nil {
+		return nil, err
+	}
+	catalog, err := hostpkg.NewCatalog(cfg.Imports, goabi.Methods)
 	if err != nil {
 		return nil, err
 	}
 	return &Engine{
-		cfg:       cfg,
-		runtime:   guard.NewEngine(cfg.Runtime),
-		compiling: make(chan struct{}, 1),
-		fset:      fset,
-		importer:  importer,
-		packages:  make(map[*Package]struct{}),
+		cfg:      cfg,
+		catalog:  catalog,
+		runtime:  guard.NewEngine(cfg.Runtime),
+		packages: make(map[*Package]struct{}),
 	}, nil
 }
 
-// LoadConfig returns the settings for loading a program that e can compile.
-// Outside a [Source] they may be used only while nothing else uses e.
-func (e *Engine) LoadConfig() *load.Config {
-	cfg := &load.Config{Host: e.importer, Fset: e.fset, Unsafe: e.cfg.Unsafe}
-	if e.cfg.Unsafe {
-		cfg.Assemble = assembly.Assemble
+// checkStreams refuses streams and arguments that code without guards would ignore.
+func (cfg *Config) checkStreams(r guard.Config) error {
+	if cfg.Process && (r.Stdin != nil || r.Stdout != nil || r.Stderr != nil || r.Args != nil) {
+		return errors.New("Config.Process gives loaded code the process's streams and arguments, so Stdin, Stdout, Stderr and Args must be unset")
 	}
-	return cfg
+	return nil
 }
 
-// CompileConfig returns the settings for compiling, without guards, a program that
-// is not to be run. They may be used only while nothing else uses e.
-func (e *Engine) CompileConfig() compile.Config {
-	return compile.Config{Importer: e.importer, Debug: e.cfg.Debug, HostEntry: assembly.HostEntry}
-}
-
-// configFor returns the settings for compiling p, which is to be run.
-func (e *Engine) configFor(p *Package) compile.Config {
-	cfg := e.CompileConfig()
-	if !e.cfg.Process {
-		cfg.Instance = p.instance
-	}
-	return cfg
-}
-
-// Exclusive calls fn while nothing else is being loaded or compiled, so that it
-// may use the settings from [Engine.LoadConfig] and the types that they lead to.
-func (e *Engine) Exclusive(ctx context.Context, fn func() error) error {
-	select {
-	case e.compiling <- struct{}{}:
-		defer func() { <-e.compiling }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if e.closed() {
-		return guard.ErrClosed
-	}
-	return fn()
-}
-
-// A Source loads a program. It may add to the settings that it is given.
-type Source func(*load.Config) (*load.Program, error)
-
-// Compile loads and compiles a program. Nothing of it has run yet. If the context
-// ends, Compile returns at once, though source may still be running.
-func (e *Engine) Compile(ctx context.Context, source Source) (*Package, error) {
-	return detach(ctx, func() (p *Package, err error) {
-		err = e.Exclusive(ctx, func() error {
-			p, err = e.compile(ctx, source)
-			return err
-		})
-		return p, err
-	})
-}
-
-func (e *Engine) compile(ctx context.Context, source Source) (*Package, error) {
-	prog, err := source(e.LoadConfig())
-	if err != nil {
-		return nil, err
-	}
-	defer prog.Release()
-
-	p := &Package{
-		engine:      e,
-		instance:    e.runtime.NewInstance(),
-		path:        prog.Root.Path,
-		hostImports: prog.HostImports,
-	}
-	cfg := e.configFor(p)
-	cfg.Sole = e.cfg.Sole
-	if closures.Wanted && (!e.cfg.InspectOnImport || slices.Contains(prog.HostImports, closures.Reader)) {
-		cfg.Observer = compile.RecordClosures()
-	}
-	if p.image, err = compile.Program(ctx, prog, cfg); err != nil {
-		return nil, err
-	}
-	if err = p.instance.Err(); err == nil {
-		err = e.adopt(p)
-	}
-	if err != nil {
-		p.release()
-		return nil, err
-	}
-	return p, nil
-}
+// Imports returns the host packages that loaded code may import.
+func (e *Engine) Imports() []*host.Package { return e.cfg.Imports }
 
 func (e *Engine) closed() bool {
 	e.mu.Lock()
@@ -169,7 +95,7 @@ func (e *Engine) closed() bool {
 	return e.packages == nil
 }
 
-func (e *Engine) adopt(p *Package) error {
+func (e *Engine) register(p *Package) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.packages == nil {
@@ -192,7 +118,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error { return e.runtime.Do(
 func (e *Engine) Close() {
 	e.mu.Lock()
 	packages := slices.Collect(maps.Keys(e.packages))
-	e.packages = nil
+	e.packages, e.idle = nil, nil
 	e.mu.Unlock()
 
 	e.runtime.Close()

@@ -6,8 +6,9 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/image"
 )
 
 // A Package is one instance of a compiled program. It is safe for concurrent use.
@@ -18,7 +19,7 @@ type Package struct {
 
 	// Both of these lead to the program's data, and are nil once it is released.
 	mu       sync.Mutex
-	image    *compile.Image
+	image    *image.Image
 	instance *guard.Instance
 }
 
@@ -26,7 +27,7 @@ type Package struct {
 func (p *Package) Path() string { return p.path }
 
 // parts returns nils if the package has been released.
-func (p *Package) parts() (*compile.Image, *guard.Instance) {
+func (p *Package) parts() (*image.Image, *guard.Instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.image, p.instance
@@ -34,31 +35,45 @@ func (p *Package) parts() (*compile.Image, *guard.Instance) {
 
 // Inits is Init for a caller that wants no frame of Graft's under the initialisers:
 // it readies the host's packages, and returns the functions to call. The package
-// must be open and have no guards.
-func (p *Package) Inits() []func() {
-	image, _ := p.parts()
-	p.engine.importer.OnImport(p.hostImports...)
-	return image.Inits()
+// must have no guards.
+func (p *Package) Inits() ([]func(), error) {
+	p.engine.catalog.OnImport(p.hostImports...)
+	return p.inits()
+}
+
+// inits returns the initialisers of the object that was linked last.
+func (p *Package) inits() ([]func(), error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.image == nil {
+		return nil, guard.ErrClosed
+	}
+	return p.image.Inits(), nil
 }
 
 // Init runs the initialisers on the calling goroutine. If they fail, the
 // package is closed.
 func (p *Package) Init(ctx context.Context) error {
-	image, _ := p.parts()
-	if image == nil {
-		return guard.ErrClosed
+	inits, err := p.Inits()
+	if err != nil {
+		return err
 	}
 	e := p.engine
-	e.importer.OnImport(p.hostImports...)
 	if e.cfg.Process {
-		image.Init()
+		callAll(inits)
 		return nil
 	}
-	err := e.Do(ctx, image.Init)
+	err = e.Do(ctx, func() { callAll(inits) })
 	if err != nil {
 		e.retire(false, p)
 	}
 	return err
+}
+
+func callAll(funcs []func()) {
+	for _, fn := range funcs {
+		fn()
+	}
 }
 
 // Adopt calls fn as if the package, which must be open, had started the calling
@@ -82,14 +97,17 @@ func (p *Package) Lookup(name string) (reflect.Value, error) {
 	return v, nil
 }
 
+// Addr returns where a symbol of an inspected program lies.
+func (p *Package) Addr(id object.SymbolID) uintptr { return p.image.Addr(id) }
+
 // Close waits for the calls in flight, stops what is left and releases the code.
 func (p *Package) Close(ctx context.Context) error {
-	image, instance := p.parts()
-	if image == nil {
+	img, instance := p.parts()
+	if img == nil {
 		return nil
 	}
 	err := p.engine.runtime.WaitCalls(ctx)
-	instance.Evict(image.Contains)
+	instance.Evict(img.Contains)
 	p.engine.retire(err != nil, p)
 	return err
 }
@@ -101,6 +119,7 @@ func (p *Package) release() {
 	if p.image != nil {
 		p.image.Release()
 		p.instance.EndIterators() // those that had to wait for a goroutine that is stuck
+		p.instance.Release()
 		p.image, p.instance = nil, nil
 	}
 }

@@ -5,9 +5,7 @@ import (
 	"go/types"
 	"reflect"
 
-	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compiler/compile"
-	"github.com/graftgo/graft/internal/process/closures"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -16,26 +14,43 @@ import (
 // lives as long as its engine.
 type Session struct {
 	pkg      *Package
+	loader   *Compiler
 	compiler *compile.Session
+
+	// The lock is a channel, so that a context can end the wait for it.
+	compiling chan struct{}
 }
 
 // NewSession returns a session that has no programs.
 func (e *Engine) NewSession() (*Session, error) {
-	p := &Package{engine: e, instance: e.runtime.NewInstance(), path: "main"}
-	cfg := e.configFor(p)
-	if closures.Wanted {
-		cfg.Observer = compile.RecordClosures()
-	}
-	compiler, err := compile.NewSession(cfg)
+	p, err := e.newPackage("main", guard.Config{}, true)
 	if err != nil {
 		return nil, err
 	}
-	p.image = compiler.Image()
-	return &Session{p, compiler}, e.adopt(p)
+	loader := e.NewCompiler()
+	cfg := loader.CompileConfig()
+	cfg.ListUses = false
+	cfg.DescribeClosures = linksInspect()
+	return &Session{pkg: p, loader: loader, compiler: compile.NewSession(cfg), compiling: make(chan struct{}, 1)}, nil
 }
 
-// Imports returns the host packages that loaded code may import.
-func (e *Engine) Imports() []*host.Package { return e.cfg.Imports }
+// LoadConfig returns the settings for loading the session's programs. They, and the
+// types that they lead to, may be used only under [Session.Exclusive].
+func (s *Session) LoadConfig() *load.Config { return s.loader.LoadConfig() }
+
+// Exclusive calls fn while nothing else is being loaded or compiled for the session.
+func (s *Session) Exclusive(ctx context.Context, fn func() error) error {
+	select {
+	case s.compiling <- struct{}{}:
+		defer func() { <-s.compiling }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if s.pkg.engine.closed() {
+		return guard.ErrClosed
+	}
+	return fn()
+}
 
 // An Addition is a program that a session has compiled.
 type Addition struct {
@@ -44,29 +59,30 @@ type Addition struct {
 	Entry reflect.Value
 }
 
-// Add compiles prog, which lists only the packages that are new, under
-// [Engine.Exclusive]. Each key of aliases is a variable of prog that is to share the
+// Add compiles and links prog, which lists only the packages that are new, under
+// [Session.Exclusive]. Each key of aliases is a variable of prog that is to share the
 // memory of an earlier one. Entry names a function that the root exports, if any.
 func (s *Session) Add(ctx context.Context, prog *load.Program, aliases map[*types.Var]*types.Var, entry string) (Addition, error) {
-	p := s.pkg
-	p.mu.Lock() // so that the image is not released meanwhile
-	defer p.mu.Unlock()
-	if p.image == nil {
-		return Addition{}, guard.ErrClosed
-	}
 	for v, earlier := range aliases {
 		s.compiler.Alias(v, earlier)
 	}
-	if err := s.compiler.Add(ctx, prog); err != nil {
+	result, err := s.compiler.Add(ctx, prog)
+	if err != nil {
 		return Addition{}, err
 	}
-	init := s.compiler.Init()
+	if err := s.pkg.link(result); err != nil {
+		return Addition{}, err
+	}
+	inits, err := s.pkg.inits()
+	if err != nil {
+		return Addition{}, err
+	}
 	added := Addition{Init: func() {
-		p.engine.importer.OnImport(prog.HostImports...)
-		init()
+		s.pkg.engine.catalog.OnImport(result.Object.HostImports...)
+		callAll(inits)
 	}}
-	added.Entry, _ = p.image.Lookup(entry)
-	return added, p.instance.Err()
+	added.Entry, _ = s.pkg.Lookup(entry)
+	return added, nil
 }
 
 // Run calls fn as [Package.Init] calls initialisers, but a failure closes nothing.

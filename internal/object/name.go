@@ -1,4 +1,3 @@
-// Package object has what the compiler and the process agree on about compiled code.
 package object
 
 import (
@@ -19,4 +18,13 @@ func Prefix(path string) string {
 		}
 	}
 	return s.String()
+}
+
+// SplitSymbol takes a linker's name apart: "a.b/c.(*T).M" is "a.b/c" and "(*T).M".
+// The prefix of a name without a dot is the whole name.
+func SplitSymbol(name string) (prefix, local string) {
+	// The linker escapes any dot in the last element of an import path.
+	dir := strings.LastIndexByte(name, '/') + 1
+	last, local, _ := strings.Cut(name[dir:], ".")
+	return name[:dir] + last, local
 }

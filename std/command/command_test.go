@@ -7,12 +7,12 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 )
 
 // These run before the test's flags are parsed and any test has imported anything.
 var (
-	imp, impErr  = hostpkg.NewImporter(token.NewFileSet(), Packages())
+	imp, impErr  = hosttest.NewImporter(token.NewFileSet(), Packages())
 	flagAtStart  = flag.Lookup("quickchecks")
 	varsAtStart  = pattern("/debug/vars")
 	pprofAtStart = pattern("/debug/pprof/heap")

@@ -3,7 +3,7 @@ package amd64
 import (
 	"runtime"
 
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // The prefixes that select a segment.
@@ -24,7 +24,7 @@ func (e *emitter) restoreFixed() {
 	// A SIB byte with neither base nor index makes the displacement absolute.
 	const rexWR, useSIB, noBaseOrIndex = 0x4c, 0x04, 0x25
 	e.bytes(rexWR, opLoad.code, byte(gReg&7)<<3|useSIB, noBaseOrIndex)
-	e.Refer(link.Absolute32, e.rt.ThreadLocal, 0)
+	e.Refer(object.Absolute32, e.rt.ThreadLocal, 0)
 	e.int32(0)
 	if runtime.GOOS == "windows" {
 		// There the slot only points to the word that holds g.

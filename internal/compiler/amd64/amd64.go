@@ -8,11 +8,12 @@ package amd64
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // Features are the extensions that code may use. The zero value is plain x86-64.
@@ -34,6 +35,7 @@ var (
 // New returns the back end for a processor with the given features.
 func New(cpu Features) *emit.ISA {
 	return &emit.ISA{
+		Features: fmt.Sprintf("%+v", cpu),
 		Target: ir.Target{
 			IntArgs: len(intArgs), FloatArgs: len(floatArgs),
 			Has:      cpu.has,
@@ -45,8 +47,8 @@ func New(cpu Features) *emit.ISA {
 			IntScratch: scratch, FloatScratch: floatScratch,
 			Constrain: cpu.constrain,
 		},
-		Arch: link.Arch{CallReach: reach, AddressReach: reach, Fill: int3, Veneer: veneer, Patch: patch},
-		Emit: func(code *regalloc.Code, rt *emit.Runtime) *link.Func { return emitFunc(cpu, code, rt) },
+		Arch: object.Arch{CallReach: reach, AddressReach: reach, Fill: int3, Veneer: veneer, Patch: patch},
+		Emit: func(code *regalloc.Code, rt *emit.Runtime) *emit.Func { return emitFunc(cpu, code, rt) },
 	}
 }
 
@@ -71,9 +73,9 @@ func veneer(target uintptr) []byte {
 }
 
 // patch completes a CALL or a JMP, or a LEA, which becomes a MOV to load the address instead.
-func patch(text []byte, pc uintptr, kind link.RelocKind, target uintptr, indirect bool) {
+func patch(text []byte, pc uintptr, kind object.RelocKind, target uintptr, indirect bool) {
 	end := uintptr(5)
-	if kind == link.Address {
+	if kind == object.Address {
 		if end = 7; indirect {
 			text[1] = opLoad.code
 		}

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 func assemble(encode func(encoder)) (text []byte) {
@@ -251,9 +251,9 @@ func TestFixedInstructions(t *testing.T) {
 
 func TestPatch(t *testing.T) {
 	const pc, target = 0x5000, 0x4000
-	check(t, func(e encoder) { e.callRelative(); patch(*e.buf, pc, link.Call, target, false) }, x86asm.CALL, x86asm.Rel(target-pc-5))
+	check(t, func(e encoder) { e.callRelative(); patch(*e.buf, pc, object.Call, target, false) }, x86asm.CALL, x86asm.Rel(target-pc-5))
 	address := func(indirect bool) func(encoder) {
-		return func(e encoder) { e.inst(opLea, 8, r9, at(rip, 0)); patch(*e.buf, pc, link.Address, target, indirect) }
+		return func(e encoder) { e.inst(opLea, 8, r9, at(rip, 0)); patch(*e.buf, pc, object.Address, target, indirect) }
 	}
 	check(t, address(false), x86asm.LEA, x86asm.R9, decoded(0, at(rip, target-pc-7)))
 	check(t, address(true), x86asm.MOV, x86asm.R9, decoded(8, at(rip, target-pc-7)))

@@ -7,8 +7,8 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A frame, from high addresses to low:
@@ -46,7 +46,7 @@ const (
 
 var emitters = sync.Pool{New: func() any { return new(emitter) }}
 
-func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
+func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *emit.Func {
 	e := emitters.Get().(*emitter)
 	e.cpu, e.rt = cpu, rt
 	e.Start(code)
@@ -77,19 +77,19 @@ func (e *emitter) Prologue() {
 	barrier, context := emit.Needs(e.Code.Func)
 	e.frameSize = frame.Locals + frame.OutArgs
 	e.framed = e.frameSize > 0 || frame.Calls || barrier
-	if frame.Calls || barrier || e.spDelta() >= goabi.StackSmall {
+	if frame.Calls || barrier || e.spDelta() >= abi.StackSmall {
 		e.checkStack(context)
 	}
 	if !e.framed {
 		return
 	}
 	e.pushBP()
-	e.Set(goabi.PCSP, 8)
+	e.Set(abi.PCSP, 8)
 	e.move(bp, sp)
 	if e.frameSize > 0 {
 		e.aluImm(aluSub, 8, direct(sp), e.frameSize)
 	}
-	e.Set(goabi.PCSP, int32(e.spDelta()))
+	e.Set(abi.PCSP, int32(e.spDelta()))
 	e.clear(e.local(frame.Pinned.From), int64(frame.Pinned.To-frame.Pinned.From))
 }
 
@@ -99,9 +99,9 @@ func (e *emitter) checkStack(context bool) {
 	entry, grow := e.Here(), e.NewLabel()
 	// A preemption here could consume the request that failed the check, and
 	// newstack would then double a stack that is not full.
-	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
+	e.Set(abi.PCUnsafe, abi.UnsafePoint)
 	lowest := sp
-	if excess := e.spDelta() - goabi.StackSmall; e.spDelta() > goabi.StackBig {
+	if excess := e.spDelta() - abi.StackSmall; e.spDelta() > abi.StackBig {
 		lowest = scratch
 		e.move(scratch, sp)
 		e.aluImm(aluSub, 8, direct(scratch), excess)
@@ -110,9 +110,9 @@ func (e *emitter) checkStack(context bool) {
 		lowest = scratch
 		e.inst(opLea, 8, scratch, at(sp, -excess))
 	}
-	e.alu(aluCmp, 8, lowest, at(gReg, goabi.GStackGuard0))
+	e.alu(aluCmp, 8, lowest, at(gReg, abi.GStackGuard0))
 	e.jumpTo(ccBE, grow)
-	e.Set(goabi.PCUnsafe, goabi.SafePoint)
+	e.Set(abi.PCUnsafe, abi.SafePoint)
 
 	e.Later(func() {
 		eachArg := func(visit func(n size, r reg, m operand)) {
@@ -122,15 +122,15 @@ func (e *emitter) checkStack(context bool) {
 		}
 		e.Bind(grow)
 		e.At(e.EntryPos())
-		e.Set(goabi.PCSP, 0)
-		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-		e.Set(goabi.PCStackMap, regalloc.EntryMap)
+		e.Set(abi.PCSP, 0)
+		e.Set(abi.PCUnsafe, abi.UnsafePoint)
+		e.Set(abi.PCStackMap, regalloc.EntryMap)
 		eachArg(func(n size, r reg, m operand) { e.store(n, m, r) })
 		e.call(e.rt.Morestack(context))
 		eachArg(e.load)
 		e.jumpTo(always, entry)
-		e.Set(goabi.PCUnsafe, goabi.SafePoint)
-		e.Set(goabi.PCSP, int32(e.spDelta()))
+		e.Set(abi.PCUnsafe, abi.SafePoint)
+		e.Set(abi.PCSP, int32(e.spDelta()))
 	})
 }
 
@@ -139,21 +139,21 @@ func (e *emitter) epilogue() {
 		if e.frameSize > 0 {
 			e.aluImm(aluAdd, 8, direct(sp), e.frameSize)
 		}
-		e.Set(goabi.PCSP, 8)
+		e.Set(abi.PCSP, 8)
 		e.popBP()
-		e.Set(goabi.PCSP, 0)
+		e.Set(abi.PCSP, 0)
 	}
 	e.ret()
-	e.Set(goabi.PCSP, int32(e.spDelta()))
+	e.Set(abi.PCSP, int32(e.spDelta()))
 }
 
 func (e *emitter) call(fn *ir.Symbol) {
-	e.Refer(link.Call, fn, 0)
+	e.Refer(object.Call, fn, 0)
 	e.callRelative()
 }
 
 func (e *emitter) address(r reg, sym *ir.Symbol, addend int64) {
-	e.Refer(link.Address, sym, addend)
+	e.Refer(object.Address, sym, addend)
 	e.inst(opLea, 8, r, at(rip, 0))
 }
 
@@ -225,7 +225,7 @@ func (e *emitter) Make(r reg, v *ir.Value) {
 
 func (e *emitter) TestBarrier(on label) {
 	e.address(scratch, e.rt.WriteBarrier, 0)
-	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
+	e.Set(abi.PCUnsafe, abi.UnsafePoint)
 	e.aluImm(aluCmp, 4, at(scratch, 0), 0)
 	e.jumpTo(ccNE, on)
 }

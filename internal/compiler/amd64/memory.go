@@ -2,7 +2,7 @@ package amd64
 
 import (
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // pointee returns the memory at the address v, which is in r or else in the frame.
@@ -50,7 +50,7 @@ func (e *emitter) Memory(in *inst) {
 	case ir.OpZero:
 		e.clear(e.pointee(v.Args[0], in.Src[0]), v.Sym.Layout.Size)
 	case ir.OpDepth:
-		e.load(8, dst, at(gReg, goabi.GStackHi))
+		e.load(8, dst, at(gReg, abi.GStackHi))
 		e.alu(aluSub, 8, dst, direct(sp))
 	case ir.OpAtomicSwap:
 		e.inst(opXchg, sizeOf(v), dst, e.effective(in))

@@ -6,7 +6,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 type inst = regalloc.Inst
@@ -75,7 +75,7 @@ func (e *emitter) Check(in *inst) {
 		} else {
 			e.aluArg(aluCmp, 8, regs[0], in)
 		}
-		e.panicIf(intConds[fails], v, e.rt.Helpers[goabi.PanicBounds], func() {
+		e.panicIf(intConds[fails], v, e.rt.Helpers[abi.PanicBounds], func() {
 			for i, arg := range v.Args {
 				if regs[i] == noReg {
 					regs[i] = scratch

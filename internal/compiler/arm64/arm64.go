@@ -9,12 +9,13 @@ package arm64
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // Features are the extensions that code may use. The zero value is plain Armv8.0.
@@ -42,6 +43,7 @@ func sixteenFrom(first reg) (regs []reg) {
 // New returns the back end for a processor with the given features.
 func New(cpu Features) *emit.ISA {
 	return &emit.ISA{
+		Features: fmt.Sprintf("%+v", cpu),
 		Target: ir.Target{
 			IntArgs: len(intArgs), FloatArgs: len(floatArgs),
 			Has:              func(ir.Op, ir.Type) bool { return true },
@@ -54,8 +56,8 @@ func New(cpu Features) *emit.ISA {
 			IntScratch: scratch, FloatScratch: floatScratch,
 			Constrain: cpu.constrain,
 		},
-		Arch: link.Arch{CallReach: 1<<27 - 16, AddressReach: 1<<32 - 2*page, Veneer: veneer, Patch: patch},
-		Emit: func(code *regalloc.Code, rt *emit.Runtime) *link.Func { return emitFunc(cpu, code, rt) },
+		Arch: object.Arch{CallReach: 1<<27 - 16, AddressReach: 1<<32 - 2*page, Veneer: veneer, Patch: patch},
+		Emit: func(code *regalloc.Code, rt *emit.Runtime) *emit.Func { return emitFunc(cpu, code, rt) },
 	}
 }
 
@@ -90,12 +92,12 @@ const (
 
 // patch completes a BL or a B, or an ADRP and the word after it, which adds the rest of
 // the address or loads from there.
-func patch(text []byte, pc uintptr, kind link.RelocKind, target uintptr, indirect bool) {
+func patch(text []byte, pc uintptr, kind object.RelocKind, target uintptr, indirect bool) {
 	first := binary.LittleEndian.Uint32(text)
 	dst := reg(first & 31)
 	text = text[:0]
 	e := encoder{&text}
-	if kind == link.Call {
+	if kind == object.Call {
 		const distance = 1<<26 - 1 // the field that holds it
 		e.word(relative(first &^ distance).to(int64(target) - int64(pc)))
 		return

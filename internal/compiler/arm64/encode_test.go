@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/arch/arm64/arm64asm"
 
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 func assemble(encode func(encoder)) (text []byte) {
@@ -251,7 +251,7 @@ func TestRelatives(t *testing.T) {
 }
 
 func TestPatch(t *testing.T) {
-	try := func(first uint32, kind link.RelocKind, target uintptr, indirect bool, want string) {
+	try := func(first uint32, kind object.RelocKind, target uintptr, indirect bool, want string) {
 		t.Helper()
 		check(t, func(e encoder) {
 			e.word(first)
@@ -259,10 +259,10 @@ func TestPatch(t *testing.T) {
 			patch(*e.buf, 0x10ffc, kind, target, indirect)
 		}, "%s", want)
 	}
-	try(uint32(opBl), link.Call, 0x20000, false, "bl .+0xf004; .word 0x0")
-	try(uint32(opBl)&^(1<<31), link.Call, 0x20000, false, "b .+0xf004; .word 0x0")
-	try(opAdrp|21, link.Address, 0xfffe0fff, false, "adrp x21, .+0xfffd0000; add x21, x21, #0xfff")
-	try(opAdrp|21, link.Address, 0xf008, true, "adrp x21, .+0xfffffffffffff000; ldr x21, [x21,#8]")
+	try(uint32(opBl), object.Call, 0x20000, false, "bl .+0xf004; .word 0x0")
+	try(uint32(opBl)&^(1<<31), object.Call, 0x20000, false, "b .+0xf004; .word 0x0")
+	try(opAdrp|21, object.Address, 0xfffe0fff, false, "adrp x21, .+0xfffd0000; add x21, x21, #0xfff")
+	try(opAdrp|21, object.Address, 0xf008, true, "adrp x21, .+0xfffffffffffff000; ldr x21, [x21,#8]")
 	check(t, func(e encoder) { *e.buf = veneer(0x1000)[:12] }, "ldr x16, .+0x8; br x16; .word 0x1000")
 }
 

@@ -4,7 +4,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A frame, from high addresses to low:
@@ -30,7 +30,7 @@ const (
 	minFrame = 2 * linkSize
 )
 
-func (e *emitter) local(off int32) address       { return at(sp, e.frameSize-goabi.PtrSize+int64(off)) }
+func (e *emitter) local(off int32) address       { return at(sp, e.frameSize-abi.PtrSize+int64(off)) }
 func (e *emitter) spillWord(v *ir.Value) address { return e.local(e.Code.Frame.Spills[v.ID]) }
 
 func (e *emitter) Prologue() {
@@ -41,7 +41,7 @@ func (e *emitter) Prologue() {
 		return
 	}
 	e.frameSize = (minFrame + content + 15) &^ 15
-	if calls || e.frameSize >= goabi.StackSmall {
+	if calls || e.frameSize >= abi.StackSmall {
 		e.checkStack(context)
 	}
 	e.openFrame(e.frameSize)
@@ -53,33 +53,33 @@ func (e *emitter) Prologue() {
 func (e *emitter) openFrame(n int64) {
 	if n <= maxPush {
 		e.push(lr, n)
-		e.Set(goabi.PCSP, int32(n))
-		e.store(8, fp, at(sp, -goabi.PtrSize))
+		e.Set(abi.PCSP, int32(n))
+		e.store(8, fp, at(sp, -abi.PtrSize))
 	} else {
 		e.offset(scratch, sp, -n)
 		// A preemption would build its frame over what has been stored.
-		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-		e.pair(store, fp, lr, scratch, -goabi.PtrSize)
+		e.Set(abi.PCUnsafe, abi.UnsafePoint)
+		e.pair(store, fp, lr, scratch, -abi.PtrSize)
 		e.move(sp, scratch)
-		e.Set(goabi.PCUnsafe, goabi.SafePoint)
-		e.Set(goabi.PCSP, int32(n))
+		e.Set(abi.PCUnsafe, abi.SafePoint)
+		e.Set(abi.PCSP, int32(n))
 	}
-	e.offset(fp, sp, -goabi.PtrSize)
+	e.offset(fp, sp, -abi.PtrSize)
 }
 
 func (e *emitter) epilogue() {
 	switch n := e.frameSize; {
 	case n > maxPush:
 		e.offset(scratch, sp, n)
-		e.pair(load, fp, lr, sp, -goabi.PtrSize)
+		e.pair(load, fp, lr, sp, -abi.PtrSize)
 		e.move(sp, scratch)
 	case n > 0:
-		e.load(8, fp, at(sp, -goabi.PtrSize))
+		e.load(8, fp, at(sp, -abi.PtrSize))
 		e.pop(lr, n)
 	}
-	e.Set(goabi.PCSP, 0)
+	e.Set(abi.PCSP, 0)
 	e.ret()
-	e.Set(goabi.PCSP, int32(e.frameSize))
+	e.Set(abi.PCSP, int32(e.frameSize))
 }
 
 // checkStack grows the stack if the frame does not fit. The runtime also makes
@@ -88,10 +88,10 @@ func (e *emitter) checkStack(context bool) {
 	entry, grow := e.Here(), e.NewLabel()
 	// A preemption here could consume the request that failed the check, and
 	// newstack would then double a stack that is not full.
-	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-	e.load(8, scratch, at(gReg, goabi.GStackGuard0))
+	e.Set(abi.PCUnsafe, abi.UnsafePoint)
+	e.load(8, scratch, at(gReg, abi.GStackGuard0))
 	lowest := sp
-	if excess := e.frameSize - goabi.StackSmall; e.frameSize > goabi.StackBig {
+	if excess := e.frameSize - abi.StackSmall; e.frameSize > abi.StackBig {
 		lowest = temp
 		e.movImm(8, temp, excess)
 		e.addSP(opSubs, temp, sp, temp)
@@ -102,21 +102,21 @@ func (e *emitter) checkStack(context bool) {
 	}
 	e.addSP(opSubs, zr, lowest, scratch)
 	e.jumpTo(when(ccLS), grow)
-	e.Set(goabi.PCUnsafe, goabi.SafePoint)
+	e.Set(abi.PCUnsafe, abi.SafePoint)
 
 	e.Later(func() {
 		e.Bind(grow)
 		e.At(e.EntryPos())
-		e.Set(goabi.PCSP, 0)
-		e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
-		e.Set(goabi.PCStackMap, regalloc.EntryMap)
+		e.Set(abi.PCSP, 0)
+		e.Set(abi.PCUnsafe, abi.UnsafePoint)
+		e.Set(abi.PCStackMap, regalloc.EntryMap)
 		e.transferArgs(store)
 		e.move(r3, lr) // morestack puts it back
 		e.call(e.rt.Morestack(context))
 		e.transferArgs(load)
 		e.jumpTo(always, entry)
-		e.Set(goabi.PCUnsafe, goabi.SafePoint)
-		e.Set(goabi.PCSP, int32(e.frameSize))
+		e.Set(abi.PCUnsafe, abi.SafePoint)
+		e.Set(abi.PCSP, int32(e.frameSize))
 	})
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 type emitter struct {
@@ -31,7 +31,7 @@ const (
 var emitters = sync.Pool{New: func() any { return new(emitter) }}
 
 // emitFunc starts again if the function turns out to be huge, which few are.
-func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *link.Func {
+func emitFunc(cpu Features, code *regalloc.Code, rt *emit.Runtime) *emit.Func {
 	e := emitters.Get().(*emitter)
 	if e.function(cpu, code, rt); e.PC() >= nearReach {
 		e = &emitter{huge: true}
@@ -57,12 +57,12 @@ func (e *emitter) align(n int32) {
 }
 
 func (e *emitter) call(fn *ir.Symbol) {
-	e.Refer(link.Call, fn, 0)
+	e.Refer(object.Call, fn, 0)
 	e.word(uint32(opBl))
 }
 
 func (e *emitter) address(r reg, sym *ir.Symbol, addend int64) {
-	e.Refer(link.Address, sym, addend)
+	e.Refer(object.Address, sym, addend)
 	e.word(opAdrp | orZero(r))
 	e.addImm(opAdd, 8, r, r, 0)
 }
@@ -122,7 +122,7 @@ func (e *emitter) literal(bits int64) label {
 
 func (e *emitter) TestBarrier(on label) {
 	e.address(scratch, e.rt.WriteBarrier, 0)
-	e.Set(goabi.PCUnsafe, goabi.UnsafePoint)
+	e.Set(abi.PCUnsafe, abi.UnsafePoint)
 	e.load(4, scratch, at(scratch, 0))
 	e.jumpTo(whenZero(4, scratch).not(), on)
 }
@@ -153,7 +153,7 @@ func (e *emitter) panicIf(j relative, v *ir.Value, fn *ir.Symbol, setUp func()) 
 		e.openFrame(minFrame)
 		e.call(fn)
 		e.trap()
-		e.Set(goabi.PCSP, 0)
+		e.Set(abi.PCSP, 0)
 	}))
 }
 

@@ -2,7 +2,7 @@ package arm64
 
 import (
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // pointee returns the memory at the address v, which is in r or else in the frame.
@@ -46,7 +46,7 @@ func (e *emitter) Memory(in *inst) {
 	case ir.OpZero:
 		e.clear(e.pointee(v.Args[0], in.Src[0]), v.Sym.Layout.Size)
 	case ir.OpDepth:
-		e.load(8, dst, at(gReg, goabi.GStackHi))
+		e.load(8, dst, at(gReg, abi.GStackHi))
 		e.move(temp, sp)
 		e.alu(opSub, 8, dst, dst, temp)
 	case ir.OpAtomicLoad, ir.OpAtomicSwap, ir.OpAtomicAdd, ir.OpAtomicCAS:

@@ -6,7 +6,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 type inst = regalloc.Inst
@@ -71,7 +71,7 @@ func (e *emitter) Check(in *inst) {
 	case ir.OpPanicIf:
 		e.panicIf(e.test(in), v, v.Sym, nil)
 	case ir.OpBoundsCheck:
-		e.panicIf(when(e.compare(in, emit.OutOfBounds(v))), v, e.rt.Helpers[goabi.PanicBounds], func() { e.reportBounds(in) })
+		e.panicIf(when(e.compare(in, emit.OutOfBounds(v))), v, e.rt.Helpers[abi.PanicBounds], func() { e.reportBounds(in) })
 	}
 }
 

@@ -1,9 +1,9 @@
 package compile
 
 import (
-	"errors"
 	"fmt"
 	"go/token"
+	"maps"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -12,33 +12,41 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/opt"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
-// A backEnd turns functions into machine code on several goroutines. The code
-// comes out in the order in which the functions went in.
+// A backEnd turns functions into machine code on several goroutines.
 type backEnd struct {
 	isa     *emit.ISA
 	runtime *emit.Runtime
 	debug   Debug
-	observe func(*regalloc.Code, *link.Func)
+	observe func(*regalloc.Code, *emit.Func)
 	guards  opt.GuardChecker // under debug.Verify
 
 	queue   chan *task
-	tasks   []*task
 	workers sync.WaitGroup
 	spare   int // workers that may yet be started
+
+	// done has the functions that are in no object yet. A task is complete once wait has returned.
+	done  map[*ir.Symbol]*task
+	added int
 }
 
+// A task is one function on its way through the back end.
 type task struct {
-	sym     *ir.Symbol
+	rank    int // how many went in before it
 	pos     token.Position
 	job     opt.Job
 	objects []ir.Object
-	code    *link.Func
+	code    *emit.Func
 	err     error
 }
 
+func newBackEnd(isa *emit.ISA, runtime *emit.Runtime, debug Debug, observe func(*regalloc.Code, *emit.Func)) *backEnd {
+	return &backEnd{isa: isa, runtime: runtime, debug: debug, observe: observe, done: make(map[*ir.Symbol]*task)}
+}
+
+// start must come before add, and again after each wait.
 func (b *backEnd) start() {
 	// The bound on the queue bounds the IR in memory.
 	b.queue, b.spare = make(chan *task, 256), runtime.GOMAXPROCS(0)
@@ -47,8 +55,9 @@ func (b *backEnd) start() {
 // add takes over job, whose objects have been given their placements.
 func (b *backEnd) add(job *opt.Job, objects []ir.Object) {
 	const backlog = 3 // that is worth another goroutine
-	t := &task{sym: job.F.Sym, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: *job, objects: objects}
-	b.tasks = append(b.tasks, t)
+	t := &task{rank: b.added, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: *job, objects: objects}
+	b.added++
+	b.done[job.F.Sym] = t
 	b.queue <- t
 	if b.spare > 0 && len(b.queue) >= backlog {
 		b.spare--
@@ -67,17 +76,9 @@ func (b *backEnd) wait() {
 	}
 }
 
-// take returns what has been finished since it was last called.
-func (b *backEnd) take() (funcs []*link.Func, failed []*task) {
-	for _, t := range b.tasks {
-		if t.err != nil {
-			failed = append(failed, t)
-		} else {
-			funcs = append(funcs, t.code)
-		}
-	}
-	b.tasks = nil
-	return funcs, failed
+// forget lets go of the code that has been written to an object.
+func (b *backEnd) forget(written func(*ir.Symbol) bool) {
+	maps.DeleteFunc(b.done, func(fn *ir.Symbol, _ *task) bool { return written(fn) })
 }
 
 var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Machine) }}
@@ -85,7 +86,7 @@ var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Ma
 func (b *backEnd) work(queue <-chan *task) {
 	for t := range queue {
 		allocator := allocators.Get().(*regalloc.Allocator)
-		if t.code, t.err = b.compile(&t.job, t.objects, allocator); t.err == nil && t.job.F.Release() {
+		if t.code, t.err = b.compile(t, allocator); t.err == nil && t.job.F.Release() {
 			allocators.Put(allocator)
 		}
 		t.job, t.objects = opt.Job{}, nil
@@ -95,9 +96,9 @@ func (b *backEnd) work(queue <-chan *task) {
 // maxFrame is the size of a frame from which gc refuses a function.
 const maxFrame = 1 << 30
 
-var errFrameTooLarge = errors.New("stack frame too large (>1GB)")
-
-func (b *backEnd) compile(job *opt.Job, objects []ir.Object, allocator *regalloc.Allocator) (_ *link.Func, err error) {
+// compile returns the code for t. The error is a *load.Error or an *InternalError.
+func (b *backEnd) compile(t *task, allocator *regalloc.Allocator) (_ *emit.Func, err error) {
+	job := &t.job
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &InternalError{Func: job.F.Sym.Name, Pass: job.Pass, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
@@ -106,7 +107,7 @@ func (b *backEnd) compile(job *opt.Job, objects []ir.Object, allocator *regalloc
 	if job.F.Sym.Body != nil { // which the front end goes on reading
 		job.F = job.F.Clone()
 	}
-	job.F.Objects = objects
+	job.F.Objects = t.objects
 	job.Late()
 	if b.debug.Verify && job.Guards != nil {
 		job.Pass = "guard"
@@ -115,7 +116,7 @@ func (b *backEnd) compile(job *opt.Job, objects []ir.Object, allocator *regalloc
 	job.Pass = "regalloc"
 	code := allocator.Allocate(job.F)
 	if code.Frame.Locals+code.Frame.OutArgs >= maxFrame {
-		return nil, errFrameTooLarge
+		return nil, &load.Error{Pos: t.pos, Msg: "stack frame too large (>1GB)"}
 	}
 	b.debug.afterAllocation(code, &b.isa.Machine)
 	job.Pass = "emit"

@@ -15,25 +15,28 @@ import (
 	"testing/fstest"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
 	"github.com/graftgo/graft/internal/compiler/opt"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/process/image"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/std/base"
 	"github.com/graftgo/graft/std/formats"
 )
 
 func check(t testing.TB, source string) (*load.Program, *hostpkg.Importer) {
 	t.Helper()
-	if err := compile.Check(); err != nil {
+	if err := errors.Join(compile.Check(), goabi.Check()); err != nil {
 		t.Skip(err)
 	}
 	fset := token.NewFileSet()
-	importer, err := hostpkg.NewImporter(fset, append(base.Packages(), formats.Packages()...))
+	importer, err := hosttest.NewImporter(fset, append(base.Packages(), formats.Packages()...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,14 +51,14 @@ func check(t testing.TB, source string) (*load.Program, *hostpkg.Importer) {
 // A listing is what became of one function.
 type listing struct {
 	all, loops string
-	code       *link.Func
+	code       *emit.Func
 }
 
 func listings(t *testing.T, source, settings string) map[string]listing {
 	prog, importer := check(t, source)
 	var mu sync.Mutex
 	out := make(map[string]listing)
-	observer := compile.Observer{Compiled: func(code *regalloc.Code, fn *link.Func) {
+	observer := compile.Observer{Compiled: func(code *regalloc.Code, fn *emit.Func) {
 		f, l := code.Func, listing{code: fn}
 		for v := range f.All {
 			if l.all += v.Describe() + "\n"; f.CFG().Loop(v.Block) != nil && !v.Block.Cold {
@@ -66,8 +69,8 @@ func listings(t *testing.T, source, settings string) map[string]listing {
 		defer mu.Unlock()
 		out[strings.TrimPrefix(f.Sym.Name, "codegen.")] = l
 	}}
-	cfg := compile.Config{Importer: importer, Debug: compile.ParseDebug("verify," + settings), Observer: observer}
-	if err := compile.Explain(t.Context(), prog, cfg); err != nil {
+	cfg := compile.Config{Importer: importer, Process: image.Facts{}, Debug: compile.ParseDebug("verify," + settings), Observer: observer}
+	if _, err := compile.Explain(t.Context(), prog, cfg); err != nil {
 		t.Fatal(err)
 	}
 	return out
@@ -130,12 +133,12 @@ func Set(p **int, q *int) {
 	*p = q
 }`
 	fn := listings(t, source, "")["Set"].code
-	unsafe := func(pc int32) bool { return fn.Tables.Value(goabi.PCUnsafe, pc) == goabi.UnsafePoint }
+	unsafe := func(pc int32) bool { return fn.Tables.Value(abi.PCUnsafe, pc) == abi.UnsafePoint }
 	var flag, slow int32
 	for _, r := range fn.Relocs {
 		if r.Sym.Name == "runtime.writeBarrier" {
 			flag = r.Offset
-		} else if r.Sym.Name == goabi.WriteBarrier2.String() {
+		} else if r.Sym.Name == abi.WriteBarrier2.String() {
 			slow = r.Offset
 		}
 	}
@@ -144,7 +147,7 @@ func Set(p **int, q *int) {
 	}
 	// Taking the flag's address is at most 8 bytes. The rest of the line is the test and the store.
 	end := flag + 8
-	for ; fn.Tables.Value(goabi.PCLine, end) == 3; end++ {
+	for ; fn.Tables.Value(abi.PCLine, end) == 3; end++ {
 		if !unsafe(end) {
 			t.Fatalf("offset %d is a safe point", end)
 		}
@@ -158,7 +161,7 @@ func TestFailureIsAnInternalError(t *testing.T) {
 	const source = "package codegen\nfunc F() { println(len(g())) }\nfunc g() string { return \"\" }\n"
 	for pass, observer := range map[string]compile.Observer{
 		"lower": {Observer: lower.Observer{Call: func(lower.Call) { panic("broken") }}},
-		"emit": {Compiled: func(code *regalloc.Code, _ *link.Func) {
+		"emit": {Compiled: func(code *regalloc.Code, _ *emit.Func) {
 			if code.Func.Sym.Name == "codegen.F" {
 				code.Func.Entry().Control.Args = []*ir.Value{nil}
 				code.Func.Entry().Control.Forward()
@@ -166,7 +169,7 @@ func TestFailureIsAnInternalError(t *testing.T) {
 		}},
 	} {
 		prog, importer := check(t, source)
-		_, err := compile.Program(t.Context(), prog, compile.Config{Importer: importer, Observer: observer})
+		_, err := compile.Program(t.Context(), prog, compile.Config{Importer: importer, Process: image.Facts{}, Observer: observer})
 		if e, ok := errors.AsType[*compile.InternalError](err); !ok || e.Func != "codegen.F" || !strings.HasPrefix(e.Pass, pass) {
 			t.Errorf("got %v, want an internal error in codegen.F at %s", err, pass)
 		}
@@ -183,7 +186,7 @@ func TestRefusals(t *testing.T) {
 		"illegal types for operand":      "func F() { print(struct{}{}) }",
 	} {
 		prog, importer := check(t, "package codegen\n"+source)
-		_, err := compile.Program(t.Context(), prog, compile.Config{Importer: importer})
+		_, err := compile.Program(t.Context(), prog, compile.Config{Importer: importer, Process: image.Facts{}})
 		if list, ok := err.(load.ErrorList); !ok || list[0].Pos.Line != 2 || !strings.Contains(list[0].Msg, want) {
 			t.Errorf("%s: got %v, want %q on line 2", source, err, want)
 		}
@@ -194,7 +197,7 @@ func TestCancelled(t *testing.T) {
 	prog, importer := check(t, "package codegen\nfunc F() {}")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := compile.Program(ctx, prog, compile.Config{Importer: importer}); err != context.Canceled {
+	if _, err := compile.Program(ctx, prog, compile.Config{Importer: importer, Process: image.Facts{}}); err != context.Canceled {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // MaxSize is the size in bytes from which gc refuses a type.
@@ -184,18 +185,17 @@ func (t *Type) Layout() *ir.Symbol {
 		return t.Under().Layout()
 	}
 	if t.layout == nil {
-		l := &ir.Layout{Size: t.Size(), Align: t.Align()}
+		l := &object.Layout{Size: t.Size(), Align: t.Align()}
 		if t.HasPointers() && l.Size >= maxMasked {
 			refuse("a value of type %v is too large: Graft's limit for one with pointers is %d GB", t, maxMasked>>30)
 		}
 		t.markPointers(l, 0)
-		t.layout = &ir.Symbol{Name: "layout", Layout: l}
-		t.u.layouts = append(t.u.layouts, t)
+		t.layout = &ir.Symbol{Kind: object.LayoutDescriptor, Name: "layout", Layout: l}
 	}
 	return t.layout
 }
 
-func (t *Type) markPointers(l *ir.Layout, off int64) {
+func (t *Type) markPointers(l *object.Layout, off int64) {
 	switch {
 	case !t.HasPointers():
 	case t.IsSplit():
@@ -215,7 +215,7 @@ func (t *Type) markPointers(l *ir.Layout, off int64) {
 
 // markElements is markPointers for an array. Its mask repeats every eight
 // elements, so the bytes between its two ends are copies.
-func (t *Type) markElements(l *ir.Layout, off int64) {
+func (t *Type) markElements(l *object.Layout, off int64) {
 	const ends = 32
 	n, size := t.Len(), t.Elem().Size()
 	for i := int64(0); i < n; i++ {
@@ -292,7 +292,7 @@ func (t *Type) assignRegisters(intRegs, floatRegs int) *ir.Signature {
 			}
 			place(t, pieces[first:])
 		}
-		sig.Size = alignUp(sig.Size, goabi.PtrSize)
+		sig.Size = alignUp(sig.Size, abi.PtrSize)
 		return pieces
 	}
 	sig.In = assign(t.params, true)
@@ -300,7 +300,7 @@ func (t *Type) assignRegisters(intRegs, floatRegs int) *ir.Signature {
 	for _, s := range spilled {
 		place(s.t, sig.In[s.first:s.first+len(s.t.Parts())])
 	}
-	if sig.Size = alignUp(sig.Size, goabi.PtrSize); sig.Size >= 1<<30 {
+	if sig.Size = alignUp(sig.Size, abi.PtrSize); sig.Size >= 1<<30 {
 		refuse("stack frame too large (>1GB): the arguments of %v", t)
 	}
 	return sig

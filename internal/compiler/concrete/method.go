@@ -41,9 +41,9 @@ func (m *Method) Receiver() *Type {
 // compareMethods gives the order of method tables.
 func compareMethods(x, y *Method) int {
 	if (x.Pkg == nil) != (y.Pkg == nil) {
-		return cmp.Compare(len(pathOf(x.Pkg)), len(pathOf(y.Pkg)))
+		return cmp.Compare(len(PathOf(x.Pkg)), len(PathOf(y.Pkg)))
 	}
-	return cmp.Or(cmp.Compare(x.Name, y.Name), cmp.Compare(pathOf(x.Pkg), pathOf(y.Pkg)))
+	return cmp.Or(cmp.Compare(x.Name, y.Name), cmp.Compare(PathOf(x.Pkg), PathOf(y.Pkg)))
 }
 
 // MethodIndex returns the index in t.Methods() of the method with the name of obj, or -1.
@@ -127,7 +127,7 @@ func methodSet(t *Type, indirect bool) (set []*Method) {
 			}
 			for _, m := range e.t.ownMethods() {
 				m.Path = e.path
-				if n := (name{m.Name, pathOf(m.Pkg)}); m.Pointer && !e.indirect || m.Decl != nil && m.Decl.Signature().TypeParams().Len() > 0 {
+				if n := (name{m.Name, PathOf(m.Pkg)}); m.Pointer && !e.indirect || m.Decl != nil && m.Decl.Signature().TypeParams().Len() > 0 {
 					stake(n, nil)
 				} else {
 					stake(n, m)
@@ -137,7 +137,7 @@ func methodSet(t *Type, indirect bool) (set []*Method) {
 				continue
 			}
 			for i, f := range e.t.Fields() {
-				if stake(name{f.Name, pathOf(f.Pkg)}, nil); !f.Embedded {
+				if stake(name{f.Name, PathOf(f.Pkg)}, nil); !f.Embedded {
 					continue
 				}
 				inner := embedding{f.Type, append(slices.Clip(e.path), i), e.indirect, e.several}

@@ -152,7 +152,7 @@ func (p *printer) field(f Field) {
 	}
 	n := base.named
 	// Only a symbol's name tells an embedded field apart from one whose name is its type's.
-	renamed := n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && pathOf(n.obj.Pkg()) != pathOf(f.Pkg)
+	renamed := n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && PathOf(n.obj.Pkg()) != PathOf(f.Pkg)
 	if !f.Embedded || p.link && renamed {
 		if p.link {
 			p.qualify(f.Pkg)

@@ -1,4 +1,5 @@
-// Package concrete is the compiler's view of Go types, and builds their descriptors.
+// Package concrete is the compiler's view of Go types: their layouts, calling
+// conventions, method sets and names.
 //
 // A Type is concrete: type parameters have been replaced and aliases resolved.
 // Within a Universe, identical types are one Type, so == is identity. Types are
@@ -10,7 +11,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A Type is a concrete Go type. Its methods that take a type apart look at the
@@ -41,8 +42,7 @@ type Type struct {
 	symbol   *ir.Symbol
 	sig      *ir.Signature
 	entries  []Entries // for methods, once the descriptor is needed
-	desc     *goabi.Type
-	missing  bool // so that Resolve makes it
+	equal    *ir.Symbol
 	required bool
 	checked  bool
 	hash     uint32
@@ -93,6 +93,9 @@ func (t *Type) IsLoaded() bool { return t.loaded }
 // Args returns the type arguments of a defined type.
 func (t *Type) Args() []*Type { return t.named.args[t.named.outer:] }
 
+// AllArgs returns those of the enclosing generic function too, which come first.
+func (t *Type) AllArgs() []*Type { return t.named.args }
+
 // Host returns the descriptor of a defined type that the host declares, or nil.
 func (t *Type) Host() reflect.Type {
 	if t.named == nil {
@@ -109,6 +112,9 @@ func (t *Type) Key() *Type { return t.Under().key }
 
 // Len returns the length of an array.
 func (t *Type) Len() int64 { return t.Under().length }
+
+// Dir returns the direction of a channel.
+func (t *Type) Dir() reflect.ChanDir { return t.Under().dir }
 
 // Fields returns the fields of a struct.
 func (t *Type) Fields() []Field { return t.Under().fields }
@@ -141,7 +147,7 @@ func (t *Type) IsFloat() bool { return t.Kind == reflect.Float32 || t.Kind == re
 func (t *Type) IsComplex() bool { return t.Kind == reflect.Complex64 || t.Kind == reflect.Complex128 }
 
 // IsDirect reports whether an interface holds a value of t in its data word, and not by address.
-func (t *Type) IsDirect() bool { return t.Size() == goabi.PtrSize && t.HasPointers() }
+func (t *Type) IsDirect() bool { return t.Size() == abi.PtrSize && t.HasPointers() }
 
 // Pointer returns the type *t.
 func (t *Type) Pointer() *Type {

@@ -17,11 +17,13 @@ type Host interface {
 	Type(*types.TypeName) (reflect.Type, bool)
 	// IsLoaded reports whether pkg is loaded code, and not a package of the host.
 	IsLoaded(pkg *types.Package) bool
+	// Hash returns the hash in a descriptor of the host.
+	Hash(reflect.Type) uint32
 	// MethodEntries returns the code for m in the method table of t.
 	MethodEntries(t *Type, m *Method) Entries
 }
 
-// Entries are the two ways into a method: goabi.Method's Ifn and Tfn.
+// Entries are the two ways into a method: object.Method's Ifn and Tfn.
 type Entries struct{ Ifn, Tfn *ir.Symbol }
 
 // A Universe is the set of types of one program. It is not safe for concurrent use.
@@ -40,10 +42,8 @@ type Universe struct {
 	locals    map[*types.Package][]*types.TypeName
 	requiring []*Type // see requireAll
 
-	// What Resolve has yet to do.
-	descriptors, layouts []*Type
-	itabs                map[[2]*Type]*ir.Symbol
-	equals               map[*Type]*ir.Symbol
+	subjects map[*ir.Symbol]Subject
+	itabs    map[Subject]*ir.Symbol
 }
 
 type simpleKey struct {
@@ -95,7 +95,7 @@ func NewUniverse(host Host, target *ir.Target) *Universe {
 	u := &Universe{
 		host: host, target: target,
 		simples: make(map[simpleKey]*Type), literals: make(map[string]*Type), nameds: make(map[namedKey]*Type),
-		itabs: make(map[[2]*Type]*ir.Symbol), equals: make(map[*Type]*ir.Symbol),
+		subjects: make(map[*ir.Symbol]Subject), itabs: make(map[Subject]*ir.Symbol),
 	}
 	for _, kind := range basicKinds {
 		if u.basics[kind] == nil {
@@ -218,7 +218,7 @@ func (u *Universe) convert(t types.Type, env *Env) *Type {
 		slices.SortFunc(methods, compareMethods)
 		return u.intern(Type{Kind: reflect.Interface, methods: methods})
 	}
-	panic(fmt.Sprintf("rtype: unexpected type %v", t))
+	panic(fmt.Sprintf("concrete: unexpected type %v", t))
 }
 
 // qualifier returns the package that is part of obj's name.
@@ -229,7 +229,8 @@ func qualifier(obj types.Object) *types.Package {
 	return obj.Pkg()
 }
 
-func pathOf(pkg *types.Package) string {
+// PathOf returns the path of pkg, which may be nil.
+func PathOf(pkg *types.Package) string {
 	if pkg == nil {
 		return ""
 	}
@@ -335,7 +336,7 @@ func (u *Universe) simple(kind reflect.Kind, elem, key *Type, n int64) *Type {
 
 // intern returns the one struct, function or interface type that is identical to t.
 func (u *Universe) intern(t Type) *Type {
-	u.key = t.appendKey(u.key[:0], func(c *Type) uint64 { return uint64(c.id) })
+	u.key = t.appendKey(u.key[:0])
 	known := u.literals[string(u.key)]
 	if known == nil {
 		known = u.literal(new(t))
@@ -344,8 +345,8 @@ func (u *Universe) intern(t Type) *Type {
 	return known
 }
 
-// appendKey encodes a struct, function or interface literal, given numbers for its components.
-func (t *Type) appendKey(key []byte, number func(*Type) uint64) []byte {
+// appendKey encodes a struct, function or interface literal.
+func (t *Type) appendKey(key []byte) []byte {
 	text := func(list ...string) {
 		for _, s := range list {
 			key = append(binary.AppendUvarint(key, uint64(len(s))), s...)
@@ -359,17 +360,17 @@ func (t *Type) appendKey(key []byte, number func(*Type) uint64) []byte {
 	key = binary.AppendUvarint(append(key, byte(t.Kind)), uint64(len(t.params)+len(t.fields)))
 	flag(t.variadic)
 	for _, f := range t.fields {
-		text(f.Name, f.Tag, pathOf(f.Pkg))
+		text(f.Name, f.Tag, PathOf(f.Pkg))
 		flag(f.Embedded)
 	}
 	if t.IsInterface() {
 		key = binary.AppendUvarint(key, uint64(len(t.methods)))
 		for _, m := range t.methods {
-			text(m.Name, pathOf(m.Pkg))
+			text(m.Name, PathOf(m.Pkg))
 		}
 	}
 	for c := range t.components {
-		key = binary.AppendUvarint(key, number(c))
+		key = binary.AppendUvarint(key, uint64(c.id))
 	}
 	return key
 }

@@ -3,7 +3,7 @@ package emit
 import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // barrierStores encodes the stores at the head of insts that share a test of the
@@ -17,15 +17,15 @@ func (w *Writer) barrierStores(e Encoder, insts []regalloc.Inst) int {
 	for i := range run {
 		e.Memory(&run[i])
 	}
-	w.Set(goabi.PCUnsafe, goabi.SafePoint)
+	w.Set(abi.PCUnsafe, abi.SafePoint)
 
 	w.Later(func() {
 		w.Bind(slow)
 		w.At(run[0].V.Pos)
-		w.Set(goabi.PCUnsafe, goabi.UnsafePoint)
+		w.Set(abi.PCUnsafe, abi.UnsafePoint)
 		e.RecordStores(barriers)
 		e.Jump(back)
-		w.Set(goabi.PCUnsafe, goabi.SafePoint)
+		w.Set(abi.PCUnsafe, abi.SafePoint)
 	})
 	return len(run)
 }
@@ -50,5 +50,5 @@ func barrierRun(insts []regalloc.Inst) (run, barriers []regalloc.Inst) {
 
 // BarrierHelper returns the function that reserves buffer entries for n stores, two for each.
 func (r *Runtime) BarrierHelper(n int) *ir.Symbol {
-	return r.Helpers[goabi.WriteBarrier2+goabi.Helper(n-1)]
+	return r.Helpers[abi.WriteBarrier2+abi.Helper(n-1)]
 }

@@ -7,34 +7,54 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // An ISA is a back end.
 type ISA struct {
+	// Features names the extensions of the processor that the code uses.
+	Features string
+
 	Target  ir.Target
 	Machine regalloc.Machine
-	Arch    link.Arch
+	Arch    object.Arch
 	// Emit encodes a function.
-	Emit func(*regalloc.Code, *Runtime) *link.Func
+	Emit func(*regalloc.Code, *Runtime) *Func
 }
 
 // Runtime has the symbols of the Go runtime that a back end refers to by itself.
 type Runtime struct {
-	Helpers      [goabi.NumHelpers]*ir.Symbol
+	Helpers      [abi.NumHelpers]*ir.Symbol
 	WriteBarrier *ir.Symbol // the flag
 	ThreadLocal  *ir.Symbol // on amd64, its value is the offset of g in the thread's storage
+}
+
+// A Func is an object.Func whose symbols have no numbers yet.
+type Func struct {
+	Sym    *ir.Symbol
+	Text   []byte
+	Align  int // at least abi.FuncAlign
+	Relocs []Reloc
+	Tables *abi.FuncTables
+}
+
+// A Reloc is an object.Reloc whose symbol has no number yet.
+type Reloc struct {
+	Offset int32
+	Kind   object.RelocKind
+	Sym    *ir.Symbol
+	Addend int64
 }
 
 // A Writer collects the text of one function and what is known about each instruction.
 type Writer struct {
 	Code   *regalloc.Code
 	Text   []byte
-	Relocs []link.Reloc
+	Relocs []Reloc
 	Nop    string // an instruction that does nothing; the ISA sets it after Start
 
-	info   goabi.FuncInfo
+	info   abi.FuncInfo
 	pos    ir.Pos
 	frames []int32 // for each inlined call of the function: 1 + its index in info.Inlined, or 0
 	calls  []ir.Pos
@@ -47,24 +67,24 @@ type Writer struct {
 func (w *Writer) Start(code *regalloc.Code) {
 	f, frame := code.Func, &code.Frame
 	w.Code, w.Text, w.frames = code, slices.Grow(w.Text[:0], 64+4*f.NumValues()), make([]int32, len(f.Inlined))
-	w.info = goabi.FuncInfo{
+	w.info.FuncHeader = abi.FuncHeader{
 		Name: f.Sym.Name, StartLine: f.StartLine, Wrapper: f.Wrapper, ArgSize: int32(f.Sig.Size),
-		Args: goabi.StackMaps(frame.Args), Locals: goabi.StackMaps(frame.Maps), Tables: w.info.Tables,
+		Args: abi.StackMaps(frame.Args), Locals: abi.StackMaps(frame.Maps),
 	}
 	for _, slot := range frame.Objects {
 		l := f.Slots[slot].Layout
-		w.info.Objects = append(w.info.Objects, goabi.StackObject{
+		w.info.Objects = append(w.info.Objects, abi.StackObject{
 			Offset: frame.Slots[slot], Size: int32(l.Size), PtrBytes: int32(l.PtrBytes), Mask: l.Mask,
 		})
 	}
 	if f.OpenDefers >= 0 {
 		bits := -frame.Slots[f.OpenDefers]
-		w.info.OpenDefers = &goabi.OpenDefers{Bits: bits, Funcs: bits - goabi.PtrSize}
+		w.info.OpenDefers = abi.OpenDefers{Bits: bits, Funcs: bits - abi.PtrSize}
 	}
 	for range code.Blocks {
 		w.NewLabel()
 	}
-	w.Set(goabi.PCSP, 0)
+	w.Set(abi.PCSP, 0)
 	w.At(w.EntryPos())
 }
 
@@ -100,10 +120,10 @@ func (w *Writer) Here() Label {
 func (w *Writer) Place(l Label) int32 { return w.places[l] }
 
 // Set gives a table a value from the next instruction on.
-func (w *Writer) Set(table goabi.PCTable, value int32) {
+func (w *Writer) Set(table abi.PCTable, value int32) {
 	values := &w.info.Tables[table]
 	if n := len(*values); n == 0 && value != -1 || n > 0 && (*values)[n-1].Value != value {
-		*values = append(*values, goabi.PCValue{PC: w.PC(), Value: value})
+		*values = append(*values, abi.PCValue{PC: w.PC(), Value: value})
 	}
 }
 
@@ -121,10 +141,10 @@ func (w *Writer) At(pos ir.Pos) {
 		if file < 0 {
 			file, w.info.Files = len(w.info.Files), append(w.info.Files, site.File)
 		}
-		w.Set(goabi.PCFile, int32(file))
-		w.Set(goabi.PCInline, w.frame(site.Frame))
+		w.Set(abi.PCFile, int32(file))
+		w.Set(abi.PCInline, w.frame(site.Frame))
 	}
-	w.Set(goabi.PCLine, pos.Line)
+	w.Set(abi.PCLine, pos.Line)
 	w.pos = pos
 }
 
@@ -135,7 +155,7 @@ func (w *Writer) frame(i int32) int32 {
 	}
 	if w.frames[i] == 0 {
 		in := w.Code.Func.Inlined[i]
-		w.info.Inlined = append(w.info.Inlined, goabi.InlinedCall{Name: in.Name, StartLine: in.StartLine, Wrapper: in.Wrapper})
+		w.info.Inlined = append(w.info.Inlined, abi.InlinedCall{Name: in.Name, StartLine: in.StartLine, Wrapper: in.Wrapper})
 		w.calls = append(w.calls, in.Call)
 		w.frames[i] = int32(len(w.calls))
 	}
@@ -143,8 +163,8 @@ func (w *Writer) frame(i int32) int32 {
 }
 
 // Refer says that the next instruction refers to a symbol.
-func (w *Writer) Refer(kind link.RelocKind, sym *ir.Symbol, addend int64) {
-	w.Relocs = append(w.Relocs, link.Reloc{Offset: w.PC(), Kind: kind, Sym: sym, Addend: addend})
+func (w *Writer) Refer(kind object.RelocKind, sym *ir.Symbol, addend int64) {
+	w.Relocs = append(w.Relocs, Reloc{Offset: w.PC(), Kind: kind, Sym: sym, Addend: addend})
 }
 
 // markInlinedCalls ends the code with an instruction for each inlined call,
@@ -163,7 +183,7 @@ func (w *Writer) markInlinedCalls(e Encoder) {
 
 // Finish returns the function, whose final text is given. An ISA that has
 // resized instructions gives final, which maps an offset in w.Text to one in text.
-func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *link.Func {
+func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *Func {
 	if final != nil {
 		for _, values := range w.info.Tables {
 			for i := range values {
@@ -180,7 +200,7 @@ func (w *Writer) Finish(text []byte, align int, final func(int32) int32) *link.F
 	}
 	w.info.Size = int32(len(text))
 	defer w.reset()
-	return &link.Func{Sym: w.Code.Func.Sym, Text: text, Align: align, Relocs: slices.Clone(w.Relocs), Tables: w.info.Encode()}
+	return &Func{Sym: w.Code.Func.Sym, Text: text, Align: align, Relocs: slices.Clone(w.Relocs), Tables: w.info.Encode()}
 }
 
 // reset keeps the buffers, and no pointer into the program.
@@ -191,7 +211,7 @@ func (w *Writer) reset() {
 	for i := range tables {
 		tables[i] = tables[i][:0]
 	}
-	*w = Writer{Text: w.Text, Relocs: w.Relocs[:0], places: w.places[:0], later: w.later[:0], info: goabi.FuncInfo{Tables: tables}}
+	*w = Writer{Text: w.Text, Relocs: w.Relocs[:0], places: w.places[:0], later: w.later[:0], info: abi.FuncInfo{Tables: tables}}
 }
 
 // Needs reports whether the function has write barriers, whose slow path is a

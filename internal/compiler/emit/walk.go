@@ -5,7 +5,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // An Encoder is what the walk needs of an ISA.
@@ -96,7 +96,7 @@ func (w *Writer) exec(e Encoder, in *regalloc.Inst) {
 	switch op := v.Op; {
 	case op.Arrives(), op == ir.OpVarDef, op == ir.OpKeepAlive:
 	case op.IsCall():
-		w.Set(goabi.PCStackMap, w.Code.Frame.MapAt[v.ID])
+		w.Set(abi.PCStackMap, w.Code.Frame.MapAt[v.ID])
 		e.Call(v)
 	case op.IsCheck():
 		e.Check(in)
@@ -117,7 +117,7 @@ func (w *Writer) Failure(v *ir.Value, report func()) Label {
 	w.Later(func() {
 		w.Bind(fail)
 		w.At(v.Pos)
-		w.Set(goabi.PCStackMap, regalloc.PinnedMap)
+		w.Set(abi.PCStackMap, regalloc.PinnedMap)
 		report()
 	})
 	return fail
@@ -155,14 +155,14 @@ func (w *Writer) RegisterArgs(ints, floats []regalloc.Reg) iter.Seq2[regalloc.Re
 // Morestack returns the function that grows the stack, and keeps the funcval if there is one.
 func (r *Runtime) Morestack(context bool) *ir.Symbol {
 	if context {
-		return r.Helpers[goabi.Morestack]
+		return r.Helpers[abi.Morestack]
 	}
-	return r.Helpers[goabi.MorestackNoCtxt]
+	return r.Helpers[abi.MorestackNoCtxt]
 }
 
 // OutOfBounds returns the condition under which a BoundsCheck fails.
 func OutOfBounds(check *ir.Value) ir.Cond {
-	if goabi.Bounds(check.Aux) == goabi.BoundsIndex {
+	if abi.Bounds(check.Aux) == abi.BoundsIndex {
 		return ir.GeU
 	}
 	return ir.GtU
@@ -171,7 +171,7 @@ func OutOfBounds(check *ir.Value) ir.Cond {
 // SetBounds tells the next call of panicBounds what has failed, and which
 // registers hold the operands.
 func (w *Writer) SetBounds(check *ir.Value, x, y regalloc.Reg) {
-	w.Set(goabi.PCBounds, goabi.Bounds(check.Aux).PCData(check.Flags&ir.Unsigned == 0, int(x), int(y)))
+	w.Set(abi.PCBounds, abi.Bounds(check.Aux).PCData(check.Flags&ir.Unsigned == 0, int(x), int(y)))
 }
 
 // InFrame reports whether the address v is a fixed register plus a constant.

@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"math"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A Func is the body of a function.
@@ -62,7 +64,7 @@ const (
 
 // A Slot is a part of the frame whose address may be taken.
 type Slot struct {
-	Layout *Layout
+	Layout *object.Layout
 	// A pinned slot is zeroed on entry and live throughout, because the runtime
 	// reads it during a panic or may resume the frame after one.
 	Pinned bool

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 )
 
 func newBuilder(params int) (*ir.Builder, []*ir.Value) {
@@ -204,7 +205,7 @@ func TestDominatorsAndLoopsMeetTheirDefinitions(t *testing.T) {
 }
 
 func TestLayoutPointers(t *testing.T) {
-	var l ir.Layout
+	var l object.Layout
 	want := []int64{8, 64, 520}
 	for _, off := range want {
 		l.SetPointer(off)

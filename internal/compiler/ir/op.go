@@ -94,7 +94,7 @@ const (
 
 	// Checks leave the function by panicking.
 	OpNilCheck
-	OpBoundsCheck // Aux is the goabi.Bounds, which says whether x < y or x <= y must hold
+	OpBoundsCheck // Aux is the abi.Bounds, which says whether x < y or x <= y must hold
 	OpPanicIf     // if x Cond y, call Sym, which takes no arguments and does not return
 
 	// Calls take the pieces of Sig.In, a block piece by address.

@@ -1,11 +1,12 @@
 package ir
 
-import "math/bits"
+import "github.com/graftgo/graft/internal/object"
 
-// A Symbol is a function or a datum whose address is known at link time.
+// A Symbol is a function or a datum whose address is known at link time. Within
+// the compiler it is known by its pointer; package objwriter gives it a stable key.
 type Symbol struct {
-	Name  string
-	Addr  uintptr // 0 until it is linked
+	Kind  object.SymbolKind
+	Name  string // the key of what lies in the process
 	Flags SymbolFlags
 
 	// Of a function.
@@ -15,7 +16,7 @@ type Symbol struct {
 	// Of a datum.
 	Data *Data
 	// Of a type descriptor: the layout of the values that it describes.
-	Layout *Layout
+	Layout *object.Layout
 }
 
 // SymbolFlags say what the compiler may assume about a symbol.
@@ -34,9 +35,14 @@ const (
 
 // Data is the initial content of a datum.
 type Data struct {
-	Layout *Layout
-	Bytes  []byte // may be shorter than the datum, whose rest is zero
-	Refs   []Ref  // in order of offset
+	Storage object.Storage
+	Layout  *object.Layout
+	Bytes   []byte // may be shorter than the datum, whose rest is zero
+	Refs    []Ref  // in order of offset
+
+	// Holds is what a revocable word points to at first. It is not among Refs,
+	// because no pass may take it for the word's value.
+	Holds *Symbol
 }
 
 // A Ref says that the word at Offset in a datum is the address of Sym, plus Addend.
@@ -44,41 +50,6 @@ type Ref struct {
 	Offset int64
 	Sym    *Symbol
 	Addend int64
-}
-
-// A Layout is what the collector needs to know about a type.
-type Layout struct {
-	Size, Align int64
-	PtrBytes    int64  // the length of the prefix that has all the pointers
-	Mask        []byte // a bit for each word of that prefix
-}
-
-// HasPointers reports whether the collector must scan a value of l.
-func (l *Layout) HasPointers() bool { return l.PtrBytes > 0 }
-
-// IsPointer reports whether the word at offset off is a pointer.
-func (l *Layout) IsPointer(off int64) bool {
-	return off < l.PtrBytes && l.Mask[off/64]>>(off/8%8)&1 != 0
-}
-
-// SetPointer marks the word at offset off as a pointer.
-func (l *Layout) SetPointer(off int64) {
-	if need := int(off/64) + 1; need > len(l.Mask) {
-		l.Mask = append(l.Mask, make([]byte, need-len(l.Mask))...)
-	}
-	l.Mask[off/64] |= 1 << (off / 8 % 8)
-	l.PtrBytes = max(l.PtrBytes, off+8)
-}
-
-// Pointers yields the offset of each pointer, in order.
-func (l *Layout) Pointers(yield func(int64) bool) {
-	for i, b := range l.Mask {
-		for ; b != 0; b &= b - 1 {
-			if !yield(int64(i)*64 + 8*int64(bits.TrailingZeros8(b))) {
-				return
-			}
-		}
-	}
 }
 
 // A Piece is a scalar of a parameter, a result or a capture, or else a block:

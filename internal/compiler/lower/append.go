@@ -6,7 +6,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // appendCall lowers a call of append. If the result is assigned to the place
@@ -73,7 +73,7 @@ func (f *function) grow(s value, n *ir.Value, dst *place, array *firstArray) val
 	if s.t.Elem().HasPointers() {
 		f.Emit(ir.OpEscape, ir.Void, s.ptr()).Aux = 1
 	}
-	bigger := f.of(s.t, f.callHelper(goabi.GrowSlice, aSlice, s.ptr(), length, s.cap(), n, f.layout(s.t.Elem()))...)
+	bigger := f.of(s.t, f.callHelper(abi.GrowSlice, aSlice, s.ptr(), length, s.cap(), n, f.layout(s.t.Elem()))...)
 	if f.store(result, bigger); dst != nil {
 		f.store(*dst, bigger)
 	}
@@ -95,7 +95,7 @@ func (f *function) appendSlice(e *ast.CallExpr, t *concrete.Type) value {
 		f.hoist(e.Args[0], zeros.Args[1])
 		s, more = f.exprAs(e.Args[0], t), f.of(t, nil, f.widen(f.expr(zeros.Args[1])))
 		f.at(zeros.Lparen)
-		f.PanicIf(ir.Lt, more.len(), f.Int(0), f.helper(goabi.PanicMakeSliceLen))
+		f.PanicIf(ir.Lt, more.len(), f.Int(0), f.helper(abi.PanicMakeSliceLen))
 	} else {
 		f.hoist(e.Args...)
 		if s, more = f.exprAs(e.Args[0], t), f.zero(t); !f.isNil(e.Args[1]) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // constantBits returns part i of c as a boolean or a number of type t.
@@ -96,7 +96,7 @@ func (f *function) arith(op token.Token, x, y value) value {
 
 func (f *function) divide(op token.Token, x, y value) value {
 	if d := y.scalar(); d.Op != ir.OpConst || d.Aux == 0 {
-		f.PanicIf(ir.Eq, d, f.F.Const(d.Type, 0), f.helper(goabi.PanicDivide))
+		f.PanicIf(ir.Eq, d, f.F.Const(d.Type, 0), f.helper(abi.PanicDivide))
 	}
 	signed, unsigned := ir.OpDiv, ir.OpDivU
 	if op == token.REM {
@@ -114,7 +114,7 @@ func (f *function) shift(op token.Token, x, count value) value {
 	v, n := x.scalar(), count.scalar()
 	zero, bits := f.F.Const(n.Type, 0), f.F.Const(n.Type, v.Type.Bits())
 	if count.t.IsSigned() && (n.Op != ir.OpConst || n.Aux < 0) {
-		f.PanicIf(ir.Lt, n, zero, f.helper(goabi.PanicShift))
+		f.PanicIf(ir.Lt, n, zero, f.helper(abi.PanicShift))
 	}
 	inRange := func(ok, otherwise *ir.Value) *ir.Value {
 		if n.Op == ir.OpConst && ir.LtU.Holds(n.Aux, bits.Aux) {
@@ -153,7 +153,7 @@ func (f *function) complexArith(op token.Token, x, y value) value {
 			f.Op(ir.OpAdd, f.Op(ir.OpMul, a, d), f.Op(ir.OpMul, b, c)),
 		}
 	} else {
-		z = f.callHelper(goabi.Complex128Div, []ir.Type{ir.F64, ir.F64}, a, b, c, d)
+		z = f.callHelper(abi.Complex128Div, []ir.Type{ir.F64, ir.F64}, a, b, c, d)
 	}
 	part := x.parts[0].Type
 	return f.of(x.t, f.resize(part, z[0]), f.resize(part, z[1]))

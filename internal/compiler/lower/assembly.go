@@ -9,8 +9,9 @@ import (
 	"github.com/graftgo/graft/internal/compiler/asm"
 	"github.com/graftgo/graft/internal/compiler/asm/asmlink"
 	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -45,20 +46,33 @@ func newAssembly(p *Program) assembly {
 	}
 }
 
-// addAssembly makes the assembled files of source known.
-func (p *Program) addAssembly(source *load.Program) {
-	for _, pkg := range source.Packages {
-		for _, object := range pkg.Assembly {
-			if err := p.assembly.set.Add(object); err != nil {
-				panic(load.AssemblyError(err))
-			}
-			for _, text := range object.Texts {
-				if !text.Symbol.Static && slices.ContainsFunc(p.declarations(text.Symbol.Name), p.hasBody) {
-					panic(load.AssemblyError(&asm.Error{Pos: text.Pos, Msg: text.Symbol.Name + " is defined in both Go and assembly"}))
-				}
+// addAssembly makes the functions and data of assembled files known.
+func (p *Program) addAssembly(assembled []*asm.Object) {
+	for _, file := range assembled {
+		if err := p.assembly.set.Add(file); err != nil {
+			panic(AssemblyError(err))
+		}
+		for _, text := range file.Texts {
+			if !text.Symbol.Static && slices.ContainsFunc(p.declarations(text.Symbol.Name), p.hasBody) {
+				panic(AssemblyError(&asm.Error{Pos: text.Pos, Msg: text.Symbol.Name + " is defined in both Go and assembly"}))
 			}
 		}
 	}
+}
+
+// AssemblyError returns a mistake in a .s file in the form of any other.
+func AssemblyError(err *asm.Error) *load.Error {
+	return load.ErrorAtLine(err.Pos.File, int(err.Pos.Line), err.Msg)
+}
+
+// Assembly returns the code of fn, or nil if it is not written in assembly. It
+// panics with the error if fn has a mistake that only linking shows.
+func (p *Program) Assembly(fn *ir.Symbol) *emit.Func {
+	code, err := p.assembly.set.Code(fn)
+	if err != nil {
+		panic(AssemblyError(err))
+	}
+	return code
 }
 
 // assemblyFunc returns what Go code uses for the TEXT of the given name, which obj declares.
@@ -118,7 +132,7 @@ func (p *Program) abi0Wrapper(target *ir.Symbol, typ *concrete.Type) *ir.Symbol 
 		f.ret(f.invoke(callee{typ: typ, op: ir.OpCall, sym: target}, params))
 		return f.finish()
 	})
-	p.out.Funcs = append(p.out.Funcs, wrapper)
+	p.want(wrapper)
 	return wrapper
 }
 
@@ -129,10 +143,10 @@ func (p *Program) assemblyVariable(obj *types.Var) *root {
 	name, t := p.linkerName(obj), p.Types.Of(obj.Type(), nil)
 	var r *root
 	if t.HasPointers() {
-		r = p.newRoot(p.newHeapData(name, t), nil)
-		p.out.Heap[len(p.out.Heap)-1].NearCode = true
+		r = p.newRoot(p.newHeapData(name, t))
+		r.target.Data.Storage = object.Section
 	} else {
-		r = &root{target: p.newData(name, t.Size(), 0)}
+		r = &root{target: newData(name, t.Size(), 0)}
 	}
 	layout := *r.target.Data.Layout
 	layout.Size = max(layout.Size, p.assembly.set.DatumSize(name))
@@ -175,23 +189,14 @@ func (h assemblyHost) Elsewhere(name string) (*ir.Symbol, error) {
 		entries[name] = h.p.abi0Wrapper(target, typ)
 		return entries[name], nil
 	}
-	entry, err := h.p.HostEntry(name)
-	if errors.Is(err, goabi.ErrUndefined) {
-		if addr, varErr := goabi.LookupVar(name); varErr == nil {
-			entry, err = uintptr(addr), nil
-		}
+	kind := object.LinkedFuncABI0
+	err := h.p.process.CheckLinked(kind, name)
+	if errors.Is(err, object.ErrUndefined) && h.p.process.CheckLinked(object.LinkedVar, name) == nil {
+		kind, err = object.LinkedVar, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	entries[name] = &ir.Symbol{Name: name, Addr: entry}
+	entries[name] = h.p.external(kind, name)
 	return entries[name], nil
-}
-
-// Refuse puts the error off until the compiler asks for the symbol's code. Then
-// it is the failure of one function, from which a session can go on.
-func (h assemblyHost) Refuse(err *asm.Error) *ir.Symbol {
-	sym := h.p.define("go:refused", func(*ir.Symbol) *ir.Func { panic(load.AssemblyError(err)) })
-	h.p.out.Funcs = append(h.p.out.Funcs, sym)
-	return sym
 }

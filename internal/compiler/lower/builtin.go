@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // builtinName returns the name of the built-in function that e calls, or "".
@@ -118,17 +118,17 @@ func (f *function) applyBuiltin(e *ast.CallExpr, args []value) []value {
 		return []value{n}
 	case "clear":
 		if x := args[0]; x.t.Kind == reflect.Map {
-			f.callHelper(goabi.MapClear, none, f.descriptor(x.t.Under()), x.ptr())
+			f.callHelper(abi.MapClear, none, f.descriptor(x.t.Under()), x.ptr())
 		} else {
 			f.clearElements(x.t.Elem(), x.ptr(), x.len())
 		}
 	case "delete":
 		f.mapDelete(args[0], args[1])
 	case "close":
-		f.callHelper(goabi.ChanClose, none, args[0].ptr())
+		f.callHelper(abi.ChanClose, none, args[0].ptr())
 	case "panic":
 		f.escape(args[0])
-		f.fail(goabi.Panic, args[0].parts...)
+		f.fail(abi.Panic, args[0].parts...)
 	case "recover":
 		return []value{f.recover()}
 	case "print", "println":
@@ -138,11 +138,11 @@ func (f *function) applyBuiltin(e *ast.CallExpr, args []value) []value {
 	case "SliceData", "StringData":
 		return result(args[0].ptr())
 	case "Slice":
-		n := f.checkUnsafeLength(args[0], args[1], goabi.PanicUnsafeSliceLen, goabi.PanicUnsafeSliceNil)
+		n := f.checkUnsafeLength(args[0], args[1], abi.PanicUnsafeSliceLen, abi.PanicUnsafeSliceNil)
 		return result(args[0].ptr(), n, n)
 	case "String":
 		p := args[0].as(f.basic(reflect.Uint8).Pointer()) // it may be nil
-		return result(p.ptr(), f.checkUnsafeLength(p, args[1], goabi.PanicUnsafeStringLen, goabi.PanicUnsafeStringNil))
+		return result(p.ptr(), f.checkUnsafeLength(p, args[1], abi.PanicUnsafeStringLen, abi.PanicUnsafeStringNil))
 	default:
 		panic("unexpected built-in function " + name)
 	}
@@ -159,13 +159,13 @@ func (f *function) length(x value, capacity bool) *ir.Value {
 	case reflect.Map:
 		n := f.F.NewVar(ir.I64)
 		f.Set(n, f.Int(0))
-		f.when(ir.Ne, x.ptr(), f.Nil(), f.newBlock(), func() { f.Set(n, f.Load(ir.I64, ir.Full, x.ptr(), goabi.MapLen)) })
+		f.when(ir.Ne, x.ptr(), f.Nil(), f.newBlock(), func() { f.Set(n, f.Load(ir.I64, ir.Full, x.ptr(), abi.MapLen)) })
 		return f.Get(n)
 	case reflect.Chan:
 		if capacity {
-			return f.callHelper(goabi.ChanCap, oneInt, x.ptr())[0]
+			return f.callHelper(abi.ChanCap, oneInt, x.ptr())[0]
 		}
-		return f.callHelper(goabi.ChanLen, oneInt, x.ptr())[0]
+		return f.callHelper(abi.ChanLen, oneInt, x.ptr())[0]
 	}
 	if capacity {
 		return x.cap()
@@ -198,13 +198,13 @@ func (f *function) makeCall(e *ast.CallExpr) value {
 	case reflect.Map:
 		return f.makeMap(t, sizes[0])
 	case reflect.Chan:
-		return f.of(t, f.callHelper(goabi.MakeChan, onePointer, f.descriptor(t.Under()), sizes[0])[0])
+		return f.of(t, f.callHelper(abi.MakeChan, onePointer, f.descriptor(t.Under()), sizes[0])[0])
 	}
 	return f.makeSlice(t, sizes[0], sizes[len(sizes)-1])
 }
 
 // checkUnsafeLength checks that n elements at p lie within the address space.
-func (f *function) checkUnsafeLength(p, length value, tooLong, isNil goabi.Helper) *ir.Value {
+func (f *function) checkUnsafeLength(p, length value, tooLong, isNil abi.Helper) *ir.Value {
 	n, size := f.widen(length), f.Int(p.t.Elem().Size())
 	f.PanicIf(ir.Lt, n, f.Int(0), f.helper(tooLong))
 	f.PanicIf(ir.Ne, f.Select(ir.Eq, p.ptr(), f.Nil(), n, f.Int(0)), f.Int(0), f.helper(isNil))
@@ -217,42 +217,42 @@ func (f *function) checkUnsafeLength(p, length value, tooLong, isNil goabi.Helpe
 }
 
 // printable returns x as one of the few types that print tells apart, and the runtime's function for it.
-func (f *function) printable(x value) (value, goabi.Helper) {
+func (f *function) printable(x value) (value, abi.Helper) {
 	switch kind := x.t.Kind; {
 	case x.t.IsSigned():
-		return f.convertNumber(x, f.basic(reflect.Int64)), goabi.PrintInt
+		return f.convertNumber(x, f.basic(reflect.Int64)), abi.PrintInt
 	case x.t.IsInteger():
-		return f.convertNumber(x, f.basic(reflect.Uint64)), goabi.PrintUint
+		return f.convertNumber(x, f.basic(reflect.Uint64)), abi.PrintUint
 	case x.t.IsFloat() || x.t.IsComplex():
-		return x.as(f.basic(kind)), goabi.PrintFloat32 + goabi.Helper(kind-reflect.Float32)
+		return x.as(f.basic(kind)), abi.PrintFloat32 + abi.Helper(kind-reflect.Float32)
 	case kind == reflect.Bool:
-		return x.as(f.basic(kind)), goabi.PrintBool
+		return x.as(f.basic(kind)), abi.PrintBool
 	case kind == reflect.String:
-		return x.as(f.basic(kind)), goabi.PrintString
+		return x.as(f.basic(kind)), abi.PrintString
 	case kind == reflect.Slice:
-		return x, goabi.PrintSlice
+		return x, abi.PrintSlice
 	case kind == reflect.Interface:
-		return x, goabi.PrintEface
+		return x, abi.PrintEface
 	case kind == reflect.Struct || kind == reflect.Array:
 		f.p.errorf(f.p.At, "illegal types for operand: print\n\t%v", x.t)
 	}
-	return x, goabi.PrintPointer
+	return x, abi.PrintPointer
 }
 
 func (f *function) print(args []value, newline bool) {
 	args = slices.Clone(args)
-	helpers := make([]goabi.Helper, len(args))
+	helpers := make([]abi.Helper, len(args))
 	for i := range args {
 		args[i], helpers[i] = f.printable(args[i])
 	}
-	if f.p.guards != nil && f.p.guards.Printer() != nil {
+	if f.p.guards != nil {
 		f.printToInstance(args, helpers, newline)
 		return
 	}
 	text := func(s string) {
-		f.callHelper(goabi.PrintString, none, f.stringConstant(f.basic(reflect.String), s).parts...)
+		f.callHelper(abi.PrintString, none, f.stringConstant(f.basic(reflect.String), s).parts...)
 	}
-	f.callHelper(goabi.PrintLock, none)
+	f.callHelper(abi.PrintLock, none)
 	for i, x := range args {
 		if newline && i > 0 {
 			text(" ")
@@ -262,5 +262,5 @@ func (f *function) print(args []value, newline bool) {
 	if newline {
 		text("\n")
 	}
-	f.callHelper(goabi.PrintUnlock, none)
+	f.callHelper(abi.PrintUnlock, none)
 }

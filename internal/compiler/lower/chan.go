@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // sendOperands evaluates a send, and returns the channel and the address of the value.
@@ -21,13 +21,13 @@ func (f *function) sendOperands(s *ast.SendStmt) (ch value, elem *ir.Value) {
 
 func (f *function) sendStmt(s *ast.SendStmt) {
 	ch, elem := f.sendOperands(s)
-	f.CallScalars(f.blocking(goabi.ChanSend), none, ch.ptr(), elem)
+	f.CallScalars(f.blocking(abi.ChanSend), none, ch.ptr(), elem)
 }
 
 // receive returns <-ch and whether a send made it.
 func (f *function) receive(ch value) (value, *ir.Value) {
 	elem := f.temp(ch.t.Elem())
-	ok := f.flag(f.CallScalars(f.blocking(goabi.ChanRecv), oneBool, ch.ptr(), elem)[0])
+	ok := f.flag(f.CallScalars(f.blocking(abi.ChanRecv), oneBool, ch.ptr(), elem)[0])
 	return f.received(ch, elem), ok
 }
 
@@ -131,16 +131,16 @@ func (f *function) choose(cases []commCase, sends int, block bool) (chosen, ok *
 	case len(cases) > 1:
 		return f.selectGo(cases, sends, block)
 	case len(cases) == 0 && block:
-		f.CallScalars(f.blocking(goabi.Block), none)
+		f.CallScalars(f.blocking(abi.Block), none)
 	case len(cases) == 0:
 	case block && sends == 1:
-		f.CallScalars(f.blocking(goabi.ChanSend), none, cases[0].ch.ptr(), cases[0].elem)
+		f.CallScalars(f.blocking(abi.ChanSend), none, cases[0].ch.ptr(), cases[0].elem)
 	case block:
-		ok = f.flag(f.CallScalars(f.blocking(goabi.ChanRecv), oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
+		ok = f.flag(f.CallScalars(f.blocking(abi.ChanRecv), oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
 	case sends == 1:
-		chosen = ifDone(f.callHelper(goabi.SelectSend, oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
+		chosen = ifDone(f.callHelper(abi.SelectSend, oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
 	default:
-		results := f.callHelper(goabi.SelectRecv, []ir.Type{ir.I32, ir.I32}, cases[0].elem, cases[0].ch.ptr())
+		results := f.callHelper(abi.SelectRecv, []ir.Type{ir.I32, ir.I32}, cases[0].elem, cases[0].ch.ptr())
 		chosen, ok = ifDone(results[0]), f.flag(results[1])
 	}
 	return chosen, ok
@@ -151,15 +151,15 @@ func (f *function) selectGo(cases []commCase, sends int, block bool) (chosen, ok
 	table := f.temp(f.basic(reflect.UnsafePointer).Array(2 * room))
 	order := f.temp(f.basic(reflect.Uint16).Array(2 * room))
 	for i, c := range cases {
-		f.Store(ir.Full, table, int64(i)*goabi.SelectCaseSize, c.ch.ptr())
-		f.Store(ir.Full, table, int64(i)*goabi.SelectCaseSize+goabi.PtrSize, c.elem)
+		f.Store(ir.Full, table, int64(i)*abi.SelectCaseSize, c.ch.ptr())
+		f.Store(ir.Full, table, int64(i)*abi.SelectCaseSize+abi.PtrSize, c.elem)
 	}
 	out, nsends, nrecvs := []ir.Type{ir.I64, ir.I32}, f.Int(int64(sends)), f.Int(int64(len(cases)-sends))
 	var results []*ir.Value
 	if block && f.p.guards != nil {
-		results = f.CallScalars(f.blocking(goabi.SelectGo), out, table, order, nsends, nrecvs)
+		results = f.CallScalars(f.blocking(abi.SelectGo), out, table, order, nsends, nrecvs)
 	} else {
-		results = f.callHelper(goabi.SelectGo, out, table, order, f.Nil(), nsends, nrecvs, f.Bool(block))
+		results = f.callHelper(abi.SelectGo, out, table, order, f.Nil(), nsends, nrecvs, f.Bool(block))
 	}
 	return results[0], f.flag(results[1])
 }

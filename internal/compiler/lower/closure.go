@@ -10,7 +10,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A funcval is the address of the code, followed by the captures laid out like
@@ -50,7 +50,7 @@ func scalarsOf(t *concrete.Type) (pieces []ir.Piece) {
 
 // capture adds a field to f's funcval, and returns the place in f of what it stands for.
 func (f *function) capture(c captured) place {
-	t, off := c.fieldType(), int64(goabi.PtrSize)
+	t, off := c.fieldType(), int64(abi.PtrSize)
 	if n := len(f.captures); n > 0 {
 		off = (f.captures[n-1].end + t.Align() - 1) &^ (t.Align() - 1)
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // comparands evaluates the operands of a comparison. If one is nil, the other is
@@ -55,7 +56,7 @@ func (f *function) simpleComparison(op token.Token, x, y value) (cond ir.Cond, a
 		}
 		return cond, x.scalar(), y.scalar(), true
 	case cond >= ir.Lt: // of strings
-		return cond, f.callHelper(goabi.CmpString, oneInt, x.ptr(), x.len(), y.ptr(), y.len())[0], f.Int(0), true
+		return cond, f.callHelper(abi.CmpString, oneInt, x.ptr(), x.len(), y.ptr(), y.len())[0], f.Int(0), true
 	}
 	return cond, nil, nil, false
 }
@@ -100,9 +101,9 @@ func (f *function) requireEqual(x, y value, differ *ir.Block) {
 			x, y = f.convert(x, f.p.Types.Any()), f.convert(y, f.p.Types.Any())
 		}
 		f.unless(ir.Ne, x.tab(), y.tab(), differ)
-		helper := goabi.IfaceEq
+		helper := abi.IfaceEq
 		if x.t.IsEmptyInterface() {
-			helper = goabi.EfaceEq
+			helper = abi.EfaceEq
 		}
 		holds(f.callHelper(helper, oneBool, x.tab(), x.data(), y.data()))
 	case t.Kind == reflect.String:
@@ -124,7 +125,7 @@ func (f *function) requireEqual(x, y value, differ *ir.Block) {
 	case t.IsRegular():
 		f.requireEqualBytes(x.addr, y.addr, f.Int(t.Size()), differ)
 	default:
-		holds(f.CallScalars(f.p.Support("rtype.CallEqual", concrete.CallEqual), oneBool, f.F.Addr(ir.I64, t.Equal()), x.addr, y.addr))
+		holds(f.CallScalars(f.p.Support(object.CallEqual), oneBool, f.F.Addr(ir.I64, t.Equal()), x.addr, y.addr))
 	}
 }
 
@@ -141,7 +142,7 @@ func (f *function) requireEqualStrings(x, y value, differ *ir.Block) {
 func (f *function) requireEqualBytes(p, q, size *ir.Value, differ *ir.Block) {
 	const inline = 32
 	if size.Op != ir.OpConst || size.Aux > inline {
-		f.unless(ir.Eq, f.flag(f.callHelper(goabi.Memequal, oneBool, p, q, size)[0]), f.Bool(false), differ)
+		f.unless(ir.Eq, f.flag(f.callHelper(abi.Memequal, oneBool, p, q, size)[0]), f.Bool(false), differ)
 		return
 	}
 	units := []ir.Piece{{Type: ir.I64}, {Type: ir.I32}, {Type: ir.I32, Width: ir.U16}, {Type: ir.I32, Width: ir.U8}}

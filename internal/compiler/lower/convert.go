@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // convert returns x as it is assigned to something of type t.
@@ -44,10 +44,10 @@ func (f *function) conversion(e *ast.CallExpr, t *concrete.Type) value {
 	case from == reflect.String || to == reflect.String:
 		return f.convertString(x, t)
 	case from == reflect.Slice && to == reflect.Pointer:
-		f.checkBounds(goabi.BoundsConvert, f.integer(f.Int(t.Elem().Len())), x.len())
+		f.checkBounds(abi.BoundsConvert, f.integer(f.Int(t.Elem().Len())), x.len())
 		return f.of(t, x.ptr())
 	case from == reflect.Slice:
-		f.checkBounds(goabi.BoundsConvert, f.integer(f.Int(t.Len())), x.len())
+		f.checkBounds(abi.BoundsConvert, f.integer(f.Int(t.Len())), x.len())
 		return f.load(memory(t, x.ptr()))
 	case from == reflect.Uintptr || to == reflect.Uintptr:
 		cast := f.Emit(ir.OpCast, t.Parts()[0].Type, x.scalar())

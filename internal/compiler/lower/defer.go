@@ -7,8 +7,8 @@ import (
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // Where it can, a function calls what it has deferred by itself, at each return.
@@ -37,7 +37,7 @@ func (f *function) pinnedSlot(t *concrete.Type) *ir.Value {
 // startDefers declares the results, and makes the block at which the frame is resumed.
 func (f *function) startDefers(facts *capture.Func) {
 	f.F.NoInline = true
-	d := &defers{open: !facts.DefersRepeat && facts.Defers <= goabi.MaxOpenDefers && facts.Defers*(facts.Returns+1) <= maxOpenCalls}
+	d := &defers{open: !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && facts.Defers*(facts.Returns+1) <= maxOpenCalls}
 	if f.defers = d; d.open {
 		words := []*concrete.Type{f.basic(reflect.Uintptr)}
 		for range facts.Defers {
@@ -58,7 +58,7 @@ func (f *function) startDefers(facts *capture.Func) {
 	body, resume := f.newBlock(), f.coldBlock()
 	f.End(ir.OpDefer, nil, body, resume)
 	f.Block = resume
-	f.callHelper(goabi.DeferReturn, none)
+	f.callHelper(abi.DeferReturn, none)
 	values := make([]value, len(f.results))
 	for i, v := range f.results {
 		if v.shared {
@@ -70,7 +70,7 @@ func (f *function) startDefers(facts *capture.Func) {
 
 	if f.Block = body; facts.BodiesDefer {
 		d.frame = &variable{name: "#defers", t: f.p.Types.Any()}
-		f.declare(d.frame, value{t: d.frame.t, parts: f.callHelper(goabi.DeferRangeFunc, []ir.Type{ir.I64, ir.Ptr})})
+		f.declare(d.frame, value{t: d.frame.t, parts: f.callHelper(abi.DeferRangeFunc, []ir.Type{ir.I64, ir.Ptr})})
 	}
 }
 
@@ -81,15 +81,15 @@ func (f *function) deferStmt(s *ast.DeferStmt) {
 		i := len(d.funcs)
 		d.funcs = append(d.funcs, f.F.NewVar(ir.Ptr))
 		f.Set(d.funcs[i], fn.ptr())
-		f.Store(ir.Full, f.F.SlotAddr(f.F.OpenDefers), goabi.PtrSize*int64(1+i), fn.ptr())
+		f.Store(ir.Full, f.F.SlotAddr(f.F.OpenDefers), abi.PtrSize*int64(1+i), fn.ptr())
 		f.setDeferBits(f.OpConst(ir.OpOr, f.Get(d.bits), 1<<i))
 	case d.frame != nil: // all of the function's defers go on one list, to keep their order
 		f.escape(fn)
 		frame := f.load(f.home(d.frame))
-		f.callHelper(goabi.DeferProcAt, none, fn.ptr(), frame.tab(), frame.data())
+		f.callHelper(abi.DeferProcAt, none, fn.ptr(), frame.tab(), frame.data())
 	default:
 		f.escape(fn)
-		f.callHelper(goabi.DeferProc, none, fn.ptr())
+		f.callHelper(abi.DeferProc, none, fn.ptr())
 	}
 }
 
@@ -104,7 +104,7 @@ func (f *function) runDefers() {
 	if d == nil {
 		return
 	} else if !d.open {
-		f.callHelper(goabi.DeferReturn, none)
+		f.callHelper(abi.DeferReturn, none)
 		return
 	}
 	// No defer statement that comes later in the source can have run.
@@ -122,10 +122,10 @@ func (f *function) recover() value {
 	f.F.NoInline = true
 	result, done := f.newVars(f.p.Types.Any()), f.newBlock()
 	if f.clear(result); f.p.guards != nil {
-		stopped := f.CallScalars(f.p.Support("rt.Unrecoverable", guard.Unrecoverable), oneBool)[0]
+		stopped := f.CallScalars(f.p.Support(object.Unrecoverable), oneBool)[0]
 		f.unless(ir.Ne, f.flag(stopped), f.Bool(false), done)
 	}
-	f.store(result, f.of(result.t, f.callHelper(goabi.Recover, []ir.Type{ir.I64, ir.Ptr})...))
+	f.store(result, f.of(result.t, f.callHelper(abi.Recover, []ir.Type{ir.I64, ir.Ptr})...))
 	f.enter(done)
 	return f.load(result)
 }

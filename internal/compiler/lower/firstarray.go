@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // As in gc's ssagen.append, a local slice that grows from empty starts in a small
@@ -97,7 +97,7 @@ func (f *function) detachResults(results []value, vars []*variable) {
 		if f.F.NoInline = true; s.t.Elem().HasPointers() {
 			f.Emit(ir.OpEscape, ir.Void, s.ptr()).Aux = 1
 		}
-		moved := f.CallScalars(f.p.Support("goabi.Detach", goabi.Detach), aString, s.ptr(), s.len(), s.cap(), f.firstArrayOf(v).addr, f.layout(s.t.Elem()))
+		moved := f.CallScalars(f.p.Support(object.Detach), aString, s.ptr(), s.len(), s.cap(), f.firstArrayOf(v).addr, f.layout(s.t.Elem()))
 		results[i] = f.of(s.t, moved[0], s.len(), moved[1])
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -68,7 +68,7 @@ func (p *Program) newScope(info *types.Info, env *concrete.Env) *scope {
 
 func (s *scope) typeFor(t types.Type) *concrete.Type    { return s.p.Types.Of(t, s.env) }
 func (s *scope) basic(kind reflect.Kind) *concrete.Type { return s.p.Types.Basic(kind) }
-func (s *scope) helper(h goabi.Helper) *ir.Symbol       { return s.p.runtime.Helpers[h] }
+func (s *scope) helper(h abi.Helper) *ir.Symbol         { return s.p.runtime.Helpers[h] }
 
 // typeOf returns the type of e. For a generic function, go/types may have left the instance to Instances.
 func (s *scope) typeOf(e ast.Expr) *concrete.Type {
@@ -169,7 +169,7 @@ func (f *function) when(cond ir.Cond, x, y *ir.Value, b *ir.Block, then func()) 
 }
 
 // callHelper calls the runtime.
-func (f *function) callHelper(h goabi.Helper, out []ir.Type, args ...*ir.Value) []*ir.Value {
+func (f *function) callHelper(h abi.Helper, out []ir.Type, args ...*ir.Value) []*ir.Value {
 	return f.CallScalars(f.helper(h), out, args...)
 }
 
@@ -187,7 +187,7 @@ var (
 func (f *function) flag(v *ir.Value) *ir.Value { return f.Ext(ir.U8, v) }
 
 // fail calls a helper that does not return.
-func (f *function) fail(h goabi.Helper, args ...*ir.Value) {
+func (f *function) fail(h abi.Helper, args ...*ir.Value) {
 	f.callHelper(h, none, args...)
 	f.End(ir.OpExit, nil)
 	f.Block = f.newBlock()

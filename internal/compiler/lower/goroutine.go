@@ -2,10 +2,10 @@ package lower
 
 import (
 	"go/ast"
-	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 func (f *function) goStmt(s *ast.GoStmt) {
@@ -17,17 +17,8 @@ func (f *function) goStmt(s *ast.GoStmt) {
 	f.escape(fn)
 	f.at(s.Go)
 	if f.p.guards != nil {
-		fn = f.guardedGoroutine(fn)
+		// The instance wraps fn, so that the goroutine can be stopped and its panic caught.
+		fn = f.callInstance(object.GoStatement, []*concrete.Type{fn.t}, fn)[0]
 	}
-	f.callHelper(goabi.NewProc, none, fn.ptr())
-}
-
-// guardedGoroutine returns a function that calls fn as a goroutine of the instance.
-func (f *function) guardedGoroutine(fn value) value {
-	const name = "rt.Goroutine"
-	if f.p.hooks[name] == nil {
-		f.p.hooks[name] = f.p.hostValue(name, reflect.ValueOf(f.p.guards.Goroutine))
-	}
-	one := []*concrete.Type{fn.t}
-	return f.invoke(f.hostCallee(f.p.hooks[name], f.p.Types.Func(one, one, false)), []value{fn})[0]
+	f.callHelper(abi.NewProc, none, fn.ptr())
 }

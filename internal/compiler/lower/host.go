@@ -3,25 +3,37 @@ package lower
 import (
 	"go/types"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
-	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/goabi/goroutine"
-	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 )
+
+// A Process answers what lowering must know about the program that will link the
+// code. No answer is an address, so each holds in every run of the same binary.
+type Process interface {
+	// CodeName returns the linker's name for the code of fn. It reports false for a closure.
+	CodeName(fn reflect.Value) (name string, static bool)
+	// MethodName is CodeName for the method of recv that has the given key.
+	MethodName(recv reflect.Type, key string) string
+	// IsPermanent reports whether a function's funcval, or the variable that a
+	// pointer points to, lies in the binary, and so is never freed.
+	IsPermanent(reflect.Value) bool
+	// TypeHash returns the hash in a descriptor.
+	TypeHash(reflect.Type) uint32
+	// CheckLinked reports why a symbol that go:linkname or assembly names could not be linked.
+	CheckLinked(kind object.SymbolKind, name string) error
+	// HasUsualMapGroups reports whether the groups of a map are as package abi describes them.
+	HasUsualMapGroups() bool
+}
 
 // A hostFunc is a function or method that is compiled into the host.
 type hostFunc struct {
 	code      *ir.Symbol // nil if it is a closure
-	funcval   *root      // nil for a method, unless that is redirected
+	funcval   *root      // nil for a method, unless that has a stand-in
 	intrinsic intrinsic
 }
 
@@ -31,79 +43,116 @@ type hostKey struct {
 	shared bool
 }
 
-var sharedFuncvals sync.Map // by name
-
-// keepForever returns a funcval for fn, a stand-in that shared code calls.
-func keepForever(name string, fn reflect.Value) unsafe.Pointer {
-	kept, _ := sharedFuncvals.LoadOrStore(name, goabi.Funcval(fn))
-	return kept.(unsafe.Pointer)
-}
-
-func (p *Program) hostValue(name string, fn reflect.Value) *hostFunc {
-	funcval := goabi.Funcval(fn)
-	h := &hostFunc{funcval: p.hostRoot(name+"·f", funcval)}
-	if entry, static := goabi.StaticCode(funcval); static {
-		h.code = &ir.Symbol{Name: name, Addr: entry}
-	}
-	return h
-}
-
 // hostFunction returns a function of the host, or a method with the given
-// receiver, or else what the instance has in its place. Typ includes the
-// receiver. Shared code outlives the instance, so it gets what serves them all.
+// receiver, or else what the guards put in its place. Typ includes the
+// receiver. Shared says that the caller outlives the instance.
 func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, shared bool) *hostFunc {
-	shared = shared && recv != nil && p.guards != nil // only wrappers of methods go into descriptors
-	key := hostKey{obj, recv, shared}
-	if h := p.hosted[key]; h != nil {
-		return h
+	// Only the wrappers of methods go into descriptors, and so outlive anything.
+	key := hostKey{obj, recv, shared && recv != nil}
+	h := p.hosted[key]
+	if h == nil {
+		h = p.standIn(obj.FullName(), key.shared)
 	}
-	name := obj.FullName()
-	if shared {
-		if fn, ok := guard.Shared.Func(name); ok {
-			p.hosted[key] = &hostFunc{funcval: &root{target: &ir.Symbol{Name: name, Addr: uintptr(keepForever(name, fn))}}}
-			return p.hosted[key]
-		}
-	} else if p.guards != nil {
-		if fn, ok := p.guards.Func(name); ok {
-			p.hosted[key] = p.hostValue(name, fn)
-			return p.hosted[key]
-		}
-	}
-	var h *hostFunc
-	if recv != nil {
-		h = &hostFunc{code: &ir.Symbol{Name: name, Addr: hostMethod(recv, obj)}}
-	} else if fn, ok := p.host.Func(obj); ok {
-		h = p.hostValue(name, fn)
-	} else {
-		panic("the host has no " + name)
-	}
-	if h.code != nil {
-		// The name in the binary tells the standard library from a package that only has its path.
-		h.intrinsic = findIntrinsic(runtime.FuncForPC(h.code.Addr).Name())
-		if leaks, ok := p.host.Leaks(obj); ok {
-			h.code.Leaks = pieceLeaks(leaks, typ)
-		}
-		// Without a pointer to go by, a function of the standard library cannot find loaded code.
-		if h.code.Leaks != nil && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) && strings.HasPrefix(obj.Pkg().Path(), "math") {
-			h.code.Flags |= ir.Leaf
-		}
+	if h == nil {
+		h = p.grantedFunction(obj, recv, typ)
 	}
 	p.hosted[key] = h
 	return h
 }
 
-func hostMethod(recv *concrete.Type, obj *types.Func) uintptr {
-	t := recv.Host()
-	if t == nil {
-		t = reflect.PointerTo(recv.Elem().Host())
-	}
-	for _, m := range goabi.Methods(t) {
-		if m.Name == obj.Name() && (m.PkgPath == "" || m.PkgPath == obj.Pkg().Path()) {
-			return m.Tfn
+// grantedFunction is hostFunction for what has no stand-in.
+func (p *Program) grantedFunction(obj *types.Func, recv, typ *concrete.Type) *hostFunc {
+	key := obj.FullName()
+	h := new(hostFunc)
+	var linkerName string
+	if recv != nil {
+		h.code = recv.HostMethod(key)
+		linkerName = p.process.MethodName(hostReceiver(recv), key)
+	} else {
+		fn, ok := p.host.Func(obj)
+		if !ok {
+			panic("the host has no " + key)
 		}
+		h.funcval = p.hostRoot(object.HostFuncval, key, fn)
+		name, static := p.process.CodeName(fn)
+		if !static {
+			return h
+		}
+		h.code = &ir.Symbol{Kind: object.HostCode, Name: key}
+		linkerName = name
 	}
-	panic("the host has no " + obj.FullName())
+
+	// The name in the binary tells the standard library from a package that only has its path.
+	h.intrinsic = findIntrinsic(linkerName)
+	if leaks, ok := p.host.Leaks(obj); ok {
+		h.code.Leaks = pieceLeaks(leaks, typ)
+	}
+	// Without a pointer to go by, a function of the standard library cannot find loaded code.
+	if h.code.Leaks != nil && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) && strings.HasPrefix(obj.Pkg().Path(), "math") {
+		h.code.Flags |= ir.Leaf
+	}
+	return h
 }
+
+// hostReceiver returns recv, a type of the host or a pointer to one, as reflect has it.
+func hostReceiver(recv *concrete.Type) reflect.Type {
+	if t := recv.Host(); t != nil {
+		return t
+	}
+	return reflect.PointerTo(recv.Elem().Host())
+}
+
+// hostRoot returns how code reaches v, which is a function or a pointer to a variable of the host.
+func (p *Program) hostRoot(kind object.SymbolKind, key string, v reflect.Value) *root {
+	target := p.external(kind, key)
+	if p.process.IsPermanent(v) {
+		return &root{target: target}
+	}
+	return p.newRoot(target)
+}
+
+// hostVar returns a variable of the host, or what the guards put in its place.
+func (p *Program) hostVar(obj *types.Var) *root {
+	key := obj.Pkg().Path() + "." + obj.Name()
+	if r := p.standInVar(key); r != nil {
+		return r
+	}
+	pointer, ok := p.host.Var(obj)
+	if !ok {
+		panic("the host has no " + key)
+	}
+	return p.hostRoot(object.HostVar, key, pointer)
+}
+
+// An externalKey identifies a symbol that lies in the process.
+type externalKey struct {
+	kind object.SymbolKind
+	key  string
+}
+
+// external returns the program's one symbol for something that lies in the process.
+func (p *Program) external(kind object.SymbolKind, key string) *ir.Symbol {
+	sym := p.externals[externalKey{kind, key}]
+	if sym == nil {
+		sym = &ir.Symbol{Kind: kind, Name: key}
+		p.externals[externalKey{kind, key}] = sym
+	}
+	return sym
+}
+
+// Support returns the symbol of a function of Graft's own, which compiled code
+// calls like one of the runtime's: it keeps none of its arguments.
+func (p *Program) Support(key object.SupportKey) *ir.Symbol {
+	sym := p.external(object.Support, string(key))
+	if sym.Leaks == nil {
+		sym.Flags = ir.Runtime | ir.Leaf
+		sym.Leaks = []ir.Leak{}
+	}
+	return sym
+}
+
+// zeroBase returns the address that all values of size zero may share.
+func (p *Program) zeroBase() *ir.Symbol { return p.external(object.Runtime, object.ZeroBase) }
 
 // pieceLeaks turns what is known about each parameter into facts about its pieces.
 func pieceLeaks(params []hostpkg.Leak, typ *concrete.Type) []ir.Leak {
@@ -127,72 +176,3 @@ func pieceLeaks(params []hostpkg.Leak, typ *concrete.Type) []ir.Leak {
 	}
 	return leaks
 }
-
-func (p *Program) hostVar(name string, obj *types.Var) unsafe.Pointer {
-	if p.guards != nil {
-		if addr, ok := p.guards.Var(name); ok {
-			return addr
-		}
-	}
-	addr, ok := p.host.Var(obj)
-	if !ok {
-		panic("the host has no " + name)
-	}
-	return addr
-}
-
-// Support returns the symbol of fn, a package-level function of Graft's own
-// that compiled code calls like one of the runtime's: it keeps none of its arguments.
-func (p *Program) Support(name string, fn any) *ir.Symbol {
-	sym := p.common(name, reflect.ValueOf(fn).Pointer())
-	if sym.Leaks == nil {
-		sym.Flags, sym.Leaks = ir.Runtime|ir.Leaf, []ir.Leak{}
-	}
-	return sym
-}
-
-// callHook calls a function value of the instance's, which takes args and returns nothing.
-func (f *function) callHook(name string, fn any, args ...value) {
-	if f.p.hooks[name] == nil {
-		f.p.hooks[name] = f.p.hostValue(name, reflect.ValueOf(fn))
-	}
-	params := make([]*concrete.Type, len(args))
-	for i, a := range args {
-		params[i] = a.t
-	}
-	f.invoke(f.hostCallee(f.p.hooks[name], f.p.Types.Func(params, nil, false)), args)
-}
-
-// Runtime returns the symbols of the runtime's helpers, which all programs share. A helper
-// keeps nothing that it is given, except as noted here. Where it copies a value to the heap,
-// the code that calls it says so with an Escape.
-var Runtime = sync.OnceValue(func() *emit.Runtime {
-	r := &emit.Runtime{WriteBarrier: &ir.Symbol{Name: "runtime.writeBarrier", Addr: goabi.WriteBarrierFlag()}}
-	r.ThreadLocal = &ir.Symbol{Name: "runtime.tlsg", Addr: goroutine.ThreadLocalOffset()}
-	for h := range goabi.NumHelpers {
-		r.Helpers[h] = &ir.Symbol{Name: h.String(), Addr: h.Addr(), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}
-	}
-	mark := func(flags ir.SymbolFlags, helpers ...goabi.Helper) {
-		for _, h := range helpers {
-			r.Helpers[h].Flags |= flags
-		}
-	}
-	mark(ir.NoWrite|ir.Fresh, goabi.Mallocgc, goabi.MakeSlice, goabi.GrowSlice, goabi.MakeMap, goabi.MakeMapSmall, goabi.MakeChan,
-		goabi.ConvT16, goabi.ConvT32, goabi.ConvT64, goabi.ConvTString, goabi.ConvTSlice)
-	mark(ir.NoWrite, goabi.Rand, goabi.Memequal, goabi.CmpString, goabi.EfaceEq, goabi.IfaceEq, goabi.DecodeRune, goabi.Complex128Div,
-		goabi.MapAccess, goabi.MapAccess32, goabi.MapAccess64, goabi.MapAccessStr)
-	r.Helpers[goabi.DeferReturn].Flags &^= ir.Leaf
-
-	returned, copied := ir.Leak{Result: ir.Itself, Results: 1}, ir.Leak{Heap: ir.Contents}
-	for h, leaks := range map[goabi.Helper][]ir.Leak{
-		// A result may be the buffer. That of a concatenation may also be the only operand that
-		// is not empty, but if that is on the stack and there is no buffer, the runtime copies it.
-		goabi.ConcatString2: {returned}, goabi.ConcatString3: {returned}, goabi.ConcatStrings: {returned},
-		goabi.IntString: {returned}, goabi.BytesToString: {returned}, goabi.RunesToString: {returned},
-		goabi.StringToBytes: {returned}, goabi.StringToRunes: {returned},
-		goabi.TypedSliceCopy: {3: copied},
-	} {
-		r.Helpers[h].Leaks = leaks
-	}
-	return r
-})

@@ -6,7 +6,8 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // tabFor returns the first word of a value of iface that holds a t.
@@ -35,7 +36,7 @@ func (f *function) box(x value) *ir.Value {
 	case !slices.ContainsFunc(x.parts, func(p *ir.Value) bool { return !isStaticScalar(p) }):
 		return f.F.Addr(ir.Ptr, f.p.constantBox(x))
 	case t.Size() == 1:
-		table := f.F.Addr(ir.Ptr, f.p.common("rtype.Bytes", concrete.Bytes()))
+		table := f.F.Addr(ir.Ptr, f.p.external(object.Support, string(object.ByteTable)))
 		return f.Op(ir.OpAdd, table, f.Ext(ir.U32, f.Ext(ir.U8, x.scalar())))
 	}
 	v := f.Indexed(ir.OpBox, ir.Ptr, f.F.NewObject(ir.Object{Type: t.Layout(), Name: name, Source: f.source}), x.parts...)
@@ -43,11 +44,11 @@ func (f *function) box(x value) *ir.Value {
 	// The runtime boxes some values without allocating.
 	switch only := t.Parts()[0]; {
 	case t.Kind == reflect.String:
-		v.Sym = f.helper(goabi.ConvTString)
+		v.Sym = f.helper(abi.ConvTString)
 	case t.Kind == reflect.Slice:
-		v.Sym = f.helper(goabi.ConvTSlice)
+		v.Sym = f.helper(abi.ConvTSlice)
 	case len(x.parts) == 1 && only.Width.Size(only.Type) == t.Size() && only.Type != ir.Ptr:
-		v.Sym = f.helper(goabi.ConvT16 + goabi.Helper(t.Size()/4))
+		v.Sym = f.helper(abi.ConvT16 + abi.Helper(t.Size()/4))
 	}
 	return v
 }
@@ -58,7 +59,7 @@ func isStaticScalar(v *ir.Value) bool {
 }
 
 func (p *Program) constantBox(x value) *ir.Symbol {
-	sym := p.newData("box", x.t.Size(), ir.ReadOnly)
+	sym := newData("box", x.t.Size(), ir.ReadOnly)
 	sym.Data.Bytes = make([]byte, x.t.Size())
 	for i, part := range x.t.Parts() {
 		putScalar(sym.Data, part.Offset, part, x.parts[i])
@@ -83,7 +84,7 @@ func (f *function) dynamicType(x value) *ir.Value {
 	if x.t.IsEmptyInterface() {
 		return x.tab()
 	}
-	return f.loadFixed(ir.I64, x.tab(), goabi.ItabType)
+	return f.loadFixed(ir.I64, x.tab(), abi.ItabType)
 }
 
 // loadFixed loads from a descriptor or an itab.
@@ -107,7 +108,7 @@ func (f *function) changeInterface(x value, t *concrete.Type) value {
 }
 
 // requireImplements returns the first word of x as a value of iface. It goes to
-// fail instead if x is nil or lacks a method. See concrete.AssertCache.
+// fail instead if x is nil or lacks a method. See abi.AssertCacheLen.
 func (f *function) requireImplements(x value, iface *concrete.Type, fail *ir.Block) *ir.Value {
 	f.unless(ir.Eq, x.tab(), f.Int(0), fail)
 	typ := f.dynamicType(x)
@@ -116,23 +117,23 @@ func (f *function) requireImplements(x value, iface *concrete.Type, fail *ir.Blo
 	}
 	cache := f.p.caches[iface]
 	if cache == nil {
-		cache = f.p.newData("cache:"+iface.String(), concrete.AssertCacheSize, 0)
+		cache = newData("cache:"+iface.String(), abi.AssertCacheSize, 0)
 		f.p.caches[iface] = cache
 	}
 	base, tab := f.F.Addr(ir.I64, cache), f.F.NewVar(ir.I64)
-	slot := f.Ext(ir.U32, f.OpConst(ir.OpAnd, f.loadFixed(ir.I32, typ, goabi.TypeHash), concrete.AssertCacheLen-1))
+	slot := f.Ext(ir.U32, f.OpConst(ir.OpAnd, f.loadFixed(ir.I32, typ, abi.TypeHash), abi.AssertCacheLen-1))
 	entry := f.Op(ir.OpAdd, base, f.OpConst(ir.OpShl, slot, 3))
 	miss, slow, done := f.newBlock(), f.coldBlock(), f.newBlock()
 
 	f.Set(tab, f.Load(ir.I64, ir.Full, entry, 0))
 	f.unless(ir.Eq, f.Get(tab), f.Int(0), miss)
-	f.Branch(ir.Eq, f.loadFixed(ir.I64, f.Get(tab), goabi.ItabType), typ, done, miss)
+	f.Branch(ir.Eq, f.loadFixed(ir.I64, f.Get(tab), abi.ItabType), typ, done, miss)
 
 	f.Block = miss
-	f.Branch(ir.Eq, f.Load(ir.I64, ir.Full, entry, concrete.AssertCacheFailures), typ, fail, slow)
+	f.Branch(ir.Eq, f.Load(ir.I64, ir.Full, entry, abi.AssertCacheFailures), typ, fail, slow)
 
 	f.Block = slow
-	found := f.CallScalars(f.p.Support("rtype.FindItab", concrete.FindItab), oneInt, base, f.descriptor(iface), typ)[0]
+	found := f.CallScalars(f.p.Support(object.FindItab), oneInt, base, f.descriptor(iface), typ)[0]
 	f.unless(ir.Eq, found, f.Int(0), fail)
 	f.Set(tab, found)
 	f.enter(done)
@@ -165,14 +166,14 @@ func (f *function) assert(x value, t *concrete.Type) value {
 	case t.IsInterface():
 		f.when(ir.Ne, x.tab(), f.Int(0), f.newBlock(), func() {
 			if !t.IsEmptyInterface() {
-				f.CallScalars(f.p.Support("goabi.GetItab", goabi.GetItab), oneInt, f.descriptor(t), f.dynamicType(x), f.Bool(false))
+				f.CallScalars(f.p.Support(object.GetItab), oneInt, f.descriptor(t), f.dynamicType(x), f.Bool(false))
 			}
 		})
-		f.fail(goabi.PanicNilDotType, f.descriptor(t))
+		f.fail(abi.PanicNilDotType, f.descriptor(t))
 	case x.t.IsEmptyInterface():
-		f.fail(goabi.PanicDotTypeE, x.tab(), f.descriptor(t), f.descriptor(x.t))
+		f.fail(abi.PanicDotTypeE, x.tab(), f.descriptor(t), f.descriptor(x.t))
 	default:
-		f.fail(goabi.PanicDotTypeI, x.tab(), f.descriptor(t), f.descriptor(x.t))
+		f.fail(abi.PanicDotTypeI, x.tab(), f.descriptor(t), f.descriptor(x.t))
 	}
 	f.End(ir.OpExit, nil)
 	f.Block = done

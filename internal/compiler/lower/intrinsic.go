@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // An intrinsic does in line what a function of the standard library does. The
@@ -221,7 +221,7 @@ func atomicIntrinsic(name string) intrinsic {
 
 // mutexIntrinsic serves a mutex that nobody else wants.
 func mutexIntrinsic(name string) intrinsic {
-	from, to := int64(0), int64(goabi.MutexLocked)
+	from, to := int64(0), int64(abi.MutexLocked)
 	if name == "(*Mutex).Unlock" && !raceEnabled {
 		from, to = to, from
 	} else if name != "(*Mutex).Lock" || raceEnabled {

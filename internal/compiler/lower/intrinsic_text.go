@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // These are the intrinsics for bytes and strings.
@@ -30,7 +30,7 @@ func binaryIntrinsic(name string) intrinsic {
 			}
 			return x.scalar()
 		}
-		f.checkBounds(goabi.BoundsIndex, f.integer(f.Int(t.Size()-1)), bytes.len())
+		f.checkBounds(abi.BoundsIndex, f.integer(f.Int(t.Size()-1)), bytes.len())
 		if isPut {
 			f.store(memory(t, bytes.ptr()), f.of(t, inOrder(args[2])))
 			return nil, true

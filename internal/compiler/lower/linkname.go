@@ -13,7 +13,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -72,10 +72,10 @@ func (p *Program) checkSoleBody(obj types.Object) {
 	duplicated := slices.ContainsFunc(p.declarations(name), isRival)
 	// The host links more than a built program would, so its functions count only
 	// in the packages that such a program is sure to have.
-	prefix, _ := goabi.SplitSymbol(name)
+	prefix, _ := object.SplitSymbol(name)
 	if prefix == "runtime" || slices.Contains(p.source.HostImports, prefix) {
-		_, err := goabi.LookupFunc(name)
-		duplicated = duplicated || !errors.Is(err, goabi.ErrUndefined)
+		err := p.process.CheckLinked(object.LinkedFunc, name)
+		duplicated = duplicated || !errors.Is(err, object.ErrUndefined)
 	}
 	if duplicated {
 		p.errorf(obj.Pos(), "duplicated definition of symbol %s", name)
@@ -99,7 +99,7 @@ func (p *Program) linkerName(obj types.Object) string {
 // given linker name. The one that has it by birth, if any, comes first.
 func (p *Program) declarations(name string) []types.Object {
 	list := p.names.renamed[name]
-	prefix, local := goabi.SplitSymbol(name)
+	prefix, local := object.SplitSymbol(name)
 	pkg := p.names.packages[prefix]
 	if pkg == nil {
 		return list
@@ -127,7 +127,7 @@ func (p *Program) declarations(name string) []types.Object {
 // methodNamed returns the loaded type and the method that a name of the form
 // p.T.M or p.(*T).M stands for, or nil. The method may be a promoted one.
 func (p *Program) methodNamed(name string) (*concrete.Type, *concrete.Method) {
-	prefix, local := goabi.SplitSymbol(name)
+	prefix, local := object.SplitSymbol(name)
 	pkg := p.names.packages[prefix]
 	recv, method, isMethod := strings.Cut(local, ".")
 	if pkg == nil || !isMethod {
@@ -184,8 +184,8 @@ func (p *Program) funcType(fn *types.Func) *concrete.Type {
 	return typ
 }
 
-// external returns the function that a declaration without a body stands for.
-func (p *Program) external(obj *types.Func, pkg *load.Package) *ir.Symbol {
+// bodyless returns the function that a declaration without a body stands for.
+func (p *Program) bodyless(obj *types.Func, pkg *load.Package) *ir.Symbol {
 	name, typ := p.linkerName(obj), p.funcType(obj)
 	if p.assembly.set.DefinesFunc(name) {
 		return p.assemblyFunc(name, obj)
@@ -196,17 +196,17 @@ func (p *Program) external(obj *types.Func, pkg *load.Package) *ir.Symbol {
 		}
 		return p.opaque(target, typ)
 	}
-	entry, err := goabi.LookupFunc(name)
+	err := p.process.CheckLinked(object.LinkedFunc, name)
 	switch {
 	case err == nil:
-		sym := &ir.Symbol{Name: name, Addr: entry}
+		sym := &ir.Symbol{Kind: object.LinkedFunc, Name: name}
 		if pkg.Directives[p.decls[obj].syntax]&load.NoEscape != 0 {
 			sym.Leaks = noescapeLeaks(typ)
 		}
 		return sym
 	case pkg.SkippedAssembly != "" && pkg.Linknames[obj] == "":
 		p.errorf(obj.Pos(), "%s is implemented in %s", obj.Name(), pkg.SkippedAssembly)
-	case !errors.Is(err, goabi.ErrUndefined):
+	case !errors.Is(err, object.ErrUndefined):
 		p.errorf(obj.Pos(), "%v", err)
 	}
 	return p.undefined(name, typ, obj.Pos(), err.Error())
@@ -225,9 +225,9 @@ func passAlike(a, b *ir.Signature) bool {
 // another. It calls through a variable, so that no pass connects the two: a
 // pointer may arrive as an integer, for example, and escape unseen.
 func (p *Program) opaque(target *ir.Symbol, typ *concrete.Type) *ir.Symbol {
-	word := p.Variable(target.Name + "·entry")
+	word := newData(target.Name+"·entry", abi.PtrSize, 0)
 	word.Data.Refs = []ir.Ref{{Sym: target}}
-	p.out.Funcs = append(p.out.Funcs, target)
+	p.want(target)
 	return p.define(target.Name, func(sym *ir.Symbol) *ir.Func {
 		f, params := p.newScope(nil, nil).newFunction(sym, typ, token.NoPos)
 		f.F.Wrapper = true
@@ -266,7 +266,7 @@ func (p *Program) undefined(name string, typ *concrete.Type, pos token.Pos, mess
 		f, _ := p.newScope(nil, nil).newFunction(sym, typ, pos)
 		f.F.NoInline = true
 		text := f.constant(f.basic(reflect.String), constant.MakeString(message))
-		f.fail(goabi.Panic, f.convert(text, p.Types.Any()).parts...)
+		f.fail(abi.Panic, f.convert(text, p.Types.Any()).parts...)
 		return f.finish()
 	})
 	if p.Undefined == nil {
@@ -283,12 +283,12 @@ func (p *Program) linkedVar(obj *types.Var) *root {
 	if p.names.renamed[name] == nil {
 		return nil
 	}
-	prefix, _ := goabi.SplitSymbol(name)
+	prefix, _ := object.SplitSymbol(name)
 	if p.names.packages[prefix] == nil {
-		addr, err := goabi.LookupVar(name)
+		err := p.process.CheckLinked(object.LinkedVar, name)
 		if err == nil {
-			return &root{target: p.common(name, uintptr(addr))}
-		} else if !errors.Is(err, goabi.ErrUndefined) {
+			return &root{target: p.external(object.LinkedVar, name)}
+		} else if !errors.Is(err, object.ErrUndefined) {
 			p.errorf(obj.Pos(), "%v", err)
 		}
 	}

@@ -152,7 +152,7 @@ func (f *function) newLiteral(e *ast.CompositeLit, t *concrete.Type) value {
 func (f *function) fill(p place, e *ast.CompositeLit) {
 	const copied = 8 // elements, from which a constant is better copied than built
 	if _, n := f.elements(e, p.t); len(e.Elts) >= copied && n <= 4*int64(len(e.Elts)) && p.t.Size() > 0 && f.areStatic(e, p.t, false) {
-		image := f.p.newData("literal", p.t.Size(), ir.ReadOnly)
+		image := newData("literal", p.t.Size(), ir.ReadOnly)
 		f.putElements(image.Data, memory(p.t, f.Nil()), e)
 		f.Move(p.t.Layout(), f.address(p), f.F.Addr(ir.I64, image))
 		return

@@ -8,18 +8,18 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // mapHelpers are the runtime's functions for one class of key.
-type mapHelpers struct{ access, assign, delete goabi.Helper }
+type mapHelpers struct{ access, assign, delete abi.Helper }
 
 var (
-	anyKeys     = mapHelpers{goabi.MapAccess, goabi.MapAssign, goabi.MapDelete}
-	keys32      = mapHelpers{goabi.MapAccess32, goabi.MapAssign32, goabi.MapDelete32}
-	keys64      = mapHelpers{goabi.MapAccess64, goabi.MapAssign64, goabi.MapDelete64}
-	pointerKeys = mapHelpers{goabi.MapAccess64, goabi.MapAssignPtr, goabi.MapDelete64}
-	stringKeys  = mapHelpers{goabi.MapAccessStr, goabi.MapAssignStr, goabi.MapDeleteStr}
+	anyKeys     = mapHelpers{abi.MapAccess, abi.MapAssign, abi.MapDelete}
+	keys32      = mapHelpers{abi.MapAccess32, abi.MapAssign32, abi.MapDelete32}
+	keys64      = mapHelpers{abi.MapAccess64, abi.MapAssign64, abi.MapDelete64}
+	pointerKeys = mapHelpers{abi.MapAccess64, abi.MapAssignPtr, abi.MapDelete64}
+	stringKeys  = mapHelpers{abi.MapAccessStr, abi.MapAssignStr, abi.MapDeleteStr}
 )
 
 // mapOperands returns the functions for m, and the arguments that they take for key.
@@ -32,7 +32,7 @@ func (f *function) mapOperands(m, key value) (mapHelpers, []*ir.Value) {
 		return append(args, f.Load(t, ir.Full, f.inMemory(key), 0))
 	}
 	switch t := key.t; {
-	case m.t.Elem().Size() > goabi.MapMaxInline:
+	case m.t.Elem().Size() > abi.MapMaxInline:
 	case hasStructLiteral(t): // reflect.StructOf does not see that one is plain bytes, and may have made the map
 	case t.Kind == reflect.String:
 		return stringKeys, append(args, key.parts...)
@@ -51,25 +51,25 @@ func hasStructLiteral(t *concrete.Type) bool {
 }
 
 func (f *function) makeMap(t *concrete.Type, hint *ir.Value) value {
-	isSmall := hint.Op == ir.OpConst && uint64(hint.Aux) <= goabi.MapGroupSlots
+	isSmall := hint.Op == ir.OpConst && uint64(hint.Aux) <= abi.MapGroupSlots
 	onHeap := func() *ir.Value {
 		if isSmall {
-			return f.callHelper(goabi.MakeMapSmall, onePointer)[0]
+			return f.callHelper(abi.MakeMapSmall, onePointer)[0]
 		}
-		return f.callHelper(goabi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0]
+		return f.callHelper(abi.MakeMap, onePointer, f.descriptor(t.Under()), hint, f.Nil())[0]
 	}
-	if hint.Op == ir.OpConst && !isSmall || max(t.Key().Size(), t.Elem().Size()) > goabi.MapMaxInline || !goabi.HasUsualGroups() {
+	if hint.Op == ir.OpConst && !isSmall || max(t.Key().Size(), t.Elem().Size()) > abi.MapMaxInline || !f.p.process.HasUsualMapGroups() {
 		return f.of(t, onHeap())
 	}
 	// A small map that does not escape starts out in the frame, with its one group.
-	slots := f.p.Types.Tuple(t.Key(), t.Elem()).Array(goabi.MapGroupSlots)
-	small := f.p.Types.Tuple(f.words(goabi.MapWords), f.basic(reflect.Uint64), slots)
+	slots := f.p.Types.Tuple(t.Key(), t.Elem()).Array(abi.MapGroupSlots)
+	small := f.p.Types.Tuple(f.words(abi.MapWords), f.basic(reflect.Uint64), slots)
 	m, group := f.object(small, "make("+t.String()+")", ir.Optional), small.Offset(1)
 	return f.of(t, f.orElse(m, func(giveUp *ir.Block) {
-		f.unless(ir.GtU, hint, f.Int(goabi.MapGroupSlots), giveUp)
-		f.Store(ir.Full, m, goabi.MapSeed, f.callHelper(goabi.Rand, oneInt)[0])
-		f.Store(ir.Full, m, goabi.MapDirPtr, f.Offset(m, group))
-		f.Store(ir.Full, m, group, f.Int(goabi.MapCtrlEmpty))
+		f.unless(ir.GtU, hint, f.Int(abi.MapGroupSlots), giveUp)
+		f.Store(ir.Full, m, abi.MapSeed, f.callHelper(abi.Rand, oneInt)[0])
+		f.Store(ir.Full, m, abi.MapDirPtr, f.Offset(m, group))
+		f.Store(ir.Full, m, group, f.Int(abi.MapCtrlEmpty))
 	}, onHeap))
 }
 
@@ -90,7 +90,7 @@ func (f *function) mapAccess(m, key value) (elem place, ok *ir.Value) {
 	helpers, args := f.mapOperands(m, key)
 	results := f.callHelper(helpers.access, []ir.Type{ir.Ptr, ir.I32}, args...)
 	addr, ok := results[0], f.flag(results[1])
-	if t := m.t.Elem(); t.Size() > goabi.MapZeroSize {
+	if t := m.t.Elem(); t.Size() > abi.MapZeroSize {
 		addr = f.Select(ir.Ne, ok, f.Bool(false), addr, f.temp(t))
 	}
 	return memory(m.t.Elem(), addr), ok

@@ -9,8 +9,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A selected is a method with its receiver.
@@ -92,8 +91,8 @@ func (f *function) bindMethod(s *selected) (callee, value) {
 	}
 	data := f.of(f.basic(reflect.UnsafePointer), s.recv.data())
 	f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
-	code := f.loadFixed(ir.I64, s.recv.tab(), goabi.ItabFun+goabi.PtrSize*int64(m.Owner.IndexOf(m)))
-	if f.p.guards != nil && guard.Diverts(m.Name) {
+	code := f.loadFixed(ir.I64, s.recv.tab(), abi.ItabFun+abi.PtrSize*int64(m.Owner.IndexOf(m)))
+	if f.p.guards != nil && f.p.guards.Diverts(m.Name) {
 		code = f.divert(code)
 	}
 	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code, method: m}, data
@@ -167,7 +166,7 @@ func (p *Program) methodInstance(t *concrete.Type, m *concrete.Method, typ *conc
 	key := wrapperKey{t, m.Name, m.Pkg, concrete.Key(args)}
 	return p.wrapper(key, methodName(t, m.Name)+typeArgsName(args), p.withReceiver(t, typ), func(f *function, params []value) {
 		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
-			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(goabi.PanicWrap))
+			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(abi.PanicWrap))
 		}
 		f.F.NoInline = len(m.Path) > maxWrapperPath // a body that may be inlined is kept for good
 		s := &selected{method: m, typ: typ, args: args}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A place is where a value is kept. It is one of three things: memory; IR
@@ -222,11 +222,11 @@ func (f *function) element(e *ast.IndexExpr) place {
 	switch x.t.Kind {
 	case reflect.Slice, reflect.String:
 		s := f.load(x)
-		return f.elementAt(x.t.Elem(), s.ptr(), f.checkBounds(goabi.BoundsIndex, i, s.len()))
+		return f.elementAt(x.t.Elem(), s.ptr(), f.checkBounds(abi.BoundsIndex, i, s.len()))
 	case reflect.Pointer:
 		x = f.deref(f.load(x))
 	}
-	index := f.checkBounds(goabi.BoundsIndex, i, f.Int(x.t.Len()))
+	index := f.checkBounds(abi.BoundsIndex, i, f.Int(x.t.Len()))
 	switch elem := x.t.Elem(); {
 	case x.addr != nil:
 		return f.elementAt(elem, x.addr, index).plus(x.off)
@@ -247,7 +247,7 @@ func (f *function) elementAt(elem *concrete.Type, base, i *ir.Value) place {
 }
 
 // checkBounds checks an index of any integer type against a limit, and returns it as an I64.
-func (f *function) checkBounds(kind goabi.Bounds, index value, limit *ir.Value) *ir.Value {
+func (f *function) checkBounds(kind abi.Bounds, index value, limit *ir.Value) *ir.Value {
 	i := f.widen(index)
 	check := f.Emit(ir.OpBoundsCheck, ir.Void, i, limit)
 	if check.Aux = int64(kind); !index.t.IsSigned() {

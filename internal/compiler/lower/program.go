@@ -13,12 +13,11 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/graftgo/graft/internal/compiler/asm"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object"
-	"github.com/graftgo/graft/internal/process/guard"
-	"github.com/graftgo/graft/internal/process/link"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -34,51 +33,39 @@ type Program struct {
 	// Poll, if not nil, is called often, and may panic to abandon the program.
 	Poll func()
 
-	// HostEntry returns the entry under ABI0 of a function of the host. Only assembly needs it.
-	HostEntry func(name string) (uintptr, error)
-
 	// Undefined has the stand-ins for functions that nothing defines, each with
 	// the error for a program that reaches it.
 	Undefined map[*ir.Symbol]*load.Error
 
 	fset    *token.FileSet
 	host    *hostpkg.Importer
-	guards  *guard.Instance // nil if the code has the process to itself
+	process Process
+	guards  Guards // nil if the code has the process to itself
 	target  *ir.Target
 	runtime *emit.Runtime
 	source  *load.Program
 
-	packages map[*types.Package]*load.Package
-	decls    map[*types.Func]*declaration
-	methods  map[string][]*types.Func // of types that are not generic, by name
-	funcs    map[funcKey]*ir.Symbol
-	wrappers map[wrapperKey]*ir.Symbol
-	bodies   map[*ir.Symbol]func() *ir.Func // not yet asked for
-	funcvals map[*ir.Symbol]*ir.Symbol
-	globals  map[*types.Var]*root
-	aliases  map[*types.Var]*types.Var
-	hosted   map[hostKey]*hostFunc
-	strings  map[string]*ir.Symbol
-	caches   map[*concrete.Type]*ir.Symbol
-	commons  map[string]*ir.Symbol
-	hooks    map[string]*hostFunc
-	names    linkerNames
-	assembly assembly
+	packages  map[*types.Package]*load.Package
+	decls     map[*types.Func]*declaration
+	methods   map[string][]*types.Func // of types that are not generic, by name
+	funcs     map[funcKey]*ir.Symbol
+	wrappers  map[wrapperKey]*ir.Symbol
+	bodies    map[*ir.Symbol]func() *ir.Func // not yet asked for
+	funcvals  map[*ir.Symbol]*ir.Symbol
+	globals   map[*types.Var]*root
+	aliases   map[*types.Var]*types.Var
+	hosted    map[hostKey]*hostFunc
+	strings   map[string]*ir.Symbol
+	caches    map[*concrete.Type]*ir.Symbol
+	externals map[externalKey]*ir.Symbol
+	hooks     map[string]*hostFunc
+	names     linkerNames
+	assembly  assembly
 
 	instances int
-	out       Output
+	wanted    []*ir.Symbol // see TakeWanted
 	// At is the position being lowered, for reporting a failure.
 	At token.Pos
-}
-
-// Output is what lowered code needs at link time, besides the functions that it calls.
-type Output struct {
-	Funcs []*ir.Symbol // that data refers to
-	Data  []*ir.Symbol // to be placed outside the heap
-	Heap  []HeapData
-	Roots []Root
-
-	Assembly []*link.Func // the functions of .s files that have been reached
 }
 
 // A declaration is the source of a function or method.
@@ -98,16 +85,16 @@ type funcKey struct {
 const maxInstances = 50_000
 
 // New returns a Program that has lowered nothing.
-func New(host *hostpkg.Importer, guards *guard.Instance, target *ir.Target, runtime *emit.Runtime) *Program {
+func New(host *hostpkg.Importer, process Process, guards Guards, target *ir.Target, runtime *emit.Runtime) *Program {
 	p := &Program{
-		host: host, guards: guards, target: target, runtime: runtime,
+		host: host, process: process, guards: guards, target: target, runtime: runtime,
 		packages: make(map[*types.Package]*load.Package), decls: make(map[*types.Func]*declaration),
 		methods: make(map[string][]*types.Func),
 		funcs:   make(map[funcKey]*ir.Symbol), wrappers: make(map[wrapperKey]*ir.Symbol),
 		bodies: make(map[*ir.Symbol]func() *ir.Func), funcvals: make(map[*ir.Symbol]*ir.Symbol),
 		globals: make(map[*types.Var]*root), aliases: make(map[*types.Var]*types.Var), hosted: make(map[hostKey]*hostFunc),
 		strings: make(map[string]*ir.Symbol), caches: make(map[*concrete.Type]*ir.Symbol),
-		commons: make(map[string]*ir.Symbol), hooks: make(map[string]*hostFunc),
+		externals: make(map[externalKey]*ir.Symbol), hooks: make(map[string]*hostFunc),
 	}
 	p.assembly = newAssembly(p)
 	p.Types = concrete.NewUniverse(typeHost{p}, target)
@@ -115,15 +102,15 @@ func New(host *hostpkg.Importer, guards *guard.Instance, target *ir.Target, runt
 }
 
 // Add makes the declarations of source known, and returns the functions that
-// initialise its packages, in the order in which they must run.
-func (p *Program) Add(source *load.Program) (inits []*ir.Symbol) {
+// initialise its packages, in the order in which they must run. Assembled has its .s files.
+func (p *Program) Add(source *load.Program, assembled []*asm.Object) (inits []*ir.Symbol) {
 	p.source, p.fset = source, source.Fset
 	for _, pkg := range source.Packages {
 		p.packages[pkg.Types] = pkg
 		inits = append(inits, p.declarePackage(pkg)...)
 	}
 	p.addNames(source)
-	p.addAssembly(source)
+	p.addAssembly(assembled)
 	return inits
 }
 
@@ -161,21 +148,14 @@ func (p *Program) Declared(pkg *load.Package) (funcs []*ir.Symbol) {
 // have been added yet.
 func (p *Program) Alias(v, earlier *types.Var) { p.aliases[v] = earlier }
 
-// TakeFuncs returns the functions that data has come to refer to since the last call.
-func (p *Program) TakeFuncs() []*ir.Symbol {
-	funcs := p.out.Funcs
-	p.out.Funcs = nil
-	return funcs
-}
+// want notes that data refers to the given functions. No call may lead to them.
+func (p *Program) want(funcs ...*ir.Symbol) { p.wanted = append(p.wanted, funcs...) }
 
-// TakeOutput returns what has been made since the last call.
-func (p *Program) TakeOutput() Output {
-	out := p.out
-	p.out = Output{}
-	funcs, data := p.assembly.set.Take()
-	out.Assembly = funcs
-	out.Data = append(out.Data, data...)
-	return out
+// TakeWanted returns the functions that data has come to refer to since the last call.
+func (p *Program) TakeWanted() []*ir.Symbol {
+	wanted := p.wanted
+	p.wanted = nil
+	return wanted
 }
 
 // Export returns, for a package-level function, the symbol of its funcval, and
@@ -226,7 +206,7 @@ func (p *Program) function(obj *types.Func, args []*concrete.Type) *ir.Symbol {
 	}
 	decl := p.declaration(obj)
 	if decl.syntax.Body == nil {
-		p.funcs[key] = p.external(obj, decl.pkg)
+		p.funcs[key] = p.bodyless(obj, decl.pkg)
 		return p.funcs[key]
 	}
 	if len(args) > 0 {
@@ -282,11 +262,13 @@ func (h typeHost) Type(obj *types.TypeName) (reflect.Type, bool) {
 	return h.p.host.Type(obj)
 }
 
+func (h typeHost) Hash(t reflect.Type) uint32 { return h.p.process.TypeHash(t) }
+
 func (h typeHost) IsLoaded(pkg *types.Package) bool { return h.p.packages[pkg] != nil }
 
 func (h typeHost) MethodEntries(t *concrete.Type, m *concrete.Method) concrete.Entries {
 	e := concrete.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}
-	h.p.out.Funcs = append(h.p.out.Funcs, e.Ifn, e.Tfn)
+	h.p.want(e.Ifn, e.Tfn)
 	return e
 }
 

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // An iteration lowers one turn of a loop, given its key and a way to get its
@@ -191,17 +191,17 @@ func (f *function) rangeChan(ch value, turn iteration) {
 }
 
 func (f *function) rangeMap(m value, turn iteration) {
-	it := f.temp(f.words(goabi.MapIterWords))
-	f.Store(ir.Full, it, goabi.MapIterMap, m.ptr()) // as the runtime will, for escape analysis to see
-	f.callHelper(goabi.MapIterStart, none, f.descriptor(m.t.Under()), m.ptr(), it)
+	it := f.temp(f.words(abi.MapIterWords))
+	f.Store(ir.Full, it, abi.MapIterMap, m.ptr()) // as the runtime will, for escape analysis to see
+	f.callHelper(abi.MapIterStart, none, f.descriptor(m.t.Under()), m.ptr(), it)
 	head, next, done := f.next(), f.newBlock(), f.newBlock()
-	key := f.Load(ir.Ptr, ir.Full, it, goabi.MapIterKey)
+	key := f.Load(ir.Ptr, ir.Full, it, abi.MapIterKey)
 	f.unless(ir.Eq, key, f.Nil(), done)
 	turn(f.load(memory(m.t.Key(), key)), func() value {
-		return f.load(memory(m.t.Elem(), f.Load(ir.Ptr, ir.Full, it, goabi.MapIterElem)))
+		return f.load(memory(m.t.Elem(), f.Load(ir.Ptr, ir.Full, it, abi.MapIterElem)))
 	}, done, next)
 	f.enter(next)
-	f.callHelper(goabi.MapIterNext, none, it)
+	f.callHelper(abi.MapIterNext, none, it)
 	f.Jump(head)
 	f.Block = done
 }

@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // The body of a loop over a function is a closure, with the checks of gc's
@@ -55,18 +55,18 @@ func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	f.at(s.For)
 	state := &variable{name: "#state", t: f.basic(reflect.Int), assigned: true, shared: true}
 	exit := &variable{name: "#exit", t: f.basic(reflect.Int), assigned: true, shared: true}
-	stateIs := func(g *function, s goabi.RangeState) { g.store(g.home(state), g.integer(g.Int(int64(s)))) }
+	stateIs := func(g *function, s abi.RangeState) { g.store(g.home(state), g.integer(g.Int(int64(s)))) }
 	f.declareZero(exit)
 	f.declareZero(state)
-	stateIs(f, goabi.RangeReady)
+	stateIs(f, abi.RangeReady)
 
 	yield := seq.t.Params()[0]
 	body, params := f.nested(f.closureName("-range"), yield, s.For)
 	body.loop = &loopBody{stmt: s, label: l, exit: exit, done: body.newBlock()}
 	body.captureAll(s)
 	old := body.load(body.home(state)).scalar()
-	stateIs(body, goabi.RangePanic)
-	body.when(ir.Ne, old, body.Int(int64(goabi.RangeReady)), body.coldBlock(), func() { body.fail(goabi.PanicRangeState, old) })
+	stateIs(body, abi.RangePanic)
+	body.when(ir.Ne, old, body.Int(int64(abi.RangeReady)), body.coldBlock(), func() { body.fail(abi.PanicRangeState, old) })
 	if s.Key != nil {
 		body.assignRange(s, true, params[0], func() value { return params[1] })
 	}
@@ -74,18 +74,18 @@ func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	body.breakable(l, body.loop.done, next, func() { body.stmts(s.Body.List) })
 	body.at(s.Body.Rbrace)
 	body.enter(next)
-	stateIs(body, goabi.RangeReady)
+	stateIs(body, abi.RangeReady)
 	body.ret([]value{body.boolean(body.Bool(true))})
 	body.enter(body.loop.done)
-	stateIs(body, goabi.RangeDone)
+	stateIs(body, abi.RangeDone)
 	body.ret([]value{body.boolean(body.Bool(false))})
 
 	f.at(s.For)
 	f.invoke(callee{typ: seq.t, op: ir.OpCallClosure, target: seq.ptr()}, []value{f.of(yield, f.closure(body, "the body of the loop"))})
-	f.when(ir.Eq, f.load(f.home(state)).scalar(), f.Int(int64(goabi.RangePanic)), f.coldBlock(), func() {
-		f.fail(goabi.PanicRangeState, f.Int(int64(goabi.RangeMissingPanic)))
+	f.when(ir.Eq, f.load(f.home(state)).scalar(), f.Int(int64(abi.RangePanic)), f.coldBlock(), func() {
+		f.fail(abi.PanicRangeState, f.Int(int64(abi.RangeMissingPanic)))
 	})
-	stateIs(f, goabi.RangeExhausted)
+	stateIs(f, abi.RangeExhausted)
 	for i, then := range body.loop.exits {
 		f.when(ir.Eq, f.load(f.home(exit)).scalar(), f.Int(int64(i+1)), f.newBlock(), func() { then(f) })
 	}

@@ -3,12 +3,10 @@ package lower
 import (
 	"go/ast"
 	"reflect"
-	"runtime"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // gc inlines the iterators of packages strings and bytes. Calling them instead would
@@ -21,11 +19,13 @@ import (
 //	                                         body
 //	                                     }
 
-// A cutter finds the piece of s that comes at or after an offset, and the offset for
-// the next call. From is negative if there is none.
-type cutter func(s, sep string, at int) (from, to, next int)
-
-var cutters = map[string]cutter{"Lines": cutLine, "FieldsSeq": cutField, "SplitSeq": cutBefore, "SplitAfterSeq": cutAfter}
+// cutters has, for each iterator, the function that finds its next piece.
+var cutters = map[string]object.SupportKey{
+	"Lines":         object.CutLine,
+	"FieldsSeq":     object.CutField,
+	"SplitSeq":      object.CutBefore,
+	"SplitAfterSeq": object.CutAfter,
+}
 
 // textIterator returns the name of the cutter for s, if that ranges over a call of one of those iterators.
 func (f *function) textIterator(s *ast.RangeStmt) (call *ast.CallExpr, name string) {
@@ -34,12 +34,13 @@ func (f *function) textIterator(s *ast.RangeStmt) (call *ast.CallExpr, name stri
 		return nil, ""
 	}
 	id, sel := f.named(call.Fun)
-	if id == nil || sel != nil || cutters[id.Name] == nil || mentionsRecover(s.Body) {
+	if id == nil || sel != nil || cutters[id.Name] == "" || mentionsRecover(s.Body) {
 		return nil, ""
 	}
 	obj, _, _ := f.instance(id)
 	if fn, ok := f.p.host.Func(obj); ok {
-		if pkg, name, _ := strings.Cut(runtime.FuncForPC(fn.Pointer()).Name(), "."); (pkg == "strings" || pkg == "bytes") && name == id.Name {
+		symbol, _ := f.p.process.CodeName(fn)
+		if pkg, name, _ := strings.Cut(symbol, "."); (pkg == "strings" || pkg == "bytes") && name == id.Name {
 			return call, name
 		}
 	}
@@ -65,7 +66,7 @@ func (f *function) rangeText(call *ast.CallExpr, name string, turn iteration) {
 	at := f.F.NewVar(ir.I64)
 	f.Set(at, f.Int(0))
 	head, done := f.next(), f.newBlock()
-	cut := f.CallScalars(f.p.Support("lower.cut"+name, cutters[name]), []ir.Type{ir.I64, ir.I64, ir.I64},
+	cut := f.CallScalars(f.p.Support(cutters[name]), []ir.Type{ir.I64, ir.I64, ir.I64},
 		s.ptr(), s.len(), sep.ptr(), sep.len(), f.Get(at))
 	f.unless(ir.Lt, cut[0], f.Int(0), done)
 	f.Set(at, cut[2])
@@ -74,44 +75,4 @@ func (f *function) rangeText(call *ast.CallExpr, name string, turn iteration) {
 	turn(f.of(s.t, parts[:len(s.parts)]...), nil, done, head)
 	f.Jump(head)
 	f.Block = done
-}
-
-func cutLine(s, _ string, at int) (from, to, next int) {
-	if at >= len(s) {
-		return -1, 0, 0
-	}
-	return cutAfter(s, "\n", at)
-}
-
-func cutBefore(s, sep string, at int) (from, to, next int) {
-	switch {
-	case at > len(s) || at == len(s) && sep == "":
-		return -1, 0, 0
-	case sep == "":
-		_, n := utf8.DecodeRuneInString(s[at:])
-		return at, at + n, at + n
-	}
-	if i := strings.Index(s[at:], sep); i >= 0 {
-		return at, at + i, at + i + len(sep)
-	}
-	return at, len(s), len(s) + 1
-}
-
-func cutAfter(s, sep string, at int) (from, to, next int) {
-	from, _, next = cutBefore(s, sep, at)
-	return from, min(next, len(s)), next
-}
-
-func cutField(s, _ string, at int) (from, to, next int) {
-	from = -1
-	for at < len(s) {
-		r, n := utf8.DecodeRuneInString(s[at:])
-		if space := r == ' ' || uint32(r-'\t') <= '\r'-'\t' || r >= utf8.RuneSelf && unicode.IsSpace(r); space && from >= 0 {
-			return from, at, at + n
-		} else if !space && from < 0 {
-			from = at
-		}
-		at += n
-	}
-	return from, at, at
 }

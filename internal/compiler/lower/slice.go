@@ -7,7 +7,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // sliceExpr lowers x[i:j:k], with its checks in gc's order.
@@ -29,10 +29,10 @@ func (f *function) sliceExpr(e *ast.SliceExpr) value {
 	}
 	low, high, limit := index(e.Low), index(e.High), index(e.Max)
 	f.at(e.Lbrack)
-	outer := goabi.BoundsSliceAlen
+	outer := abi.BoundsSliceAlen
 	switch x.t.Kind {
 	case reflect.Slice:
-		outer = goabi.BoundsSliceAcap
+		outer = abi.BoundsSliceAcap
 	case reflect.String:
 		whole = f.of(x.t, whole.ptr(), whole.len(), whole.len())
 	case reflect.Pointer:
@@ -41,10 +41,10 @@ func (f *function) sliceExpr(e *ast.SliceExpr) value {
 	default:
 		whole = f.of(x.t.Elem().Slice(), f.address(x), f.Int(x.t.Len()), f.Int(x.t.Len()))
 	}
-	i, j, k, inner := f.Int(0), whole.len(), whole.cap(), goabi.BoundsSliceB
+	i, j, k, inner := f.Int(0), whole.len(), whole.cap(), abi.BoundsSliceB
 	if e.Slice3 {
-		k = f.checkBounds(outer+goabi.BoundsSlice3Alen-goabi.BoundsSliceAlen, limit, k)
-		outer, inner = goabi.BoundsSlice3B, goabi.BoundsSlice3C
+		k = f.checkBounds(outer+abi.BoundsSlice3Alen-abi.BoundsSliceAlen, limit, k)
+		outer, inner = abi.BoundsSlice3B, abi.BoundsSlice3C
 	}
 	if e.High != nil {
 		j = f.checkBounds(outer, high, k)
@@ -73,16 +73,16 @@ func (f *function) advance(elem *concrete.Type, base, i, room *ir.Value) *ir.Val
 // copyElements copies n elements, which may overlap.
 func (f *function) copyElements(elem *concrete.Type, dst, src, n *ir.Value) {
 	if elem.HasPointers() {
-		f.callHelper(goabi.TypedSliceCopy, none, f.layout(elem), dst, n, src, n)
+		f.callHelper(abi.TypedSliceCopy, none, f.layout(elem), dst, n, src, n)
 	} else {
-		f.callHelper(goabi.Memmove, none, dst, src, f.OpConst(ir.OpMul, n, elem.Size()))
+		f.callHelper(abi.Memmove, none, dst, src, f.OpConst(ir.OpMul, n, elem.Size()))
 	}
 }
 
 func (f *function) clearElements(elem *concrete.Type, p, n *ir.Value) {
-	helper := goabi.Memclr
+	helper := abi.Memclr
 	if elem.HasPointers() {
-		helper = goabi.MemclrPointers
+		helper = abi.MemclrPointers
 	}
 	f.when(ir.Ne, n, f.Int(0), f.newBlock(), func() { f.callHelper(helper, none, p, f.OpConst(ir.OpMul, n, elem.Size())) })
 }
@@ -93,7 +93,7 @@ const maxFixedMake, smallArray = 64 << 10, 32
 func (f *function) makeSlice(t *concrete.Type, length, capacity *ir.Value) value {
 	elem, name := t.Elem(), "make("+t.String()+")"
 	onHeap := func() *ir.Value {
-		return f.callHelper(goabi.MakeSlice, onePointer, f.layout(elem), length, capacity)[0]
+		return f.callHelper(abi.MakeSlice, onePointer, f.layout(elem), length, capacity)[0]
 	}
 	if capacity.Op != ir.OpConst && 0 < elem.Size() && elem.Size() <= smallArray {
 		room := smallArray / elem.Size()
@@ -104,8 +104,8 @@ func (f *function) makeSlice(t *concrete.Type, length, capacity *ir.Value) value
 	} else if capacity.Op != ir.OpConst || uint64(capacity.Aux) > uint64(maxFixedMake/max(elem.Size(), 1)) {
 		return f.of(t, onHeap(), length, capacity)
 	}
-	f.PanicIf(ir.Lt, length, f.Int(0), f.helper(goabi.PanicMakeSliceLen))
-	f.PanicIf(ir.Gt, length, capacity, f.helper(goabi.PanicMakeSliceCap))
+	f.PanicIf(ir.Lt, length, f.Int(0), f.helper(abi.PanicMakeSliceLen))
+	f.PanicIf(ir.Gt, length, capacity, f.helper(abi.PanicMakeSliceCap))
 	return f.of(t, f.object(elem.Array(capacity.Aux), name, ir.Implicit), length, capacity)
 }
 

@@ -71,7 +71,7 @@ func (f *function) invokeMethod(c callee, args []value) []value {
 	for _, target := range targets {
 		recv, data, other := target.Receiver(), args[0].ptr(), f.newBlock()
 		entry := f.p.interfaceEntry(recv, target)
-		f.p.out.Funcs = append(f.p.out.Funcs, entry)
+		f.p.want(entry)
 		if f.unless(ir.Ne, c.target, f.F.Addr(ir.I64, entry), other); !recv.IsDirect() {
 			f.unless(ir.Eq, data, f.Nil(), other)
 		}

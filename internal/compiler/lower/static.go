@@ -89,7 +89,7 @@ func (f *function) putStatic(d *ir.Data, p place, e ast.Expr) {
 		if own.IsDirect() {
 			f.putStatic(d, memory(own, p.addr).plus(p.off+data), e)
 		} else if f.isStatic(e, own, false) {
-			box := f.p.newData("box", own.Size(), ir.ReadOnly)
+			box := newData("box", own.Size(), ir.ReadOnly)
 			f.putStatic(box.Data, memory(own, p.addr), e)
 			pointTo(data, box)
 		} else {
@@ -168,13 +168,13 @@ func (f *function) staticTable(list []ast.Expr, t *concrete.Type) *ir.Value {
 	if f.runsOnce {
 		table = f.p.newHeapData("table", array)
 	} else {
-		table = f.p.newData("table", array.Size(), ir.ReadOnly)
+		table = newData("table", array.Size(), ir.ReadOnly)
 	}
 	for i, e := range list {
 		f.putStatic(table.Data, memory(t, f.Nil()).plus(int64(i)*t.Size()), e)
 	}
 	if f.runsOnce {
-		return f.rootAddr(f.p.newRoot(table, nil))
+		return f.rootAddr(f.p.newRoot(table))
 	}
 	return f.F.Addr(ir.Ptr, table)
 }

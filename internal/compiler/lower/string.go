@@ -8,12 +8,13 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // buffer returns room for a short result of the runtime's, if that does not escape.
 func (f *function) buffer(elem reflect.Kind, name string) *ir.Value {
-	layout := f.basic(elem).Array(goabi.TmpStringBuf).Layout()
+	layout := f.basic(elem).Array(abi.TmpStringBuf).Layout()
 	return f.Alloc(ir.Object{Type: layout, Name: name, Source: f.source, Placement: ir.Optional, Scratch: true})
 }
 
@@ -75,27 +76,27 @@ func (f *function) summands(e ast.Expr) (list []value) {
 func (f *function) concat(t *concrete.Type, list []value) value {
 	args := []*ir.Value{f.buffer(reflect.Uint8, "the concatenation")}
 	if len(list) <= 3 {
-		return f.of(t, f.callHelper(goabi.ConcatString2+goabi.Helper(len(list)-2), aString, flatten(args, list)...)...)
+		return f.of(t, f.callHelper(abi.ConcatString2+abi.Helper(len(list)-2), aString, flatten(args, list)...)...)
 	}
 	all := f.sliceOf(f.basic(reflect.String).Slice(), list, "")
-	return f.of(t, f.callHelper(goabi.ConcatStrings, aString, append(args, all.parts...)...)...)
+	return f.of(t, f.callHelper(abi.ConcatStrings, aString, append(args, all.parts...)...)...)
 }
 
 // convertString converts to or from a string type.
 func (f *function) convertString(x value, t *concrete.Type) value {
 	name := "the conversion to " + t.String()
-	call := func(h goabi.Helper, out []ir.Type, elem reflect.Kind, args ...*ir.Value) value {
+	call := func(h abi.Helper, out []ir.Type, elem reflect.Kind, args ...*ir.Value) value {
 		return f.of(t, f.callHelper(h, out, append([]*ir.Value{f.buffer(elem, name)}, args...)...)...)
 	}
 	switch {
 	case x.t.IsInteger():
-		return call(goabi.IntString, aString, reflect.Uint8, f.widen(x))
+		return call(abi.IntString, aString, reflect.Uint8, f.widen(x))
 	case x.t.Kind == reflect.Slice && x.t.Elem().Size() == 1:
-		return call(goabi.BytesToString, aString, reflect.Uint8, x.ptr(), x.len())
+		return call(abi.BytesToString, aString, reflect.Uint8, x.ptr(), x.len())
 	case x.t.Kind == reflect.Slice:
-		return call(goabi.RunesToString, aString, reflect.Uint8, x.parts...)
+		return call(abi.RunesToString, aString, reflect.Uint8, x.parts...)
 	case t.Elem().Size() != 1:
-		return call(goabi.StringToRunes, aSlice, reflect.Int32, x.parts...)
+		return call(abi.StringToRunes, aSlice, reflect.Int32, x.parts...)
 	case x.len().Op == ir.OpConst:
 		array := t.Elem().Array(x.len().Aux)
 		bytes := f.object(array, name, ir.Implicit)
@@ -104,12 +105,12 @@ func (f *function) convertString(x value, t *concrete.Type) value {
 		}
 		return f.of(t, bytes, x.len(), x.len())
 	}
-	return call(goabi.StringToBytes, aSlice, reflect.Uint8, x.parts...)
+	return call(abi.StringToBytes, aSlice, reflect.Uint8, x.parts...)
 }
 
 // countRunes returns len([]rune(s)).
 func (f *function) countRunes(s value) value {
-	return f.integer(f.CallScalars(f.p.Support("utf8.RuneCountInString", utf8.RuneCountInString), oneInt, s.parts...)[0])
+	return f.integer(f.CallScalars(f.p.Support(object.CountRunes), oneInt, s.parts...)[0])
 }
 
 // decodeRune returns the rune at offset i of s, which is in range, and the offset after it.
@@ -119,7 +120,7 @@ func (f *function) decodeRune(s value, i *ir.Value) (r, next *ir.Value) {
 	f.Set(runeVar, first)
 	f.Set(nextVar, f.OpConst(ir.OpAdd, i, 1))
 	f.when(ir.GeU, first, f.F.Const(ir.I32, utf8.RuneSelf), f.coldBlock(), func() {
-		decoded := f.callHelper(goabi.DecodeRune, []ir.Type{ir.I32, ir.I64}, s.ptr(), s.len(), i)
+		decoded := f.callHelper(abi.DecodeRune, []ir.Type{ir.I32, ir.I64}, s.ptr(), s.len(), i)
 		f.Set(runeVar, decoded[0])
 		f.Set(nextVar, decoded[1])
 	})

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // gc copies some operands to temporaries for reasons of its own: it will use one twice,
@@ -108,7 +108,7 @@ func (f *function) hoistKey(e ast.Expr, m *concrete.Type) {
 	key := m.Key()
 	f.hoistAs(e, key)
 	isWord := key.IsRegular() && (key.Size() == 4 || key.Size() == 8)
-	isFast := m.Elem().Size() <= goabi.MapMaxInline && (isWord || soleComponent(key).Kind == reflect.String)
+	isFast := m.Elem().Size() <= abi.MapMaxInline && (isWord || soleComponent(key).Kind == reflect.String)
 	switch {
 	case !isFast:
 		f.needAddress(e, key)

@@ -6,7 +6,8 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A typeCase is one of the types in a clause of a type switch.
@@ -76,13 +77,18 @@ func (f *function) testTypes(x value, cases []typeCase) {
 		if c.t != nil && c.t.IsInterface() {
 			f.testByHash(x, hashed)
 			hashed = nil
-		} else if c.t != nil && c.t.Hash() != 0 {
+		} else if c.t != nil && hasStableHash(c.t) {
 			hashed = append(hashed, c)
 			continue
 		}
 		f.testType(x, c)
 	}
 	f.testByHash(x, hashed)
+}
+
+func hasStableHash(t *concrete.Type) bool {
+	_, known := t.StableHash()
+	return known
 }
 
 func (f *function) testType(x value, c typeCase) {
@@ -97,7 +103,8 @@ func (f *function) testType(x value, c typeCase) {
 }
 
 // testByHash narrows many cases down through a table, indexed by the bits of the
-// dynamic type's hash that tell the most of them apart.
+// dynamic type's hash that tell the most of them apart. Only the top bits of a hash
+// are known before the code is linked.
 func (f *function) testByHash(x value, cases []typeCase) {
 	const few = 8
 	if len(cases) <= few {
@@ -106,24 +113,25 @@ func (f *function) testByHash(x value, cases []typeCase) {
 		}
 		return
 	}
-	size := bits.Len(uint(len(cases))) + 1
+	size := min(bits.Len(uint(len(cases)))+1, object.StableHashBits)
 	var best [][]typeCase
 	var shift, most int
-	for s := range 32 - size {
+	for s := range object.StableHashBits - size + 1 {
 		groups, used := make([][]typeCase, 1<<size), 0
 		for _, c := range cases {
-			i := c.t.Hash() >> s & (1<<size - 1)
+			stable, _ := c.t.StableHash()
+			i := stable >> s & (1<<size - 1)
 			if groups[i] = append(groups[i], c); len(groups[i]) == 1 {
 				used++
 			}
 		}
 		if used > most {
-			best, shift, most = groups, s, used
+			best, shift, most = groups, 32-object.StableHashBits+s, used
 		}
 	}
 	next := f.newBlock()
 	f.unless(ir.Eq, x.tab(), f.Int(0), next)
-	hash := f.loadFixed(ir.I32, f.dynamicType(x), goabi.TypeHash)
+	hash := f.loadFixed(ir.I32, f.dynamicType(x), abi.TypeHash)
 	var spans []span
 	for i, group := range best {
 		if group != nil {

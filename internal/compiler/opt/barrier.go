@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // maxInlineCopy is the size past which the runtime's routines copy and clear faster.
@@ -30,7 +30,7 @@ func (j *Job) addBarriers() bool {
 		case v.IsControl():
 			fresh = nil
 			return
-		case v.Op == ir.OpResult && v.Args[0].Sym == j.helper(goabi.Mallocgc):
+		case v.Op == ir.OpResult && v.Args[0].Sym == j.helper(abi.Mallocgc):
 			fresh, written = v, written[:0]
 		case v.Op == ir.OpStore:
 			x := v.Args[1]
@@ -58,20 +58,20 @@ func (j *Job) addBarriers() bool {
 // delegateCopy has the runtime do a Move or a Zero, if it must or should.
 func (j *Job) delegateCopy(b *ir.Builder, v *ir.Value) bool {
 	layout, dst := v.Sym.Layout, v.Args[0]
-	call := func(h goabi.Helper, args ...*ir.Value) { b.CallScalars(j.helper(h), nil, args...) }
+	call := func(h abi.Helper, args ...*ir.Value) { b.CallScalars(j.helper(h), nil, args...) }
 	// A call would overwrite the arguments of another, and the results have no stack map.
 	isArgs := func(p *ir.Value) bool { return p.Op == ir.OpOutArgs || p.Op == ir.OpInArgs && p.Type == ir.I64 }
 	switch barrier := layout.HasPointers() && !inFrame(dst); {
 	case barrier && v.Op == ir.OpMove:
-		call(goabi.TypedMemmove, b.F.Addr(ir.I64, v.Sym), dst, v.Args[1])
+		call(abi.TypedMemmove, b.F.Addr(ir.I64, v.Sym), dst, v.Args[1])
 	case barrier:
-		call(goabi.MemclrPointers, dst, b.Int(layout.Size))
+		call(abi.MemclrPointers, dst, b.Int(layout.Size))
 	case layout.Size <= maxInlineCopy || slices.ContainsFunc(v.Args, isArgs):
 		return false
 	case v.Op == ir.OpMove:
-		call(goabi.Memmove, dst, v.Args[1], b.Int(layout.Size))
+		call(abi.Memmove, dst, v.Args[1], b.Int(layout.Size))
 	default:
-		call(goabi.Memclr, dst, b.Int(layout.Size))
+		call(abi.Memclr, dst, b.Int(layout.Size))
 	}
 	return true
 }

@@ -1,6 +1,9 @@
 package opt
 
-import "github.com/graftgo/graft/internal/compiler/ir"
+import (
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
+)
 
 // The allocator lists the live values of each block, and the live pointers of each
 // call. In a huge function that keeps thousands of values, those lists would take
@@ -117,7 +120,7 @@ func (l *lives) isLong(v *ir.Value) bool {
 // keepInFrame gives each variable a word of the frame. It stores there each value
 // that has a variable, and turns each Get into a load.
 func keepInFrame(f *ir.Func, variables []int32) {
-	pointers, numbers := &ir.Layout{Align: 8}, &ir.Layout{Align: 8}
+	pointers, numbers := &object.Layout{Align: 8}, &object.Layout{Align: 8}
 	pointerSlot := f.SlotAddr(f.NewSlot(ir.Slot{Layout: pointers, Pinned: true}))
 	numberSlot := f.SlotAddr(f.NewSlot(ir.Slot{Layout: numbers}))
 	type word struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // checkByFault lets an access of memory stand in for the nil check before it, as
@@ -40,7 +40,7 @@ func faultsInstead(check *ir.Value, following []*ir.Value) bool {
 	const horizon = 12
 	p := check.Args[0]
 	for _, v := range following[:min(len(following), horizon)] {
-		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Args[0] == p && v.Flags&ir.Indexed == 0 && uint64(v.Aux) < goabi.MinFaultOffset {
+		if (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Args[0] == p && v.Flags&ir.Indexed == 0 && uint64(v.Aux) < abi.MinFaultOffset {
 			v.Flags, v.Pos = v.Flags|ir.Faults, check.Pos
 			return true
 		}

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // This is the part of the fold pass that deals with comparisons and checks.
@@ -170,7 +170,7 @@ func (f folder) conditional(v *ir.Value) *ir.Value {
 
 // requirement returns the condition that a bounds check puts on its arguments.
 func requirement(check *ir.Value) ir.Cond {
-	if goabi.Bounds(check.Aux) == goabi.BoundsIndex {
+	if abi.Bounds(check.Aux) == abi.BoundsIndex {
 		return ir.LtU
 	}
 	return ir.LeU

@@ -2,7 +2,7 @@ package opt
 
 import (
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // Guards has what guarded code refers to. Package rt explains the functions.
@@ -85,7 +85,7 @@ func rarely(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
 }
 
 func poll(b *ir.Builder, interrupted *ir.Symbol) {
-	flag := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), goabi.GStackGuard1)
+	flag := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), abi.GStackGuard1)
 	rarely(b, ir.Ne, flag, b.F.Const(ir.I32, 0xff), func() { b.CallScalars(interrupted, nil) })
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // The largest bodies that are inlined, as Cost counts them.
@@ -141,7 +141,7 @@ func inlineCalls(f *ir.Func, chosen map[*ir.Value]*ir.Func) bool {
 // mayNameItself reports whether a call may reach runtime.panicwrap, which takes
 // its message from the name of the physical function that it is called from.
 func (j *Job) mayNameItself(call *ir.Value, body *ir.Func) bool {
-	calls := func(v *ir.Value) bool { return v.Sym == j.helper(goabi.PanicWrap) }
+	calls := func(v *ir.Value) bool { return v.Sym == j.helper(abi.PanicWrap) }
 	return body.Wrapper && slices.ContainsFunc(body.Entry().Values, calls) && !notNil(call.CallArgs()[0])
 }
 

@@ -10,7 +10,7 @@ package opt
 import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A Config is what the passes know besides the function.
@@ -103,7 +103,7 @@ func (j *Job) run(p pass) bool {
 	return changed
 }
 
-func (j *Job) helper(h goabi.Helper) *ir.Symbol { return j.Runtime.Helpers[h] }
+func (j *Job) helper(h abi.Helper) *ir.Symbol { return j.Runtime.Helpers[h] }
 
 // maxRounds bounds the repetition of passes that feed each other.
 const maxRounds = 6

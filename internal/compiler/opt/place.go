@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // placeObjects puts each object in the frame or on the heap, as escape analysis
@@ -47,7 +48,7 @@ func (j *Job) placeObject(b *ir.Builder, v *ir.Value, o ir.Object) (addr *ir.Val
 		}
 		return b.CallScalars(v.Sym, pointer, args...)[0]
 	default:
-		addr = b.CallScalars(j.helper(goabi.Mallocgc), pointer, b.Int(o.Type.Layout.Size), b.F.Addr(ir.I64, o.Type), b.Bool(true))[0]
+		addr = b.CallScalars(j.helper(abi.Mallocgc), pointer, b.Int(o.Type.Layout.Size), b.F.Addr(ir.I64, o.Type), b.Bool(true))[0]
 	}
 	if v.Op == ir.OpClosure {
 		b.Store(ir.Full, addr, 0, b.F.Addr(ir.I64, v.Sym))
@@ -59,7 +60,7 @@ func (j *Job) placeObject(b *ir.Builder, v *ir.Value, o ir.Object) (addr *ir.Val
 }
 
 // newSlot returns a slot that must be set in full before the next call.
-func newSlot(b *ir.Builder, layout *ir.Layout) *ir.Value {
+func newSlot(b *ir.Builder, layout *object.Layout) *ir.Value {
 	slot := b.F.NewSlot(ir.Slot{Layout: layout})
 	b.Indexed(ir.OpVarDef, ir.Void, slot)
 	return b.F.SlotAddr(slot)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A cell is a part of an object that is always loaded and stored whole.
@@ -64,7 +65,7 @@ func (j *Job) promote() bool {
 }
 
 // addCell adds the cell that v accesses, and reports whether it fits in with the others.
-func addCell(list []cell, v *ir.Value, layout *ir.Layout) ([]cell, bool) {
+func addCell(list []cell, v *ir.Value, layout *object.Layout) ([]cell, bool) {
 	if v.Op == ir.OpZero {
 		return list, v.Sym.Layout.Size == layout.Size
 	} else if v.Op != ir.OpLoad && v.Op != ir.OpStore {

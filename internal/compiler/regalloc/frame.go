@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A Frame is the layout of a function's locals. Offsets count from varp, the top
@@ -129,7 +130,7 @@ func (a *Allocator) makeStackMaps(words int32) {
 	f, frame := a.f, &a.out.Frame
 	frame.Args.Words, frame.Maps.Words = int32(f.Sig.Size/8), words
 	set := func(bitmap []byte, off int64) { bitmap[off/64] |= 1 << (off / 8 % 8) }
-	setAll := func(bitmap []byte, off int64, l *ir.Layout) {
+	setAll := func(bitmap []byte, off int64, l *object.Layout) {
 		for p := range l.Pointers {
 			set(bitmap, off+p)
 		}

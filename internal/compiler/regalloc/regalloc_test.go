@@ -7,6 +7,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // tiny has so few registers that every path of the allocator is taken, and one
@@ -158,7 +159,7 @@ func TestCheckFindsFaults(t *testing.T) {
 func TestSlotIsLiveFromItsDefinitionToItsLastUse(t *testing.T) {
 	b := newBuilder()
 	p := b.Indexed(ir.OpParam, ir.Ptr, 0)
-	layout := &ir.Layout{Size: 16, Align: 8}
+	layout := &object.Layout{Size: 16, Align: 8}
 	layout.SetPointer(8)
 	slot := b.F.NewSlot(ir.Slot{Layout: layout})
 	var calls []*ir.Value

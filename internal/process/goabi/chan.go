@@ -1,6 +1,10 @@
 package goabi
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
+)
 
 // These are the runtime's channel operations for Go code that knows a channel
 // only by its address. Check must have succeeded. As in the runtime, no argument
@@ -11,22 +15,22 @@ type SelectCase struct{ Chan, Elem unsafe.Pointer }
 
 // Send does ch <- *elem.
 func Send(ch, elem unsafe.Pointer) {
-	funcOf[func(ch, elem unsafe.Pointer)](ChanSend)(ch, noescape(elem))
+	funcOf[func(ch, elem unsafe.Pointer)](abi.ChanSend)(ch, noescape(elem))
 }
 
 // Recv does *elem, ok = <-ch. A nil elem discards the value.
 func Recv(ch, elem unsafe.Pointer) (ok bool) {
-	return funcOf[func(ch, elem unsafe.Pointer) bool](ChanRecv)(ch, noescape(elem))
+	return funcOf[func(ch, elem unsafe.Pointer) bool](abi.ChanRecv)(ch, noescape(elem))
 }
 
 // TrySend is Send, unless that would block.
 func TrySend(ch, elem unsafe.Pointer) (sent bool) {
-	return funcOf[func(ch, elem unsafe.Pointer) bool](SelectSend)(ch, noescape(elem))
+	return funcOf[func(ch, elem unsafe.Pointer) bool](abi.SelectSend)(ch, noescape(elem))
 }
 
 // TryRecv is Recv, unless that would block.
 func TryRecv(ch, elem unsafe.Pointer) (received, ok bool) {
-	return funcOf[func(elem, ch unsafe.Pointer) (bool, bool)](SelectRecv)(noescape(elem), ch)
+	return funcOf[func(elem, ch unsafe.Pointer) (bool, bool)](abi.SelectRecv)(noescape(elem), ch)
 }
 
 // Select is runtime.selectgo. The sends come first in cases, and order is
@@ -34,12 +38,12 @@ func TryRecv(ch, elem unsafe.Pointer) (received, ok bool) {
 // not set, chosen is -1.
 func Select(cases, order unsafe.Pointer, nsends, nrecvs int, block bool) (chosen int, recvOK bool) {
 	type selectgo = func(cases, order, pcs unsafe.Pointer, nsends, nrecvs int, block bool) (int, bool)
-	return funcOf[selectgo](SelectGo)(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
+	return funcOf[selectgo](abi.SelectGo)(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
 }
 
 // funcOf returns h as a function value of type F. A word that holds an entry
 // address is already a funcval.
-func funcOf[F any](h Helper) F {
+func funcOf[F any](h abi.Helper) F {
 	funcval := &helperAddrs[h]
 	return *(*F)(unsafe.Pointer(&funcval))
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A DataSection is memory outside the heap that holds package-level variables, as
@@ -28,7 +30,7 @@ func (s DataSection) Register() error {
 	if modulesinit == 0 {
 		return errors.New("this program lacks runtime.modulesinit")
 	}
-	md := &dataModule{program: gcProgram(s.Mask, s.PtrBytes/PtrSize)}
+	md := &dataModule{program: gcProgram(s.Mask, s.PtrBytes/abi.PtrSize)}
 	md.data = uintptr(unsafe.Pointer(&s.Memory[0]))
 	md.edata = md.data + uintptr(s.PtrBytes)
 	md.noptrdata, md.enoptrdata = md.edata, md.data+uintptr(len(s.Memory))

@@ -3,90 +3,10 @@ package goabi
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
-
-// A PCTable is one of the tables that map a function's offsets to values.
-type PCTable uint8
-
-const (
-	PCUnsafe   PCTable = iota // SafePoint or UnsafePoint
-	PCStackMap                // an index into FuncInfo.Locals and Args
-	PCInline                  // an index into FuncInfo.Inlined, or -1
-	_                         // ArgLiveIndex
-	PCBounds                  // see Bounds.PCData
-	PCSP                      // the distance from SP to the return address; the first table that is not pcdata
-	PCFile                    // an index into FuncInfo.Files
-	PCLine
-	NumPCTables
-)
-
-// The values of PCUnsafe.
-const (
-	SafePoint   = -1
-	UnsafePoint = -2 // no asynchronous preemption here
-)
-
-// A PCValue says that a table has Value from offset PC on. Before the first, it has -1.
-type PCValue struct{ PC, Value int32 }
-
-// A FuncInfo is what the runtime must know about a function.
-type FuncInfo struct {
-	Name        string
-	StartLine   int32
-	Wrapper     bool // hidden from tracebacks, runtime.Caller and recover
-	Flags       FuncFlags
-	Size        int32
-	ArgSize     int32
-	DeferReturn int32 // the offset of the call at which a recovered frame resumes, or 0
-	Files       []string
-	Tables      [NumPCTables][]PCValue
-
-	// The stack maps. Map 0 applies while morestack runs. Bit 0 is the word with
-	// the lowest address; the last word of Locals lies just below varp.
-	Args, Locals StackMaps
-	Objects      []StackObject // in order of address
-	Inlined      []InlinedCall
-	OpenDefers   *OpenDefers
-}
-
-// FuncFlags are the runtime's marks for a function that is written in assembly.
-type FuncFlags uint8
-
-const (
-	FuncTopFrame FuncFlags = 1 << iota // unwinding stops at it
-	FuncWritesSP                       // a profile or a signal cannot unwind through it
-	FuncAssembly                       // it is never preempted asynchronously
-)
-
-// ArgSizeUnknown is the ArgSize of assembly that does not declare one.
-const ArgSizeUnknown = -1 << 31
-
-// StackNoSplit is how many bytes of stack the functions without a stack check may use between them.
-const StackNoSplit = 800
-
-// StackMaps is a list of bitmaps of Words bits each, padded to whole bytes.
-type StackMaps struct {
-	Count, Words int32
-	Bits         []byte
-}
-
-// A StackObject is a local that the collector scans if a live pointer reaches it.
-type StackObject struct {
-	Offset         int32 // from varp, so negative
-	Size, PtrBytes int32
-	Mask           []byte
-}
-
-// An InlinedCall is a frame that has no return address of its own.
-type InlinedCall struct {
-	Name      string
-	StartLine int32
-	Wrapper   bool
-	CallPC    int32 // the offset of an instruction that has the position of the call
-}
-
-// OpenDefers says how far below varp a frame keeps its open-coded defers.
-type OpenDefers struct{ Bits, Funcs int32 }
 
 const funcIDWrapper = 23
 
@@ -104,6 +24,8 @@ const (
 	funcdataInlTree
 	funcdataOpenDefers
 	numFuncdata
+
+	funcdataCaptures = 8 // Graft's own, after all of the runtime's; see capture.go
 )
 
 type _func struct {
@@ -115,8 +37,8 @@ type _func struct {
 	startLine          int32
 	funcID, flag, _    uint8
 	nfuncdata          uint8
-	pcdata             [PCSP]uint32
-	funcdata           [numFuncdata]uint32
+	pcdata             [abi.PCSP]uint32
+	funcdata           [funcdataCaptures + 1]uint32 // only nfuncdata of them are stored
 }
 
 type inlinedCall struct {
@@ -132,47 +54,13 @@ type stackObjectRecord struct {
 	gcdataoff           uint32
 }
 
-// FuncTables is a FuncInfo with its pc-value tables in the runtime's encoding.
-type FuncTables struct {
-	info   FuncInfo
-	pctab  []byte
-	starts [NumPCTables]int32 // -1 for an empty table
-}
-
-// Encode does the part of registering a function that needs no module.
-func (f *FuncInfo) Encode() *FuncTables {
-	entries := 0
-	for _, values := range f.Tables {
-		entries += len(values)
-	}
-	t := &FuncTables{info: *f, pctab: make([]byte, 0, 2*entries+4*len(f.Tables))} // most numbers take one byte
-	t.info.Tables = [NumPCTables][]PCValue{}
-	for i, values := range f.Tables {
-		t.starts[i] = -1
-		if len(values) > 0 {
-			t.starts[i] = int32(len(t.pctab))
-			t.pctab = appendPCTable(t.pctab, values, f.Size, int32(host.pcHeader.minLC))
-		}
-	}
-	return t
-}
-
-// Value returns what a table says at an offset in the function, as runtime.pcvalue would.
-func (t *FuncTables) Value(table PCTable, pc int32) int32 {
-	value, end := int64(-1), int32(0)
-	for at := int(t.starts[table]); at >= 0 && end <= pc; {
-		change, n := binary.Varint(t.pctab[at:])
-		length, m := binary.Uvarint(t.pctab[at+n:])
-		value, end, at = value+change, end+int32(length)*int32(host.pcHeader.minLC), at+n+m
-	}
-	return int32(value)
-}
-
-// Size bounds the bytes that t takes in a module's data table.
-func (t *FuncTables) Size() int {
+// TablesSize bounds the bytes that a function takes in a module's data table.
+func TablesSize(fn *object.Func) int {
+	t := &fn.Tables
 	const padding = 8
-	f := &t.info
-	n := int(unsafe.Sizeof(_func{})) + len(f.Name) + len(t.pctab) + len(f.Args.Bits) + len(f.Locals.Bits) + 16*padding
+	f := &t.FuncHeader
+	n := int(unsafe.Sizeof(_func{})) + len(f.Name) + len(t.PCTab) + len(f.Args.Bits) + len(f.Locals.Bits) + 16*padding
+	n += capturesSize(fn.Captures)
 	for _, file := range f.Files {
 		n += len(file) + 4 + padding
 	}
@@ -185,34 +73,20 @@ func (t *FuncTables) Size() int {
 	return n
 }
 
-// appendPCTable encodes a table for runtime.step: pairs of a change of value and
-// a number of instruction units. A change of zero ends it, except at the start.
-func appendPCTable(out []byte, values []PCValue, size, unit int32) []byte {
-	written, run := int32(-1), PCValue{0, -1}
-	flush := func(end int32) {
-		out = binary.AppendVarint(out, int64(run.Value-written))
-		out = binary.AppendUvarint(out, uint64((end-run.PC)/unit))
-		written = run.Value
-	}
-	for i, v := range values {
-		if v.PC == size || i+1 < len(values) && values[i+1].PC == v.PC || v.Value == run.Value {
-			continue
-		}
-		if v.PC > run.PC {
-			flush(v.PC)
-		}
-		run = v
-	}
-	flush(size)
-	return append(out, 0)
+// A Func is a function that has been given its place in a module's text.
+type Func struct {
+	Entry    uintptr
+	Tables   *abi.FuncTables
+	Captures []Capture
 }
 
-// place writes a function's tables and returns the offset of its _func.
-func (m *Module) place(t *FuncTables, entry uint32) uint32 {
-	f := &t.info
-	var tables [NumPCTables]uint32
-	pctab := m.put(t.pctab)
-	for i, start := range t.starts {
+// place writes a function's tables and returns the offset of its _func. Entry counts from the module's text.
+func (m *Module) place(function Func, entry uint32) uint32 {
+	t := function.Tables
+	f := &t.FuncHeader
+	var tables [abi.NumPCTables]uint32
+	pctab := m.put(t.PCTab)
+	for i, start := range t.Starts {
 		if start >= 0 {
 			tables[i] = pctab + uint32(start)
 		}
@@ -224,18 +98,21 @@ func (m *Module) place(t *FuncTables, entry uint32) uint32 {
 	const none = ^uint32(0)
 	fn := []_func{{
 		entryOff: entry, nameOff: m.name(f.Name), args: f.ArgSize, deferreturn: uint32(f.DeferReturn),
-		pcsp: tables[PCSP], pcfile: tables[PCFile], pcln: tables[PCLine],
-		npcdata: uint32(PCSP), pcdata: [PCSP]uint32(tables[:PCSP]),
+		pcsp: tables[abi.PCSP], pcfile: tables[abi.PCFile], pcln: tables[abi.PCLine],
+		npcdata: uint32(abi.PCSP), pcdata: [abi.PCSP]uint32(tables[:abi.PCSP]),
 		cuOffset: m.put(bytesOf(files)) / 4, startLine: f.StartLine, funcID: funcID(f.Wrapper), flag: uint8(f.Flags),
-		nfuncdata: numFuncdata, funcdata: [numFuncdata]uint32{none, none, none, none, none},
+		nfuncdata: numFuncdata,
 	}}
 	data := &fn[0].funcdata
+	for i := range data {
+		data[i] = none
+	}
 	if f.Args.Count > 0 {
-		data[funcdataArgs] = m.put(f.Args.encode())
+		data[funcdataArgs] = m.put(encodeMaps(f.Args))
 	}
 	// A function without these maps is never preempted asynchronously.
 	if f.Locals.Count > 0 {
-		data[funcdataLocals] = m.put(f.Locals.encode())
+		data[funcdataLocals] = m.put(encodeMaps(f.Locals))
 	}
 	if len(f.Objects) > 0 {
 		records := make([]stackObjectRecord, len(f.Objects))
@@ -252,13 +129,18 @@ func (m *Module) place(t *FuncTables, entry uint32) uint32 {
 		}
 		data[funcdataInlTree] = m.put(bytesOf(calls))
 	}
-	if d := f.OpenDefers; d != nil {
+	if d := f.OpenDefers; d != (abi.OpenDefers{}) {
 		data[funcdataOpenDefers] = m.put(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(d.Bits)), uint64(d.Funcs)))
 	}
-	return m.put(bytesOf(fn))
+	if len(function.Captures) > 0 {
+		data[funcdataCaptures] = m.putCaptures(function.Captures)
+		fn[0].nfuncdata = funcdataCaptures + 1
+	}
+	stored := unsafe.Offsetof(_func{}.funcdata) + uintptr(fn[0].nfuncdata)*unsafe.Sizeof(data[0])
+	return m.put(bytesOf(fn)[:stored])
 }
 
-func (s StackMaps) encode() []byte { return append(bytesOf([]int32{s.Count, s.Words}), s.Bits...) }
+func encodeMaps(s abi.StackMaps) []byte { return append(bytesOf([]int32{s.Count, s.Words}), s.Bits...) }
 
 func bytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(s[0]))

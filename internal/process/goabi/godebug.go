@@ -5,6 +5,8 @@ import (
 	"os"
 	"runtime/debug"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // This file is for a host that hands its process to a program. Nothing else may
@@ -37,7 +39,7 @@ func godebugDefault() *string {
 		return nil
 	}
 	for addr := range globalsOf("runtime.godebugNotify") {
-		if addr < host.data || addr >= host.edata || addr%PtrSize != 0 {
+		if addr < host.data || addr >= host.edata || addr%abi.PtrSize != 0 {
 			continue
 		}
 		// Only if the first word points into the host is it safe to compare the text.

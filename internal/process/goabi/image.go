@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // KeepImageFormats takes out of package image's registry the formats, such as
@@ -30,7 +32,7 @@ func KeepImageFormats(keep func(name string) bool) {
 //go:norace
 //go:nocheckptr
 func imageFormats() *atomic.Value {
-	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/PtrSize)
+	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/abi.PtrSize)
 	for _, t := range HostTypes("[]image.format") {
 		if i := slices.Index(words, t.Addr()); i >= 0 {
 			return (*atomic.Value)(unsafe.Pointer(&words[i]))

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // Interface returns the first type of the pair that tab is for.
@@ -66,7 +68,7 @@ func (t ItabTable) Probe(inter, typ *Type) (slots []int) {
 // let us name it, but it is the one initialised variable that itabAdd loads.
 var itabTable = sync.OnceValue(func() *unsafe.Pointer {
 	for addr := range globalsOf("runtime.itabAdd") {
-		if addr < host.data || addr >= host.edata || addr%PtrSize != 0 {
+		if addr < host.data || addr >= host.edata || addr%abi.PtrSize != 0 {
 			continue
 		}
 		variable := (*unsafe.Pointer)(Pointer(addr))

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // source has the runtime's declarations, checked from the source in $GOROOT.
@@ -104,15 +106,15 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	g, itab, m, iter := s.offsets("runtime.g"), s.offsets("internal/abi.ITab"), s.offsets("internal/runtime/maps.Map"), s.offsets("internal/runtime/maps.Iter")
 	for what, pair := range map[string][2]int64{
 		"the end of _func": {int64(unsafe.Offsetof(_func{}.pcdata)), sizes.Sizeof(s.lookup("runtime._func").Type())},
-		"GStackHi":         {GStackHi, g["stack"] + s.offsets("runtime.stack")["hi"]},
-		"GStackGuard0":     {GStackGuard0, g["stackguard0"]}, "GStackGuard1": {GStackGuard1, g["stackguard1"]},
-		"GLockedM": {GLockedM, g["lockedm"]},
-		"TypeHash": {TypeHash, s.offsets("internal/abi.Type")["hash"]},
-		"ItabType": {ItabType, itab["type"]}, "ItabFun": {ItabFun, itab["fun"]}, "Itab.hash": {int64(unsafe.Offsetof(Itab{}.hash)), itab["hash"]},
-		"MapLen": {MapLen, m["used"]}, "MapSeed": {MapSeed, m["seed"]}, "MapDirPtr": {MapDirPtr, m["dirptr"]},
-		"MapIterKey": {MapIterKey, iter["key"]}, "MapIterElem": {MapIterElem, iter["elem"]}, "MapIterMap": {MapIterMap, iter["m"]},
-		"SelectCaseSize": {SelectCaseSize, sizes.Sizeof(s.lookup("runtime.scase").Type())},
-		"scase.elem":     {PtrSize, s.offsets("runtime.scase")["elem"]},
+		"GStackHi":         {abi.GStackHi, g["stack"] + s.offsets("runtime.stack")["hi"]},
+		"GStackGuard0":     {abi.GStackGuard0, g["stackguard0"]}, "GStackGuard1": {abi.GStackGuard1, g["stackguard1"]},
+		"GLockedM": {abi.GLockedM, g["lockedm"]},
+		"TypeHash": {abi.TypeHash, s.offsets("internal/abi.Type")["hash"]},
+		"ItabType": {abi.ItabType, itab["type"]}, "ItabFun": {abi.ItabFun, itab["fun"]}, "Itab.hash": {int64(unsafe.Offsetof(Itab{}.hash)), itab["hash"]},
+		"MapLen": {abi.MapLen, m["used"]}, "MapSeed": {abi.MapSeed, m["seed"]}, "MapDirPtr": {abi.MapDirPtr, m["dirptr"]},
+		"MapIterKey": {abi.MapIterKey, iter["key"]}, "MapIterElem": {abi.MapIterElem, iter["elem"]}, "MapIterMap": {abi.MapIterMap, iter["m"]},
+		"SelectCaseSize": {abi.SelectCaseSize, sizes.Sizeof(s.lookup("runtime.scase").Type())},
+		"scase.elem":     {abi.PtrSize, s.offsets("runtime.scase")["elem"]},
 		"Mutex.state":    {0, s.offsets("sync.Mutex")["mu"] + s.offsets("internal/sync.Mutex")["state"]},
 	} {
 		if pair[0] != pair[1] {
@@ -120,9 +122,9 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		}
 	}
 
-	for name, words := range map[string][]bool{"Map": MapWords, "Iter": MapIterWords} {
+	for name, words := range map[string][]bool{"Map": abi.MapWords, "Iter": abi.MapIterWords} {
 		typ := s.lookup("internal/runtime/maps." + name).Type()
-		want := make([]bool, sizes.Sizeof(typ)/PtrSize)
+		want := make([]bool, sizes.Sizeof(typ)/abi.PtrSize)
 		if markPointers(typ, 0, want); !slices.Equal(words, want) {
 			t.Errorf("the pointers of maps.%s are %v, not %v", name, want, words)
 		}
@@ -141,36 +143,37 @@ func markPointers(t types.Type, off int64, words []bool) {
 			markPointers(t.Field(i).Type(), off+fieldOff, words)
 		}
 	case *types.Pointer:
-		words[off/PtrSize] = true
+		words[off/abi.PtrSize] = true
 	case *types.Basic:
-		words[off/PtrSize] = t.Kind() == types.UnsafePointer
+		words[off/abi.PtrSize] = t.Kind() == types.UnsafePointer
 	}
 }
 
 func (s source) checkConstants() {
-	const abi = "internal/abi."
+	const theirs = "internal/abi."
 	for name, ours := range map[string]int64{
-		abi + "StackSmall": StackSmall, abi + "StackBig": StackBig, abi + "MINFUNC": FuncAlign, abi + "FuncTabBucketSize": bucketSize,
-		abi + "MapMaxKeyBytes": MapMaxInline, abi + "MapMaxElemBytes": MapMaxInline, abi + "ZeroValSize": MapZeroSize,
-		abi + "MapGroupSlots": MapGroupSlots, abi + "MapCtrlEmpty": MapCtrlEmpty, abi + "FuncIDWrapper": funcIDWrapper,
-		abi + "TFlagUncommon": int64(tflagUncommon), abi + "TFlagNamed": int64(tflagNamed),
-		abi + "TFlagRegularMemory": int64(tflagRegularMemory), abi + "TFlagDirectIface": int64(tflagDirectIface),
+		theirs + "StackSmall": abi.StackSmall, theirs + "StackBig": abi.StackBig, theirs + "MINFUNC": abi.FuncAlign, theirs + "FuncTabBucketSize": bucketSize,
+		theirs + "MapMaxKeyBytes": abi.MapMaxInline, theirs + "MapMaxElemBytes": abi.MapMaxInline, theirs + "ZeroValSize": abi.MapZeroSize,
+		theirs + "MapGroupSlots": abi.MapGroupSlots, theirs + "MapCtrlEmpty": abi.MapCtrlEmpty, theirs + "FuncIDWrapper": funcIDWrapper,
+		theirs + "TFlagUncommon": int64(tflagUncommon), theirs + "TFlagNamed": int64(tflagNamed),
+		theirs + "TFlagRegularMemory": int64(tflagRegularMemory), theirs + "TFlagDirectIface": int64(tflagDirectIface),
 		"reflect.flagStickyRO": int64(FlagStickyRO), "reflect.flagEmbedRO": int64(FlagEmbedRO), "reflect.flagIndir": int64(FlagIndir),
-		"reflect.flagAddr": int64(FlagAddr), "reflect.flagMethod": int64(FlagMethod), abi + "TFlagGCMaskOnDemand": int64(tflagGCMaskOnDemand),
-		abi + "PCDATA_UnsafePoint": int64(PCUnsafe), abi + "PCDATA_StackMapIndex": int64(PCStackMap),
-		abi + "PCDATA_InlTreeIndex": int64(PCInline), abi + "PCDATA_PanicBounds": int64(PCBounds),
-		abi + "FuncFlagTopFrame": int64(FuncTopFrame), abi + "FuncFlagSPWrite": int64(FuncWritesSP), abi + "FuncFlagAsm": int64(FuncAssembly),
-		abi + "ArgsSizeUnknown": ArgSizeUnknown, abi + "StackNosplitBase": StackNoSplit,
-		abi + "UnsafePointSafe": SafePoint, abi + "UnsafePointUnsafe": UnsafePoint,
-		abi + "FUNCDATA_ArgsPointerMaps": funcdataArgs, abi + "FUNCDATA_LocalsPointerMaps": funcdataLocals,
-		abi + "FUNCDATA_StackObjects": funcdataObjects, abi + "FUNCDATA_InlTree": funcdataInlTree,
-		abi + "FUNCDATA_OpenCodedDeferInfo": funcdataOpenDefers,
-		abi + "BoundsSliceAcap":             int64(BoundsSliceAcap), abi + "BoundsSlice3B": int64(BoundsSlice3B),
-		abi + "BoundsConvert": int64(BoundsConvert), abi + "numBoundsCodes": int64(numBounds),
-		abi + "RF_DONE": int64(RangeDone), abi + "RF_READY": int64(RangeReady), abi + "RF_PANIC": int64(RangePanic),
-		abi + "RF_EXHAUSTED": int64(RangeExhausted), abi + "RF_MISSING_PANIC": int64(RangeMissingPanic),
+		"reflect.flagAddr": int64(FlagAddr), "reflect.flagMethod": int64(FlagMethod), theirs + "TFlagGCMaskOnDemand": int64(tflagGCMaskOnDemand),
+		theirs + "PCDATA_UnsafePoint": int64(abi.PCUnsafe), theirs + "PCDATA_StackMapIndex": int64(abi.PCStackMap),
+		theirs + "PCDATA_InlTreeIndex": int64(abi.PCInline), theirs + "PCDATA_PanicBounds": int64(abi.PCBounds),
+		theirs + "FuncFlagTopFrame": int64(abi.FuncTopFrame), theirs + "FuncFlagSPWrite": int64(abi.FuncWritesSP), theirs + "FuncFlagAsm": int64(abi.FuncAssembly),
+		theirs + "ArgsSizeUnknown": abi.ArgSizeUnknown, theirs + "StackNosplitBase": abi.StackNoSplit,
+		theirs + "UnsafePointSafe": abi.SafePoint, theirs + "UnsafePointUnsafe": abi.UnsafePoint,
+		theirs + "FUNCDATA_ArgsPointerMaps": funcdataArgs, theirs + "FUNCDATA_LocalsPointerMaps": funcdataLocals,
+		theirs + "FUNCDATA_StackObjects": funcdataObjects, theirs + "FUNCDATA_InlTree": funcdataInlTree,
+		theirs + "FUNCDATA_WrapInfo":           funcdataCaptures - 1,
+		theirs + "FUNCDATA_OpenCodedDeferInfo": funcdataOpenDefers,
+		theirs + "BoundsSliceAcap":             int64(abi.BoundsSliceAcap), theirs + "BoundsSlice3B": int64(abi.BoundsSlice3B),
+		theirs + "BoundsConvert": int64(abi.BoundsConvert), theirs + "numBoundsCodes": int64(abi.NumBounds),
+		theirs + "RF_DONE": int64(abi.RangeDone), theirs + "RF_READY": int64(abi.RangeReady), theirs + "RF_PANIC": int64(abi.RangePanic),
+		theirs + "RF_EXHAUSTED": int64(abi.RangeExhausted), theirs + "RF_MISSING_PANIC": int64(abi.RangeMissingPanic),
 		"internal/runtime/gc.MinSizeForMallocHeader": maxWithoutHeader,
-		"runtime.tmpStringBufSize":                   TmpStringBuf, "runtime.minLegalPointer": MinFaultOffset, "internal/sync.mutexLocked": MutexLocked,
+		"runtime.tmpStringBufSize":                   abi.TmpStringBuf, "runtime.minLegalPointer": abi.MinFaultOffset, "internal/sync.mutexLocked": abi.MutexLocked,
 	} {
 		value := s.lookup(name).(*types.Const).Val()
 		theirs, exact := constant.Int64Val(value)

@@ -1,12 +1,13 @@
 package goabi
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi/linkname"
 	"github.com/graftgo/graft/internal/process/goabi/linkname/abi0"
 	_ "github.com/graftgo/graft/internal/process/goabi/linkname/core" // the runtime's open symbols
@@ -16,11 +17,9 @@ import (
 // such as "runtime.nanotime" or "reflect.(*rtype).Align", for go:linkname and
 // for assembly. Like the linker, it keeps most of the standard library closed.
 
-// ErrUndefined is matched by the error for a name that the host does not define.
-// As in gc, that matters only to a program that reaches the reference.
-var ErrUndefined = errors.New("not defined")
-
-func undefined(name string) error { return fmt.Errorf("relocation target %s %w", name, ErrUndefined) }
+func undefined(name string) error {
+	return fmt.Errorf("relocation target %s %w", name, object.ErrUndefined)
+}
 
 func closed(name string) error { return fmt.Errorf("invalid reference to %s", name) }
 
@@ -59,9 +58,9 @@ func LookupFuncABI0(name string) (uintptr, error) {
 	if kept.x.n != 0 { // never, but the linker cannot tell
 		kept.x.e = &abi0.Tables
 	}
-	for _, h := range []Helper{Morestack, MorestackNoCtxt} {
+	for _, h := range []abi.Helper{abi.Morestack, abi.MorestackNoCtxt} {
 		if name == h.String() {
-			return h.Addr(), nil // the assembler itself writes calls of these
+			return HelperAddr(h), nil // the assembler itself writes calls of these
 		}
 	}
 	internal, err := LookupFunc(name)
@@ -89,22 +88,13 @@ func LookupVar(name string) (unsafe.Pointer, error) {
 	if linkname.IsStandard(name) {
 		return nil, closed(name)
 	}
-	prefix, _ := SplitSymbol(name)
+	prefix, _ := object.SplitSymbol(name)
 	for other := range hostFuncs {
 		if strings.HasPrefix(other, prefix) && strings.HasPrefix(other[len(prefix):], ".") {
 			return nil, fmt.Errorf("%s may be a variable of the host, which only its host.Package can grant", name)
 		}
 	}
 	return nil, undefined(name)
-}
-
-// SplitSymbol takes a linker's name apart: "a.b/c.(*T).M" is "a.b/c" and "(*T).M".
-// The prefix of a name without a dot is the whole name.
-func SplitSymbol(name string) (prefix, local string) {
-	// The linker escapes any dot in the last element of an import path.
-	dir := strings.LastIndexByte(name, '/') + 1
-	last, local, _ := strings.Cut(name[dir:], ".")
-	return name[:dir] + last, local
 }
 
 func (f *_func) entry() uintptr { return (*runtime.Func)(unsafe.Pointer(f)).Entry() }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object"
 	_ "github.com/graftgo/graft/internal/process/goabi/linkname/base"
 	_ "github.com/graftgo/graft/internal/process/goabi/linkname/crypto"
 	_ "github.com/graftgo/graft/internal/process/goabi/linkname/formats"
@@ -101,7 +102,7 @@ func TestOnlyTheLibraryIsClosed(t *testing.T) {
 		"runtime.allglen": false, "net/http.noSuchVariable": false, own + "kept": false,
 		"go.uber.org/zap.v": true, "runtimes.v": true, "v": true,
 	} {
-		if _, err := LookupVar(name); err == nil || errors.Is(err, ErrUndefined) != free {
+		if _, err := LookupVar(name); err == nil || errors.Is(err, object.ErrUndefined) != free {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -58,9 +58,6 @@ type findfuncbucket struct {
 
 const bucketSize = 4096 // abi.FuncTabBucketSize
 
-// FuncAlign is the least alignment and size of a function: abi.MINFUNC.
-const FuncAlign = 16
-
 //go:linkname lastmoduledatap runtime.lastmoduledatap
 var lastmoduledatap *moduledata
 
@@ -174,16 +171,16 @@ func view[T any](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), uintptr(len(b))/unsafe.Sizeof(zero))
 }
 
-// Add registers functions, which lie in order at the given entries. The first
+// Add registers functions, which are in order of address. The first
 // starts where the module's text ended, and the text now extends to end, a
 // multiple of 4 KiB.
-func (m *Module) Add(funcs []*FuncTables, entries []uintptr, end uintptr) {
+func (m *Module) Add(funcs []Func, end uintptr) {
 	md := &m.md
 	first := m.nfunc
 	m.nfunc += len(funcs)
 	m.tables.Funcs.Grow(len(funcs) * int(unsafe.Sizeof(functab{})))
 	for i, f := range funcs {
-		off := uint32(entries[i] - md.text)
+		off := uint32(f.Entry - md.text)
 		md.ftab[first+i] = functab{off, m.place(f, off)}
 	}
 	md.ftab[m.nfunc].entryoff = uint32(end - md.text)

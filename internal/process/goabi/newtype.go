@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A TypeSpec describes a descriptor for MakeTypes.
@@ -107,7 +109,7 @@ func (spec *TypeSpec) table() []MethodSpec {
 
 // tableOffset returns the distance to them from the uncommonType. The parameters of a function lie between.
 func (spec *TypeSpec) tableOffset() uintptr {
-	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*PtrSize
+	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*abi.PtrSize
 }
 
 func (spec *TypeSpec) isUncommon() bool { return spec.Named || len(spec.table()) > 0 }
@@ -244,7 +246,7 @@ func NewLayout(size, align, ptrBytes int64, mask []byte) *Type {
 		copy(bits, mask)
 		t.gcdata = &bits[0]
 	}
-	if size == PtrSize && ptrBytes == PtrSize {
+	if size == abi.PtrSize && ptrBytes == abi.PtrSize {
 		t.tflag = tflagDirectIface
 	}
 	return t

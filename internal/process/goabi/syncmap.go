@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // The standard library keeps what it has learnt about types in package-level
@@ -31,9 +33,9 @@ func trieOf(m *sync.Map) *hashTrieMap { return (*hashTrieMap)(unsafe.Pointer(m))
 func hostSyncMaps() (found []*sync.Map) {
 	var model sync.Map
 	model.Load(nil)
-	const at = unsafe.Offsetof(hashTrieMap{}.keyHash) / PtrSize
+	const at = unsafe.Offsetof(hashTrieMap{}.keyHash) / abi.PtrSize
 	funcs := *(*[2]uintptr)(unsafe.Pointer(&trieOf(&model).keyHash))
-	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/PtrSize)
+	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/abi.PtrSize)
 	for i := at; i+2 < uintptr(len(words)); i++ {
 		if words[i] == funcs[0] && words[i+1] == funcs[1] {
 			if m := (*sync.Map)(unsafe.Pointer(&words[i-at])); atomic.LoadUint32(&trieOf(m).inited) == 1 {

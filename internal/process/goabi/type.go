@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"reflect"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A Type is a type descriptor: an abi.Type, followed by what its kind needs.
@@ -176,26 +178,16 @@ func (u *uncommonType) methods() []method {
 	return unsafe.Slice((*method)(unsafe.Add(unsafe.Pointer(u), u.moff)), u.mcount)
 }
 
-// A Method is an entry of a type's method table, or a method of an interface.
-type Method struct {
-	Name    string
-	PkgPath string       // empty if Name is exported
-	Type    reflect.Type // without the receiver; nil if the linker pruned it
-	Ifn     uintptr      // the entry whose receiver is the data word of an interface
-	Tfn     uintptr      // the entry whose receiver is the value
-	Pruned  bool         // the linker found that nothing calls it; the entries crash
-}
-
 // Methods returns the method set of the non-interface type rt, with the
 // unexported methods that reflect hides.
-func Methods(rt reflect.Type) []Method {
+func Methods(rt reflect.Type) []abi.Method {
 	t := TypeOf(rt)
 	u := t.uncommon()
 	base := unsafe.Pointer(t)
-	out := make([]Method, len(u.methods()))
+	out := make([]abi.Method, len(u.methods()))
 	for i, m := range u.methods() {
 		n := name{(*byte)(resolveNameOff(base, m.name))}
-		out[i] = Method{Name: n.text(), Ifn: uintptr(resolveTextOff(base, m.ifn)), Tfn: uintptr(resolveTextOff(base, m.tfn))}
+		out[i] = abi.Method{Name: n.text(), Ifn: uintptr(resolveTextOff(base, m.ifn)), Tfn: uintptr(resolveTextOff(base, m.tfn))}
 		out[i].Pruned = m.ifn == -1 || m.tfn == -1
 		if mtyp := (*Type)(resolveTypeOff(base, m.mtyp)); mtyp != nil {
 			out[i].Type = mtyp.Reflect()

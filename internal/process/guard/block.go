@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -66,7 +67,7 @@ func Select(cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK
 		}
 	}
 	n := nsends + nrecvs
-	extra := unsafe.Add(cases, n*goabi.SelectCaseSize)
+	extra := unsafe.Add(cases, n*abi.SelectCaseSize)
 	*(*[2]uintptr)(extra) = [2]uintptr{} // the write barrier must not see what was there
 	for {
 		(*goabi.SelectCase)(extra).Chan = t.alarm()

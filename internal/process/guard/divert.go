@@ -38,9 +38,6 @@ var diversions = sync.OnceValue(func() map[uintptr]uintptr {
 	return to
 })
 
-// Diverts reports whether a call of the named method of an interface needs Divert.
-func Diverts(method string) bool { return diverted[method] != nil }
-
 // Divert returns the code to call in place of what an itab has.
 func Divert(code uintptr) uintptr {
 	if standIn, ok := diversions()[code]; ok {

@@ -21,39 +21,20 @@ package guard
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 )
-
-// A Config says what an engine's loaded code has in place of the process's own
-// streams and arguments. Nil leaves it the process's.
-type Config struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	Args           []string
-
-	// OnError is told how a goroutine of loaded code failed. If it is nil, the
-	// error goes to standard error.
-	OnError func(error)
-}
 
 // An Engine holds what the instances of one graft.Engine share. It is safe for
 // concurrent use.
 type Engine struct {
-	calls          scope
-	stdin          *input  // nil if the process's
-	stdout, stderr *output // nil if the process's
-	args           []string
-	onError        func(error)
+	calls   scope
+	streams streams
+	env     *environment // what an instance has unless it is given its own
 }
 
 // NewEngine returns an engine that has no instances.
 func NewEngine(cfg Config) *Engine {
-	e := &Engine{args: cfg.Args, onError: cfg.OnError}
-	if cfg.Stdin != nil {
-		e.stdin = &input{r: cfg.Stdin}
-	}
-	e.stdout, e.stderr = newOutputs(cfg.Stdout, cfg.Stderr)
+	e := new(Engine)
+	e.env = e.streams.environment(cfg, new(environment))
 	return e
 }
 
@@ -79,7 +60,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 		err = contextError(ctx)
 	}
 	err = t.call.end(err)
-	e.flush()
+	e.streams.flush()
 	return err
 }
 
@@ -90,41 +71,12 @@ func (e *Engine) Close() {
 
 // Release frees the engine's pipes. It follows Close, once the instances have
 // had their time to write last words.
-func (e *Engine) Release() {
-	e.stdin.close()
-	e.stdout.close()
-	e.stderr.close()
-}
+func (e *Engine) Release() { e.streams.release(e.env) }
 
 // WaitCalls waits for the calls that are now in flight on other goroutines, or
 // until ctx ends.
 func (e *Engine) WaitCalls(ctx context.Context) error {
 	return e.calls.wait(ctx)
-}
-
-func (e *Engine) flush() {
-	e.stdout.flush()
-	if e.stderr != e.stdout {
-		e.stderr.flush()
-	}
-}
-
-// report passes on the failure of a goroutine, which has no caller to tell.
-func (e *Engine) report(err error) {
-	e.flush()
-	if e.onError != nil {
-		e.onError(err)
-		return
-	}
-	var w io.Writer = os.Stderr
-	if e.stderr != nil {
-		w = e.stderr
-	}
-	var stack []byte
-	if p, ok := err.(*PanicError); ok {
-		stack = p.Stack
-	}
-	fmt.Fprintf(w, "graft: a goroutine of loaded code has ended: %v\n%s", err, stack)
 }
 
 // contextError returns an error that matches both ctx's error and its cause.

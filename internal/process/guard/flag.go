@@ -21,10 +21,10 @@ type flags struct {
 
 // ownFlags returns nil if the instance shares the host's.
 func (in *Instance) ownFlags() *flags {
-	if in.flags != nil || in.engine.args == nil {
+	if in.flags != nil || in.env.args == nil {
 		return in.flags
 	}
-	f := &flags{args: slices.Clone(in.engine.args)}
+	f := &flags{args: slices.Clone(in.env.args)}
 	f.commandLine = in.newFlagSet(f.program(), flag.ExitOnError)
 	f.commandLine.Usage = func() { f.usage() }
 	f.usage = func() {
@@ -43,7 +43,7 @@ func (f *flags) program() string {
 }
 
 func (in *Instance) flagVar(name string) unsafe.Pointer {
-	if in.engine.args == nil {
+	if in.env.args == nil {
 		return nil
 	}
 	switch name {
@@ -101,7 +101,7 @@ func (in *Instance) newFlagSet(name string, handling flag.ErrorHandling) *flag.F
 
 // redirectFlags keeps the messages of a set from the process's standard error.
 func (in *Instance) redirectFlags(set *flag.FlagSet) {
-	if in.engine.stderr != nil && set != flag.CommandLine && set.Output() == os.Stderr {
+	if in.env.stderr != nil && set != flag.CommandLine && set.Output() == os.Stderr {
 		set.SetOutput(writerFunc(func(b []byte) (int, error) { return in.stderr().Write(b) }))
 	}
 }

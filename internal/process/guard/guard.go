@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
@@ -30,7 +31,7 @@ const (
 )
 
 // Interrupted is what compiled code calls at a loop's back edge if the low byte
-// of the word at goabi.GStackGuard1 is not 0xff. It may panic or return.
+// of the word at abi.GStackGuard1 is not 0xff. It may panic or return.
 func Interrupted() {
 	if t := current(); t != nil {
 		t.check()
@@ -151,7 +152,7 @@ func makesDeferredCall(pc uintptr) bool {
 		return false
 	}
 	outermost := runtime.FuncForPC(f.Entry()) // f may have been inlined
-	return f.Entry() == goabi.DeferReturn.Addr() || strings.Contains(outermost.Name(), ".deferwrap")
+	return f.Entry() == goabi.HelperAddr(abi.DeferReturn) || strings.Contains(outermost.Name(), ".deferwrap")
 }
 
 // A grace rations the deferred functions of a stopped task.

@@ -202,7 +202,7 @@ func TestNestedCalls(t *testing.T) {
 
 func TestStoppedGoroutineReachesItsDefer(t *testing.T) {
 	e := NewEngine(Config{})
-	in := e.NewInstance()
+	in := e.NewInstance(Config{})
 	in.Close()
 	done := make(chan bool)
 	go in.Goroutine(func() {
@@ -214,7 +214,7 @@ func TestStoppedGoroutineReachesItsDefer(t *testing.T) {
 }
 
 func TestChainOfGoroutinesEnds(t *testing.T) {
-	in := NewEngine(Config{}).NewInstance()
+	in := NewEngine(Config{}).NewInstance(Config{})
 	var live sync.WaitGroup
 	var link func()
 	link = func() {
@@ -249,7 +249,7 @@ func TestEvictStopsOnlyCallsInside(t *testing.T) {
 		})
 	}()
 	started.Wait()
-	e.NewInstance().Evict(func(pc uintptr) bool {
+	e.NewInstance(Config{}).Evict(func(pc uintptr) bool {
 		return strings.HasSuffix(runtime.FuncForPC(runtime.FuncForPC(pc).Entry()).Name(), ".spin")
 	})
 	if err := <-inside; err != ErrClosed {
@@ -262,7 +262,7 @@ func TestEvictStopsOnlyCallsInside(t *testing.T) {
 }
 
 func TestCallbacksAreNotKeptAlive(t *testing.T) {
-	in := NewEngine(Config{}).NewInstance()
+	in := NewEngine(Config{}).NewInstance(Config{})
 	afterFunc := standIn[func(context.Context, func()) func() bool](t, in, "context.AfterFunc")
 	for range 20 {
 		for range 100 {
@@ -282,7 +282,7 @@ func (brokenError) Unwrap() error { panic(ErrClosed) }
 
 func TestPanicValueWithBrokenMethods(t *testing.T) {
 	err := NewEngine(Config{}).Do(t.Context(), func() { panic(brokenError{}) })
-	if got, want := err.Error(), "panic: value of type rt.brokenError"; got != want {
+	if got, want := err.Error(), "panic: value of type guard.brokenError"; got != want {
 		t.Errorf("the error is %q, want %q", got, want)
 	}
 	if _, ok := errors.AsType[*ExitError](err); ok || errors.Is(err, os.ErrNotExist) {
@@ -297,7 +297,7 @@ func TestPipeKeepsOrderWithDirectWrites(t *testing.T) {
 	var got, want strings.Builder
 	e := NewEngine(Config{Stdout: &got})
 	defer e.Release()
-	in := e.NewInstance()
+	in := e.NewInstance(Config{})
 	addr, _ := in.Var("os.Stdout")
 	stdout := *(**os.File)(addr)
 	print := standIn[func(...any) (int, error)](t, in, "fmt.Print")
@@ -314,7 +314,7 @@ func TestPipeKeepsOrderWithDirectWrites(t *testing.T) {
 	}
 
 	stdout.Close()
-	addr, _ = e.NewInstance().Var("os.Stdout")
+	addr, _ = e.NewInstance(Config{}).Var("os.Stdout")
 	e.Do(t.Context(), func() { (*(**os.File)(addr)).WriteString("again") })
 	if !strings.HasSuffix(got.String(), "again") {
 		t.Error("one instance closed the standard output of the next")

@@ -8,13 +8,16 @@ import (
 	"runtime"
 	"sync"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 // An Instance is one loaded copy of a package, as the compiled code sees its
-// surroundings. Func, Var and Err are for the one goroutine that compiles it;
+// surroundings. Func, Var and Err are for the one goroutine that links it;
 // the rest is safe for concurrent use.
 type Instance struct {
 	engine     *Engine
+	env        *environment
 	goroutines scope
 	callbacks  callbacks
 	coroutines callbacks
@@ -30,10 +33,16 @@ type Instance struct {
 // Shared stands in for the instance in code that outlives it: the promoted
 // methods of a type such as struct{ sync.WaitGroup }, which is the same in every
 // program. It is never closed, and Func may be asked for methods concurrently.
-var Shared = NewEngine(Config{}).NewInstance()
+var Shared = NewEngine(Config{}).NewInstance(Config{})
 
-// NewInstance returns an instance that has run nothing yet.
-func (e *Engine) NewInstance() *Instance { return &Instance{engine: e} }
+// NewInstance returns an instance that has run nothing yet. What cfg leaves unset, it
+// takes from the engine. Release must be called once its code can no longer run.
+func (e *Engine) NewInstance(cfg Config) *Instance {
+	return &Instance{engine: e, env: e.streams.environment(cfg, e.env)}
+}
+
+// Release frees the pipes that only this instance uses.
+func (in *Instance) Release() { in.engine.streams.release(in.env) }
 
 // Func returns what loaded code calls in place of the host function or method
 // with the given name, which has the form of types.Func.FullName. The stand-in
@@ -58,11 +67,15 @@ func (in *Instance) Var(fullName string) (unsafe.Pointer, bool) {
 }
 
 // Err reports whether Func or Var lacked a resource. If so, the code that was
-// compiled with them must not run.
+// linked to them must not run.
 func (in *Instance) Err() error { return in.err }
 
 func (in *Instance) controlFunc(name string) any {
 	switch name {
+	case object.GoStatement:
+		return in.Goroutine
+	case object.PrintStatement:
+		return in.print
 	case "os.Exit", "syscall.Exit":
 		return exit
 	case "runtime.Goexit":
@@ -119,7 +132,7 @@ func (in *Instance) run(t *task, fn func()) {
 		}
 	}()
 	if err != nil {
-		t.engine.report(err)
+		t.env.report(err)
 	}
 }
 
@@ -156,7 +169,7 @@ func (in *Instance) Close() {
 // Wait waits until the instance's goroutines have ended, or ctx has. Then it ends the
 // suspended iterators, one at a time: their deferred calls never expect to run beside other code.
 func (in *Instance) Wait(ctx context.Context) error {
-	defer in.engine.flush()
+	defer in.env.flush()
 	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil {
 		return err
 	}

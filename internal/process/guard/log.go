@@ -25,7 +25,7 @@ func (in *Instance) logFunc(name string) any {
 	}
 	if in.logger == nil {
 		in.logger = log.Default()
-		if stderr := in.engine.stderr; stderr != nil {
+		if stderr := in.env.stderr; stderr != nil {
 			in.logger = newLogger(stderr, "", log.LstdFlags)
 		}
 	}

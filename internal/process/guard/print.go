@@ -6,26 +6,23 @@ import (
 	"unsafe"
 )
 
-// Printer returns the function that does print and println, or nil if the
-// runtime's own will do. An argument is a bool, int64, uint64, float32, float64,
-// complex64, complex128 or string, or a uintptr that stands for a pointer.
-func (in *Instance) Printer() func(newline bool, args ...any) {
-	stderr := in.engine.stderr
-	if stderr == nil {
-		return nil
+// print does the statements print and println. An argument is a bool, int64, uint64,
+// float32, float64, complex64, complex128 or string, or a uintptr that stands for a pointer.
+func (in *Instance) print(newline bool, args ...any) {
+	var line []byte
+	for i, arg := range args {
+		if newline && i > 0 {
+			line = append(line, ' ')
+		}
+		line = appendPrinted(line, arg)
 	}
-	return func(newline bool, args ...any) {
-		var line []byte
-		for i, arg := range args {
-			if newline && i > 0 {
-				line = append(line, ' ')
-			}
-			line = appendPrinted(line, arg)
-		}
-		if newline {
-			line = append(line, '\n')
-		}
+	if newline {
+		line = append(line, '\n')
+	}
+	if stderr := in.env.stderr; stderr != nil {
 		_, _ = stderr.Write(line) // print has no way to fail
+	} else {
+		print(string(line))
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // stdio holds an instance's own variables os.Stdin, os.Stdout and os.Stderr.
-// Each is set when the compiler first asks for it, which is before any code runs.
+// Each is set when the linker first asks for it, which is before any code runs.
 type stdio struct {
 	stdin          *os.File
 	stdout, stderr outputVar
@@ -20,7 +20,7 @@ type outputVar struct {
 }
 
 func (in *Instance) stdioVar(name string) unsafe.Pointer {
-	switch e := in.engine; {
+	switch e := in.env; {
 	case name == "os.Stdin" && e.stdin != nil:
 		return unsafe.Pointer(in.stdin())
 	case name == "os.Stdout" && e.stdout != nil:
@@ -33,7 +33,7 @@ func (in *Instance) stdioVar(name string) unsafe.Pointer {
 
 func (in *Instance) stdin() **os.File {
 	if in.stdio.stdin == nil {
-		in.stdio.stdin = in.open(in.engine.stdin.file)
+		in.stdio.stdin = in.open(in.env.stdin.file)
 	}
 	return &in.stdio.stdin
 }
@@ -54,7 +54,7 @@ func (in *Instance) open(file func() (*os.File, error)) *os.File {
 	return f
 }
 
-// writer returns the meaning of the variable. As long as that is the engine's
+// writer returns the meaning of the variable. As long as that is the instance's own
 // stream, there is no need to go through its pipe.
 func (v *outputVar) writer(out *output) io.Writer {
 	if v.file != v.initial {
@@ -63,17 +63,17 @@ func (v *outputVar) writer(out *output) io.Writer {
 	return out
 }
 
-func (in *Instance) stdout() io.Writer { return in.stdio.stdout.writer(in.engine.stdout) }
+func (in *Instance) stdout() io.Writer { return in.stdio.stdout.writer(in.env.stdout) }
 
 func (in *Instance) stderr() io.Writer {
-	if in.engine.stderr == nil {
+	if in.env.stderr == nil {
 		return os.Stderr
 	}
-	return in.stdio.stderr.writer(in.engine.stderr)
+	return in.stdio.stderr.writer(in.env.stderr)
 }
 
 func (in *Instance) fmtFunc(name string) any {
-	if in.engine.stdout != nil {
+	if in.env.stdout != nil {
 		switch name {
 		case "fmt.Print":
 			return func(a ...any) (int, error) { return fmt.Fprint(in.stdout(), a...) }
@@ -83,7 +83,7 @@ func (in *Instance) fmtFunc(name string) any {
 			return func(format string, a ...any) (int, error) { return fmt.Fprintf(in.stdout(), format, a...) }
 		}
 	}
-	if in.engine.stdin != nil {
+	if in.env.stdin != nil {
 		switch name {
 		case "fmt.Scan":
 			stdin := in.stdin()

@@ -3,7 +3,6 @@ package guard
 import (
 	"io"
 	"os"
-	"reflect"
 	"sync"
 	"sync/atomic"
 )
@@ -18,20 +17,9 @@ type output struct {
 
 	piping sync.Mutex // guards the making of a pipe
 	pipe   atomic.Pointer[pipe]
-}
 
-// newOutputs makes one output of equal writers, to keep their text in order.
-func newOutputs(stdout, stderr io.Writer) (out, err *output) {
-	if stdout != nil {
-		out = &output{w: stdout}
-	}
-	if stderr == nil {
-		return out, nil
-	}
-	if reflect.ValueOf(stderr).Comparable() && stderr == stdout {
-		return out, out
-	}
-	return out, &output{w: stderr}
+	owner *streams
+	users int // guarded by owner.mu
 }
 
 // Write writes b after whatever is in the pipe.
@@ -60,6 +48,7 @@ func (o *output) file() (*os.File, error) {
 		return nil, err
 	}
 	o.pipe.Store(p)
+	o.owner.notePipe(o)
 	return p.w, nil
 }
 
@@ -92,7 +81,8 @@ func isOpen(f *os.File) bool {
 
 // An input is a standard input that comes from a reader of the host.
 type input struct {
-	r io.Reader
+	r     io.Reader
+	users int // guarded by the lock of its streams
 
 	mu   sync.Mutex
 	pipe *os.File      // the end to read from

@@ -18,7 +18,7 @@ type task struct {
 
 	suspends atomic.Bool // it is a coroutine's, and runs only while another task waits for it
 
-	engine  *Engine // that is told of a goroutine's failure
+	env     *environment // that is told of a goroutine's failure
 	members []member
 	inline  [2]member // room for the usual members
 	call    *scope    // of the goroutines that a call starts; nil for a goroutine
@@ -42,7 +42,7 @@ func newCall(engine *Engine) *task {
 		scope
 	})
 	t := &both.task
-	t.engine, t.call, t.outer = engine, &both.scope, current()
+	t.env, t.call, t.outer = engine.env, &both.scope, current()
 	t.members = append(t.inline[:0], member{scope: &engine.calls}, member{scope: t.call, inherited: true})
 	if t.outer != nil {
 		for i := range t.outer.members {
@@ -57,9 +57,9 @@ func newCall(engine *Engine) *task {
 // newGoroutine returns the task of a goroutine that is yet to start. It takes
 // part in the unfinished calls of parent, which may be nil.
 func newGoroutine(instance *Instance, parent *task) *task {
-	t := &task{engine: instance.engine}
+	t := &task{env: instance.env}
 	if instance == Shared && parent != nil {
-		t.engine = parent.engine
+		t.env = parent.env
 	}
 	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
 	if parent != nil {

@@ -1,4 +1,4 @@
-// Package link puts compiled functions and their data into memory, resolves the
+// Package link puts an object's functions and data into memory, fills in the
 // references between them, and registers them with the runtime.
 //
 // Code goes into fresh pages, which are writable until they are full and
@@ -12,64 +12,39 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// A Func is a compiled function.
-type Func struct {
-	Sym    *ir.Symbol
-	Text   []byte
-	Align  int // at least goabi.FuncAlign
-	Relocs []Reloc
-	Tables *goabi.FuncTables
-}
-
-// A Reloc is an instruction that refers to a symbol.
-type Reloc struct {
-	Offset int32
-	Kind   RelocKind
-	Sym    *ir.Symbol
-	Addend int64
-}
-
-// A RelocKind says what an instruction does with a symbol.
-type RelocKind uint8
-
-const (
-	Call    RelocKind = iota // through a veneer if the symbol is out of reach
-	Address                  // loaded from a word nearby if the symbol is out of reach
-
-	// The rest are plain fields, and the offset is that of the field. Mostly assembly has them.
-	Relative   // four bytes: the distance from their end, which must fit
-	Absolute32 // four bytes: the symbol's value, which is an offset and no address
-	Absolute64 // eight bytes: the address
-)
-
-// An Arch is what the linker must know about an instruction set.
-type Arch struct {
-	CallReach, AddressReach uintptr
-	Fill                    byte // between functions; traps
-
-	// Veneer returns code that jumps to target and leaves the arguments alone.
-	Veneer func(target uintptr) []byte
-	// Patch makes the instruction at the start of text, which will run at pc,
-	// refer to target or, if indirect, to the address that is stored there.
-	Patch func(text []byte, pc uintptr, kind RelocKind, target uintptr, indirect bool)
-}
-
 // A Unit is what is linked at one time.
 type Unit struct {
-	Funcs []*Func
-	// Data goes outside the heap, so it must refer only to what is never freed.
-	Data []*ir.Symbol
-	// Variables go into a data section, which the collector scans. Link leaves them
-	// zero, as their pointers need barriers. See goabi.DataSection for the cost.
-	Variables []*ir.Symbol
+	// Symbols has the addresses of what lies in the process already. Link adds
+	// those of what it places.
+	Symbols *Symbols
+
+	Funcs []object.Func
+	// Static data lies beside the code, where the collector does not look.
+	Static []Datum
+	// Section data goes into a data section, which the collector scans. Link leaves
+	// it zero, as its pointers need barriers. See goabi.DataSection for the cost.
+	Section []Datum
+
 	// Resolve runs once all of those have addresses. It gives one to every
 	// other symbol that they refer to.
 	Resolve func()
+	// Descriptor returns the descriptor of a capture's type, after Resolve.
+	Descriptor func(object.TypeID) *goabi.Type
 }
+
+// A Datum is an object's datum, with the layout that it names.
+type Datum struct {
+	*object.Datum
+	Layout *object.Layout
+}
+
+// staticSize returns the room for d. The spare byte keeps the addresses of empty data distinct.
+func (d Datum) staticSize() int { return alignUp(int(d.Layout.Size)+1, abi.PtrSize) }
 
 var linker struct {
 	sync.Mutex
@@ -77,10 +52,11 @@ var linker struct {
 }
 
 // Link makes u's functions callable. It is safe for concurrent use.
-func Link(arch *Arch, u *Unit) error {
+func Link(arch *object.Arch, u *Unit) error {
 	linker.Lock()
 	defer linker.Unlock()
-	need := u.measure()
+	l := &linking{Unit: u, arch: arch}
+	need := l.measure()
 	if uintptr(need.text) >= arch.CallReach {
 		return fmt.Errorf("the program's code is too large (%d MB)", need.text>>20)
 	}
@@ -91,173 +67,154 @@ func Link(arch *Arch, u *Unit) error {
 		}
 		linker.current = m
 	}
-	l := &linking{arch: arch, module: linker.current, words: make(map[uintptr]uintptr)}
+	l.module = linker.current
 	if err := l.commit(need); err != nil {
 		return fmt.Errorf("cannot get memory for code: %w", err)
 	}
-	if err := placeVariables(u.Variables); err != nil {
+	if err := placeSection(u.Section, u.Symbols); err != nil {
 		return fmt.Errorf("cannot get memory for variables: %w", err)
 	}
-	return l.link(u, need)
+
+	l.placeFuncs(need.text)
+	content := l.placeStatic()
+	u.Resolve()
+	l.writeStatic(content)
+	return l.writeFuncs()
 }
 
-// maxVeneer bounds the size of a veneer, padding included.
-const maxVeneer = 32
+// A linking is the state of one Link.
+type linking struct {
+	*Unit
+	*module
+	arch *object.Arch
 
-// measure bounds the room that u takes.
-func (u *Unit) measure() (s sizes) {
-	far := make(map[*ir.Symbol]bool)
-	for _, f := range u.Funcs {
-		s.text += len(f.Text) + f.Align
-		s.tables += f.Tables.Size()
+	outside  []object.SymbolID // the functions that it calls, and that have their addresses already
+	placed   []placedFunc      // its functions and then the veneers, in order of address
+	textSize int
+
+	veneers map[object.SymbolID]uintptr // by target
+	words   map[uintptr]uintptr         // where each far address is stored
+}
+
+type placedFunc struct {
+	*object.Func
+	entry uintptr
+}
+
+// measure bounds the room that the unit takes.
+func (l *linking) measure() (need sizes) {
+	seen := make([]bool, l.Symbols.len()+1)
+	for i := range l.Funcs {
+		f := &l.Funcs[i]
+		need.text += len(f.Text) + int(f.Align)
+		need.tables += goabi.TablesSize(f)
 		for _, r := range f.Relocs {
-			if r.Kind == Address {
-				s.data += 8
-			} else if r.Kind == Call && r.Sym.Addr != 0 {
-				far[r.Sym] = true
+			switch {
+			case r.Kind == object.Address:
+				need.data += abi.PtrSize // in case the symbol is far
+			case r.Kind == object.Call && !seen[r.Symbol] && l.Symbols.Addr(r.Symbol) != 0:
+				seen[r.Symbol] = true
+				l.outside = append(l.outside, r.Symbol)
 			}
 		}
 	}
-	s.funcs = len(u.Funcs) + len(far)
-	s.text = alignUp(s.text+len(far)*maxVeneer, pageSize)
-	for sym := range far {
-		s.tables += veneerRoom() + len(sym.Name)
+	need.funcs = len(l.Funcs) + len(l.outside)
+	need.text = alignUp(need.text+len(l.outside)*maxVeneer, pageSize)
+	for _, target := range l.outside {
+		need.tables += veneerRoom() + len(l.Symbols.key(target))
 	}
-	for _, d := range u.Data {
-		s.data += alignUp(int(d.Data.Layout.Size)+1, 8) + int(d.Data.Layout.Align)
+	for _, d := range l.Static {
+		need.data += d.staticSize() + int(d.Layout.Align)
 	}
-	return s
+	return need
 }
 
 func alignUp(n, to int) int { return (n + to - 1) &^ (to - 1) }
 
-type linking struct {
-	*module
-	arch    *Arch
-	veneers map[*ir.Symbol]*ir.Symbol
-	words   map[uintptr]uintptr // where each far address is stored
-}
-
-func (l *linking) link(u *Unit, need sizes) error {
-	funcs := l.withVeneers(u.Funcs, need.text)
-	base, size := l.text.next(), 0
-	tables, entries := make([]*goabi.FuncTables, len(funcs)), make([]uintptr, len(funcs))
-	for i, f := range funcs {
-		size = alignUp(size, f.Align)
-		f.Sym.Addr = base + uintptr(size)
-		tables[i], entries[i] = f.Tables, f.Sym.Addr
-		size += len(f.Text)
+// placeFuncs gives addresses to the functions, and to the veneers that they need.
+// All of them will fit in room bytes.
+func (l *linking) placeFuncs(room int) {
+	base := l.text.next()
+	place := func(f *object.Func) uintptr {
+		l.textSize = alignUp(l.textSize, int(f.Align))
+		entry := base + uintptr(l.textSize)
+		l.placed = append(l.placed, placedFunc{f, entry})
+		l.textSize += len(f.Text)
+		return entry
 	}
-	content := make([][]byte, len(u.Data))
-	for i, d := range u.Data {
-		l.data.align(int(d.Data.Layout.Align))
-		// The spare byte keeps the addresses of empty data distinct.
-		content[i], d.Addr = l.data.take(alignUp(int(d.Data.Layout.Size)+1, 8))
+	l.placed = make([]placedFunc, 0, len(l.Funcs))
+	for i := range l.Funcs {
+		l.Symbols.Set(l.Funcs[i].Symbol, place(&l.Funcs[i]))
 	}
-	u.Resolve()
-
-	for i, d := range u.Data {
-		copy(content[i], d.Data.Bytes)
-		for _, r := range d.Data.Refs {
-			binary.NativeEndian.PutUint64(content[i][r.Offset:], uint64(address(r.Sym, r.Addend)))
+	l.veneers = make(map[object.SymbolID]uintptr)
+	for _, target := range l.outside {
+		addr := l.Symbols.Addr(target)
+		if !within(l.arch.CallReach, base, addr) || !within(l.arch.CallReach, base+uintptr(room), addr) {
+			l.veneers[target] = place(veneer(l.Symbols.key(target), l.arch.Veneer(addr)))
 		}
 	}
-	if len(funcs) == 0 {
+}
+
+// placeStatic gives addresses to the static data, and returns the memory of each.
+func (l *linking) placeStatic() [][]byte {
+	content := make([][]byte, len(l.Static))
+	for i, d := range l.Static {
+		l.data.align(int(d.Layout.Align))
+		memory, addr := l.data.take(d.staticSize())
+		content[i] = memory
+		l.Symbols.Set(d.Symbol, addr)
+	}
+	return content
+}
+
+func (l *linking) writeStatic(content [][]byte) {
+	for i, d := range l.Static {
+		copy(content[i], d.Bytes)
+		for _, r := range d.Refs {
+			binary.NativeEndian.PutUint64(content[i][r.Offset:], uint64(l.Symbols.target(r.Symbol, r.Addend)))
+		}
+	}
+}
+
+// writeFuncs copies and relocates the code, makes it executable, and tells the runtime.
+func (l *linking) writeFuncs() error {
+	if len(l.placed) == 0 {
 		return nil
 	}
-	text := l.text.peek(alignUp(size, pageSize))
-	for i := range text {
-		text[i] = l.arch.Fill
-	}
-	for _, f := range funcs {
-		code := text[f.Sym.Addr-base:]
-		copy(code, f.Text)
+	base := l.text.next()
+	text := l.text.peek(alignUp(l.textSize, pageSize))
+	end := 0
+	for _, f := range l.placed {
+		start := int(f.entry - base)
+		l.pad(text[end:start])
+		end = start + copy(text[start:], f.Text)
 		for _, r := range f.Relocs {
-			if !l.relocate(code[r.Offset:], f.Sym.Addr+uintptr(r.Offset), r) {
-				return fmt.Errorf("%s cannot reach %s, which lies more than 2 GB away", f.Sym.Name, r.Sym.Name)
+			if !l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r) {
+				return fmt.Errorf("%s cannot reach %s, which lies more than 2 GB away", f.Tables.Name, l.Symbols.key(r.Symbol))
 			}
 		}
 	}
+	l.pad(text[end:])
 	if err := seal(text); err != nil {
 		return fmt.Errorf("cannot make memory executable: %w", err)
 	}
 	l.text.Grow(len(text))
-	l.runtime.Add(tables, entries, l.text.next())
+
+	funcs := make([]goabi.Func, len(l.placed))
+	for i, f := range l.placed {
+		funcs[i] = goabi.Func{Entry: f.entry, Tables: &f.Tables}
+		for _, c := range f.Captures {
+			capture := goabi.Capture{Name: c.Name, Type: l.Descriptor(c.Type).Reflect(), Offset: uintptr(c.Offset), ByRef: c.ByRef}
+			funcs[i].Captures = append(funcs[i].Captures, capture)
+		}
+	}
+	l.runtime.Add(funcs, l.text.next())
 	return nil
 }
 
-func address(sym *ir.Symbol, addend int64) uintptr {
-	if sym.Addr == 0 {
-		panic("undefined symbol " + sym.Name)
+// pad fills a gap between functions with instructions that trap.
+func (l *linking) pad(gap []byte) {
+	for i := range gap {
+		gap[i] = l.arch.Fill
 	}
-	return sym.Addr + uintptr(addend)
-}
-
-func within(reach, x, y uintptr) bool { return max(x, y)-min(x, y) < reach }
-
-// withVeneers adds a veneer for each callee that some part of the next size bytes of text cannot reach.
-func (l *linking) withVeneers(funcs []*Func, size int) []*Func {
-	l.veneers = make(map[*ir.Symbol]*ir.Symbol)
-	first, last := l.text.next(), l.text.next()+uintptr(size)
-	all := funcs[:len(funcs):len(funcs)]
-	for _, f := range funcs {
-		for _, r := range f.Relocs {
-			to := r.Sym.Addr
-			if r.Kind != Call || to == 0 || l.veneers[r.Sym] != nil ||
-				within(l.arch.CallReach, first, to) && within(l.arch.CallReach, last, to) {
-				continue
-			}
-			text := l.arch.Veneer(to)
-			l.veneers[r.Sym] = &ir.Symbol{Name: r.Sym.Name}
-			all = append(all, &Func{Sym: l.veneers[r.Sym], Text: text, Align: goabi.FuncAlign, Tables: veneerInfo(r.Sym, len(text))})
-		}
-	}
-	return all
-}
-
-// veneerInfo describes a veneer to the profiler, which alone can meet one. It has
-// no stack maps, so it is never preempted.
-func veneerInfo(target *ir.Symbol, size int) *goabi.FuncTables {
-	info := goabi.FuncInfo{Name: target.Name + "-veneer", Wrapper: true, Size: int32(size), Files: []string{"<autogenerated>"}}
-	info.Tables[goabi.PCSP] = []goabi.PCValue{{Value: 0}}
-	info.Tables[goabi.PCFile] = []goabi.PCValue{{Value: 0}}
-	info.Tables[goabi.PCLine] = []goabi.PCValue{{Value: 1}}
-	return info.Encode()
-}
-
-// veneerRoom bounds the tables of a veneer, without the name of its target.
-var veneerRoom = sync.OnceValue(func() int { return veneerInfo(new(ir.Symbol), maxVeneer).Size() })
-
-// relocate completes the start of text, which will lie at pc. It reports whether the symbol is in reach.
-func (l *linking) relocate(text []byte, pc uintptr, r Reloc) bool {
-	target := address(r.Sym, r.Addend)
-	switch r.Kind {
-	case Relative:
-		distance := int64(target) - int64(pc+4)
-		binary.NativeEndian.PutUint32(text, uint32(distance))
-		return distance == int64(int32(distance))
-	case Absolute32:
-		binary.NativeEndian.PutUint32(text, uint32(target))
-	case Absolute64:
-		binary.NativeEndian.PutUint64(text, uint64(target))
-	default:
-		l.patch(text, pc, r)
-	}
-	return true
-}
-
-// patch completes a Call or an Address, which reach any symbol.
-func (l *linking) patch(text []byte, pc uintptr, r Reloc) {
-	target, indirect := address(r.Sym, r.Addend), false
-	if veneer := l.veneers[r.Sym]; r.Kind == Call && veneer != nil {
-		target = veneer.Addr
-	} else if r.Kind == Address && !within(l.arch.AddressReach, pc, target) {
-		if l.words[target] == 0 {
-			var word []byte
-			word, l.words[target] = l.data.take(8)
-			binary.NativeEndian.PutUint64(word, uint64(target))
-		}
-		target, indirect = l.words[target], true
-	}
-	l.arch.Patch(text, pc, r.Kind, target, indirect)
 }

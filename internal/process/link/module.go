@@ -4,6 +4,7 @@ import (
 	"os"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -40,7 +41,7 @@ func (m *module) arenas() [5]*arena {
 	return [...]*arena{&m.text, &m.data, &m.tables, &m.funcs, &m.buckets}
 }
 
-func newModule(arch *Arch, need sizes) (*module, error) {
+func newModule(arch *object.Arch, need sizes) (*module, error) {
 	rooms, total := need.bytes(), 0
 	for i, usual := range moduleSize.bytes() {
 		rooms[i] = alignUp(max(rooms[i], usual), granule)

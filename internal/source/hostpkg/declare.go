@@ -6,41 +6,10 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/host"
 )
-
-// allSymbols returns the symbols of every description of p. Of two with the
-// same name, the first counts.
-func (p *pkg) allSymbols() []host.Symbol {
-	if p.symbols != nil {
-		return p.symbols
-	}
-	for _, part := range p.parts {
-		switch {
-		case part.Symbols == nil:
-		case p.symbols == nil:
-			p.symbols = part.Symbols()
-		default:
-			p.symbols = slices.Concat(p.symbols, part.Symbols())
-		}
-	}
-	return p.symbols
-}
-
-// symbol returns p's symbol of the given name. A program asks for few, so a
-// scan is cheaper than building an index.
-func (p *pkg) symbol(name string) (host.Symbol, bool) {
-	symbols := p.allSymbols()
-	for i := range symbols {
-		if symbols[i].Name == name {
-			return symbols[i], true
-		}
-	}
-	return host.Symbol{}, false
-}
 
 // declareAll declares every name in p.
 func (imp *Importer) declareAll(p *pkg) error {

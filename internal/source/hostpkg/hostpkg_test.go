@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"unsafe"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/bind/sample"
 	"github.com/graftgo/graft/std/base"
 )
@@ -29,7 +29,7 @@ type engine struct {
 
 func newEngine(t *testing.T, pkgs ...*host.Package) *engine {
 	fset := token.NewFileSet()
-	imp, err := hostpkg.NewImporter(fset, pkgs)
+	imp, err := hosttest.NewImporter(fset, pkgs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func TestSymbols(t *testing.T) {
 	scope := e.accepts(`import "example.com/api"
 		var (_ *int = &api.Limit; _ string = api.Upper(""); _ [200]api.Outer = [api.Max]api.Outer{})`).Scope()
 
-	if p, ok := e.Var(scope.Lookup("Limit").(*types.Var)); !ok || p != unsafe.Pointer(&limit) {
+	if p, ok := e.Var(scope.Lookup("Limit").(*types.Var)); !ok || p.Interface() != &limit {
 		t.Errorf("Var = %v, %t", p, ok)
 	}
 	if f, ok := e.Func(scope.Lookup("Upper").(*types.Func)); !ok || f.Interface().(func(string) string)("a") != "A" {
@@ -195,7 +195,7 @@ func TestDecl(t *testing.T) {
 	if sig := fn.Signature(); used["v"] != sig.Params().At(0) || used["T"] != sig.TypeParams().At(0).Obj() || info.Defs[decl.Name] != fn {
 		t.Error("the body's objects are not the signature's")
 	}
-	if p, _ := e.Var(used["Limit"].(*types.Var)); p != unsafe.Pointer(&sample.Limit) {
+	if p, _ := e.Var(used["Limit"].(*types.Var)); p.Interface() != &sample.Limit {
 		t.Error("Limit is not the host's")
 	}
 	if _, _, ok := e.Decl(used["clamp"].(*types.Func)); !ok {
@@ -223,7 +223,7 @@ func TestBadPackages(t *testing.T) {
 		"listed twice": {api(), api()},
 		"value is nil": {host.New("api", map[string]any{"X": nil})},
 	} {
-		if _, err := hostpkg.NewImporter(token.NewFileSet(), pkgs); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := hosttest.NewImporter(token.NewFileSet(), pkgs); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
 		}
 	}

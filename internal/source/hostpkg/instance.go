@@ -188,7 +188,7 @@ func (imp *Importer) typeByName(name string) types.Type {
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
 		// The linker writes x/yaml.v3 as x/yaml%2ev3.
 		path := strings.ReplaceAll(name[:dot], "%2e", ".")
-		if imp.granted[path] == nil && imp.needed[path] == nil {
+		if imp.described[path] == nil {
 			return nil
 		}
 		p := imp.pkg(path)

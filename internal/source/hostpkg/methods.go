@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // expose gives methods to every host type that code holding a t can reach.
@@ -59,9 +59,9 @@ func (imp *Importer) addMethods(n *namedType) {
 	if n.host.Kind() == reflect.Interface {
 		return
 	}
-	inherited := embeddedMethods(n.host)
+	inherited := imp.embeddedMethods(n.host)
 	var added []*types.Func
-	add := func(recv types.Type, m goabi.Method) {
+	add := func(recv types.Type, m abi.Method) {
 		// The linker drops the type of an unexported method that no
 		// interface asks for, and then nothing can tell that it exists.
 		if m.Type == nil || m.PkgPath != "" && m.PkgPath != n.host.PkgPath() {
@@ -81,13 +81,13 @@ func (imp *Importer) addMethods(n *namedType) {
 		added = append(added, fn)
 	}
 
-	byValue := goabi.Methods(n.host)
+	byValue := imp.methods(n.host)
 	for _, m := range byValue {
 		add(n.types, m)
 	}
 	pointer := types.NewPointer(n.types)
-	for _, m := range goabi.Methods(reflect.PointerTo(n.host)) {
-		if !slices.ContainsFunc(byValue, func(v goabi.Method) bool { return v.Name == m.Name && v.PkgPath == m.PkgPath }) {
+	for _, m := range imp.methods(reflect.PointerTo(n.host)) {
+		if !slices.ContainsFunc(byValue, func(v abi.Method) bool { return v.Name == m.Name && v.PkgPath == m.PkgPath }) {
 			add(pointer, m)
 		}
 	}
@@ -104,7 +104,7 @@ func (imp *Importer) addMethods(n *namedType) {
 }
 
 // embeddedMethods returns the names of the methods of t's embedded fields.
-func embeddedMethods(t reflect.Type) []string {
+func (imp *Importer) embeddedMethods(t reflect.Type) []string {
 	if t.Kind() != reflect.Struct {
 		return nil
 	}
@@ -123,7 +123,7 @@ func embeddedMethods(t reflect.Type) []string {
 			if ft.Kind() != reflect.Pointer {
 				ft = reflect.PointerTo(ft)
 			}
-			for _, m := range goabi.Methods(ft) {
+			for _, m := range imp.methods(ft) {
 				names = append(names, m.Name)
 			}
 		}
@@ -133,7 +133,7 @@ func embeddedMethods(t reflect.Type) []string {
 
 // isWrapper reports whether method m of t is promoted from an embedded field
 // rather than declared on t. Only the file name of its code tells.
-func isWrapper(t reflect.Type, m goabi.Method) bool {
+func isWrapper(t reflect.Type, m abi.Method) bool {
 	if m.PkgPath != "" {
 		// Loaded code cannot name it, so its depth makes no difference, and
 		// the linker has usually dropped its code.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/source/modules"
 )
 
@@ -91,7 +90,7 @@ func (l *loader) check(u *unit) {
 	}
 	c.setStrings()
 	c.checkBodies()
-	c.assemble()
+	c.noteAssembly()
 	c.checkVariables(u.Types.Scope())
 	if l.cfg.Main && u.Path == "main" && u.Types.Scope().Lookup("main") == nil {
 		c.errorf(u.Files[0].Name, "function main is undeclared in the main package")
@@ -139,7 +138,16 @@ func (c checker) checkTypes() {
 	c.watch.active.Add(1)
 	defer c.watch.active.Add(-1)
 	c.Types = types.NewPackage(c.Path, "")
-	goabi.CheckFiles(types.NewChecker(config, c.prog.Fset, c.Types, c.Info), c.Files)
+	c.cfg.checkFiles(types.NewChecker(config, c.prog.Fset, c.Types, c.Info), c.Files)
+}
+
+// checkFiles runs a checker that reports its errors to a function.
+func (c *Config) checkFiles(check *types.Checker, files []*ast.File) {
+	if c.CheckFiles != nil {
+		c.CheckFiles(check, files)
+	} else {
+		_ = check.Files(files)
+	}
 }
 
 // typeError records an error of go/types in the form that gc gives it.

@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"go/scanner"
 	"go/token"
 	"os"
 	"path/filepath"
@@ -56,6 +57,19 @@ func (list ErrorList) Unwrap() []error {
 	return errs
 }
 
+// As lets errors.As find the list as a [scanner.ErrorList], the form that the API promises.
+func (list ErrorList) As(target any) bool {
+	converted, ok := target.(*scanner.ErrorList)
+	if !ok {
+		return false
+	}
+	*converted = nil
+	for _, e := range list {
+		converted.Add(e.Pos, e.Msg)
+	}
+	return true
+}
+
 // Sorted puts the list in order of position and drops repeats.
 func (list ErrorList) Sorted() ErrorList {
 	slices.SortStableFunc(list, func(a, b *Error) int {
@@ -71,6 +85,11 @@ func (list ErrorList) Sorted() ErrorList {
 // Errorf returns an error at pos, for later stages to report as the loader does.
 func (p *Program) Errorf(pos token.Pos, format string, args ...any) *Error {
 	return &Error{userPosition(p.Fset, pos), fmt.Sprintf(format, args...)}
+}
+
+// ErrorAtLine is Errorf for a file that is not Go source.
+func ErrorAtLine(file string, line int, message string) *Error {
+	return &Error{Pos: token.Position{Filename: shorten(file), Line: line}, Msg: message}
 }
 
 // userPosition returns pos as a message shows it.

@@ -9,8 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // A Fragment is a package main that an [Incremental] has checked. The parent of its
@@ -193,11 +191,11 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 		},
 	}
 	check := types.NewChecker(config, c.prog.Fset, f.Types, f.Info)
-	goabi.CheckFiles(check, f.Files)
+	c.cfg.checkFiles(check, f.Files)
 	if objected && f.Mistakes == nil {
 		// After any error, excused or not, go/types does not look for generic code
 		// that expands without end. A further round, of no files, makes it.
-		goabi.CheckFiles(check, nil)
+		c.cfg.checkFiles(check, nil)
 	}
 }
 

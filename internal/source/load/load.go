@@ -40,9 +40,12 @@ type Config struct {
 	Main   bool           // the root must be package main and declare func main
 	Tags   []string       // further build tags
 
-	// Assemble is nil if .s files are not to be assembled.
-	Assemble Assembler
-	Linker   goenv.Linker
+	// Assembly says that .s files will be assembled.
+	Assembly bool
+
+	// CheckFiles, if set, is called in place of Checker.Files, which writes to standard error if it panics.
+	CheckFiles func(*types.Checker, []*ast.File)
+	Linker     goenv.Linker
 
 	// Modules says how to reach the module cache. [Config.FS] ignores it.
 	Modules modules.Settings

@@ -18,9 +18,10 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/graftgo/graft/host"
-	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/std"
 )
 
@@ -29,11 +30,11 @@ var update = flag.Bool("update", false, "rewrite the expected results in testdat
 func newConfig(t testing.TB) *load.Config {
 	granted := slices.DeleteFunc(slices.Clone(std.All()), func(p *host.Package) bool { return p.Path == "net/http" })
 	fset := token.NewFileSet()
-	importer, err := hostpkg.NewImporter(fset, granted)
+	importer, err := hosttest.NewImporter(fset, granted)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &load.Config{Host: importer, Fset: fset}
+	return &load.Config{Host: importer, Fset: fset, CheckFiles: goabi.CheckFiles}
 }
 
 // TestCases runs the archives in testdata. Each top directory of one is a case.

@@ -12,8 +12,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-
-	"github.com/graftgo/graft/internal/compiler/asm"
 )
 
 // A Program is a package and all the source packages that it needs.
@@ -72,8 +70,9 @@ type Package struct {
 	// one argument, that is the object's own symbol.
 	Linknames map[types.Object]string
 
-	// Assembly has the package's .s files, assembled.
-	Assembly []*asm.Object
+	// Assembly has the package's .s files, and ReadHeader reads a file that they include.
+	Assembly   []AssemblyFile
+	ReadHeader func(name string) (path, text string, err error)
 
 	// SkippedAssembly names the .s files that were not assembled, and says why.
 	SkippedAssembly string

@@ -26,6 +26,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -55,8 +56,8 @@ type explainer struct {
 }
 
 // Program explains the root package of prog, which was loaded from the operating
-// system's files. It replaces cfg.Observer.
-func Program(ctx context.Context, prog *load.Program, cfg compile.Config, opts Options) (*Report, error) {
+// system's files with the settings of compiler.
+func Program(ctx context.Context, prog *load.Program, compiler *engine.Compiler, opts Options) (*Report, error) {
 	e := &explainer{
 		fset: prog.Fset, pkg: prog.Root, syntax: inspector.New(prog.Root.Files).Root(),
 		files: make(map[*token.File]*File), parents: make(map[*ir.Symbol]*ir.Symbol),
@@ -72,11 +73,12 @@ func Program(ctx context.Context, prog *load.Program, cfg compile.Config, opts O
 		report.Files = append(report.Files, file)
 	}
 	lister := &lister{pkg: prog.Root.Path, wantIR: opts.IR, wantAsm: opts.Asm}
+	cfg := compiler.CompileConfig()
 	cfg.Observer = e.observer()
 	lister.attach(&cfg.Observer)
-	err := compile.Explain(ctx, prog, cfg)
+	result, err := compile.Explain(ctx, prog, cfg)
 	if err == nil {
-		report.Listings, err = lister.listings()
+		report.Listings, err = lister.listings(compiler, result)
 	}
 	if err != nil {
 		return nil, err

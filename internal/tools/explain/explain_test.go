@@ -22,11 +22,12 @@ func explainFile(t *testing.T, name string, opts Options) (*Report, error) {
 	if err != nil {
 		t.Skip(err)
 	}
-	prog, err := e.LoadConfig().Files(context.Background(), name)
+	compiler := e.NewCompiler()
+	prog, err := compiler.LoadConfig().Files(context.Background(), name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Program(context.Background(), prog, e.CompileConfig(), opts)
+	return Program(context.Background(), prog, compiler, opts)
 }
 
 func mustExplain(t *testing.T, name string, opts Options) *Report {
@@ -89,7 +90,7 @@ func TestModelPrograms(t *testing.T) {
 	}
 	for name, headline := range headlines {
 		t.Run(name, func(t *testing.T) {
-			report := mustExplain(t, filepath.Join("../../test/testdata/model", name+".go"), Options{})
+			report := mustExplain(t, filepath.Join("../../../test/testdata/model", name+".go"), Options{})
 			if text := written(t, report.WriteText); !strings.Contains(text, headline) {
 				t.Errorf("no %q in\n%s", headline, text)
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/lower"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
@@ -74,9 +74,9 @@ func exception(box *allocation) string {
 	switch {
 	case box.boxer == nil:
 		return ""
-	case box.boxer.Name == goabi.ConvTString.String():
+	case box.boxer.Name == abi.ConvTString.String():
 		return ", unless the string is empty"
-	case box.boxer.Name == goabi.ConvTSlice.String():
+	case box.boxer.Name == abi.ConvTSlice.String():
 		return ", unless the slice is nil"
 	}
 	return ", unless its bits are a number below 256"

@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
 	"github.com/graftgo/graft/internal/tools/disasm"
 )
 
@@ -24,7 +27,7 @@ type lister struct {
 
 	// Only the goroutine that compiles the wanted function writes these.
 	ir   Listing
-	code *link.Func
+	code *emit.Func
 }
 
 func (l *lister) matches(want, name string) bool {
@@ -41,7 +44,7 @@ func (l *lister) attach(o *compile.Observer) {
 			l.ir = Listing{f.Sym.Name, "IR", f.String()}
 		}
 	}
-	o.Compiled = func(code *regalloc.Code, fn *link.Func) {
+	o.Compiled = func(code *regalloc.Code, fn *emit.Func) {
 		if l.matches(l.wantIR, fn.Sym.Name) {
 			l.ir.Text = code.Func.String()
 		}
@@ -49,12 +52,9 @@ func (l *lister) attach(o *compile.Observer) {
 			l.code = fn
 		}
 	}
-	if l.wantAsm != "" {
-		o.Linked = func(*compile.Image) {} // the disassembler reads the runtime's tables
-	}
 }
 
-func (l *lister) listings() (all []Listing, err error) {
+func (l *lister) listings(compiler *engine.Compiler, result compile.Result) (all []Listing, err error) {
 	for _, want := range []string{l.wantIR, l.wantAsm} {
 		if want != "" && !slices.ContainsFunc(l.names, func(name string) bool { return l.matches(want, name) }) {
 			return nil, l.notFound(want)
@@ -65,18 +65,31 @@ func (l *lister) listings() (all []Listing, err error) {
 	}
 	if l.wantAsm == "" {
 		return all, nil
-	} else if l.code == nil {
+	}
+	// The object shares the text that the observer has seen.
+	i := slices.IndexFunc(result.Object.Funcs, func(f object.Func) bool {
+		return l.code != nil && unsafe.SliceData(f.Text) == unsafe.SliceData(l.code.Text)
+	})
+	if i < 0 {
 		return nil, fmt.Errorf("%s has no code of its own: it is inlined wherever it is called", l.wantAsm)
 	}
-	data := make(map[uintptr]string)
-	for _, r := range l.code.Relocs {
-		addr := r.Sym.Addr + uintptr(r.Addend)
-		if data[addr] = r.Sym.Name; r.Addend != 0 {
-			data[addr] += fmt.Sprintf("%+d", r.Addend)
-		}
+	fn := &result.Object.Funcs[i]
+
+	// The disassembler reads the runtime's tables, so the code must be linked.
+	linked, err := compiler.Inspect(result)
+	if err != nil {
+		return nil, err
 	}
-	code, err := disasm.List(l.code.Sym.Addr, func(addr uintptr) string {
-		if name, ok := data[addr]; ok || addr%goabi.PtrSize != 0 {
+	data := make(map[uintptr]string)
+	for i, r := range l.code.Relocs {
+		name := r.Sym.Name
+		if r.Addend != 0 {
+			name += fmt.Sprintf("%+d", r.Addend)
+		}
+		data[linked.Addr(fn.Relocs[i].Symbol)+uintptr(r.Addend)] = name
+	}
+	code, err := disasm.List(linked.Addr(fn.Symbol), func(addr uintptr) string {
+		if name, ok := data[addr]; ok || addr%abi.PtrSize != 0 {
 			return name
 		}
 		// The linker leaves an address that is out of reach in a word nearby.

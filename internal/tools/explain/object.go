@@ -12,7 +12,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
@@ -175,7 +175,7 @@ func (e *explainer) proviso(o *allocation) string {
 	}
 	if x, ok := e.enclosing(o.site.Pos).Node().(ast.Expr); ok && e.isValue(x) {
 		if _, isMap := e.pkg.Info.TypeOf(x).Underlying().(*types.Map); isMap {
-			return fmt.Sprintf(" until it needs room for more than %d entries", goabi.MapGroupSlots)
+			return fmt.Sprintf(" until it needs room for more than %d entries", abi.MapGroupSlots)
 		}
 	}
 	return " if it fits in " + bytes(o.Size)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A line is a position as the IR has it, in one function.
@@ -115,7 +115,7 @@ func (e *explainer) noteRuntimeAllocations() {
 		x := cur.Node().(ast.Expr)
 		helpers, text := e.runtimeAllocation(x)
 		at := e.fset.Position(opening(x))
-		isCalled := func(h goabi.Helper) bool {
+		isCalled := func(h abi.Helper) bool {
 			return called[callKey{line{"", at.Filename, int32(at.Line)}, ir.OpCall, h.String()}]
 		}
 		if !told[opening(x)] && slices.ContainsFunc(helpers, isCalled) {
@@ -133,23 +133,23 @@ func opening(x ast.Expr) token.Pos {
 }
 
 // runtimeAllocation returns the functions that x may allocate with, and what to say if it does.
-func (e *explainer) runtimeAllocation(x ast.Expr) ([]goabi.Helper, string) {
+func (e *explainer) runtimeAllocation(x ast.Expr) ([]abi.Helper, string) {
 	if call, ok := x.(*ast.CallExpr); ok {
 		id, _ := ast.Unparen(call.Fun).(*ast.Ident)
 		if builtin, _ := e.pkg.Info.Uses[id].(*types.Builtin); builtin == nil || id.Name != "make" && id.Name != "append" {
 			return nil, ""
 		} else if id.Name == "append" {
-			return []goabi.Helper{goabi.GrowSlice}, "append moves the elements to a larger array on the heap if there is no room"
+			return []abi.Helper{abi.GrowSlice}, "append moves the elements to a larger array on the heap if there is no room"
 		}
 	}
 	switch _, isLiteral := x.(*ast.CompositeLit); e.pkg.Info.TypeOf(x).Underlying().(type) {
 	case *types.Map:
-		return []goabi.Helper{goabi.MakeMap, goabi.MakeMapSmall}, "the runtime makes the map on the heap"
+		return []abi.Helper{abi.MakeMap, abi.MakeMapSmall}, "the runtime makes the map on the heap"
 	case *types.Chan:
-		return []goabi.Helper{goabi.MakeChan}, "the runtime makes the channel on the heap"
+		return []abi.Helper{abi.MakeChan}, "the runtime makes the channel on the heap"
 	case *types.Slice, *types.Interface: // the constraint of a type parameter
 		if !isLiteral {
-			return []goabi.Helper{goabi.MakeSlice}, "the slice's array goes to the heap, as its size is not a small constant"
+			return []abi.Helper{abi.MakeSlice}, "the slice's array goes to the heap, as its size is not a small constant"
 		}
 	}
 	return nil, ""

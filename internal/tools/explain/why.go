@@ -7,7 +7,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A story tells the values that carry an address to the heap as steps in the source:
@@ -114,9 +114,9 @@ func (s *story) store(v *ir.Value, last bool) {
 		s.carriers = append(s.carriers, subject)
 	case into.Op == ir.OpAddr:
 		s.say(v, "%s is stored in the package-level variable %s", subject, s.local(into.Sym.Name))
-	case madeBy(into, goabi.GrowSlice.String()):
+	case madeBy(into, abi.GrowSlice.String()):
 		s.say(v, "%s is appended to a slice", subject)
-	case madeBy(into, goabi.MapAssign.String()):
+	case madeBy(into, abi.MapAssign.String()):
 		s.say(v, "%s is stored in a map", subject)
 	default:
 		s.say(v, "%s is stored through a pointer or in a slice, which may lead to the heap", subject)
@@ -157,17 +157,17 @@ func handedOver(v *ir.Value) string {
 			continue
 		}
 		switch name := next.Sym.Name; {
-		case name == goabi.NewProc.String():
+		case name == abi.NewProc.String():
 			return "given to a new goroutine"
-		case name == goabi.Panic.String():
+		case name == abi.Panic.String():
 			return "the value of a panic"
-		case name == goabi.DeferProc.String(), name == goabi.DeferProcAt.String():
+		case name == abi.DeferProc.String(), name == abi.DeferProcAt.String():
 			return "put on the goroutine's list of deferred calls"
-		case name == goabi.ChanSend.String(), name == goabi.SelectSend.String(), name == goabi.SelectGo.String():
+		case name == abi.ChanSend.String(), name == abi.SelectSend.String(), name == abi.SelectGo.String():
 			return "sent on a channel"
-		case name == goabi.GrowSlice.String():
+		case name == abi.GrowSlice.String():
 			return "copied to a larger array when append runs out of room"
-		case strings.HasPrefix(name, goabi.MapAssign.String()):
+		case strings.HasPrefix(name, abi.MapAssign.String()):
 			return "used as the key of a map"
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/graftgo/graft/internal/compiler/asm/native"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modfetch"
@@ -48,15 +47,11 @@ type binary struct {
 }
 
 func (j *job) config(cfg Config, progress io.Writer) *load.Config {
-	return &load.Config{
-		Host:     cfg.Host,
-		Fset:     cfg.Fset,
-		Unsafe:   true,
-		Assemble: native.Assemble,
-		Tags:     j.Build.Tags,
-		Linker:   j.Build.Linker,
-		Modules:  modfetch.Settings(j.Env, j.Build, progress),
-	}
+	settings := *cfg.Load
+	settings.Tags = j.Build.Tags
+	settings.Linker = j.Build.Linker
+	settings.Modules = modfetch.Settings(j.Env, j.Build, progress)
+	return &settings
 }
 
 func exeSuffix() string {

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"go/token"
 	"io"
 	"os"
 	"os/signal"
@@ -26,8 +25,8 @@ import (
 
 // A Config connects the package to a compiler.
 type Config struct {
-	Host load.Importer  // of the packages that [Imports] returns
-	Fset *token.FileSet // the host's
+	// Load has the host's settings, with the packages that [Imports] returns.
+	Load *load.Config
 
 	// Run compiles a program and gives it this process, in which it sees args
 	// as os.Args. An error means that it could not be compiled.

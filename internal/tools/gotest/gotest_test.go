@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/gotest/testmain"
 	"github.com/graftgo/graft/std"
 )
@@ -72,11 +72,11 @@ func runStandIns(prog *load.Program, _ []string) (err error) {
 
 func config() Config {
 	fset := token.NewFileSet()
-	importer, err := hostpkg.NewImporter(fset, Imports(std.All()))
+	importer, err := hosttest.NewImporter(fset, Imports(std.All()))
 	if err != nil {
 		panic(err)
 	}
-	return Config{Host: importer, Fset: fset, Run: runStandIns}
+	return Config{Load: &load.Config{Host: importer, Fset: fset, Unsafe: true}, Run: runStandIns}
 }
 
 func TestMain(m *testing.M) {

@@ -41,12 +41,11 @@ type Config struct {
 // A Session is safe for concurrent use. Inputs are compiled one at a time, and run
 // side by side.
 type Session struct {
-	engine   *engine.Engine
 	compiler *engine.Session
 	patient  bool
 	position func(token.Pos) token.Position
 
-	mu      sync.Mutex // taken after the engine's lock
+	mu      sync.Mutex // taken after the compiler's lock
 	top     *scope
 	loader  *load.Incremental
 	catalog *catalog
@@ -58,11 +57,11 @@ func New(e *engine.Engine, cfg Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := e.LoadConfig()
+	settings := compiler.LoadConfig()
 	settings.Tags, settings.Linker, settings.Modules = cfg.Tags, cfg.Linker, cfg.Modules
 	loader := settings.Incremental(cfg.Dir)
 	return &Session{
-		engine: e, compiler: compiler, patient: cfg.Patient, position: settings.Fset.Position,
+		compiler: compiler, patient: cfg.Patient, position: settings.Fset.Position,
 		top: newScope(), loader: loader, catalog: newCatalog(loader, e.Imports(), settings.Unsafe),
 	}, nil
 }
@@ -90,9 +89,9 @@ func (e *HeldError) Error() string {
 	return e.Errors.Error() + "\n" + strings.Join(e.Names, ", ") + ": waiting for " + strings.Join(e.Awaited, ", ")
 }
 
-// exclusive calls fn with the session and the engine's types to itself.
+// exclusive calls fn with the session and the host's types to itself.
 func (s *Session) exclusive(ctx context.Context, fn func() error) error {
-	return s.engine.Exclusive(ctx, func() error {
+	return s.compiler.Exclusive(ctx, func() error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		defer s.top.rewind()

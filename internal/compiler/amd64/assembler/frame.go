@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A frame is the stack frame of a function, as the toolchain's preprocess lays it out:
@@ -51,7 +51,7 @@ func (a *assembler) prologue() {
 		f.savedBP = wordSize
 	}
 	// A small leaf fits in the room that the runtime keeps below the stack guard.
-	f.checked = a.fn.Flags&asm.NoSplit == 0 && (calls || f.size() >= goabi.StackSmall)
+	f.checked = a.fn.Flags&asm.NoSplit == 0 && (calls || f.size() >= abi.StackSmall)
 
 	if f.checked {
 		a.checkStack()
@@ -67,15 +67,15 @@ func (a *assembler) prologue() {
 // checkStack jumps to the tail if the frame does not fit on the stack.
 func (a *assembler) checkStack() {
 	sp, scratch := registerOperand(regSP), registerOperand(regR12)
-	guard := memoryOperand(regG, goabi.GStackGuard0)
+	guard := memoryOperand(regG, abi.GStackGuard0)
 	tail := operand{kind: target, label: tailLabel}
-	excess := a.frame.size() - goabi.StackSmall
+	excess := a.frame.size() - abi.StackSmall
 
 	a.loadG()
 	switch {
 	case excess <= 0:
 		a.emit("CMPQ", sp, guard)
-	case a.frame.size() <= goabi.StackBig:
+	case a.frame.size() <= abi.StackBig:
 		a.emit("LEAQ", memoryOperand(regSP, -excess), scratch)
 		a.emit("CMPQ", scratch, guard)
 	default:

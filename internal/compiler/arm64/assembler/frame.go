@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A frame is laid out as in preprocess of the toolchain's cmd/internal/obj/arm64, because assembly depends on where
@@ -51,7 +51,7 @@ func layOutFrame(fn *asm.Func) frame {
 		return frame{leaf: true}
 	}
 	f := frame{size: (declared + 2*linkSize + 15) &^ 15, declared: declared, leaf: !calls}
-	f.checked = fn.Flags&asm.NoSplit == 0 && (calls || f.size >= goabi.StackSmall)
+	f.checked = fn.Flags&asm.NoSplit == 0 && (calls || f.size >= abi.StackSmall)
 	return f
 }
 
@@ -112,13 +112,13 @@ func (a *assembler) prologue() {
 // checkStack branches to growStack if the frame does not fit. The runtime also makes the check fail to ask the
 // goroutine to yield.
 func (a *assembler) checkStack() {
-	a.accessDirectly(doubleword, r16, g, goabi.GStackGuard0)
+	a.accessDirectly(doubleword, r16, g, abi.GStackGuard0)
 
 	// A small frame may reach below the guard.
-	switch excess := a.frame.size - goabi.StackSmall; {
+	switch excess := a.frame.size - abi.StackSmall; {
 	case excess <= 0:
 		a.addExtended(opSubs64, r31, r31, r16, uxtx, 0)
-	case a.frame.size <= goabi.StackBig:
+	case a.frame.size <= abi.StackBig:
 		a.addConstant(opSub64, generalOperand(r17), rspOperand(), uint64(excess))
 		a.emit(opSubs64 | rm(r16) | rn(r17) | rd(r31))
 	default:

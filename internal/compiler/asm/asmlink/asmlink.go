@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
+	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A Program is the rest of the program, as assembly sees it. Names are the linker's.
@@ -24,8 +25,6 @@ type Program interface {
 	Signature(name string) *ir.Signature
 	// Elsewhere returns the ABI0 entry of a Go function, or a variable of the host.
 	Elsewhere(name string) (*ir.Symbol, error)
-	// Refuse returns a symbol that makes the compilation fail with err.
-	Refuse(err *asm.Error) *ir.Symbol
 }
 
 // A Set is the assembly of a program. It is not safe for concurrent use.
@@ -38,8 +37,9 @@ type Set struct {
 
 	queue    []*definition // reached, but with their own references still to follow
 	draining bool
-	funcs    []*link.Func
-	data     []*ir.Symbol
+
+	code     map[*ir.Symbol]*emit.Func
+	mistakes map[*ir.Symbol]*asm.Error
 }
 
 // A scope has definitions by name: the global ones, or the static ones of one file.
@@ -71,18 +71,25 @@ func (d *definition) flags() asm.Flags {
 
 // New returns an empty set. ThreadLocal is the symbol for relocations of that kind.
 func New(program Program, threadLocal *ir.Symbol) *Set {
-	return &Set{program: program, threadLocal: threadLocal, global: make(scope), mentioned: make(map[string]bool)}
+	return &Set{
+		program:     program,
+		threadLocal: threadLocal,
+		global:      make(scope),
+		mentioned:   make(map[string]bool),
+		code:        make(map[*ir.Symbol]*emit.Func),
+		mistakes:    make(map[*ir.Symbol]*asm.Error),
+	}
 }
 
 // Add makes the definitions of a file known.
-func (s *Set) Add(object *asm.Object) *asm.Error {
+func (s *Set) Add(assembled *asm.Object) *asm.Error {
 	file := make(scope)
-	for _, t := range object.Texts {
+	for _, t := range assembled.Texts {
 		if err := s.define(t.Symbol, &definition{text: t, file: file}, t.Relocs); err != nil {
 			return err
 		}
 	}
-	for _, d := range object.Data {
+	for _, d := range assembled.Data {
 		if err := s.define(d.Symbol, &definition{datum: d, file: file}, d.Relocs); err != nil {
 			return err
 		}
@@ -155,11 +162,15 @@ func (s *Set) DatumSize(name string) int64 {
 	return 0
 }
 
-// Take returns the functions and the data that have been reached since the last call.
-func (s *Set) Take() (funcs []*link.Func, data []*ir.Symbol) {
-	funcs, data = s.funcs, s.data
-	s.funcs, s.data = nil, nil
-	return funcs, data
+// Code returns the code of a function that has been reached, or nil for any other symbol.
+// A mistake counts only if the program needs the symbol, so it is reported here.
+func (s *Set) Code(sym *ir.Symbol) (*emit.Func, *asm.Error) { return s.code[sym], s.mistakes[sym] }
+
+// undefined returns a symbol that has no code, only a mistake.
+func (s *Set) undefined(pos asm.Pos, message string) *ir.Symbol {
+	sym := &ir.Symbol{Name: "undefined"}
+	s.mistakes[sym] = &asm.Error{Pos: pos, Msg: message}
+	return sym
 }
 
 // reach returns the symbol of d, and queues d the first time.
@@ -170,9 +181,8 @@ func (s *Set) reach(d *definition) *ir.Symbol {
 	if d.text != nil {
 		d.sym = &ir.Symbol{Name: d.text.Symbol.Name}
 	} else {
-		layout := &ir.Layout{Size: d.datum.Size, Align: Alignment(d.datum.Size)}
+		layout := &object.Layout{Size: d.datum.Size, Align: Alignment(d.datum.Size)}
 		d.sym = &ir.Symbol{Name: d.datum.Symbol.Name, Data: &ir.Data{Layout: layout}}
-		s.data = append(s.data, d.sym)
 	}
 	s.queue = append(s.queue, d)
 	return d.sym
@@ -199,7 +209,7 @@ func (s *Set) drain() {
 	for len(s.queue) > 0 {
 		d := s.queue[0]
 		if d.text != nil {
-			s.funcs = append(s.funcs, s.function(d))
+			s.code[d.sym] = s.function(d)
 		} else {
 			s.fill(d)
 		}
@@ -229,11 +239,11 @@ func (s *Set) resolve(name asm.Symbol, file scope, pos asm.Pos) *ir.Symbol {
 	// The toolchain knows the runtime's helpers by name alone. Generated code relies on
 	// that, and calls runtime·morestack_noctxt<>.
 	if name.Static && !strings.HasPrefix(name.Name, "runtime.") {
-		return s.program.Refuse(&asm.Error{Pos: pos, Msg: fmt.Sprintf("%s has no TEXT or GLOBL in this file", name)})
+		return s.undefined(pos, fmt.Sprintf("%s has no TEXT or GLOBL in this file", name))
 	}
 	sym, err := s.program.Elsewhere(name.Name)
 	if err != nil {
-		return s.program.Refuse(&asm.Error{Pos: pos, Msg: err.Error()})
+		return s.undefined(pos, err.Error())
 	}
 	return sym
 }

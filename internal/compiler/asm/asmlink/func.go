@@ -7,32 +7,33 @@ import (
 	"sort"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
+	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/process/goabi"
-	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // funcAlign is what the toolchain aligns a function to on amd64, which is more than on arm64.
 const funcAlign = 32
 
-var relocKinds = [...]link.RelocKind{
-	asm.Call:        link.Call,
-	asm.Address:     link.Address,
-	asm.Relative:    link.Relative,
-	asm.ThreadLocal: link.Absolute32,
-	asm.Pointer:     link.Absolute64,
+var relocKinds = [...]object.RelocKind{
+	asm.Call:        object.Call,
+	asm.Address:     object.Address,
+	asm.Relative:    object.Relative,
+	asm.ThreadLocal: object.Absolute32,
+	asm.Pointer:     object.Absolute64,
 }
 
 // function returns a TEXT in the form that the linker takes.
-func (s *Set) function(d *definition) *link.Func {
+func (s *Set) function(d *definition) *emit.Func {
 	t := d.text
-	fn := &link.Func{Sym: d.sym, Text: t.Text, Align: max(t.Align, funcAlign)}
+	fn := &emit.Func{Sym: d.sym, Text: t.Text, Align: max(t.Align, funcAlign)}
 	for _, r := range t.Relocs {
 		sym := s.threadLocal
 		if r.Kind != asm.ThreadLocal {
 			sym = s.resolve(r.Symbol, d.file, positionAt(t, r.Offset))
 		}
-		fn.Relocs = append(fn.Relocs, link.Reloc{Offset: r.Offset, Kind: relocKinds[r.Kind], Sym: sym, Addend: r.Addend})
+		fn.Relocs = append(fn.Relocs, emit.Reloc{Offset: r.Offset, Kind: relocKinds[r.Kind], Sym: sym, Addend: r.Addend})
 	}
 	s.checkNoSplit(d)
 
@@ -54,33 +55,34 @@ func positionAt(t *asm.Text, pc int32) asm.Pos {
 }
 
 // describe returns what the runtime must know about t, except for its stack maps.
-func describe(t *asm.Text) *goabi.FuncInfo {
-	info := &goabi.FuncInfo{
+func describe(t *asm.Text) *abi.FuncInfo {
+	info := new(abi.FuncInfo)
+	info.FuncHeader = abi.FuncHeader{
 		Name:      t.Symbol.Name,
 		StartLine: t.Pos.Line,
 		Wrapper:   t.Flags&asm.Wrapper != 0,
-		Flags:     goabi.FuncAssembly,
+		Flags:     abi.FuncAssembly,
 		Size:      int32(len(t.Text)),
 		ArgSize:   t.ArgSize,
 	}
 	if t.ArgSize == asm.ArgSizeUnknown {
-		info.ArgSize = goabi.ArgSizeUnknown
+		info.ArgSize = abi.ArgSizeUnknown
 	}
 	if t.Flags&asm.TopFrame != 0 {
-		info.Flags |= goabi.FuncTopFrame
+		info.Flags |= abi.FuncTopFrame
 	}
 	if t.WritesSP {
-		info.Flags |= goabi.FuncWritesSP
+		info.Flags |= abi.FuncWritesSP
 	}
 
-	add := func(table goabi.PCTable, pc, value int32) {
-		info.Tables[table] = append(info.Tables[table], goabi.PCValue{PC: pc, Value: value})
+	add := func(table abi.PCTable, pc, value int32) {
+		info.Tables[table] = append(info.Tables[table], abi.PCValue{PC: pc, Value: value})
 	}
 	for _, v := range t.SP {
-		add(goabi.PCSP, v.PC, v.Value)
+		add(abi.PCSP, v.PC, v.Value)
 	}
 	for _, v := range t.StackMaps {
-		add(goabi.PCStackMap, v.PC, v.Value)
+		add(abi.PCStackMap, v.PC, v.Value)
 	}
 	for _, line := range t.Lines {
 		file := slices.Index(info.Files, line.Pos.File)
@@ -88,28 +90,28 @@ func describe(t *asm.Text) *goabi.FuncInfo {
 			file = len(info.Files)
 			info.Files = append(info.Files, line.Pos.File)
 		}
-		add(goabi.PCFile, line.PC, int32(file))
-		add(goabi.PCLine, line.PC, line.Pos.Line)
+		add(abi.PCFile, line.PC, int32(file))
+		add(abi.PCLine, line.PC, line.Pos.Line)
 	}
 	return info
 }
 
 // stackMaps returns the maps that a FUNCDATA of d names. There are none if it has no such line.
-func (s *Set) stackMaps(d *definition, name asm.Symbol) goabi.StackMaps {
+func (s *Set) stackMaps(d *definition, name asm.Symbol) abi.StackMaps {
 	switch name {
 	case asm.Symbol{}:
-		return goabi.StackMaps{}
+		return abi.StackMaps{}
 	case asm.NoPointers:
-		return goabi.StackMaps{Count: 2} // as many as the arguments have
+		return abi.StackMaps{Count: 2} // as many as the arguments have
 	case asm.GoArgs:
 		if d.text.Symbol.Static {
-			return goabi.StackMaps{}
+			return abi.StackMaps{}
 		}
 		return argumentMaps(s.program.Signature(d.text.Symbol.Name))
 	}
 	maps, ok := decodeMaps(s.scopeOf(name, d.file)[name.Name])
 	if !ok {
-		s.program.Refuse(&asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf("FUNCDATA names %s, which is not a GLOBL with stack maps", name)})
+		s.mistakes[d.sym] = &asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf("FUNCDATA names %s, which is not a GLOBL with stack maps", name)}
 	}
 	return maps
 }
@@ -117,15 +119,15 @@ func (s *Set) stackMaps(d *definition, name asm.Symbol) goabi.StackMaps {
 // argumentMaps returns two maps for a Go declaration, or none without one. The
 // first has the arguments. The second adds the results, and applies once the
 // function has said GO_RESULTS_INITIALIZED.
-func argumentMaps(sig *ir.Signature) goabi.StackMaps {
+func argumentMaps(sig *ir.Signature) abi.StackMaps {
 	if sig == nil {
-		return goabi.StackMaps{}
+		return abi.StackMaps{}
 	}
-	words := sig.Size / goabi.PtrSize
-	maps := goabi.StackMaps{Count: 2, Words: int32(words)}
+	words := sig.Size / abi.PtrSize
+	maps := abi.StackMaps{Count: 2, Words: int32(words)}
 	bitmap := make([]byte, (words+7)/8)
 	mark := func(offset int64) {
-		word := offset / goabi.PtrSize
+		word := offset / abi.PtrSize
 		bitmap[word/8] |= 1 << (word % 8)
 	}
 	for _, pieces := range [][]ir.Piece{sig.In, sig.Out} {
@@ -144,7 +146,7 @@ func argumentMaps(sig *ir.Signature) goabi.StackMaps {
 }
 
 // decodeMaps reads maps that are written out as DATA: their number, the bits in each, and the bitmaps.
-func decodeMaps(d *definition) (maps goabi.StackMaps, ok bool) {
+func decodeMaps(d *definition) (maps abi.StackMaps, ok bool) {
 	const header = 8
 	if d == nil || d.datum == nil || d.datum.Size < header {
 		return maps, false
@@ -157,5 +159,5 @@ func decodeMaps(d *definition) (maps goabi.StackMaps, ok bool) {
 	if end > d.datum.Size {
 		return maps, false
 	}
-	return goabi.StackMaps{Count: int32(count), Words: int32(words), Bits: content[header:end]}, true
+	return abi.StackMaps{Count: int32(count), Words: int32(words), Bits: content[header:end]}, true
 }

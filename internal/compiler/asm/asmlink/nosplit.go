@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A function that has checked its stack leaves room for a few hundred bytes more.
@@ -19,7 +19,7 @@ const (
 )
 
 // heightLimit leaves room for the return address of the first call in the chain.
-const heightLimit = goabi.StackNoSplit - goabi.PtrSize
+const heightLimit = abi.StackNoSplit - abi.PtrSize
 
 func (s *Set) checkNoSplit(d *definition) {
 	if d.text.Flags&asm.NoSplit == 0 {
@@ -27,7 +27,7 @@ func (s *Set) checkNoSplit(d *definition) {
 	}
 	if height := s.height(d); height > heightLimit {
 		const format = "nosplit stack overflow: %s and the NOSPLIT functions that it calls need %d bytes, and the limit is %d"
-		s.program.Refuse(&asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf(format, d.text.Symbol, height, heightLimit)})
+		s.mistakes[d.sym] = &asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf(format, d.text.Symbol, height, heightLimit)}
 	}
 }
 

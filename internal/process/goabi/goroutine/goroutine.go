@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A G is the start of a runtime.g. Only Interrupt may be called from another
@@ -69,7 +69,7 @@ func (g *G) Interrupted() bool { return g.stackguard1.Load()&pollBits != pollBit
 // IsLocked reports whether g is wired to its thread, as by runtime.LockOSThread.
 //
 //go:nocheckptr
-func (g *G) IsLocked() bool { return *(*uintptr)(unsafe.Add(unsafe.Pointer(g), goabi.GLockedM)) != 0 }
+func (g *G) IsLocked() bool { return *(*uintptr)(unsafe.Add(unsafe.Pointer(g), abi.GLockedM)) != 0 }
 
 // A Depth is a place in a stack, as the number of bytes in use above it. Unlike
 // an address it stays true when the stack moves.

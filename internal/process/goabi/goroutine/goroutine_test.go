@@ -8,15 +8,15 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 var tag = new(int)
 
 func TestTagAndInterruptAreIndependent(t *testing.T) {
 	g := Current()
-	if off := unsafe.Offsetof(g.stackguard1); off != goabi.GStackGuard1 {
-		t.Fatalf("stackguard1 is at %d, but compiled code polls %d", off, goabi.GStackGuard1)
+	if off := unsafe.Offsetof(g.stackguard1); off != abi.GStackGuard1 {
+		t.Fatalf("stackguard1 is at %d, but compiled code polls %d", off, abi.GStackGuard1)
 	}
 	expect := func(when string, tag *int, interrupted bool) {
 		t.Helper()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/graftgo/graft/internal/source/hostpkg"
+	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/bind"
 	"github.com/graftgo/graft/std"
 )
@@ -19,7 +20,7 @@ func TestLeaksHold(t *testing.T) {
 	if out, _, err := loader.Go(t.Context(), nil, "env", "GOVERSION"); err != nil || string(out) != runtime.Version()+"\n" {
 		t.Skip("the go command that built the test is not at hand")
 	}
-	imp, err := hostpkg.NewImporter(token.NewFileSet(), std.All())
+	imp, err := hosttest.NewImporter(token.NewFileSet(), std.All())
 	if err != nil {
 		t.Fatal(err)
 	}

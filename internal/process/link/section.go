@@ -3,23 +3,24 @@ package link
 import (
 	"unsafe"
 
-	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// placeVariables gives addresses to variables in a data section of their own,
+// placeSection gives addresses to variables in a data section of their own,
 // just after the latest module. It leaves them zero.
-func placeVariables(variables []*ir.Symbol) error {
+func placeSection(variables []Datum, symbols *Symbols) error {
 	if len(variables) == 0 {
 		return nil
 	}
 	// Those with pointers come first, so that the collector can skip the rest.
-	var section ir.Layout
+	var section object.Layout
 	offsets := make([]int64, len(variables))
 	for _, pointers := range []bool{true, false} {
 		for i, v := range variables {
-			if v.Data.Layout.HasPointers() == pointers {
-				offsets[i] = appendLayout(&section, v.Data.Layout)
+			if v.Layout.HasPointers() == pointers {
+				offsets[i] = appendLayout(&section, v.Layout)
 			}
 		}
 	}
@@ -34,14 +35,14 @@ func placeVariables(variables []*ir.Symbol) error {
 		return err
 	}
 	for i, v := range variables {
-		v.Addr = uintptr(unsafe.Pointer(&mem[offsets[i]]))
+		symbols.Set(v.Symbol, uintptr(unsafe.Pointer(&mem[offsets[i]])))
 	}
 	return goabi.DataSection{Memory: mem, PtrBytes: int(section.PtrBytes), Mask: section.Mask}.Register()
 }
 
 // appendLayout adds l to the end of section, and returns its offset.
-func appendLayout(section, l *ir.Layout) int64 {
-	offset := int64(alignUp(int(section.Size), max(int(l.Align), goabi.PtrSize)))
+func appendLayout(section, l *object.Layout) int64 {
+	offset := int64(alignUp(int(section.Size), max(int(l.Align), abi.PtrSize)))
 	for pointer := range l.Pointers {
 		section.SetPointer(offset + pointer)
 	}

@@ -46,9 +46,8 @@ func callees(f *ir.Func) func(yield func(*ir.Symbol) bool) {
 func (c *compiler) visit(fn *ir.Symbol, base int) *node {
 	if n := c.nodes[fn]; n != nil {
 		return n
-	} else if err := c.ctx.Err(); err != nil {
-		panic(cancelled{err})
 	}
+	c.poll()
 	c.job, c.at = nil, fn
 	n := &node{job: &opt.Job{Config: &c.passes, F: c.lowered.Lower(fn)}, index: len(c.stack), low: len(c.stack)}
 	c.nodes[fn], c.stack, c.job = n, append(c.stack, n), n.job

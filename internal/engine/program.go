@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/image"
+)
+
+// A Program is compiled code from which instances are made. It is safe for concurrent use.
+type Program struct {
+	compile.Result
+	engine *Engine
+}
+
+// Adopt returns a program for an object, which another process may have compiled.
+func (e *Engine) Adopt(result compile.Result) (*Program, error) {
+	if target := compile.Target(); result.Object.Target != target {
+		return nil, fmt.Errorf("the code was compiled for %v, and this process is %v", result.Object.Target, target)
+	}
+	return &Program{Result: result, engine: e}, nil
+}
+
+// Link makes a fresh instance, of which nothing has run yet. What opts leaves unset comes from the engine.
+func (prog *Program) Link(opts guard.Config) (*Package, error) {
+	e := prog.engine
+	if err := e.cfg.checkStreams(opts); err != nil {
+		return nil, err
+	}
+	p, err := e.newPackage(prog.Object.Root, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	p.hostImports = prog.Object.HostImports
+	if err := p.link(prog.Result); err != nil {
+		p.release()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Inspect is Link for code that is only to be looked at. The package knows the addresses of its symbols.
+func (c *Compiler) Inspect(result compile.Result) (*Package, error) {
+	p, err := c.engine.newPackage(result.Object.Root, guard.Config{}, true)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.link(result)
+}
+
+// newPackage returns an instance that has no code yet. It is closed with the engine.
+func (e *Engine) newPackage(path string, opts guard.Config, session bool) (*Package, error) {
+	instance := e.runtime.NewInstance(opts)
+	cfg := image.Config{
+		Arch:      &compile.ISA().Arch,
+		Granted:   e.catalog.Value,
+		EntryABI0: assembly.HostEntry,
+		Sole:      e.cfg.Sole,
+		Session:   session,
+	}
+	if !e.cfg.Process {
+		cfg.Instance = instance
+	}
+	p := &Package{engine: e, path: path, instance: instance, image: image.New(cfg)}
+	if err := e.register(p); err != nil {
+		instance.Release()
+		return nil, err
+	}
+	return p, nil
+}
+
+// link adds an object to the package.
+func (p *Package) link(result compile.Result) error {
+	p.mu.Lock() // so that the image is not released meanwhile
+	defer p.mu.Unlock()
+	if p.image == nil {
+		return guard.ErrClosed
+	}
+	return p.image.Link(result.Object, result.HostTypes)
+}

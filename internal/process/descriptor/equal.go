@@ -1,0 +1,156 @@
+package descriptor
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/goabi"
+)
+
+// A routine compares or hashes the values of all the types that have one shape. It is Go
+// code, so it outlives any loaded package, and reloading makes no new ones.
+type routine[F any] struct {
+	id int // stands for it in the keys of the routines that call it
+	fn F
+}
+
+type (
+	equality = routine[goabi.EqualFunc]
+	hasher   = routine[goabi.HashFunc]
+)
+
+// routines keeps them alive, by a key that says what they do.
+type routines[F any] map[string]*routine[F]
+
+// intern returns the routine for c. If the process has none yet, build makes it.
+// Part returns the routines of c's parts.
+func (known routines[F]) intern(c *object.Comparison, part func(object.ComparisonID) *routine[F], build func(*object.Comparison) F) *routine[F] {
+	k := make(key, 0, 64)
+	k.number(uint64(c.Kind))
+	k.number(uint64(c.Size))
+	if c.Elem != 0 {
+		k.number(uint64(part(c.Elem).id))
+	}
+	for _, p := range c.Parts {
+		k.number(uint64(p.Offset))
+		k.number(uint64(part(p.Comparison).id))
+	}
+	r := known[string(k)]
+	if r == nil {
+		r = &routine[F]{fn: build(c)}
+		r.id = len(known)
+		known[string(k)] = r
+	}
+	return r
+}
+
+// A comparison is a recipe, with its routines once they have been needed.
+type comparison struct {
+	*object.Comparison
+	equality *equality
+	hasher   *hasher
+}
+
+// CallEqual is how compiled code calls the function of an EqualFuncval symbol.
+func CallEqual(equal goabi.EqualFunc, p, q unsafe.Pointer) bool { return equal(p, q) }
+
+// equality returns the routine that compares. The caller has locked shared.
+func (tab *Table) equality(id object.ComparisonID) *equality {
+	c := &tab.comparisons[id-1]
+	if c.equality == nil {
+		c.equality = shared.equals.intern(c.Comparison, tab.equality, tab.newEquality)
+	}
+	return c.equality
+}
+
+// scalarExemplars has a type for each kind of comparison that the runtime does by itself.
+var scalarExemplars = [...]reflect.Type{
+	object.CompareFloat32:    reflect.TypeFor[float32](),
+	object.CompareFloat64:    reflect.TypeFor[float64](),
+	object.CompareComplex64:  reflect.TypeFor[complex64](),
+	object.CompareComplex128: reflect.TypeFor[complex128](),
+	object.CompareString:     reflect.TypeFor[string](),
+	object.CompareEface:      reflect.TypeFor[any](),
+	object.CompareIface:      reflect.TypeFor[error](),
+}
+
+func (tab *Table) newEquality(c *object.Comparison) goabi.EqualFunc {
+	switch c.Kind {
+	case object.CompareBytes:
+		return bytesEquality(c.Size)
+	case object.CompareArray:
+		return arrayEquality(tab.equality(c.Elem).fn, c.Size, c.Size/c.Len)
+	case object.CompareStruct:
+		return tab.structEquality(c)
+	}
+	return goabi.TypeOf(scalarExemplars[c.Kind]).Equal()
+}
+
+func bytesEquality(size int64) goabi.EqualFunc {
+	for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
+		if word := exemplars[kind]; int64(word.Size()) == size {
+			return goabi.TypeOf(word).Equal()
+		}
+	}
+	return func(p, q unsafe.Pointer) bool {
+		return unsafe.String((*byte)(p), size) == unsafe.String((*byte)(q), size)
+	}
+}
+
+func arrayEquality(elem goabi.EqualFunc, size, stride int64) goabi.EqualFunc {
+	return func(p, q unsafe.Pointer) bool {
+		for off := int64(0); off < size; off += stride {
+			if !elem(unsafe.Add(p, off), unsafe.Add(q, off)) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// mayPanic reports whether a comparison can, as that of an interface does for some dynamic types.
+func (tab *Table) mayPanic(id object.ComparisonID) bool {
+	c := tab.comparisons[id-1]
+	for _, p := range c.Parts {
+		if tab.mayPanic(p.Comparison) {
+			return true
+		}
+	}
+	return c.Kind == object.CompareEface || c.Kind == object.CompareIface || c.Elem != 0 && tab.mayPanic(c.Elem)
+}
+
+func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*(*string)(q)) }
+
+// structEquality compares the lengths of strings in their turn, but puts off their
+// text for as long as no panic could show the order, as gc does.
+func (tab *Table) structEquality(c *object.Comparison) goabi.EqualFunc {
+	type step struct {
+		off int64
+		fn  goabi.EqualFunc
+	}
+	var steps, texts []step
+	for _, p := range c.Parts {
+		whole := step{p.Offset, tab.equality(p.Comparison).fn}
+		switch {
+		case tab.comparisons[p.Comparison-1].Kind == object.CompareString:
+			steps = append(steps, step{p.Offset, lengthsEqual})
+			texts = append(texts, whole)
+		case tab.mayPanic(p.Comparison):
+			steps = append(steps, texts...)
+			steps = append(steps, whole)
+			texts = nil
+		default:
+			steps = append(steps, whole)
+		}
+	}
+	steps = append(steps, texts...)
+	return func(p, q unsafe.Pointer) bool {
+		for _, s := range steps {
+			if !s.fn(unsafe.Add(p, s.off), unsafe.Add(q, s.off)) {
+				return false
+			}
+		}
+		return true
+	}
+}

@@ -1,0 +1,190 @@
+package descriptor
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/goabi"
+)
+
+// A builder is the state of one Resolve.
+type builder struct {
+	*Table
+	addr    func(object.SymbolID) uintptr
+	missing []*entry
+	shapes  map[*entry]reflect.Type
+}
+
+// parts yields the types that t's identity depends on: the arguments of an
+// instance, or what a literal is made of.
+func (t *entry) parts(yield func(object.TypeID) bool) {
+	if t.Origin != object.Literal {
+		slices.Values(t.Args)(yield)
+		return
+	}
+	for _, list := range [][]object.TypeID{{t.Key, t.Elem}, t.Params, t.Results} {
+		for _, id := range list {
+			if id != 0 && !yield(id) {
+				return
+			}
+		}
+	}
+	for _, f := range t.Fields {
+		if !yield(f.Type) {
+			return
+		}
+	}
+	if t.Kind != reflect.Interface {
+		return
+	}
+	for _, m := range t.Methods {
+		if !yield(m.Type) {
+			return
+		}
+	}
+}
+
+// exists reports whether t has a descriptor. If not, makeMissing will give it one.
+func (b *builder) exists(t *entry) bool {
+	if t.desc == nil && !t.missing {
+		t.desc = b.find(t)
+		if t.desc == nil {
+			t.missing = true
+			b.missing = append(b.missing, t)
+		}
+	}
+	return t.desc != nil
+}
+
+// find returns the descriptor that the process has for t, or nil.
+func (b *builder) find(t *entry) *goabi.Type {
+	if t.Origin == object.Program {
+		return nil
+	}
+	complete := true
+	for part := range t.parts {
+		if !b.exists(b.entry(part)) {
+			complete = false
+		}
+	}
+	switch {
+	case !complete && t.Origin == object.Generic:
+		// The host can have an instance, and no descriptor for its type argument.
+		return b.findInHost(t)
+	case !complete:
+		return nil
+	case t.isLeftToReflect():
+		return goabi.TypeOf(b.fromReflect(t))
+	}
+	identity := b.identity(t)
+	if desc := sharedType(identity); desc != nil {
+		return desc
+	}
+	desc := b.findInHost(t)
+	if t.Kind == reflect.Func && t.Origin == object.Literal {
+		desc = b.settleFunc(t, desc)
+	}
+	if desc != nil {
+		shared.types[identity] = desc.Addr()
+	}
+	return desc
+}
+
+// settleFunc returns the descriptor of a function type whose parts exist. It may be
+// the type of a method, which should not be left to reflect to make: that would put
+// it on the heap, too far for an offset. But reflect has the last word, in case it
+// has made the type already.
+func (b *builder) settleFunc(t *entry, inHost *goabi.Type) *goabi.Type {
+	t.desc = inHost
+	if inHost == nil {
+		goabi.MakeTypes([]goabi.TypeSpec{b.spec(t)})
+	}
+	const maxFuncOf = 128
+	if len(t.Params)+len(t.Results) > maxFuncOf {
+		return t.desc
+	}
+	return goabi.TypeOf(reflect.FuncOf(b.reflectAll(t.Params), b.reflectAll(t.Results), t.Variadic))
+}
+
+func (b *builder) reflect(id object.TypeID) reflect.Type { return b.entry(id).desc.Reflect() }
+
+func (b *builder) reflectAll(ids []object.TypeID) []reflect.Type {
+	list := make([]reflect.Type, len(ids))
+	for i, id := range ids {
+		list[i] = b.reflect(id)
+	}
+	return list
+}
+
+// isLeftToReflect reports whether reflect finds or makes t, if its parts exist. It
+// cannot make an interface with methods, nor promote the methods of embedded fields.
+func (t *entry) isLeftToReflect() bool {
+	switch {
+	case t.Origin != object.Literal || t.Kind == reflect.Func:
+		return false
+	case t.Kind == reflect.Interface:
+		return len(t.Methods) == 0
+	}
+	return !slices.ContainsFunc(t.Fields, func(f object.Field) bool { return f.Embedded })
+}
+
+func (b *builder) fromReflect(t *entry) reflect.Type {
+	switch t.Kind {
+	case reflect.Pointer:
+		return reflect.PointerTo(b.reflect(t.Elem))
+	case reflect.Slice:
+		return reflect.SliceOf(b.reflect(t.Elem))
+	case reflect.Array:
+		return b.withEquality(t, reflect.ArrayOf(int(t.Len), b.reflect(t.Elem)))
+	case reflect.Chan:
+		return reflect.ChanOf(t.Dir, b.reflect(t.Elem))
+	case reflect.Map:
+		return goabi.MapOf(b.reflect(t.Key), b.reflect(t.Elem), b.hasher(t.KeyComparison).fn).Reflect()
+	case reflect.Struct:
+		fields := make([]reflect.StructField, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = reflect.StructField{Name: f.Name, PkgPath: f.PkgPath, Type: b.reflect(f.Type), Tag: reflect.StructTag(f.Tag)}
+		}
+		return b.withEquality(t, reflect.StructOf(fields))
+	}
+	return exemplars[t.Kind]
+}
+
+// withEquality replaces the equality of a type that reflect has made, which is
+// slow and does not skip blank fields.
+func (b *builder) withEquality(t *entry, made reflect.Type) reflect.Type {
+	if t.Comparison != 0 {
+		goabi.TypeOf(made).SetEqual(b.equality(t.Comparison).fn)
+	}
+	return made
+}
+
+// exemplars has each predeclared type, and for other kinds one with the right layout.
+var exemplars = [...]reflect.Type{
+	reflect.Bool:          reflect.TypeFor[bool](),
+	reflect.Int:           reflect.TypeFor[int](),
+	reflect.Int8:          reflect.TypeFor[int8](),
+	reflect.Int16:         reflect.TypeFor[int16](),
+	reflect.Int32:         reflect.TypeFor[int32](),
+	reflect.Int64:         reflect.TypeFor[int64](),
+	reflect.Uint:          reflect.TypeFor[uint](),
+	reflect.Uint8:         reflect.TypeFor[uint8](),
+	reflect.Uint16:        reflect.TypeFor[uint16](),
+	reflect.Uint32:        reflect.TypeFor[uint32](),
+	reflect.Uint64:        reflect.TypeFor[uint64](),
+	reflect.Uintptr:       reflect.TypeFor[uintptr](),
+	reflect.Float32:       reflect.TypeFor[float32](),
+	reflect.Float64:       reflect.TypeFor[float64](),
+	reflect.Complex64:     reflect.TypeFor[complex64](),
+	reflect.Complex128:    reflect.TypeFor[complex128](),
+	reflect.String:        reflect.TypeFor[string](),
+	reflect.UnsafePointer: reflect.TypeFor[unsafe.Pointer](),
+	reflect.Chan:          reflect.TypeFor[chan int](),
+	reflect.Func:          reflect.TypeFor[func()](),
+	reflect.Interface:     reflect.TypeFor[any](),
+	reflect.Map:           reflect.TypeFor[map[int]int](),
+	reflect.Pointer:       reflect.TypeFor[*int](),
+	reflect.Slice:         reflect.TypeFor[[]int](),
+}

@@ -1,0 +1,140 @@
+package image
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/guard"
+)
+
+// bindExisting gives their addresses to the symbols that lie in the process.
+func (l *linking) bindExisting() error {
+	for i, s := range l.obj.Symbols {
+		addr, err := l.find(s)
+		if err != nil {
+			return err
+		}
+		l.symbols.Set(l.first+object.SymbolID(i), addr)
+	}
+	if l.cfg.Instance != nil {
+		return l.cfg.Instance.Err()
+	}
+	return nil
+}
+
+// find returns the address of s, or 0 for a symbol that linking makes.
+func (l *linking) find(s object.Symbol) (uintptr, error) {
+	switch s.Kind {
+	case object.Runtime:
+		return runtimeSymbol(s.Key)
+	case object.Support:
+		return supportSymbol(object.SupportKey(s.Key))
+	case object.HostCode, object.StandInCode:
+		return l.code(s)
+	case object.HostFuncval, object.StandInFuncval:
+		fn, err := l.function(s)
+		if err != nil {
+			return 0, err
+		}
+		return l.anchor(goabi.Funcval(fn)), nil
+	case object.HostVar, object.StandInVar:
+		return l.variable(s)
+	case object.SharedFuncval:
+		return sharedFuncval(s.Key)
+	case object.HostMethod:
+		return hostMethod(l.types.Receiver(s.Type), s.Key)
+	case object.LinkedFunc:
+		return goabi.LookupFunc(s.Key)
+	case object.LinkedFuncABI0:
+		if l.cfg.EntryABI0 == nil {
+			return 0, lacks("assembly, and so no entry for " + s.Key)
+		}
+		return l.cfg.EntryABI0(s.Key)
+	case object.LinkedVar:
+		addr, err := goabi.LookupVar(s.Key)
+		return uintptr(addr), err
+	}
+	return 0, nil
+}
+
+func lacks(what string) error { return fmt.Errorf("the host has no %s", what) }
+
+// anchor returns the address of something that code refers to, and keeps it alive.
+func (l *linking) anchor(p unsafe.Pointer) uintptr {
+	if !goabi.InHost(p) {
+		l.anchors.objects = append(l.anchors.objects, p)
+	}
+	return uintptr(p)
+}
+
+// function returns the instance's stand-in, if s allows one, or else the host's function.
+func (l *linking) function(s object.Symbol) (reflect.Value, error) {
+	if s.Kind == object.StandInCode || s.Kind == object.StandInFuncval {
+		if fn, ok := l.cfg.Instance.Func(s.Key); ok {
+			return fn, nil
+		}
+	}
+	fn, ok := l.cfg.Granted(s.Key)
+	if !ok || fn.Kind() != reflect.Func {
+		return fn, lacks("function " + s.Key)
+	}
+	return fn, nil
+}
+
+func (l *linking) code(s object.Symbol) (uintptr, error) {
+	fn, err := l.function(s)
+	if err != nil {
+		return 0, err
+	}
+	entry, static := goabi.StaticCode(goabi.Funcval(fn))
+	if !static {
+		return 0, fmt.Errorf("the host's %s is a closure, and was not when the code was compiled", s.Key)
+	}
+	return entry, nil
+}
+
+func (l *linking) variable(s object.Symbol) (uintptr, error) {
+	if s.Kind == object.StandInVar {
+		if p, ok := l.cfg.Instance.Var(s.Key); ok {
+			return l.anchor(p), nil
+		}
+	}
+	p, ok := l.cfg.Granted(s.Key)
+	if !ok || p.Kind() != reflect.Pointer {
+		return 0, lacks("variable " + s.Key)
+	}
+	return l.anchor(p.UnsafePointer()), nil
+}
+
+// sharedFuncvals keeps the stand-ins of code that outlives its instance alive, by key.
+var sharedFuncvals sync.Map
+
+func sharedFuncval(key string) (uintptr, error) {
+	fn, ok := guard.Shared.Func(key)
+	if !ok {
+		return 0, lacks("stand-in for " + key)
+	}
+	kept, _ := sharedFuncvals.LoadOrStore(key, goabi.Funcval(fn))
+	return uintptr(kept.(unsafe.Pointer)), nil
+}
+
+// hostMethod returns the entry of the method that a key such as "(*os.File).Close" names.
+func hostMethod(recv reflect.Type, key string) (uintptr, error) {
+	name := key[strings.LastIndexByte(key, '.')+1:]
+	declaring := recv
+	if recv.Name() == "" {
+		declaring = recv.Elem()
+	}
+	for _, m := range goabi.Methods(recv) {
+		// A type may also have an unexported method of the name from another package, by embedding.
+		if m.Name == name && (m.PkgPath == "" || m.PkgPath == declaring.PkgPath()) {
+			return m.Tfn, nil
+		}
+	}
+	return 0, lacks("method " + key)
+}

@@ -1,0 +1,112 @@
+package image
+
+import (
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/process/descriptor"
+	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/guard"
+)
+
+// runtimeSymbols has the addresses of the symbols of kind Runtime.
+var runtimeSymbols = sync.OnceValue(func() map[string]uintptr {
+	addrs := make(map[string]uintptr, abi.NumHelpers+3)
+	addrs[object.WriteBarrierFlag] = goabi.WriteBarrierFlag()
+	addrs[object.ZeroBase] = goabi.ZeroBase()
+	addrs[object.ThreadLocal] = goroutine.ThreadLocalOffset()
+	for h := range abi.NumHelpers {
+		addrs[h.String()] = goabi.HelperAddr(h)
+	}
+	return addrs
+})
+
+func runtimeSymbol(key string) (uintptr, error) {
+	addr, ok := runtimeSymbols()[key]
+	if !ok {
+		return 0, lacks(key)
+	}
+	return addr, nil
+}
+
+// supportSymbols has the symbols of kind Support: functions that are no closures, and one table.
+var supportSymbols = map[object.SupportKey]any{
+	object.ByteTable: &byteTable,
+	object.CallEqual: descriptor.CallEqual,
+	object.FindItab:  descriptor.FindItab,
+	object.GetItab:   goabi.GetItab,
+	object.DerefNil:  derefNil,
+	object.Stress:    stress,
+	object.Detach:    goabi.Detach,
+
+	object.CountRunes: utf8.RuneCountInString,
+	object.CutLine:    cutLine,
+	object.CutField:   cutField,
+	object.CutBefore:  cutBefore,
+	object.CutAfter:   cutAfter,
+
+	object.Interrupted:        guard.Interrupted,
+	object.InterruptedAtEntry: guard.InterruptedAtEntry,
+	object.Overflow:           guard.Overflow,
+	object.Closed:             guard.Closed,
+	object.Unrecoverable:      guard.Unrecoverable,
+	object.Divert:             guard.Divert,
+	object.Send:               guard.Send,
+	object.Recv:               guard.Recv,
+	object.Select:             guard.Select,
+	object.Block:              guard.Block,
+	object.FormatSlice:        guard.FormatSlice,
+	object.FormatInterface:    guard.FormatInterface,
+}
+
+func supportSymbol(key object.SupportKey) (uintptr, error) {
+	value, ok := supportSymbols[key]
+	if !ok {
+		return 0, lacks(string(key))
+	}
+	return reflect.ValueOf(value).Pointer(), nil
+}
+
+var byteTable = func() (all [256]byte) {
+	for i := range all {
+		all[i] = byte(i)
+	}
+	return all
+}()
+
+var nowhere *byte
+
+// derefNil faults in the host's code, where every runtime expects it.
+func derefNil() { *nowhere = 0 }
+
+var stressCalls, nextStress atomic.Int64
+
+// stress is what code calls on each entry and iteration under GRAFTDEBUG=stress. It
+// moves the stack and collects: at first every time, and then with a spacing that
+// grows with the count, so that a long loop still ends.
+func stress() {
+	const always, thinning = 256, 64
+	n, due := stressCalls.Add(1), nextStress.Load()
+	if n < due || !nextStress.CompareAndSwap(due, n+1+max(n-always, 0)/thinning) {
+		return
+	}
+	var here byte
+	moveStack(&here, uintptr(unsafe.Pointer(&here)), 64)
+	runtime.GC() // which shrinks the stack again
+}
+
+// moveStack uses more stack until p, which points into it, is no longer at old.
+func moveStack(p *byte, old uintptr, tries int) {
+	var room [2048]byte
+	if uintptr(unsafe.Pointer(p)) == old && tries > 0 {
+		moveStack(p, old, tries-1)
+	}
+	runtime.KeepAlive(&room)
+}
