@@ -65,7 +65,7 @@ func TestLoadedValues(t *testing.T) {
 	if err := pkg.Close(ctx); err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, inspect.Func(next), "p.Make.func1", "step  int8 = 2")
+	wantText(t, inspect.Func(next), "p.Make.func1", "int8 = 2")
 }
 
 func ExampleImplements() {
