@@ -92,7 +92,7 @@ var linksInspect = sync.OnceValue(func() bool {
 // Compile is [Compiler.Compile] on a compiler that no other call is using. If the
 // context ends, it returns at once, though source may still be running.
 func (e *Engine) Compile(ctx context.Context, source Source) (*Program, error) {
-	return detach(ctx, func() (*Program, error) {
+	return e.detach(ctx, func() (*Program, error) {
 		c, err := e.takeCompiler()
 		if err != nil {
 			return nil, err

@@ -50,9 +50,10 @@ type Engine struct {
 	catalog *hostpkg.Catalog
 	runtime *guard.Engine
 
-	mu       sync.Mutex
-	idle     []*Compiler           // see Compile
-	packages map[*Package]struct{} // nil once the engine is closed
+	mu         sync.Mutex
+	idle       []*Compiler           // see Compile
+	stragglers []chan struct{}       // see detach; each is closed when it has ended
+	packages   map[*Package]struct{} // nil once the engine is closed
 }
 
 // New returns an engine, or says why there can be none.
