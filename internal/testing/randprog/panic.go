@@ -95,7 +95,8 @@ func (g *generator) arrayThrough(p string, t *typ) string {
 		form{2, func() string { return fmt.Sprintf("for i := range %s {\nnote(uint64(i))\n}\n", array) }},
 		form{1, func() string { return fmt.Sprintf("for i, _ := range %s {\nnote(uint64(i))\n}\n", array) }},
 		form{1, func() string { return fmt.Sprintf("note(uint64(%s(%s)))\n", g.oneOf("len", "cap"), array) }},
-		form{1, func() string { return fmt.Sprintf("note(uint64(len((%s)[:])))\n", array) }},
+		// Not the result of a generic call, which makes gc 1.26 fail if t is a type parameter.
+		form{1, func() string { return fmt.Sprintf("note(uint64(len((*%s)[:])))\n", p) }},
 	)
 }
 
