@@ -84,7 +84,7 @@ func main() {
 
 func TestIsolate(t *testing.T) {
 	source := Generate(1, 30)
-	alone := Isolate(source, "test12")
+	alone := Isolate(source, "test12", 0)
 	p := newChecker().check(alone)
 	if len(p.errors) > 0 {
 		t.Fatal(p.errors[0])

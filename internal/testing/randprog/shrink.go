@@ -3,13 +3,11 @@ package randprog
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"go/ast"
 	"go/format"
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // Shrink returns a smaller program for which fails still reports true. It stops when no edit helps or the
@@ -22,6 +20,7 @@ func Shrink(ctx context.Context, source []byte, fails func([]byte) bool) []byte 
 	if s.best = s.checker.check(source); s.best == nil || len(s.best.errors) > 0 {
 		return source
 	}
+	s.halveTests()
 	for before := 0; before != len(s.best.text) && ctx.Err() == nil; {
 		before = len(s.best.text)
 		s.reduce(mainStatements)
@@ -37,55 +36,25 @@ func Shrink(ctx context.Context, source []byte, fails func([]byte) bool) []byte 
 	return s.best.text
 }
 
-// Isolate returns a generated program with only one of its tests, and the declarations which that needs.
-// It returns any other program as it is.
-func Isolate(source []byte, test string) []byte {
-	p := parse(source)
-	call := fmt.Appendf(nil, "run(%q,", test)
-	if p == nil || !bytes.Contains(source, call) {
-		return source
-	}
-	others := slices.DeleteFunc(mainStatements(p), func(e edit) bool { return bytes.HasPrefix(p.slice(e.from, e.to), call) })
-	p = parse(p.apply(others))
-	p = parse(p.apply(unusedDecls(p)))
-	p = newChecker().repair(p.apply(emptyPackageMarks(p)))
-	if p == nil {
-		return source
-	}
-	text, err := format.Source(p.text)
-	if err != nil {
-		return source
-	}
-	return text
-}
-
-// packageMarks joins the packages into one. Few faults need more.
-func packageMarks(p *program) (edits []edit) {
-	for _, group := range p.file.Comments {
-		if strings.HasPrefix(group.List[0].Text, packageMark) {
-			edits = append(edits, p.remove(group.List[0]))
-		}
-	}
-	return edits
-}
-
-// emptyPackageMarks deletes each mark that another follows at once.
-func emptyPackageMarks(p *program) (edits []edit) {
-	marks := packageMarks(p)
-	for i := 1; i < len(marks); i++ {
-		if len(bytes.TrimSpace(p.slice(marks[i-1].to, marks[i].from))) == 0 {
-			edits = append(edits, marks[i-1])
-		}
-	}
-	return edits
-}
-
 type shrinker struct {
 	ctx     context.Context
 	fails   func([]byte) bool
 	checker *checker
 	tried   map[string]bool
 	best    *program
+}
+
+// halveTests keeps one half of main's statements or the other, for as long as that works. Dropping what they
+// do not need at once makes each step cost half as much as the last.
+func (s *shrinker) halveTests() {
+	for {
+		deletions := mainStatements(s.best)
+		half := len(deletions) / 2
+		without := func(part []edit) bool { return s.tryText(withoutUnused(s.best.apply(part))) }
+		if half == 0 || !without(deletions[half:]) && !without(deletions[:half]) {
+			return
+		}
+	}
 }
 
 // reduce applies as many of a pass's edits as it can.
@@ -105,11 +74,13 @@ func (s *shrinker) reduce(pass func(*program) []edit) {
 func (s *shrinker) sweep() { s.reduce(unusedDecls) }
 
 // try makes the edited program the best one, if it is shorter and still fails.
-func (s *shrinker) try(edits []edit) bool {
+func (s *shrinker) try(edits []edit) bool { return s.tryText(s.best.apply(edits)) }
+
+func (s *shrinker) tryText(edited []byte) bool {
 	if s.ctx.Err() != nil {
 		return false
 	}
-	p := s.checker.repair(s.best.apply(edits))
+	p := s.checker.repair(edited)
 	if p == nil {
 		return false
 	}

@@ -143,14 +143,9 @@ func keepFindings(ctx context.Context, comparer *randprog.Comparer, t *trial, fi
 	shrink := map[randprog.Verdict]bool{randprog.Different: true, randprog.Disputed: true}
 	for _, f := range findings[:min(len(findings), maxKept)] {
 		name, source := t.name+"-"+f.Verdict.String(), t.source
-		fails := func(candidate []byte) bool { return comparer.Reproduces(f, candidate) }
 		if f.Test != "" {
 			name += "-" + f.Test
-			// A fault that needs the other tests, such as one that depends on the state of the heap, keeps them.
-			alone := randprog.Isolate(source, f.Test)
-			if f.Verdict == randprog.Unjudged || fails(alone) {
-				source = alone
-			}
+			source, f = isolate(comparer, source, f)
 		}
 		report := fmt.Appendf(nil, "%v\n\n%s%s", f, f.Result.Stdout, f.Result.Stderr)
 		err := errors.Join(keep(name+".go", source), keep(name+".txt", report))
@@ -163,7 +158,7 @@ func keepFindings(ctx context.Context, comparer *randprog.Comparer, t *trial, fi
 		shrink[f.Verdict] = false
 		start := time.Now()
 		shrinking, cancel := context.WithTimeout(ctx, *shrinkTime)
-		small := randprog.Shrink(shrinking, source, fails)
+		small := randprog.Shrink(shrinking, source, func(candidate []byte) bool { return comparer.Reproduces(f, candidate) })
 		cancel()
 		fmt.Printf("%s.min.go: shrunk from %d to %d bytes in %.0fs\n", filepath.Join(*keepDir, name), len(t.source), len(small), time.Since(start).Seconds())
 		err = keep(name+".min.go", small)
@@ -172,6 +167,22 @@ func keepFindings(ctx context.Context, comparer *randprog.Comparer, t *trial, fi
 		}
 	}
 	return nil
+}
+
+// isolate returns the program with only the test that f names, and what is found there: alone, a crash may
+// turn into a wrong result. If the test only met damage that an earlier one did, some of those stay too.
+func isolate(comparer *randprog.Comparer, source []byte, f randprog.Finding) ([]byte, randprog.Finding) {
+	if f.Verdict == randprog.Unjudged {
+		return randprog.Isolate(source, f.Test, 0), f
+	}
+	for _, earlier := range []int{0, 3, 50} {
+		part := randprog.Isolate(source, f.Test, earlier)
+		_, findings, err := comparer.Compare(part, f.Mode)
+		if err == nil && len(findings) > 0 && findings[0].Verdict == f.Verdict {
+			return part, findings[0]
+		}
+	}
+	return source, f
 }
 
 func keep(name string, data []byte) error {
