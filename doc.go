@@ -9,6 +9,8 @@
 //	greet, err := graft.Lookup[func(string) string](pkg, "Greet")
 //	greet("you")
 //
+// To start many instances of one package, use [Engine.Compile] and [Program.Start].
+//
 // Loaded code uses the runtime's own object model, so nothing is wrapped or
 // converted on the way. Its types satisfy the host's interfaces, reflection and
 // the collector see its values, and tracebacks and profiles name its functions.

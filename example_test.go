@@ -98,3 +98,34 @@ func Panic() { var m map[int]int; m[0]++ }`
 	// panic: assignment to entry in nil map
 	// context deadline exceeded
 }
+
+func ExampleProgram_Start() {
+	const src = `package counter
+
+import ("fmt"; "os")
+
+var calls int
+
+func Count() { calls++; fmt.Println(os.Args[0], calls) }`
+	eng, err := graft.New(graft.Config{Imports: std.All()})
+	check(err)
+	defer eng.Close()
+	prog, err := eng.Compile(context.Background(), fstest.MapFS{"counter.go": {Data: []byte(src)}}, ".")
+	check(err)
+	for _, symbol := range prog.Uses() {
+		fmt.Println("uses", symbol.Name)
+	}
+
+	for _, tenant := range []string{"acme", "initech"} {
+		pkg, err := prog.Start(context.Background(), graft.Options{Args: []string{tenant}})
+		check(err)
+		count, err := graft.Lookup[func()](pkg, "Count")
+		check(err)
+		count()
+	}
+	// Output:
+	// uses fmt.Println
+	// uses os.Args
+	// acme 1
+	// initech 1
+}
