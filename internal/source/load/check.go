@@ -2,6 +2,7 @@ package load
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"runtime"
 	"strings"
@@ -67,7 +68,11 @@ type checker struct {
 }
 
 func (c checker) errorf(at ast.Node, format string, args ...any) {
-	c.unit.errs = append(c.unit.errs, c.prog.Errorf(at.Pos(), format, args...))
+	c.errorAt(at.Pos(), format, args...)
+}
+
+func (c checker) errorAt(pos token.Pos, format string, args ...any) {
+	c.unit.errs = append(c.unit.errs, c.prog.Errorf(pos, format, args...))
 }
 
 func (l *loader) check(u *unit) {
@@ -78,7 +83,7 @@ func (l *loader) check(u *unit) {
 			u.errs = ErrorList{c.internalError(cause, u.Info)}
 		}
 	}()
-	if c.checkExpansion(func(string) types.Object { return nil }); u.errs != nil {
+	if c.checkTypeSizes(func(string) types.Object { return nil }); u.errs != nil {
 		return
 	}
 	if c.checkTypes(); u.errs != nil {

@@ -47,7 +47,7 @@ func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(
 	c := checker{l, root}
 	for _, stage := range []func(){
 		func() { f.imports = inc.follow(c) },
-		func() { c.checkExpansion(earlier) },
+		func() { c.checkTypeSizes(earlier) },
 		func() { f.check(c, earlier) },
 		func() {
 			if f.Mistakes == nil {

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/graftgo/graft/internal/source/typesize"
 )
 
 // A source is one Go file on its way through the loader.
@@ -21,11 +23,9 @@ type source struct {
 	ast  *ast.File
 	errs ErrorList
 
-	// What a walk of the syntax found, inside functions too.
-	nodes  int
-	types  []*ast.TypeSpec
-	consts []*ast.GenDecl
-	shared []*ast.Field // with several names and a type literal
+	// These come from surveyFile.
+	nodes int
+	index typesize.File
 }
 
 func (s *source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
@@ -96,7 +96,7 @@ func (l *loader) parseFile(s *source) {
 	}
 	s.text = nil
 	if s.errs == nil {
-		l.checkNesting(s)
+		l.surveyFile(s)
 	}
 }
 
