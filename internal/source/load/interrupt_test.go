@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -45,7 +46,7 @@ func TestPanicInChecker(t *testing.T) {
 	defer func(real *os.File) { os.Stderr = real }(os.Stderr)
 	os.Stderr = stderr
 
-	cfg := &load.Config{Host: trapHost{func() { panic("sprung") }}}
+	cfg := &load.Config{Host: trapHost{func() { panic("sprung") }}, CheckFiles: goabi.CheckFiles}
 	for source, want := range map[string]string{
 		"var a = `a`\nvar b = len(a) + len(trap.V) + c\nvar c = 2":                           "p.go:4:",
 		"var f = func() { println(1) }\nfunc g() {\nprintln(1)\nprintln(trap.V + 1)\nf()\n}": "p.go:6:",
