@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// An Env holds the settings that decide where modules come from, each as
-// "go env" would print it.
+// An Env holds the settings that decide where modules come from and which of
+// their files are built, each as "go env" would print it.
 type Env struct {
 	GOAUTH     string
 	GOFLAGS    string
@@ -21,6 +21,11 @@ type Env struct {
 	GOPROXY    string
 	GOSUMDB    string
 	GOWORK     string
+
+	// These are empty unless the user has set them.
+	GOAMD64      string
+	GOARM64      string
+	GOEXPERIMENT string
 }
 
 // Read takes each setting from the environment, or else from the file that
@@ -42,6 +47,10 @@ func Read() Env {
 		GOPROXY:    cmp.Or(get("GOPROXY"), "https://proxy.golang.org,direct"),
 		GOSUMDB:    cmp.Or(get("GOSUMDB"), "sum.golang.org"),
 		GOWORK:     get("GOWORK"),
+
+		GOAMD64:      get("GOAMD64"),
+		GOARM64:      get("GOARM64"),
+		GOEXPERIMENT: get("GOEXPERIMENT"),
 	}
 }
 

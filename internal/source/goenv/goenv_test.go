@@ -12,7 +12,7 @@ func TestRead(t *testing.T) {
 	if err := os.WriteFile(file, []byte("GOPROXY=from-file\r\nGOPRIVATE=*.corp\r\nGOSUMDB=off\r\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	for _, key := range []string{"GOAUTH", "GOFLAGS", "GOMODCACHE", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GOWORK"} {
+	for _, key := range []string{"GOAUTH", "GOFLAGS", "GOMODCACHE", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GOWORK", "GOAMD64", "GOARM64", "GOEXPERIMENT"} {
 		t.Setenv(key, "")
 	}
 	t.Setenv("GOENV", file)

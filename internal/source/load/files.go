@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/graftgo/graft/internal/source/goenv"
 )
 
 // hidden reports whether the go command overlooks a file or directory.
@@ -34,7 +36,7 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 		GOARCH:      runtime.GOARCH,
 		Compiler:    "gc",
 		BuildTags:   slices.Concat(l.cfg.Tags, l.cfg.portableTags()),
-		ToolTags:    build.Default.ToolTags,
+		ToolTags:    goenv.ToolTags(),
 		ReleaseTags: build.Default.ReleaseTags,
 		OpenFile: func(name string) (_ io.ReadCloser, err error) {
 			if file, err = l.read(name); err != nil {
