@@ -91,6 +91,12 @@ func (imp *Importer) Import(path string) (*types.Package, error) {
 	return imp.For(nil).Import(path)
 }
 
+// Mentions reports whether the host describes a package at path, granted or not,
+// or has one there that declares a type of what has been imported so far.
+func (imp *Importer) Mentions(path string) bool {
+	return imp.described[path] != nil || imp.packages[path] != nil
+}
+
 // Func returns the host's compiled form of a package-level function.
 func (imp *Importer) Func(obj *types.Func) (reflect.Value, bool) {
 	v, ok := imp.values[obj]

@@ -95,7 +95,8 @@ func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
 func (c *Config) osTree() srcfs.Tree { return srcfs.OS(c.Modules.Overlay) }
 
 // FS loads the package in a directory of fsys, reading nothing outside fsys.
-// Without a go.mod, a package's import path is its directory.
+// Without a go.mod, a package's import path is its directory, or its name if it
+// lies at the top of fsys.
 func (c *Config) FS(ctx context.Context, fsys fs.FS, dir string) (*Program, error) {
 	dir = filepath.Clean(dir)
 	if !fs.ValidPath(filepath.ToSlash(dir)) {
@@ -115,6 +116,7 @@ func (c *Config) load(ctx context.Context, tree srcfs.Tree, t Target) (*Program,
 	if err != nil {
 		return l.fail(err)
 	}
+	l.nameRoot(root)
 	if root.name == "main" {
 		root.Path = "main"
 	} else if c.Main && root.name != "" {
@@ -154,7 +156,7 @@ func (l *loader) openRoot(t Target) (*unit, error) {
 	}
 	if l.cfg.Host.Has(loc.ImportPath) {
 		// Two packages of one path would share their unexported names.
-		loc.ImportPath = "_/" + loc.ImportPath
+		loc.ImportPath = clashPrefix + loc.ImportPath
 	}
 	return l.newUnit(loc, nil), nil
 }
@@ -228,6 +230,7 @@ func (l *loader) finish(root *unit, debugged ...*unit) (*Program, error) {
 	if l.errs == nil && l.ctx.Err() == nil {
 		l.prog.GODEBUG = l.godebug(debugged)
 		l.importHost()
+		l.avoidHostPath(root)
 	}
 	if l.errs != nil || l.ctx.Err() != nil {
 		return l.fail(l.errs)

@@ -45,7 +45,9 @@ func (t *Tests) read(target Target) error {
 	if err != nil {
 		return err
 	}
-	t.Location = self.Location
+	if self.ImportPath != "" {
+		t.Location = self.Location
+	}
 	if target.Files != nil {
 		err = l.readNamed(self, target.Files)
 	} else {
@@ -54,6 +56,9 @@ func (t *Tests) read(target Target) error {
 	if err != nil {
 		return err
 	}
+
+	l.nameRoot(self)
+	t.Location = self.Location
 
 	if self.files == nil {
 		delete(l.units, self.ImportPath)

@@ -13,13 +13,15 @@ import (
 	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
-// Locate returns the package in the directory that w was opened for.
+// Locate returns the package in the directory that w was opened for. Outside any
+// module, only a directory below the top of an fs.FS can be imported. For any
+// other, the ImportPath is empty.
 func (w *Workspace) Locate() (Location, error) {
 	dir := w.start
 	if !w.InModule() && w.workFile == "" {
 		importPath := filepath.ToSlash(dir)
 		if w.tree.IsOS() || dir == "." {
-			importPath = path.Join("_", importPath) // a name that nothing can import
+			importPath = ""
 		}
 		return Location{importPath, dir, Module{GoVersion: Latest()}}, nil
 	}
