@@ -49,7 +49,8 @@ const maxSweeps = 24
 
 // Analyze analyses functions that may call each other, and sets the Leaks of
 // their symbols. Any other callee without Leaks is taken to leak everything.
-// It does not change the functions. It is quickest if callers precede their callees.
+// It changes nothing else but the Escaped marks of their objects. It is quickest
+// if callers precede their callees.
 func Analyze(funcs []*ir.Func, recursive bool) []Result {
 	for _, f := range funcs {
 		f.Sym.Leaks = make([]ir.Leak, len(f.Sig.In)+len(f.Captures))
@@ -79,6 +80,13 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 			}
 			for _, user := range users[f.Sym] {
 				settled[user] = false
+			}
+		}
+	}
+	for _, r := range results {
+		for _, l := range r.g.objects {
+			if l.escapes {
+				r.g.f.Objects[l.value.Index].Escaped = true
 			}
 		}
 	}
@@ -172,6 +180,7 @@ func (g *graph) solve() []ir.Leak {
 		})
 	}
 	g.findOutlived()
+	g.findHidden(leaks)
 	g.walk(g.heap, func(l *location, derefs int) {
 		if derefs < 0 {
 			g.escape(l, Stored)
@@ -180,6 +189,22 @@ func (g *graph) solve() []ir.Leak {
 		}
 	})
 	return leaks
+}
+
+// findHidden deals with the pointers that the program hides from this analysis,
+// by the idiom n ^ 0. That is its promise that they do not outlive their objects,
+// but only where gc puts those. We inline more than gc does, and so can keep in a
+// caller's frame what gc has on the heap. Such an object stays on the heap.
+func (g *graph) findHidden(leaks []ir.Leak) {
+	g.walk(g.hidden, func(l *location, derefs int) {
+		if derefs >= 0 && l.piece >= 0 {
+			leaks[l.piece].Hidden = leaks[l.piece].Hidden.Min(flow(derefs))
+		}
+		if derefs < 0 && l.value.Op.Allocates() && g.f.Objects[l.value.Index].Escaped {
+			// The walk from the heap, which comes next, finds its address there.
+			g.heap.edges = append(g.heap.edges, edge{l, -1, l.value})
+		}
+	})
 }
 
 // maxLoopWork bounds the steps that findOutlived may take, for each location.

@@ -36,6 +36,7 @@ type graph struct {
 	cfg *ir.CFG
 
 	heap     *location
+	hidden   *location // takes the pointers that the program hides; see findHidden
 	results  []*location
 	objects  []*location // that may escape
 	holders  []*location // that may keep a pointer from one turn of a loop to the next
@@ -64,6 +65,7 @@ func build(f *ir.Func) *graph {
 		results: g.results[:0], objects: g.objects[:0], holders: g.holders[:0], all: g.all, work: g.work,
 	}
 	g.heap = g.newLocation(nil, nil)
+	g.hidden = g.newLocation(nil, nil)
 	for range f.Sig.Out {
 		g.results = append(g.results, g.newLocation(nil, nil))
 	}
@@ -201,8 +203,15 @@ func (g *graph) add(v *ir.Value) {
 		g.addObject(v)
 	case ir.OpCall, ir.OpCallClosure, ir.OpCallCode:
 		for i, arg := range v.CallArgs() {
-			if leak := leakOf(v, i); leak.Heap != ir.Never && passesPointers(v.Sig.In[i]) {
+			if !passesPointers(v.Sig.In[i]) {
+				continue
+			}
+			leak := leakOf(v, i)
+			if leak.Heap != ir.Never {
 				g.flow(g.heap, arg, int(leak.Heap-ir.Itself)+byAddress(v.Sig.In[i]), v)
+			}
+			if leak.Hidden != ir.Never {
+				g.flow(g.hidden, arg, int(leak.Hidden-ir.Itself)+byAddress(v.Sig.In[i]), v)
 			}
 		}
 	default:
@@ -245,6 +254,9 @@ func (g *graph) addObject(v *ir.Value) {
 		if d := leak.Heap.Min(leak.Result); d != ir.Never {
 			g.flow(g.heap, x, int(d-ir.Itself), v)
 		}
+		if leak.Hidden != ir.Never {
+			g.flow(g.hidden, x, int(leak.Hidden-ir.Itself), v)
+		}
 	}
 }
 
@@ -274,7 +286,9 @@ func (g *graph) addPointer(v *ir.Value) {
 		}
 	case ir.OpCast:
 		if v.Flags&ir.Hidden == 0 {
-			g.addArithmetic(v)
+			g.addArithmetic(g.location(v), v)
+		} else {
+			g.addArithmetic(g.hidden, v)
 		}
 	case ir.OpResult:
 		call, l := v.Args[0], g.object(v)
@@ -291,11 +305,15 @@ func (g *graph) addPointer(v *ir.Value) {
 
 // addArithmetic follows unsafe.Pointer(uintptr(p) + n) back to p, however long the
 // sum is. Each number on the way is a location, so that it is followed only once.
-func (g *graph) addArithmetic(cast *ir.Value) {
+// What it finds flows to root.
+func (g *graph) addArithmetic(root *location, cast *ir.Value) {
 	for work := []*ir.Value{cast}; len(work) > 0; {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
-		dst := g.location(v)
+		dst := root
+		if v != cast {
+			dst = g.location(v)
+		}
 		for _, x := range v.Args {
 			if x.Op == ir.OpCast {
 				g.flow(dst, x.Args[0], 0, cast)

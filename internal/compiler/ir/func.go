@@ -46,6 +46,7 @@ type Object struct {
 	Owner     *Symbol // the function that had it before any inlining
 	Placement Placement
 	Scratch   bool // has no pointers, and need not be cleared
+	Escaped   bool // from its own function, or from one that it has been inlined into
 }
 
 // A Placement says what is known about where an object may live.

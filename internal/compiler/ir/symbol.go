@@ -78,6 +78,7 @@ type Signature struct {
 // A Leak says where a function may store the value of a piece that it is given.
 type Leak struct {
 	Heap    Derefs
+	Hidden  Derefs // to a Cast that hides it
 	Result  Derefs
 	Results uint32 // a bit for each piece of the results that Result applies to
 }
