@@ -16,10 +16,13 @@ import (
 
 // A command is a line that starts with a colon.
 type command struct {
-	name, operand, summary string
-	run                    func(*Console, context.Context, repl.Input) error
+	name    string
+	operand string // what :help calls it; "" if there is none
+	summary string
+	run     func(*Console, context.Context, repl.Input) error // nil for quit, which flush sees to
 }
 
+// commands lists the commands. A variable could not, as :help refers to the list.
 func commands() []command {
 	return []command{
 		{"type", "EXPR", "print the type of an expression without running it, or a type's methods", (*Console).typeOf},
@@ -41,7 +44,8 @@ func cutCommand(text string) (name, rest string) {
 		return "", text
 	}
 	word := strings.Fields(text)[0]
-	if name = word[1:]; name == "" {
+	name = word[1:]
+	if name == "" {
 		name = "help"
 	}
 	return name, strings.Replace(text, word, strings.Repeat(" ", len(word)), 1)
@@ -63,11 +67,14 @@ func takesCode(name string) bool {
 	return cmd.operand != "" && cmd.operand != "FILE"
 }
 
-func (c *Console) command(ctx context.Context, name string, in repl.Input) error {
+func (c *Console) runCommand(ctx context.Context, name string, in repl.Input) error {
 	cmd, ok := findCommand(name)
 	if !ok {
 		return fmt.Errorf("unknown command :%s; :help lists them", name)
-	} else if (cmd.operand == "") != (strings.TrimSpace(in.Text) == "") {
+	}
+	wantsOperand := cmd.operand != ""
+	hasOperand := strings.TrimSpace(in.Text) != ""
+	if wantsOperand != hasOperand {
 		return errors.New(strings.TrimSpace("usage: :" + cmd.name + " " + cmd.operand))
 	}
 	return cmd.run(c, ctx, in)
@@ -111,20 +118,23 @@ func (c *Console) inspect(ctx context.Context, in repl.Input) error {
 		return err
 	}
 	for _, v := range values {
-		var view inspect.View
-		switch p := reflect.ValueOf(v.Value); {
-		case v.IsType:
-			view = inspect.Type(p.Type().Elem())
-		case v.Interface:
-			view = inspect.Interface(v.Value)
-		case p.IsValid():
-			view = inspect.Value(p.Elem().Interface())
-		default:
-			view = inspect.Value(nil)
-		}
-		fmt.Fprintln(c.out, strings.TrimRight(view.String(), "\n"))
+		fmt.Fprintln(c.out, strings.TrimRight(viewOf(v).String(), "\n"))
 	}
 	return nil
+}
+
+// viewOf inspects a value of an input that has Address set, so v holds a pointer to it.
+func viewOf(v repl.Value) inspect.View {
+	pointer := reflect.ValueOf(v.Value)
+	switch {
+	case v.IsType:
+		return inspect.Type(pointer.Type().Elem())
+	case v.Interface:
+		return inspect.Interface(v.Value)
+	case !pointer.IsValid(): // the untyped nil has no address
+		return inspect.Value(nil)
+	}
+	return inspect.Value(pointer.Elem().Interface())
 }
 
 func (c *Console) asm(ctx context.Context, in repl.Input) error {
@@ -150,19 +160,19 @@ func (c *Console) time(ctx context.Context, in repl.Input) error {
 		return err
 	}
 	compiled := time.Now()
-	var printing time.Duration
+	var printing time.Duration // does not count as running
 	err = c.run(ctx, prog, func(r repl.Result) {
 		start := time.Now()
 		c.print(r)
 		printing += time.Since(start)
 	})
 	ran := time.Since(compiled) - printing
-	fmt.Fprintf(c.out, "compiled in %v, ran in %v\n", roughly(compiled.Sub(start)), roughly(ran))
+	fmt.Fprintf(c.out, "compiled in %v, ran in %v\n", roundDuration(compiled.Sub(start)), roundDuration(ran))
 	return err
 }
 
-// roughly rounds d to three digits.
-func roughly(d time.Duration) time.Duration {
+// roundDuration rounds d to three significant digits.
+func roundDuration(d time.Duration) time.Duration {
 	unit := time.Nanosecond
 	for d/unit >= 1000 {
 		unit *= 10

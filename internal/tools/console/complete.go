@@ -10,48 +10,66 @@ import (
 	"unicode/utf8"
 )
 
-// complete is told of each key that the editor has no use for.
-func (t *terminal) complete(line string, pos int, key rune) (string, int, bool) {
+// complete is the editor's AutoCompleteCallback, which gets each key that the editor
+// has no use for. Tab indents at the start of a line. Elsewhere it adds what all the
+// candidates have in common, or lists them if that is nothing.
+func (t *terminal) complete(line string, pos int, key rune) (newLine string, newPos int, ok bool) {
 	if key != '\t' {
 		return "", 0, false
 	}
-	before, addition := line[:pos], "    "
+	before, after := line[:pos], line[pos:]
+	addition := indent
 	if strings.TrimSpace(before) != "" {
 		word, names := t.candidates(before)
-		if addition = strings.TrimPrefix(commonPrefix(names), word); addition == "" && len(names) > 1 {
+		addition = strings.TrimPrefix(commonPrefix(names), word)
+		if addition == "" && len(names) > 1 {
 			fmt.Fprint(t.editor, columns(names, t.width))
 		}
 	}
-	return before + addition + line[pos:], pos + len(addition), true
+	return before + addition + after, pos + len(addition), true
 }
+
+// indent stands for a tab, which the editor would take to be one column wide.
+const indent = "    "
 
 // candidates returns the word that text ends in, and what it could become.
 func (c *Console) candidates(text string) (word string, names []string) {
-	name, rest := cutCommand(text)
-	switch {
-	case name == "" || c.pending != "":
-		rest = text
-	case !strings.Contains(strings.TrimLeft(text, " "), " "):
-		word = strings.TrimSpace(text)
-		for _, cmd := range commands() {
-			if strings.HasPrefix(":"+cmd.name, word) {
-				names = append(names, ":"+cmd.name+" ")
-			}
-		}
-		return word, names
-	case !takesCode(name):
-		return goFiles(strings.TrimSpace(rest))
+	name, operand := cutCommand(text)
+	if name == "" || c.pending != "" {
+		return c.session.Complete(context.Background(), text)
 	}
-	return c.session.Complete(context.Background(), rest)
+	nameIsFinished := strings.Contains(strings.TrimLeft(text, " "), " ")
+	switch {
+	case !nameIsFinished:
+		word = strings.TrimSpace(text)
+		return word, completeCommand(word)
+	case takesCode(name):
+		return c.session.Complete(context.Background(), operand)
+	}
+	return completeFile(strings.TrimSpace(operand))
 }
 
-// goFiles completes the name of a Go file, or of a directory on the way to one.
-func goFiles(path string) (word string, names []string) {
+// completeCommand returns the commands that start with word, colon included.
+func completeCommand(word string) (names []string) {
+	for _, cmd := range commands() {
+		if strings.HasPrefix(":"+cmd.name, word) {
+			names = append(names, ":"+cmd.name+" ")
+		}
+	}
+	return names
+}
+
+// completeFile completes the name of a Go file, or of a directory on the way to one.
+func completeFile(path string) (word string, names []string) {
 	dir, word := filepath.Split(path)
 	entries, _ := os.ReadDir(filepath.Join(dir, "."))
 	for _, e := range entries {
-		switch name := e.Name(); {
-		case !strings.HasPrefix(name, word) || word == "" && name[0] == '.':
+		name := e.Name()
+		isHidden := word == "" && name[0] == '.'
+		if isHidden || !strings.HasPrefix(name, word) {
+			continue
+		}
+		switch {
 		case e.IsDir():
 			names = append(names, name+"/")
 		case strings.HasSuffix(name, ".go"):
@@ -77,14 +95,16 @@ func commonPrefix(names []string) string {
 
 // columns lays names out in rows that fit the screen.
 func columns(names []string, width int) string {
-	cell := 0
+	const gap = 2
+	cellWidth := 0
 	for _, name := range names {
-		cell = max(cell, utf8.RuneCountInString(name)+2)
+		cellWidth = max(cellWidth, utf8.RuneCountInString(name)+gap)
 	}
 	var text strings.Builder
-	for row := range slices.Chunk(names, max(width/cell, 1)) {
+	perRow := max(width/cellWidth, 1)
+	for row := range slices.Chunk(names, perRow) {
 		for _, name := range row[:len(row)-1] {
-			fmt.Fprintf(&text, "%-*s", cell, name)
+			fmt.Fprintf(&text, "%-*s", cellWidth, name)
 		}
 		fmt.Fprintln(&text, row[len(row)-1])
 	}

@@ -1,5 +1,14 @@
 // Package console is the front end of "graft repl". It gathers lines into inputs,
-// hands those to package repl, and prints what comes of them.
+// hands those to package repl, and prints what comes of them:
+//
+//	> max(1,
+//	. 2)
+//	2 (int)
+//
+// Lines come from a terminal, through [Console.Interact], or from a pipe or a file,
+// through [Console.Read]. Either way they collect until they are a complete input, which is
+// Go code or a command such as ":type x". An input that panics, exits or is interrupted
+// is reported, and the session goes on.
 package console
 
 import (
@@ -9,7 +18,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,27 +33,39 @@ type Console struct {
 	session *repl.Session
 
 	out, errs io.Writer
-	mu        sync.Mutex
-	aside     io.Writer // for news of goroutines, which may come at any time
 
-	interrupts <-chan os.Signal // nil unless on a terminal
-	unblock    func() (restore func())
+	// asyncErrs is where the failures of goroutines are reported. While the user types
+	// it is the line editor, which draws the prompt again below the message.
+	mu        sync.Mutex // guards asyncErrs
+	asyncErrs io.Writer
+
+	// These two are nil unless there is a terminal.
+	interrupts <-chan os.Signal        // Ctrl-C
+	abortReads func() (restore func()) // makes reads of standard input fail until restore
 
 	pending string // the lines of an unfinished input
-	count   int    // of inputs
-	status  int    // of the last one, as an exit status
-	done    bool
+	count   int    // how many inputs there have been
+	status  int    // the outcome of the last one, as an exit status
+	done    bool   // the user has asked to leave
 }
 
 // New returns a console that writes where the engine's code does.
 func New(cfg engine.Config, session repl.Config) (*Console, error) {
-	c := &Console{out: cmp.Or[io.Writer](cfg.Runtime.Stdout, os.Stdout), errs: cmp.Or[io.Writer](cfg.Runtime.Stderr, os.Stderr)}
-	c.aside, cfg.Runtime.OnError, session.Patient = c.errs, c.goroutineFailed, true
+	c := &Console{
+		out:  cmp.Or[io.Writer](cfg.Runtime.Stdout, os.Stdout),
+		errs: cmp.Or[io.Writer](cfg.Runtime.Stderr, os.Stderr),
+	}
+	c.asyncErrs = c.errs
+	cfg.Runtime.OnError = c.goroutineFailed
+	session.HoldUndefined = true
+
 	var err error
-	if c.engine, err = engine.New(cfg); err != nil {
+	c.engine, err = engine.New(cfg)
+	if err != nil {
 		return nil, err
 	}
-	if c.session, err = repl.New(c.engine, session); err != nil {
+	c.session, err = repl.New(c.engine, session)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -57,10 +77,12 @@ func New(cfg engine.Config, session repl.Config) (*Console, error) {
 func (c *Console) Read(r io.Reader) int {
 	for !c.done {
 		line, err := readLine(r)
-		if c.feed(line, false); err == io.EOF {
+		c.feed(line, false)
+		if err == io.EOF {
 			c.flush()
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			c.report(err)
 			break
 		}
@@ -68,18 +90,23 @@ func (c *Console) Read(r io.Reader) int {
 	return c.status
 }
 
+// readLine reads up to the next newline, a byte at a time so as to take nothing more.
 func readLine(r io.Reader) (string, error) {
 	var line []byte
-	for b := make([]byte, 1); ; line = append(line, b[0]) {
-		if _, err := io.ReadFull(r, b); err != nil || b[0] == '\n' {
+	b := make([]byte, 1)
+	for {
+		_, err := io.ReadFull(r, b)
+		if err != nil || b[0] == '\n' {
 			return string(line), err
 		}
+		line = append(line, b[0])
 	}
 }
 
-// feed takes one line, and evaluates the input if that completes it. More says that
-// the line was pasted along with further ones, which belong to the same input.
-func (c *Console) feed(line string, more bool) {
+// feed takes one line, and evaluates the input if that completes it. If midPaste is
+// set, the line was pasted along with further ones, which belong to the same input.
+func (c *Console) feed(line string, midPaste bool) {
+	// A command is an input of its own, even in a paste, so it ends the code before it.
 	if isCommand(line) && !c.incomplete() {
 		c.flush()
 	}
@@ -87,11 +114,15 @@ func (c *Console) feed(line string, more bool) {
 		return
 	}
 	c.pending += line + "\n"
-	if (!more || isCommand(c.pending)) && !c.incomplete() {
+	if midPaste && !isCommand(c.pending) {
+		return
+	}
+	if !c.incomplete() {
 		c.flush()
 	}
 }
 
+// incomplete reports whether what is pending needs more lines.
 func (c *Console) incomplete() bool {
 	cmd, text := cutCommand(c.pending)
 	return (cmd == "" || takesCode(cmd)) && repl.Incomplete(text)
@@ -102,20 +133,23 @@ func (c *Console) flush() {
 	if c.pending == "" {
 		return
 	}
-	c.count++
 	name, text := cutCommand(c.pending)
+	c.pending = ""
+	c.status = 0
+	c.count++
 	in := repl.Input{Name: fmt.Sprint("input", c.count), Text: text}
-	c.pending, c.status = "", 0
+
 	if cmd, _ := findCommand(name); name != "" && cmd.name == "quit" {
 		c.done = true
 		return
 	}
-	c.report(c.interruptibly(func(ctx context.Context) error {
+	err := c.interruptibly(func(ctx context.Context) error {
 		if name != "" {
-			return c.command(ctx, name, in)
+			return c.runCommand(ctx, name, in)
 		}
 		return c.evaluate(ctx, in, c.print)
-	}))
+	})
+	c.report(err)
 }
 
 func (c *Console) evaluate(ctx context.Context, in repl.Input, show func(repl.Result)) error {
@@ -126,6 +160,7 @@ func (c *Console) evaluate(ctx context.Context, in repl.Input, show func(repl.Re
 	return c.run(ctx, prog, show)
 }
 
+// run runs a compiled input, and then tells the user what else it has changed.
 func (c *Console) run(ctx context.Context, prog *repl.Program, show func(repl.Result)) error {
 	if err := prog.Run(ctx, show); err != nil {
 		return err
@@ -159,8 +194,11 @@ func (c *Console) interruptibly(fn func(context.Context) error) error {
 		return err
 	case <-c.interrupts:
 	}
+
+	// The user has pressed Ctrl-C. Ask fn to stop, and give it a while to do so.
 	cancel()
-	defer c.unblock()()
+	restore := c.abortReads()
+	defer restore()
 	fmt.Fprintln(c.errs) // after the terminal's ^C
 	select {
 	case err := <-done:
@@ -168,70 +206,4 @@ func (c *Console) interruptibly(fn func(context.Context) error) error {
 	case <-time.After(5 * guard.Grace):
 		return errAbandoned
 	}
-}
-
-// report prints how an input has failed, if it has.
-func (c *Console) report(err error) {
-	if err == nil {
-		return
-	}
-	switch err := err.(type) {
-	case *guard.ExitError:
-		c.status = err.Code
-	case *guard.PanicError:
-		c.status = 2
-	default:
-		c.status = 1
-	}
-	fmt.Fprintln(c.errs, formatError(err))
-}
-
-func (c *Console) goroutineFailed(err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	fmt.Fprintln(c.aside, "a goroutine has ended:", formatError(err))
-}
-
-func formatError(err error) string {
-	if p, ok := err.(*guard.PanicError); ok {
-		return p.Error() + formatStack(string(p.Stack))
-	} else if errors.Is(err, context.Canceled) {
-		return "interrupted"
-	}
-	return err.Error()
-}
-
-// formatStack returns the frames of a traceback that belong to the user's code and to
-// the libraries that it called, a line each.
-func formatStack(stack string) string {
-	const shown = 12
-	var frames []string
-	lines := strings.Split(stack, "\n")
-	for i := 1; i < len(lines); i++ {
-		place, ok := strings.CutPrefix(lines[i], "\t")
-		if !ok {
-			continue
-		}
-		place, _, _ = strings.Cut(place, " +0x")
-		name := lines[i-1][:max(strings.LastIndexByte(lines[i-1], '('), 0)]
-		switch {
-		case name == "panic":
-			frames = nil // those were deferred calls
-		case name == "" || strings.HasPrefix(name, "created by ") || place == "<autogenerated>:1" || isMachinery(name):
-		case strings.HasPrefix(name, "main."+repl.StatementFunc):
-			frames = append(frames, place)
-		default:
-			frames = append(frames, place+" in "+strings.TrimPrefix(name, "main."))
-		}
-	}
-	if frames = slices.Compact(frames); len(frames) > shown {
-		frames = append(frames[:shown], "...")
-	}
-	return strings.Join(append([]string{""}, frames...), "\n\t")
-}
-
-func isMachinery(name string) bool {
-	return name == "main."+repl.EntryFunc || strings.HasPrefix(name, "main."+repl.EntryFunc+".") ||
-		strings.HasPrefix(name, "runtime.") || strings.HasPrefix(name, "runtime/debug.") ||
-		strings.HasPrefix(name, "github.com/graftgo/graft/internal/")
 }

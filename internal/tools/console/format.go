@@ -29,7 +29,8 @@ func formatValue(v repl.Value) string {
 	case v.Type == "untyped nil":
 		return "nil"
 	case v.Interface && v.Value != nil:
-		return fmt.Sprintf("%s (%s: %s)", p.String(), v.Type, strings.ReplaceAll(reflect.TypeOf(v.Value).String(), "main.", ""))
+		dynamicType := strings.ReplaceAll(reflect.TypeOf(v.Value).String(), "main.", "")
+		return fmt.Sprintf("%s (%s: %s)", p.String(), v.Type, dynamicType)
 	}
 	return fmt.Sprintf("%s (%s)", p.String(), v.Type)
 }
@@ -39,56 +40,78 @@ func formatValue(v repl.Value) string {
 // fmt would flood the screen or overflow the stack.
 type printer struct {
 	strings.Builder
-	path []reference // that lead to the current value
+	path []reference // the references that lead to the current value, to find cycles
 }
 
+// A reference identifies what a pointer, map or slice refers to. The address alone would
+// not, as a struct shares it with its first field, and a slice with a shorter one.
 type reference struct {
 	typ    reflect.Type
 	addr   uintptr
 	length int
 }
 
+// The printer leaves out what goes past these limits.
 const (
-	maxElements = 100
-	maxDepth    = 8
-	maxBytes    = 8 << 10
+	maxElements = 100     // in one list
+	maxDepth    = 8       // of nesting
+	maxBytes    = 8 << 10 // of one string, and of the output before a list is cut short
 )
 
 func (p *printer) value(v reflect.Value, depth int) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Invalid:
-		p.WriteString("nil")
-	case kind == reflect.Interface:
+	kind := v.Kind()
+	if kind == reflect.Interface {
 		p.value(v.Elem(), depth)
-	case kind == reflect.Pointer && v.IsNil():
+		return
+	}
+	// A method might panic on a nil pointer, whereas it can describe a nil slice or map.
+	if kind == reflect.Invalid || kind == reflect.Pointer && v.IsNil() {
 		p.WriteString("nil")
-	case p.byMethod(v):
-	case isReference(kind) && v.IsNil():
+		return
+	}
+	if p.tryMethod(v) {
+		return
+	}
+	if canBeNil(kind) && v.IsNil() {
 		p.WriteString("nil")
-	case kind == reflect.String:
-		p.WriteString(strconv.Quote(v.String()[:min(v.Len(), maxBytes)]))
-		if v.Len() > maxBytes {
-			fmt.Fprintf(p, "... %d more", v.Len()-maxBytes)
-		}
-	case kind == reflect.Func:
-		p.WriteString("func " + strings.TrimPrefix(runtime.FuncForPC(v.Pointer()).Name(), "main."))
-	case kind == reflect.Chan:
+		return
+	}
+
+	switch kind {
+	case reflect.String:
+		p.quoted(v.String())
+	case reflect.Func:
+		name := runtime.FuncForPC(v.Pointer()).Name()
+		p.WriteString("func " + strings.TrimPrefix(name, "main."))
+	case reflect.Chan:
 		fmt.Fprintf(p, "%#x len %d cap %d", v.Pointer(), v.Len(), v.Cap())
-	case kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice:
-		p.follow(v, depth)
-	case kind == reflect.Array || kind == reflect.Struct:
+	case reflect.Pointer, reflect.Map, reflect.Slice:
+		p.referent(v, depth)
+	case reflect.Array, reflect.Struct:
 		p.aggregate(v, depth)
 	default:
 		fmt.Fprint(p, v)
 	}
 }
 
-func isReference(kind reflect.Kind) bool {
-	return kind == reflect.Map || kind == reflect.Slice || kind == reflect.Func || kind == reflect.Chan || kind == reflect.UnsafePointer
+func (p *printer) quoted(s string) {
+	shown := s[:min(len(s), maxBytes)]
+	p.WriteString(strconv.Quote(shown))
+	if len(shown) < len(s) {
+		fmt.Fprintf(p, "... %d more", len(s)-len(shown))
+	}
 }
 
-// byMethod lets a value describe itself, and reports whether it could.
-func (p *printer) byMethod(v reflect.Value) bool {
+func canBeNil(kind reflect.Kind) bool {
+	switch kind {
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Slice, reflect.Func, reflect.Chan, reflect.Interface:
+		return true
+	}
+	return false
+}
+
+// tryMethod lets a value describe itself, and reports whether it could.
+func (p *printer) tryMethod(v reflect.Value) bool {
 	if !v.CanInterface() {
 		return false
 	}
@@ -105,7 +128,8 @@ func (p *printer) byMethod(v reflect.Value) bool {
 	return true
 }
 
-func (p *printer) follow(v reflect.Value, depth int) {
+// referent writes what a pointer, map or slice refers to, unless that is being written already.
+func (p *printer) referent(v reflect.Value, depth int) {
 	ref := reference{typ: v.Type(), addr: v.Pointer()}
 	if v.Kind() == reflect.Slice {
 		ref.length = v.Len()
@@ -117,14 +141,16 @@ func (p *printer) follow(v reflect.Value, depth int) {
 	p.path = append(p.path, ref)
 	if v.Kind() != reflect.Pointer {
 		p.aggregate(v, depth)
-	} else if p.WriteByte('&'); depth < maxDepth {
+	} else if depth < maxDepth {
+		p.WriteByte('&')
 		p.value(v.Elem(), depth+1)
 	} else {
-		p.WriteString("...")
+		p.WriteString("&...")
 	}
 	p.path = p.path[:len(p.path)-1]
 }
 
+// aggregate writes the fields of a struct, or the contents of a map, array or slice.
 func (p *printer) aggregate(v reflect.Value, depth int) {
 	switch v.Kind() {
 	case reflect.Struct:
@@ -133,22 +159,25 @@ func (p *printer) aggregate(v reflect.Value, depth int) {
 			p.value(v.Field(i), depth+1)
 		})
 	case reflect.Map:
-		var entries [][2]reflect.Value // looking up a key would miss a NaN
+		// The elements are collected with the keys, as looking up a key would miss a NaN.
+		type entry struct{ key, elem reflect.Value }
+		var entries []entry
 		for key, elem := range v.Seq2() {
-			entries = append(entries, [2]reflect.Value{key, elem})
+			entries = append(entries, entry{key, elem})
 		}
-		slices.SortFunc(entries, func(x, y [2]reflect.Value) int { return compareKeys(x[0], y[0]) })
+		slices.SortFunc(entries, func(x, y entry) int { return compareKeys(x.key, y.key) })
 		p.list("map[", "]", len(entries), depth, func(i int) {
-			p.value(entries[i][0], depth+1)
+			p.value(entries[i].key, depth+1)
 			p.WriteByte(':')
-			p.value(entries[i][1], depth+1)
+			p.value(entries[i].elem, depth+1)
 		})
 	default:
 		p.list("[", "]", v.Len(), depth, func(i int) { p.value(v.Index(i), depth+1) })
 	}
 }
 
-func (p *printer) list(open, shut string, n, depth int, element func(int)) {
+// list writes n elements between brackets, or as many as the limits allow.
+func (p *printer) list(open, close string, n, depth int, element func(int)) {
 	p.WriteString(open)
 	for i := range n {
 		if i > 0 {
@@ -160,7 +189,7 @@ func (p *printer) list(open, shut string, n, depth int, element func(int)) {
 		}
 		element(i)
 	}
-	p.WriteString(shut)
+	p.WriteString(close)
 }
 
 // compareKeys orders the keys of a map without calling their methods.

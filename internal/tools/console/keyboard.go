@@ -8,19 +8,22 @@ import (
 const (
 	ctrlC      = 3
 	endAndSend = "\x05\r" // Ctrl-E, Enter
+
+	// In bracketed paste mode, the terminal sends these around pasted text.
 	pasteStart = "\x1b[200~"
 	pasteEnd   = "\x1b[201~"
 )
 
-// A keyboard feeds the editor one key at a time, and notes two things that the
-// editor does not tell: that Ctrl-C, which it would take for the end of input, has
-// dropped the line, and whether a paste goes on after the line.
+// A keyboard stands between the terminal and the line editor, and feeds the editor one
+// key at a time. It notes two things that the editor does not tell: that Ctrl-C, which
+// the editor would take for the end of input, has cancelled the line, and whether a
+// paste goes on after the line.
 type keyboard struct {
-	in      *bufio.Reader
-	ready   string
-	recent  string // the last few bytes
-	dropped bool
-	pasting bool
+	in        *bufio.Reader
+	ready     string // translated, but not yet read by the editor
+	recent    string // the last few bytes, enough to recognise pasteStart and pasteEnd
+	cancelled bool
+	pasting   bool
 }
 
 func newKeyboard(r io.Reader) *keyboard { return &keyboard{in: bufio.NewReader(r)} }
@@ -38,19 +41,27 @@ func (k *keyboard) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// translate returns what the editor is to get for the next byte from the terminal.
 func (k *keyboard) translate(b byte) string {
 	key := string([]byte{b})
-	k.recent = k.recent[max(len(k.recent)+1-len(pasteStart), 0):] + key
+	k.recent += key
+	if len(k.recent) > len(pasteStart) {
+		k.recent = k.recent[1:]
+	}
 	switch {
-	case k.recent == pasteStart || k.recent == pasteEnd:
-		k.pasting = k.recent == pasteStart
+	case k.recent == pasteStart:
+		k.pasting = true
+	case k.recent == pasteEnd:
+		k.pasting = false
 	case b == ctrlC && !k.pasting:
-		k.dropped = true
+		k.cancelled = true
 		return endAndSend
 	case b == '\r' || b == '\n':
 		if b == '\r' {
-			k.skip("\n")
+			k.skip("\n") // CRLF ends one line, not two
 		}
+		// If a paste ends in a newline, end the paste first. Then the line is known
+		// to be its last, and the input runs without another Enter.
 		if k.pasting && k.skip(pasteEnd) {
 			k.pasting = false
 			return pasteEnd + "\r"
@@ -72,9 +83,9 @@ func (k *keyboard) skip(text string) bool {
 	return true
 }
 
-// takeDropped reports whether Ctrl-C ended the latest line.
-func (k *keyboard) takeDropped() bool {
-	dropped := k.dropped
-	k.dropped = false
-	return dropped
+// takeCancelled reports whether Ctrl-C ended the latest line, and forgets it.
+func (k *keyboard) takeCancelled() bool {
+	cancelled := k.cancelled
+	k.cancelled = false
+	return cancelled
 }

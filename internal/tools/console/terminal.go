@@ -33,46 +33,67 @@ type terminal struct {
 	cooked     *term.State // to go back to; nil unless the terminal is raw
 }
 
-// Interact prompts for inputs until the user leaves, and returns the exit status.
-func (c *Console) Interact() int {
-	t := &terminal{Console: c, in: os.Stdin, screen: os.Stdout, keys: newKeyboard(os.Stdin), width: 80}
-	t.editor = term.NewTerminal(struct {
+func newTerminal(c *Console) *terminal {
+	t := &terminal{
+		Console: c,
+		in:      os.Stdin,
+		screen:  os.Stdout,
+		keys:    newKeyboard(os.Stdin),
+		width:   80, // until the terminal tells
+	}
+	device := struct {
 		io.Reader
 		io.Writer
-	}{t.keys, t.screen}, firstPrompt)
-	t.editor.History, t.editor.AutoCompleteCallback = openHistory(historyFile()), t.complete
-	defer enableEscapes(t.screen)()
+	}{t.keys, t.screen}
+	t.editor = term.NewTerminal(device, firstPrompt)
+	t.editor.History = openHistory(historyFile())
+	t.editor.AutoCompleteCallback = t.complete
+	return t
+}
+
+// Interact prompts for inputs until the user leaves, and returns the exit status.
+func (c *Console) Interact() int {
+	t := newTerminal(c)
+	restore := enableEscapes(t.screen)
+	defer restore()
 
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	c.interrupts, c.unblock = interrupts, lendStdin()
+	c.interrupts = interrupts
+	c.abortReads = reopenStdin()
 
 	fmt.Fprintf(c.out, "Graft, with %s. Type :help for help; Ctrl-D leaves.\n", runtime.Version())
 	for !c.done {
 		line, err := t.readLine()
-		switch {
-		case err == errDropped:
+		switch err {
+		case nil:
+			c.feed(line, t.keys.pasting)
+		case errCancelled:
 			c.pending = ""
-		case err == io.EOF:
+		case io.EOF:
+			// Ctrl-D drops an unfinished input, and leaves only if there is none.
 			fmt.Fprintln(c.out)
-			c.done, c.pending = c.pending == "", ""
-		case err != nil:
+			c.done = c.pending == ""
+			c.pending = ""
+		default:
 			c.report(err)
 			return c.status
-		default:
-			c.feed(line, t.keys.pasting)
 		}
 	}
 	return 0
 }
 
-// lendStdin gives inputs a standard input whose reads can be cut short. Otherwise an
+// reopenStdin gives inputs a standard input whose reads can be cut short. Otherwise an
 // interrupted fmt.Scan would go on taking the keys that are meant for the prompt. It
-// returns the function that cuts them short.
-func lendStdin() func() (restore func()) {
+// returns the function that cuts them short, which does nothing if the system has no
+// /dev/tty that takes deadlines.
+func reopenStdin() (abortReads func() (restore func())) {
 	tty, err := os.Open("/dev/tty")
-	if err != nil || tty.SetReadDeadline(time.Time{}) != nil {
+	if err == nil {
+		err = tty.SetReadDeadline(time.Time{})
+	}
+	if err != nil {
 		tty.Close()
 		return func() func() { return func() {} }
 	}
@@ -87,7 +108,7 @@ func lendStdin() func() (restore func()) {
 // as a program would. During a paste it stays raw, or it would echo the rest.
 func (t *terminal) readLine() (string, error) {
 	if t.cooked == nil {
-		if err := t.takeOver(); err != nil {
+		if err := t.enterRawMode(); err != nil {
 			return "", err
 		}
 	}
@@ -97,21 +118,24 @@ func (t *terminal) readLine() (string, error) {
 	}
 	t.editor.SetPrompt(prompt)
 	line, err := t.editor.ReadLine()
-	if t.keys.takeDropped() {
-		err = errDropped
+	if t.keys.takeCancelled() {
+		err = errCancelled
 	} else if err == term.ErrPasteIndicator {
-		err = nil
+		err = nil // the line was pasted, which is no failure
 	}
 	if !t.keys.pasting || err != nil || isCommand(line) {
-		t.handBack()
+		t.leaveRawMode()
 	}
 	return line, err
 }
 
-var errDropped = errors.New("the line was dropped")
+// errCancelled says that Ctrl-C has ended the line.
+var errCancelled = errors.New("the line was dropped")
 
-func (t *terminal) takeOver() (err error) {
-	if t.cooked, err = term.MakeRaw(int(t.in.Fd())); err != nil {
+// enterRawMode gives the terminal to the editor.
+func (t *terminal) enterRawMode() (err error) {
+	t.cooked, err = term.MakeRaw(int(t.in.Fd()))
+	if err != nil {
 		return err
 	}
 	keepNewlines(t.screen)
@@ -123,7 +147,7 @@ func (t *terminal) takeOver() (err error) {
 		t.editor.SetSize(width, height)
 	}
 	t.editor.SetBracketedPasteMode(true)
-	t.setAside(t.editor)
+	t.setAsyncErrs(t.editor)
 	// A signal that came too late for one input is not meant for the next.
 	select {
 	case <-t.interrupts:
@@ -132,15 +156,16 @@ func (t *terminal) takeOver() (err error) {
 	return nil
 }
 
-func (t *terminal) handBack() {
-	t.setAside(t.errs)
+// leaveRawMode puts the terminal back as it was, for an input to run.
+func (t *terminal) leaveRawMode() {
+	t.setAsyncErrs(t.errs)
 	t.editor.SetBracketedPasteMode(false)
 	term.Restore(int(t.in.Fd()), t.cooked)
 	t.cooked = nil
 }
 
-func (t *terminal) setAside(w io.Writer) {
+func (t *terminal) setAsyncErrs(w io.Writer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.aside = w
+	t.asyncErrs = w
 }

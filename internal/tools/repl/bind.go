@@ -11,37 +11,52 @@ import (
 // bind enters in the scope what a finished draft declares.
 func (d *draft) bind() {
 	d.lastDefined = nil
-	for i, decl := range d.declarations() {
-		if it := d.decls[i]; it.keyword == token.IMPORT {
-			d.bindImports(decl.(*ast.GenDecl))
+	decls := d.declSyntax()
+	for i, it := range d.decls {
+		if it.keyword == token.IMPORT {
+			d.bindImports(decls[i].(*ast.GenDecl))
 		} else {
 			d.dropMethods(it.keys()...)
 		}
 	}
-	// The bindings of the followers are read before any of them is replaced.
-	followers := make([]*binding, len(d.files))
-	for i, key := range d.files {
-		if followers[i] = d.top.bindings[key]; isHeld(key) {
-			d.dropMethods(followers[i].decl.keys()...)
+	d.bindDependents()
+	for i, it := range d.decls {
+		d.bindDeclaration(it, decls[i], d.define)
+	}
+	stmts := d.stmtSyntax()
+	for i := range d.stmts {
+		d.bindVariables(stmts[i])
+		stmts[i] = d.hoistVariables(stmts[i])
+	}
+}
+
+// bindDependents gives each dependent the binding of its new declaration.
+func (d *draft) bindDependents() {
+	// All the old bindings are read before any of them is replaced.
+	olds := make([]*binding, len(d.fileKeys))
+	for file, key := range d.fileKeys {
+		olds[file] = d.top.bindings[key]
+		if isHeld(key) {
+			d.dropMethods(olds[file].decl.keys()...)
 			d.notef("%s is now declared", strings.TrimPrefix(key, heldPrefix))
 		}
 	}
-	for i := 1; i < len(followers); i++ {
-		if old, decls := followers[i], d.Files[i].Decls; old.decl != nil {
-			d.bindDeclaration(old.decl, decls[len(decls)-1], isHeld(d.files[i]))
-		} else {
-			v := d.Types.Scope().Lookup(d.files[i]).(*types.Var)
+	for file, key := range d.fileKeys {
+		old := olds[file]
+		switch {
+		case key == ownFileKey:
+			// It is no dependent.
+		case old.decl == nil:
+			// The variable has a new type, and the same memory.
+			v := d.Types.Scope().Lookup(key).(*types.Var)
 			d.aliases[v] = old.obj.(*types.Var)
-			d.top.set(v.Name(), d.variable(v))
+			d.top.set(key, variableBinding(v))
+		case isHeld(key):
+			d.bindDeclaration(old.decl, lastDecl(d.Files[file]), d.define)
+		default:
+			// The user has not asked for this, so what is held for the key stays held.
+			d.bindDeclaration(old.decl, lastDecl(d.Files[file]), d.top.set)
 		}
-	}
-	for i, decl := range d.declarations() {
-		d.bindDeclaration(d.decls[i], decl, true)
-	}
-	stmts := d.statements()
-	for i := range d.stmts {
-		d.bindVariables(stmts[i])
-		stmts[i] = d.globalise(stmts[i])
 	}
 }
 
@@ -63,63 +78,84 @@ func (d *draft) dropMethods(keys ...string) {
 }
 
 func (d *draft) bindImports(decl *ast.GenDecl) {
-	define := func(name string, b *binding) {
-		if old := d.top.bindings[name]; old == nil || old.obj != b.obj || old.path != b.path {
-			d.define(name, b)
-			d.lastDefined = append(d.lastDefined, name)
-		}
-	}
 	for _, spec := range decl.Specs {
-		switch name := d.Info.PkgNameOf(spec.(*ast.ImportSpec)); name.Name() {
+		pkgName := d.Info.PkgNameOf(spec.(*ast.ImportSpec))
+		switch pkgName.Name() {
 		case "_":
+			// It binds nothing.
 		case ".":
-			exports := name.Imported().Scope()
-			for _, export := range exports.Names() {
-				if token.IsExported(export) {
-					define(export, &binding{obj: exports.Lookup(export)})
+			exports := pkgName.Imported().Scope()
+			for _, name := range exports.Names() {
+				if token.IsExported(name) {
+					d.bindImported(name, &binding{obj: exports.Lookup(name)})
 				}
 			}
 		default:
-			define(name.Name(), &binding{path: name.Imported().Path()})
+			d.bindImported(pkgName.Name(), &binding{path: pkgName.Imported().Path()})
 		}
 	}
 }
 
-func (d *draft) bindDeclaration(it *item, syntax ast.Decl, isNew bool) {
-	set, own := d.top.set, d.Types.Scope()
-	if isNew {
-		set = d.define
+// bindImported binds a name that an import declares. Repeating an import changes
+// nothing, so that nothing is compiled again for it.
+func (d *draft) bindImported(name string, b *binding) {
+	old := d.top.bindings[name]
+	if old != nil && old.obj == b.obj && old.path == b.path {
+		return
 	}
-	uses, imports := []string{}, make(map[string]string)
-	ast.Inspect(syntax, func(n ast.Node) bool {
-		if name, ok := n.(*ast.Ident); ok {
-			obj := d.Info.Uses[name]
-			if pkg, ok := obj.(*types.PkgName); ok {
-				imports[name.Name] = pkg.Imported().Path()
-			} else if obj != nil && (own.Lookup(name.Name) == obj || own.Parent().Lookup(name.Name) == obj) {
-				uses = append(uses, name.Name)
-			}
-		}
-		return true
-	})
+	d.define(name, b)
+	d.lastDefined = append(d.lastDefined, name)
+}
+
+// bindDeclaration calls set with a binding for each key that it declares.
+func (d *draft) bindDeclaration(it *item, syntax ast.Decl, set func(key string, b *binding)) {
+	uses, imports := d.references(syntax)
 	if it.recv != "" {
+		// The syntax may have only an alias of the type.
 		uses = append(uses, it.recv)
 	}
 	slices.Sort(uses)
 	uses = slices.Compact(uses)
 	for _, key := range it.keys() {
-		if v, ok := own.Lookup(key).(*types.Var); ok {
-			set(key, d.variable(v))
+		obj := d.Types.Scope().Lookup(key)
+		if v, ok := obj.(*types.Var); ok {
+			set(key, variableBinding(v))
 		} else {
-			set(key, &binding{obj: own.Lookup(key), decl: it, imports: imports, uses: uses})
+			set(key, &binding{obj: obj, decl: it, imports: imports, uses: uses})
 		}
 	}
 }
 
-func (d *draft) variable(v *types.Var) *binding {
+// references returns the top-level names that a declaration uses, and the paths of the
+// packages that it uses, by name.
+func (d *draft) references(syntax ast.Decl) (uses []string, imports map[string]string) {
+	own := d.Types.Scope()
+	earlier := own.Parent()
+	imports = make(map[string]string)
+	for n := range ast.Preorder(syntax) {
+		id, ok := n.(*ast.Ident)
+		if !ok {
+			continue
+		}
+		switch obj := d.Info.Uses[id].(type) {
+		case nil:
+			// The identifier declares something.
+		case *types.PkgName:
+			imports[id.Name] = obj.Imported().Path()
+		default:
+			if own.Lookup(id.Name) == obj || earlier.Lookup(id.Name) == obj {
+				uses = append(uses, id.Name)
+			}
+		}
+	}
+	return uses, imports
+}
+
+// variableBinding returns a binding for v. It depends only on the names in its type.
+func variableBinding(v *types.Var) *binding {
 	b := &binding{obj: v}
-	for _, obj := range namesIn(v.Type()) {
-		if obj.Pkg() != nil && obj.Pkg().Path() == "main" {
+	for _, obj := range definedTypesIn(v.Type()) {
+		if isOwn(obj.Pkg()) {
 			b.uses = append(b.uses, obj.Name())
 		}
 	}
@@ -130,54 +166,66 @@ func (d *draft) variable(v *types.Var) *binding {
 // "n, err := f()" assign to an err that exists, if n does not.
 func (d *draft) bindVariables(stmt ast.Stmt) {
 	names := definedBy(stmt)
-	_, short := stmt.(*ast.AssignStmt)
-	assigns := short && slices.ContainsFunc(names, func(name *ast.Ident) bool { return d.top.bindings[name.Name] == nil })
+	_, isShortDecl := stmt.(*ast.AssignStmt)
+	isNew := func(name *ast.Ident) bool { return d.top.bindings[name.Name] == nil }
+	mayAssign := isShortDecl && slices.ContainsFunc(names, isNew)
 	for _, name := range names {
 		v, ok := d.Info.Defs[name].(*types.Var)
 		if !ok {
-			continue
+			continue // the step has defined it already, and this assigns to it
 		}
-		if old, ok := d.top.object(v.Name()).(*types.Var); ok && assigns && old.Pkg().Path() == "main" && types.Identical(old.Type(), v.Type()) {
+		old, wasVar := d.top.object(v.Name()).(*types.Var)
+		if mayAssign && wasVar && isOwn(old.Pkg()) && types.Identical(old.Type(), v.Type()) {
 			d.aliases[v] = old
 		}
 		v.SetKind(types.PackageVar)
 		d.dropMethods(v.Name())
-		d.define(v.Name(), d.variable(v))
+		d.define(v.Name(), variableBinding(v))
 		d.lastDefined = append(d.lastDefined, v.Name())
 	}
 }
 
-// globalise returns stmt with its declarations of variables turned into plain
-// assignments. To the compiler, a variable that no function declares belongs to
-// the package. This way its type need not be written, which may be impossible.
-func (d *draft) globalise(stmt ast.Stmt) ast.Stmt {
-	assign := func(lhs, rhs []ast.Expr, pos token.Pos) ast.Stmt {
-		for _, e := range lhs {
-			if name := e.(*ast.Ident); d.Info.Defs[name] != nil && name.Name != "_" {
-				d.Info.Uses[name] = d.Info.Defs[name]
-				delete(d.Info.Defs, name)
-			}
-		}
-		return &ast.AssignStmt{Lhs: lhs, TokPos: pos, Tok: token.ASSIGN, Rhs: rhs}
-	}
+// hoistVariables moves the variables that stmt declares to package level, where they
+// outlive the input. It returns stmt with the declarations turned into assignments:
+//
+//	x := f()        x = f()
+//	var y = g()     { y = g() }
+//	var z int       {}
+//
+// To the compiler, a variable that no function declares belongs to the package. This
+// way its type need not be written, which may be impossible.
+func (d *draft) hoistVariables(stmt ast.Stmt) ast.Stmt {
 	switch stmt := stmt.(type) {
 	case *ast.AssignStmt:
 		if stmt.Tok == token.DEFINE {
-			return assign(stmt.Lhs, stmt.Rhs, stmt.TokPos)
+			return d.assignment(stmt.Lhs, stmt.Rhs, stmt.TokPos)
 		}
 	case *ast.DeclStmt:
 		block := &ast.BlockStmt{Lbrace: stmt.Pos(), Rbrace: stmt.End()}
 		for _, spec := range stmt.Decl.(*ast.GenDecl).Specs {
 			spec := spec.(*ast.ValueSpec)
+			if spec.Values == nil {
+				continue
+			}
 			var lhs []ast.Expr
 			for _, name := range spec.Names {
 				lhs = append(lhs, name)
 			}
-			if spec.Values != nil {
-				block.List = append(block.List, assign(lhs, spec.Values, spec.Pos()))
-			}
+			block.List = append(block.List, d.assignment(lhs, spec.Values, spec.Pos()))
 		}
 		return block
 	}
 	return stmt
+}
+
+// assignment returns "lhs = rhs", and records the names that lhs declared as uses.
+func (d *draft) assignment(lhs, rhs []ast.Expr, pos token.Pos) ast.Stmt {
+	for _, e := range lhs {
+		name := e.(*ast.Ident)
+		if obj := d.Info.Defs[name]; obj != nil && name.Name != "_" {
+			d.Info.Uses[name] = obj
+			delete(d.Info.Defs, name)
+		}
+	}
+	return &ast.AssignStmt{Lhs: lhs, TokPos: pos, Tok: token.ASSIGN, Rhs: rhs}
 }

@@ -10,33 +10,46 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// A builder turns one input into packages. What it binds in the scope is for the
-// later steps to see, and is taken out again at the end.
+// These names show in tracebacks.
+const (
+	// StatementFunc starts the names of the functions that have an input's statements.
+	StatementFunc = "_input"
+	// EntryFunc is the function that calls those.
+	EntryFunc = "GraftEntry"
+)
+
+// A builder turns one input into type-checked packages. What it binds in the scope is
+// for the later steps to see, and is rolled back at the end.
 type builder struct {
 	*Session
 	ctx    context.Context
-	start  span
-	script script
-	last   *item
+	input  span   // all of it
+	script script // the items that no step has taken yet
+	last   *item  // the item that ends the input
 
-	address   bool // see Input
-	takesType bool // the last item may be a type
+	address   bool // see Input.Address
+	allowType bool // the last item may be a type
 	checkOnly bool // nothing is going to be compiled
 
-	fragments   []*load.Fragment
-	functions   []string // that have the statements, in order
-	objects     map[string]types.Object
-	lastDefined []string // by the latest step, and yet to be followed
-	aliases     map[*types.Var]*types.Var
-	results     []Result           // without their values
-	operand     types.TypeAndValue // of the last item, if it is an expression
-	notes       []string
+	fragments    []*load.Fragment          // a package for each step, and then the entry's
+	functions    []string                  // the functions that have the statements, in order
+	entryObjects map[string]types.Object   // what the entry function refers to
+	lastDefined  []string                  // the latest step's variables and imports, whose dependents the next step takes
+	aliases      map[*types.Var]*types.Var // from a new variable to the earlier one whose memory it uses
+	results      []Result                  // without their values
+	operand      types.TypeAndValue        // of the last item, if it is an expression
+	notes        []string
 }
 
 func (s *Session) newBuilder(ctx context.Context, in Input) *builder {
 	return &builder{
-		Session: s, ctx: ctx, start: whole(in), address: in.Address, takesType: in.Address,
-		objects: make(map[string]types.Object), aliases: make(map[*types.Var]*types.Var),
+		Session:      s,
+		ctx:          ctx,
+		input:        inputSpan(in),
+		address:      in.Address,
+		allowType:    in.Address,
+		entryObjects: make(map[string]types.Object),
+		aliases:      make(map[*types.Var]*types.Var),
 	}
 }
 
@@ -44,17 +57,20 @@ func (b *builder) notef(format string, args ...any) {
 	b.notes = append(b.notes, fmt.Sprintf(format, args...))
 }
 
-// check makes a package of each step.
-func (b *builder) check() (err error) {
-	if b.script, err = parse(b.start); err != nil {
+// checkSteps parses the input, and makes a package of each step.
+func (b *builder) checkSteps() (err error) {
+	b.script, err = parse(b.input)
+	if err != nil {
 		return err
 	}
 	if n := len(b.script.items); n > 0 {
 		b.last = b.script.items[n-1]
 	}
-	hasUsers := func(name string) bool { return b.top.users[name] != nil }
-	for len(b.script.items) > 0 || slices.ContainsFunc(b.lastDefined, hasUsers) {
-		if err := b.checkStep(b.script.cut(b.top)); err != nil {
+	// If the last step defines a name that is in use, an empty step comes after it,
+	// just for the dependents.
+	for len(b.script.items) > 0 || slices.ContainsFunc(b.lastDefined, b.top.hasUsers) {
+		st := b.script.nextStep(b.top)
+		if err := b.checkStep(st); err != nil {
 			return err
 		}
 	}
@@ -63,9 +79,13 @@ func (b *builder) check() (err error) {
 
 func (b *builder) checkStep(st *step) error {
 	d := &draft{
-		builder: b, step: st, function: StatementFunc,
-		guessed: make(map[string]string), searched: make(map[string]bool),
-		failed: make(map[string]bool), wanted: make(map[*item]bool),
+		builder:   b,
+		step:      st,
+		function:  StatementFunc,
+		guessed:   make(map[string]string),
+		searched:  make(map[string]bool),
+		failed:    make(map[string]bool),
+		wantShown: make(map[*item]bool),
 	}
 	if n := len(b.functions); n > 0 {
 		d.function += fmt.Sprint(n + 1)
@@ -77,18 +97,10 @@ func (b *builder) checkStep(st *step) error {
 	b.fragments = append(b.fragments, d.Fragment)
 	if st.stmts != nil {
 		b.functions = append(b.functions, d.function)
-		b.objects[d.function] = d.Types.Scope().Lookup(d.function)
+		b.entryObjects[d.function] = d.Types.Scope().Lookup(d.function)
 	}
 	return nil
 }
-
-// These names show in tracebacks.
-const (
-	// StatementFunc starts the names of the functions that have an input's statements.
-	StatementFunc = "_input"
-	// EntryFunc is the function that calls those.
-	EntryFunc = "GraftEntry"
-)
 
 // checkEntry adds the package that the session calls into. It also refers to each
 // variable that the input declares, so that one which is too large is refused now.
@@ -99,13 +111,10 @@ const (
 //	}
 func (b *builder) checkEntry() error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "package main; %sfunc %s(_show []func(...interface{})) {\n", b.start.mark(), EntryFunc)
+	fmt.Fprintf(&text, "package main; %sfunc %s(_show []func(...interface{})) {\n", b.input.lineDirective(), EntryFunc)
 	for _, c := range b.top.log {
-		if c.new == nil || c.key == EntryFunc || b.top.bindings[c.key] != c.new {
-			continue
-		}
-		if v, ok := c.new.obj.(*types.Var); ok && v.Pkg().Path() == "main" && b.aliases[v] == nil {
-			b.objects[c.key] = v
+		if v := b.newVariable(c); v != nil {
+			b.entryObjects[c.key] = v
 			fmt.Fprintf(&text, "/*line %s*/_ = &%s\n", b.position(v.Pos()), c.key)
 		}
 	}
@@ -113,14 +122,32 @@ func (b *builder) checkEntry() error {
 		fmt.Fprintf(&text, "%s(_show, func() {\n", name)
 	}
 	text.WriteString(strings.Repeat("})", len(b.functions)) + "}")
-	entry, err := b.loader.Check(b.ctx, []string{text.String()}, func(name string) types.Object { return b.objects[name] })
+
+	lookup := func(name string) types.Object { return b.entryObjects[name] }
+	entry, err := b.loader.Check(b.ctx, []string{text.String()}, lookup)
 	if err != nil {
 		return err
 	}
-	if b.fragments = append(b.fragments, entry); entry.Mistakes != nil {
-		return load.ErrorList{entry.Mistakes[0].Error} // the input uses a hidden name
+	b.fragments = append(b.fragments, entry)
+	if entry.Mistakes != nil {
+		// The input has declared one of the names that the generated code uses.
+		return load.ErrorList{entry.Mistakes[0].Error}
 	}
 	return nil
+}
+
+// newVariable returns the variable that c binds, if it needs memory of its own and
+// the entry function can name it. Otherwise it returns nil.
+func (b *builder) newVariable(c change) *types.Var {
+	isCurrent := c.new != nil && b.top.bindings[c.key] == c.new
+	if !isCurrent || c.key == EntryFunc {
+		return nil
+	}
+	v, ok := c.new.obj.(*types.Var)
+	if !ok || !isOwn(v.Pkg()) || b.aliases[v] != nil {
+		return nil
+	}
+	return v
 }
 
 // release takes the files of an input that will not be compiled out of the file set.

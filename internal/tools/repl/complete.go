@@ -16,11 +16,12 @@ import (
 func (s *Session) Complete(ctx context.Context, line string) (word string, names []string) {
 	before := strings.TrimRightFunc(line, isNamePart)
 	word = line[len(before):]
+	// If the session cannot be had, there is just nothing to offer.
 	_ = s.exclusive(ctx, func() error {
 		if operand, ok := strings.CutSuffix(before, "."); ok {
 			names = s.members(ctx, trailingOperand(operand))
 		} else {
-			names = s.names(ctx)
+			names = s.topLevelNames(ctx)
 		}
 		return nil
 	})
@@ -32,20 +33,24 @@ func (s *Session) Complete(ctx context.Context, line string) (word string, names
 func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // trailingOperand returns the primary expression that text ends in, such as a.b(c)[d].
+// It reads the tokens backwards, up to the name or literal that starts the expression.
 func trailingOperand(text string) string {
 	// The scanner may have put a semicolon at the end.
 	lexemes := slices.DeleteFunc(scanText(text).lexemes, func(l lexeme) bool { return l.offset >= len(text) })
 	start := len(text)
 	for i := len(lexemes) - 1; i >= 0; i-- {
-		switch l := lexemes[i]; {
-		case l.tok == token.RPAREN || l.tok == token.RBRACK || l.tok == token.RBRACE:
-			for i--; i > 0 && lexemes[i].depth > l.depth; {
+		l := lexemes[i]
+		switch {
+		case isCloser(l.tok):
+			// Go back to the bracket that this one closes.
+			i--
+			for i > 0 && lexemes[i].depth > l.depth {
 				i--
 			}
 			start = lexemes[max(i, 0)].offset
 		case l.tok == token.IDENT && i > 0 && lexemes[i-1].tok == token.PERIOD:
-			i--
-		case l.tok.IsLiteral():
+			i-- // a selector; skip its dot too
+		case l.tok.IsLiteral(): // identifiers are included
 			return text[l.offset:]
 		default:
 			return text[start:]
@@ -54,46 +59,54 @@ func trailingOperand(text string) string {
 	return text[start:]
 }
 
-// names returns all that can start an operand or a statement.
-func (s *Session) names(ctx context.Context) []string {
+// topLevelNames returns all that can start an operand or a statement.
+func (s *Session) topLevelNames(ctx context.Context) []string {
 	names := types.Universe.Names()
 	for tok := token.BREAK; tok.IsKeyword(); tok++ {
 		names = append(names, tok.String())
 	}
 	names = slices.AppendSeq(names, maps.Keys(s.top.bindings))
-	names = slices.AppendSeq(names, maps.Keys(s.catalog.host))
-	names = slices.AppendSeq(names, maps.Keys(s.catalog.inModule(ctx)))
+	names = slices.AppendSeq(names, maps.Keys(s.packages.host))
+	names = slices.AppendSeq(names, maps.Keys(s.packages.inModule(ctx)))
+	// The keys of methods and of held declarations are no names, nor is every directory's.
 	return slices.DeleteFunc(names, func(name string) bool { return !token.IsIdentifier(name) && !token.IsKeyword(name) })
+}
+
+// packagesNamed returns the paths of the packages that name could stand for.
+func (s *Session) packagesNamed(ctx context.Context, name string) []string {
+	b := s.top.bindings[name]
+	switch {
+	case b == nil:
+		return slices.Concat(s.packages.host[name], s.packages.inModule(ctx)[name])
+	case b.path != "":
+		return []string{b.path}
+	}
+	return nil
 }
 
 // members returns what can be selected from an operand.
 func (s *Session) members(ctx context.Context, operand string) (names []string) {
-	paths := slices.Concat(s.catalog.host[operand], s.catalog.inModule(ctx)[operand])
-	if b := s.top.bindings[operand]; b != nil && b.path != "" {
-		paths = []string{b.path}
-	} else if b != nil {
-		paths = nil
-	}
-	for _, path := range paths {
-		names = append(names, s.loader.Exports(ctx, path)...)
-	}
-	if paths != nil {
+	if paths := s.packagesNamed(ctx, operand); paths != nil {
+		for _, path := range paths {
+			names = append(names, s.loader.Exports(ctx, path)...)
+		}
 		return names
 	}
-	tv, err := s.operand(ctx, Input{Name: "completion", Text: operand})
+	tv, err := s.checkOperand(ctx, Input{Name: "completion", Text: operand})
 	if err != nil {
 		return nil
 	}
-	// The checker knows which of the candidates are hidden or ambiguous.
-	return slices.DeleteFunc(candidates(tv.Type, make(map[types.Type]bool)), func(name string) bool {
+	names = memberNames(tv.Type, make(map[types.Type]bool))
+	// The checker knows which of those are hidden or ambiguous.
+	return slices.DeleteFunc(names, func(name string) bool {
 		obj, _, _ := types.LookupFieldOrMethod(tv.Type, tv.Addressable(), types.NewPackage("main", "main"), name)
 		_, isField := obj.(*types.Var)
 		return obj == nil || !isVisible(obj) || isField && tv.IsType()
 	})
 }
 
-// candidates returns the names of the fields and methods of t and of all that it embeds.
-func candidates(t types.Type, seen map[types.Type]bool) (names []string) {
+// memberNames returns the names of the fields and methods of t and of all that it embeds.
+func memberNames(t types.Type, seen map[types.Type]bool) (names []string) {
 	if p, ok := t.Underlying().(*types.Pointer); ok {
 		t = p.Elem()
 	}
@@ -113,8 +126,9 @@ func candidates(t types.Type, seen map[types.Type]bool) (names []string) {
 		}
 	case *types.Struct:
 		for field := range t.Fields() {
-			if names = append(names, field.Name()); field.Embedded() {
-				names = append(names, candidates(field.Type(), seen)...)
+			names = append(names, field.Name())
+			if field.Embedded() {
+				names = append(names, memberNames(field.Type(), seen)...)
 			}
 		}
 	}

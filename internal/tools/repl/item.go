@@ -11,18 +11,20 @@ import (
 // An item is one declaration or statement at the top level of an input.
 type item struct {
 	span
-	keyword  token.Token // of a declaration; ILLEGAL for any other statement
-	inOrder  bool        // it is a statement, or a var declaration that runs as one
-	names    []string    // that it declares; for a method, just the method's
-	recv     string      // the type that a method is declared on
-	mentions map[string]bool
+	keyword token.Token // of a declaration; noKeyword for any other statement
+	isStmt  bool        // it is a statement, or a var declaration that runs as one
+	names   []string    // the names that it declares; for a method, just the method's
+	recv    string      // the type that a method is declared on
+
+	// These come from the syntax alone, so they include local names and fields.
+	mentions map[string]bool     // every identifier in it
 	selects  map[string][]string // "fmt" → {"Println"} for fmt.Println
 }
 
 // source returns the item for use in a generated file.
 func (it *item) source() string {
 	if it.keyword == token.TYPE {
-		return "type " + it.span.source() // see declaration
+		return "type " + it.span.source() // see addDeclaration
 	}
 	return it.span.source()
 }
@@ -41,81 +43,111 @@ type script struct {
 	isFile bool // it has a package clause
 }
 
-func parse(all span) (script, error) {
+func parse(input span) (script, error) {
 	var s script
-	chunks, err := split(all)
+	chunks, err := split(input)
 	if err != nil {
 		return s, err
 	}
 	for _, c := range chunks {
-		if err := s.add(c); err != nil {
+		if err := s.addChunk(c); err != nil {
 			return s, err
 		}
 	}
-	// Among functions, variables are initialised as in a package: in the order of
-	// their dependencies. Anywhere else they are statements, and "var x = x + 1"
-	// means the earlier x.
-	inOrder := !s.isFile && !slices.ContainsFunc(s.items, func(it *item) bool { return it.keyword == token.FUNC })
-	for _, it := range s.items {
-		inOrder = inOrder || it.keyword == token.ILLEGAL
-		it.inOrder = it.keyword == token.ILLEGAL || it.keyword == token.VAR && inOrder
-	}
+	s.markStatements()
 	return s, nil
 }
 
-func (s *script) add(c chunk) error {
-	before, after := "package main;", ""
+// markStatements decides which items run in order, as statements. Only a var
+// declaration can go either way.
+//
+// In a file or among functions, and before the first statement, variables are
+// initialised as in a package: in the order of their dependencies. Anywhere else they
+// are statements, and "var x = x + 1" means the earlier x.
+func (s *script) markStatements() {
+	hasFunc := slices.ContainsFunc(s.items, func(it *item) bool { return it.keyword == token.FUNC })
+	varsAreStmts := !s.isFile && !hasFunc
+	for _, it := range s.items {
+		switch it.keyword {
+		case noKeyword:
+			it.isStmt = true
+			varsAreStmts = true
+		case token.VAR:
+			it.isStmt = varsAreStmts
+		}
+	}
+}
+
+// addChunk parses c and adds its items. The parser takes only whole files, so c gets
+// what it lacks to be one.
+func (s *script) addChunk(c chunk) error {
+	var before, after string
 	switch c.keyword {
 	case token.PACKAGE:
-		before, s.isFile = "", true
-	case token.ILLEGAL:
+		s.isFile = true
+	case noKeyword:
 		before, after = "package main; func _() {", "\n}"
+	default:
+		before = "package main;"
 	}
-	before += c.mark()
+	before += c.lineDirective()
 	file, err := load.ParseText(before + c.text + after)
-	if err != nil && err.Pos.Filename == "" {
-		return c.errorf("%s", err.Msg) // the parser gave up before it had read the mark
-	} else if err != nil {
+	if err != nil {
+		if err.Pos.Filename == "" {
+			return c.errorf("%s", err.Msg) // the parser gave up before it had read the directive
+		}
 		return load.ErrorList{err}
 	}
-	// Nodes come in order, so each search for a line goes on from the last.
-	rest, start := c.span, file.FileStart+token.Pos(len(before))
+
+	// Nodes come in order, so the counting of lines for each goes on from the last.
+	rest := c.span
+	start := file.FileStart + token.Pos(len(before)) // where rest is in file
 	spanOf := func(n ast.Node) span {
-		rest, start = rest.from(int(n.Pos()-start)), n.Pos()
+		rest = rest.from(int(n.Pos() - start))
+		start = n.Pos()
 		return rest.upTo(min(int(n.End()-start), len(rest.text)))
 	}
 	for _, decl := range file.Decls {
-		if c.keyword != token.ILLEGAL {
-			s.declaration(c, decl, spanOf)
+		if c.keyword != noKeyword {
+			s.addDeclaration(c, decl, spanOf)
 			continue
 		}
 		for _, stmt := range decl.(*ast.FuncDecl).Body.List {
 			if _, empty := stmt.(*ast.EmptyStmt); !empty {
-				s.append(spanOf(stmt), token.ILLEGAL, stmt, definedBy(stmt))
+				s.addItem(spanOf(stmt), noKeyword, stmt, definedBy(stmt))
 			}
 		}
 	}
 	return nil
 }
 
-// declaration adds decl. Each type of a group becomes an item, without its
+// addDeclaration adds decl. Each type of a group becomes an item, without its
 // keyword, so that it can be declared again by itself.
-func (s *script) declaration(c chunk, decl ast.Decl, spanOf func(ast.Node) span) {
-	fn, _ := decl.(*ast.FuncDecl)
-	switch {
-	case c.keyword == token.TYPE:
+func (s *script) addDeclaration(c chunk, decl ast.Decl, spanOf func(ast.Node) span) {
+	if c.keyword == token.TYPE {
 		for _, spec := range decl.(*ast.GenDecl).Specs {
-			s.append(spanOf(spec), c.keyword, spec, declaredBy(&ast.GenDecl{Specs: []ast.Spec{spec}}))
+			alone := &ast.GenDecl{Specs: []ast.Spec{spec}}
+			s.addItem(spanOf(spec), c.keyword, spec, declaredBy(alone))
 		}
-	case fn != nil && fn.Recv.NumFields() == 1 && fn.Name.Name != "_" && baseName(fn.Recv.List[0].Type) != "":
-		s.append(c.span, c.keyword, decl, []*ast.Ident{fn.Name}).recv = baseName(fn.Recv.List[0].Type)
-	default:
-		s.append(c.span, c.keyword, decl, declaredBy(decl))
+		return
 	}
+	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv.NumFields() == 1 && fn.Name.Name != "_" {
+		if recv := baseName(fn.Recv.List[0].Type); recv != "" {
+			method := s.addItem(c.span, c.keyword, decl, []*ast.Ident{fn.Name})
+			method.recv = recv
+			return
+		}
+	}
+	s.addItem(c.span, c.keyword, decl, declaredBy(decl))
 }
 
-func (s *script) append(where span, keyword token.Token, syntax ast.Node, names []*ast.Ident) *item {
-	it := &item{span: where, keyword: keyword, mentions: make(map[string]bool), selects: make(map[string][]string)}
+func (s *script) addItem(where span, keyword token.Token, syntax ast.Node, names []*ast.Ident) *item {
+	it := &item{
+		span:     where,
+		keyword:  keyword,
+		mentions: make(map[string]bool),
+		selects:  make(map[string][]string),
+	}
 	for _, name := range names {
 		it.names = append(it.names, name.Name)
 	}

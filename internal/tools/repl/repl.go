@@ -1,23 +1,32 @@
 // Package repl keeps the top-level state of Engine.Eval and of "graft repl".
 //
-// An input is any mix of imports, declarations, statements and expressions. It is
-// cut into steps, and each step is written out as a package of its own, whose
-// checker is given only the earlier objects that it mentions. So the cost of an input
-// does not depend on how many came before it.
+// An input is any mix of imports, declarations, statements and expressions. The
+// compiler takes only packages, so each input is turned into a few of those:
 //
-//	text -> split -> items -> steps -> drafts -> packages -> code
+//	text
+//	  -> chunks    what the parser can take at once (split.go)
+//	  -> items     single declarations and statements (item.go)
+//	  -> steps     runs of items in which each name has one meaning (step.go)
+//	  -> drafts    a step written out as Go files, and type-checked (draft.go)
+//	  -> packages  whose names are entered in the session's scope (bind.go)
 //
-// All the steps are compiled before any runs, and the scope changes only once they
-// have all run to the end. When a name gets a new meaning, the declarations that use
-// it are compiled again; see [followers].
+// For example, "x := 1; func f() int { return x }; f()" has two steps. The first
+// defines x. The second declares f, calls it and shows the result.
+//
+// Three things always hold:
+//
+//   - The checker of a step is given only the earlier objects that the step mentions.
+//     So the cost of an input does not depend on how many came before it.
+//   - All the steps are compiled before any runs, and the scope changes only once they
+//     have all run to the end. An input that fails declares nothing.
+//   - Compiled code never changes. When a name gets a new meaning, the declarations
+//     that use it are compiled again; see [dependents].
 package repl
 
 import (
 	"context"
 	"go/token"
-	"go/types"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/graftgo/graft/internal/engine"
@@ -34,21 +43,22 @@ type Config struct {
 	Linker  goenv.Linker
 	Modules modules.Settings
 
-	// Patient keeps declarations that use undefined names; see [HeldError].
-	Patient bool
+	// HoldUndefined keeps a declaration that uses undefined names until those are
+	// declared, in place of discarding it; see [HeldError].
+	HoldUndefined bool
 }
 
-// A Session is safe for concurrent use. Inputs are compiled one at a time, and run
-// side by side.
+// A Session is a top-level scope that inputs add to. It is safe for concurrent use.
+// Inputs are compiled one at a time, and run side by side.
 type Session struct {
-	compiler *engine.Session
-	patient  bool
-	position func(token.Pos) token.Position
+	compiler      *engine.Session
+	holdUndefined bool
+	position      func(token.Pos) token.Position
 
-	mu      sync.Mutex // taken after the compiler's lock
-	top     *scope
-	loader  *load.Incremental
-	catalog *catalog
+	mu       sync.Mutex // guards the fields below; taken after the compiler's lock
+	top      *scope
+	loader   *load.Incremental
+	packages *packageIndex
 }
 
 // New returns a session in which nothing is declared. It ends with the engine.
@@ -58,11 +68,17 @@ func New(e *engine.Engine, cfg Config) (*Session, error) {
 		return nil, err
 	}
 	settings := compiler.LoadConfig()
-	settings.Tags, settings.Linker, settings.Modules = cfg.Tags, cfg.Linker, cfg.Modules
+	settings.Tags = cfg.Tags
+	settings.Linker = cfg.Linker
+	settings.Modules = cfg.Modules
 	loader := settings.Incremental(cfg.Dir)
 	return &Session{
-		compiler: compiler, patient: cfg.Patient, position: settings.Fset.Position,
-		top: newScope(), loader: loader, catalog: newCatalog(loader, e.Imports(), settings.Unsafe),
+		compiler:      compiler,
+		holdUndefined: cfg.HoldUndefined,
+		position:      settings.Fset.Position,
+		top:           newScope(),
+		loader:        loader,
+		packages:      newPackageIndex(loader, e.Imports(), settings.Unsafe),
 	}, nil
 }
 
@@ -77,28 +93,24 @@ type Input struct {
 	Address bool
 }
 
-// A HeldError reports declarations whose only fault is to use what is not declared
-// yet. They are tried again whenever one of those names is, which lets functions
-// that call each other be entered one at a time.
-type HeldError struct {
-	Errors         load.ErrorList
-	Names, Awaited []string
-}
-
-func (e *HeldError) Error() string {
-	return e.Errors.Error() + "\n" + strings.Join(e.Names, ", ") + ": waiting for " + strings.Join(e.Awaited, ", ")
-}
-
-// exclusive calls fn with the session and the host's types to itself.
+// exclusive calls fn with the session and the host's types to itself. Whatever fn
+// sets in the scope is undone afterwards.
 func (s *Session) exclusive(ctx context.Context, fn func() error) error {
 	return s.compiler.Exclusive(ctx, func() error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		defer s.top.rewind()
+		defer s.top.rollback()
 		// A package that failed, or was only looked at, may have been edited since.
 		s.loader.Forget()
 		return fn()
 	})
+}
+
+// locked calls fn with the session to itself.
+func (s *Session) locked(fn func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn()
 }
 
 // A Program is a compiled input.
@@ -112,39 +124,50 @@ type Program struct {
 	imports     *load.Program // nil unless it imports source packages for the first time
 	initImports func()
 	code        engine.Addition
-	results     []Result
-	changes     []change
+	results     []Result // Run fills in their values
+	changes     []change // Run commits them to the scope
 }
 
 // Compile compiles an input, and changes nothing yet.
 func (s *Session) Compile(ctx context.Context, in Input) (*Program, error) {
 	p := &Program{session: s}
-	err := s.exclusive(ctx, func() error {
-		b := s.newBuilder(ctx, in)
-		err := b.check()
-		if err == nil {
-			err = b.checkEntry()
-		}
-		if err != nil {
-			b.release()
-			return err
-		}
-		if p.imports = s.loader.Imports(b.fragments); p.imports != nil {
-			added, err := s.compiler.Add(ctx, p.imports, nil, "")
-			if err != nil {
-				return err
-			}
-			p.initImports = added.Init
-		}
-		p.Notes, p.results, p.changes = b.notes, b.results, s.top.rewind()
-		p.HasMain = b.script.isFile && slices.ContainsFunc(p.changes, func(c change) bool { return c.key == "main" })
-		p.code, err = s.compiler.Add(ctx, s.loader.Program(b.fragments), b.aliases, EntryFunc)
-		return err
-	})
+	err := s.exclusive(ctx, func() error { return p.compile(ctx, in) })
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// compile fills in p. The caller has the session to itself.
+func (p *Program) compile(ctx context.Context, in Input) error {
+	s := p.session
+	b := s.newBuilder(ctx, in)
+	err := b.checkSteps()
+	if err == nil {
+		err = b.checkEntry()
+	}
+	if err != nil {
+		b.release()
+		return err
+	}
+
+	// New imports are a program of their own, because they stay initialised even if
+	// the input itself goes on to fail.
+	p.imports = s.loader.Imports(b.fragments)
+	if p.imports != nil {
+		added, err := s.compiler.Add(ctx, p.imports, nil, "")
+		if err != nil {
+			return err
+		}
+		p.initImports = added.Init
+	}
+
+	p.Notes = b.notes
+	p.results = b.results
+	p.changes = s.top.rollback()
+	p.HasMain = b.script.isFile && slices.ContainsFunc(p.changes, func(c change) bool { return c.key == "main" })
+	p.code, err = s.compiler.Add(ctx, s.loader.Program(b.fragments), b.aliases, EntryFunc)
+	return err
 }
 
 // Run runs p, once, under the engine's guards. It calls show, under them too, as
@@ -157,87 +180,25 @@ func (p *Program) Run(ctx context.Context, show func(Result)) error {
 		}
 		s.locked(func() { s.loader.Initialised(p.imports) })
 	}
-	shows := make([]func(...any), len(p.results))
-	for i, r := range p.results {
-		shows[i] = func(values ...any) {
+
+	// The generated code passes the values of its i-th result to callbacks[i].
+	callbacks := make([]func(...any), len(p.results))
+	for i, result := range p.results {
+		callbacks[i] = func(values ...any) {
 			for j, v := range values {
-				r.Values[j].Value = v
+				result.Values[j].Value = v
 			}
-			show(r)
+			show(result)
 		}
 	}
 	err := s.compiler.Run(ctx, func() {
 		p.code.Init()
-		p.code.Entry.Interface().(func([]func(...any)))(shows)
+		entry := p.code.Entry.Interface().(func([]func(...any)))
+		entry(callbacks)
 	})
-	if err == nil {
-		s.locked(func() { s.top.commit(p.changes) })
-	}
-	return err
-}
-
-func (s *Session) locked(fn func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	fn()
-}
-
-// operand checks an input that ends in an expression or a type, and describes that.
-func (s *Session) operand(ctx context.Context, in Input) (types.TypeAndValue, error) {
-	b := s.newBuilder(ctx, in)
-	b.checkOnly, b.takesType = true, true
-	defer b.release()
-	err := b.check()
-	if err == nil && b.operand.Type == nil {
-		err = b.start.from(len(b.start.text) - len(strings.TrimLeft(b.start.text, " \t"))).errorf("not an expression")
-	}
-	return b.operand, err
-}
-
-// TypeOf returns the type of an expression without running it. For a type, it
-// returns what that is made of, and its methods.
-func (s *Session) TypeOf(ctx context.Context, in Input) (text string, err error) {
-	err = s.exclusive(ctx, func() error {
-		// Generic functions and types are no expressions until they are instantiated.
-		switch obj := s.top.object(strings.TrimSpace(in.Text)).(type) {
-		case *types.Func:
-			text = typeString(obj.Type())
-			return nil
-		case *types.TypeName:
-			text = declarationOf(obj.Type())
-			return nil
-		}
-		tv, err := s.operand(ctx, in)
-		switch {
-		case err != nil:
-		case tv.IsType():
-			text = declarationOf(tv.Type)
-		case tv.IsVoid():
-			text = "no value"
-		default:
-			text = typeString(tv.Type)
-		}
+	if err != nil {
 		return err
-	})
-	return text, err
-}
-
-func declarationOf(t types.Type) string {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok {
-		return typeString(types.Unalias(t))
 	}
-	lines := []string{"type " + typeString(named) + " " + typeString(named.Underlying())}
-	for m := range named.Methods() {
-		if isVisible(m) {
-			sig := m.Signature()
-			lines = append(lines, "func ("+typeString(sig.Recv().Type())+") "+m.Name()+strings.TrimPrefix(typeString(sig), "func"))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// isVisible reports whether an input may refer to a field or method.
-func isVisible(obj types.Object) bool {
-	return obj.Exported() || obj.Name() != "_" && obj.Pkg() != nil && obj.Pkg().Path() == "main"
+	s.locked(func() { s.top.commit(p.changes) })
+	return nil
 }

@@ -1,5 +1,14 @@
 package repl
 
+// This file carries a variable over to a type that has been declared again:
+//
+//	type T struct{ n int }
+//	v := []T{{1}}
+//	func (T) M() {}           there is a new T, and v[0].M() must work
+//
+// A typeWriter writes "[]T" for a new declaration of v. If sameShape finds that the old
+// memory fits the new type, the new variable uses that memory.
+
 import (
 	"fmt"
 	"go/token"
@@ -10,9 +19,9 @@ import (
 	"strings"
 )
 
-// parts returns the types that t is written with: its elements, fields, parameters
+// components returns the types that t is written with: its elements, fields, parameters
 // and so on, or the type arguments of a defined type.
-func parts(t types.Type) (list []types.Type) {
+func components(t types.Type) (list []types.Type) {
 	switch t := types.Unalias(t).(type) {
 	case *types.Map:
 		return []types.Type{t.Key(), t.Elem()}
@@ -21,7 +30,7 @@ func parts(t types.Type) (list []types.Type) {
 	case *types.Named:
 		return slices.Collect(t.TypeArgs().Types())
 	case *types.Signature:
-		return slices.Concat(parts(t.Params()), parts(t.Results()))
+		return slices.Concat(components(t.Params()), components(t.Results()))
 	case *types.Tuple:
 		for v := range t.Variables() {
 			list = append(list, v.Type())
@@ -38,19 +47,20 @@ func parts(t types.Type) (list []types.Type) {
 	return list
 }
 
-// namesIn returns the defined types that t is written with.
-func namesIn(t types.Type) (names []*types.TypeName) {
+// definedTypesIn returns the defined types that t is written with.
+func definedTypesIn(t types.Type) (names []*types.TypeName) {
 	seen := make(map[types.Type]bool)
 	var visit func(types.Type)
 	visit = func(t types.Type) {
-		if t = types.Unalias(t); seen[t] {
+		t = types.Unalias(t)
+		if seen[t] {
 			return
 		}
 		seen[t] = true
 		if named, ok := t.(*types.Named); ok {
 			names = append(names, named.Obj())
 		}
-		for _, part := range parts(t) {
+		for _, part := range components(t) {
 			visit(part)
 		}
 	}
@@ -58,79 +68,83 @@ func namesIn(t types.Type) (names []*types.TypeName) {
 	return names
 }
 
-// A speller writes the type of a variable that follows. It names the types that
-// follow, so that the text means their new versions. Any other may have no name
-// at the top level, or have lost it, and is given a hidden one.
-type speller struct {
-	*followers
-	hidden map[string]types.Object
+// A typeWriter writes the type of a variable that is a dependent. It calls the types
+// that are declared again by their names, so that the text means their new versions.
+// Any other may have no name at the top level, or have lost it, and gets a hidden one.
+type typeWriter struct {
+	dependents *dependents
+	hidden     map[string]types.Object
 }
 
-func (s speller) hide(t types.Type) string {
-	name := fmt.Sprint("_type", len(s.hidden))
-	s.hidden[name] = types.NewTypeName(token.NoPos, nil, name, t)
+// hide returns a made-up name that stands for t in this attempt.
+func (w typeWriter) hide(t types.Type) string {
+	name := fmt.Sprint("_type", len(w.hidden))
+	w.hidden[name] = types.NewTypeName(token.NoPos, nil, name, t)
 	return name
 }
 
-func (s speller) spell(t types.Type) string {
-	if !s.concern(t) {
-		return s.hide(t)
+func (w typeWriter) typ(t types.Type) string {
+	if !w.dependents.affect(t) {
+		return w.hide(t)
 	}
 	switch t := types.Unalias(t).(type) {
 	case *types.Pointer:
-		return "*" + s.spell(t.Elem())
+		return "*" + w.typ(t.Elem())
 	case *types.Slice:
-		return "[]" + s.spell(t.Elem())
+		return "[]" + w.typ(t.Elem())
 	case *types.Array:
-		return fmt.Sprintf("[%d]%s", t.Len(), s.spell(t.Elem()))
+		return fmt.Sprintf("[%d]%s", t.Len(), w.typ(t.Elem()))
 	case *types.Map:
-		return fmt.Sprintf("map[%s]%s", s.spell(t.Key()), s.spell(t.Elem()))
+		return fmt.Sprintf("map[%s]%s", w.typ(t.Key()), w.typ(t.Elem()))
 	case *types.Chan:
 		arrows := [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}
-		return fmt.Sprintf("%s (%s)", arrows[t.Dir()], s.spell(t.Elem()))
+		return fmt.Sprintf("%s (%s)", arrows[t.Dir()], w.typ(t.Elem()))
 	case *types.Signature:
-		return "func" + s.signature(t)
+		return "func" + w.signature(t)
 	case *types.Struct:
-		return s.structure(t)
+		return w.structType(t)
 	case *types.Interface:
 		var methods []string
 		for m := range t.Methods() {
-			methods = append(methods, m.Name()+s.signature(m.Signature()))
+			methods = append(methods, m.Name()+w.signature(m.Signature()))
 		}
 		return "interface{" + strings.Join(methods, "; ") + "}"
 	}
 	named := types.Unalias(t).(*types.Named)
 	name := named.Obj().Name()
-	if !s.types[named.Obj()] {
-		name = s.hide(named.Origin())
+	if !w.dependents.types[named.Obj()] {
+		name = w.hide(named.Origin())
 	}
 	if named.TypeArgs().Len() > 0 {
-		name += "[" + strings.Join(s.list(parts(named)), ", ") + "]"
+		name += "[" + strings.Join(w.list(components(named)), ", ") + "]"
 	}
 	return name
 }
 
-func (s speller) list(list []types.Type) []string {
+func (w typeWriter) list(list []types.Type) []string {
 	texts := make([]string, len(list))
 	for i, t := range list {
-		texts[i] = s.spell(t)
+		texts[i] = w.typ(t)
 	}
 	return texts
 }
 
-func (s speller) signature(sig *types.Signature) string {
-	params := parts(sig.Params())
-	texts := s.list(params)
-	if last := len(params) - 1; sig.Variadic() {
-		texts[last] = "..." + s.spell(parts(params[last])[0])
+func (w typeWriter) signature(sig *types.Signature) string {
+	paramTypes := components(sig.Params())
+	params := w.list(paramTypes)
+	if sig.Variadic() {
+		last := len(params) - 1
+		elem := components(paramTypes[last])[0]
+		params[last] = "..." + w.typ(elem)
 	}
-	return fmt.Sprintf("(%s) (%s)", strings.Join(texts, ", "), strings.Join(s.list(parts(sig.Results())), ", "))
+	results := w.list(components(sig.Results()))
+	return fmt.Sprintf("(%s) (%s)", strings.Join(params, ", "), strings.Join(results, ", "))
 }
 
-// structure cannot spell an embedded field whose type is hidden. The comparison of
-// shapes finds that out, and the variable keeps its type.
-func (s speller) structure(t *types.Struct) string {
-	fields := s.list(parts(t))
+// structType cannot write an embedded field whose type is hidden, as the field would
+// get the hidden name. sameShape finds that out, and the variable keeps its type.
+func (w typeWriter) structType(t *types.Struct) string {
+	fields := w.list(components(t))
 	for i := range fields {
 		if field := t.Field(i); !field.Embedded() {
 			fields[i] = field.Name() + " " + fields[i]
@@ -142,37 +156,56 @@ func (s speller) structure(t *types.Struct) string {
 	return "struct{" + strings.Join(fields, "; ") + "}"
 }
 
-// A comparison decides whether memory of one type may be used as another. It may
-// if the two differ only in that some defined types have followed, and if those
-// are still made the same way.
-type comparison struct {
-	followed map[types.Object]bool
-	known    map[[2]*types.Named]bool // assumed to hold while it is being decided
+// sameShape reports whether memory of type old may be used as type new. It may if the
+// two differ only in defined types that are in redeclared, and if the new version of
+// each of those is made in the same way as the old.
+func sameShape(old, new types.Type, redeclared map[types.Object]bool) bool {
+	c := shapeComparer{redeclared: redeclared, known: make(map[[2]*types.Named]bool)}
+	return c.same(old, new)
 }
 
-func (c comparison) sameShape(old, new types.Type) bool {
+// A shapeComparer is the state of one call of sameShape.
+type shapeComparer struct {
+	redeclared map[types.Object]bool
+	known      map[[2]*types.Named]bool // the answers for pairs of an old and a new type
+}
+
+func (c shapeComparer) same(old, new types.Type) bool {
 	old, new = types.Unalias(old), types.Unalias(new)
 	if types.Identical(old, new) {
 		return true
 	}
-	if reflect.TypeOf(old) != reflect.TypeOf(new) || outline(old) != outline(new) ||
-		!slices.EqualFunc(parts(old), parts(new), c.sameShape) {
+	sameKind := reflect.TypeOf(old) == reflect.TypeOf(new)
+	if !sameKind || attributes(old) != attributes(new) {
 		return false
 	}
-	named, ok := old.(*types.Named)
-	if !ok {
-		return true
+	if !slices.EqualFunc(components(old), components(new), c.same) {
+		return false
 	}
-	pair := [2]*types.Named{named.Origin(), new.(*types.Named).Origin()}
-	if _, seen := c.known[pair]; !seen {
-		c.known[pair] = true
-		c.known[pair] = pair[0] == pair[1] || c.followed[named.Obj()] && c.sameShape(pair[0].Underlying(), pair[1].Underlying())
+	if named, ok := old.(*types.Named); ok {
+		return c.sameDefinition(named.Origin(), new.(*types.Named).Origin())
 	}
-	return c.known[pair]
+	return true
 }
 
-// outline returns what tells t from another type of its kind that has the same parts.
-func outline(t types.Type) string {
+// sameDefinition compares two defined types, apart from any type arguments.
+func (c shapeComparer) sameDefinition(old, new *types.Named) bool {
+	if old == new {
+		return true
+	}
+	pair := [2]*types.Named{old, new}
+	if same, ok := c.known[pair]; ok {
+		return same
+	}
+	// A recursive type comes back to this pair, which is assumed to match meanwhile.
+	c.known[pair] = true
+	same := c.redeclared[old.Obj()] && c.same(old.Underlying(), new.Underlying())
+	c.known[pair] = same
+	return same
+}
+
+// attributes returns what tells t from another type of its kind that has the same components.
+func attributes(t types.Type) string {
 	var text []byte
 	switch t := t.(type) {
 	case *types.Basic:

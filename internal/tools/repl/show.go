@@ -1,5 +1,11 @@
 package repl
 
+// This file shows the values of the expressions at the top level of an input. The
+// first attempts of a draft check them as they were written, to learn their types.
+// The last one has each wrapped in a call:
+//
+//	x + 1      _show[0](x + 1)
+
 import (
 	"fmt"
 	"go/ast"
@@ -7,7 +13,6 @@ import (
 	"go/types"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,8 +38,13 @@ type Value struct {
 
 // expressions yields the statements of d that are expressions.
 func (d *draft) expressions(yield func(*item, ast.Expr) bool) {
+	syntax := d.stmtSyntax()
 	for i, it := range d.stmts {
-		if stmt, ok := d.statements()[i].(*ast.ExprStmt); ok && !yield(it, stmt.X) {
+		stmt, ok := syntax[i].(*ast.ExprStmt)
+		if !ok {
+			continue
+		}
+		if !yield(it, stmt.X) {
 			return
 		}
 	}
@@ -43,17 +53,24 @@ func (d *draft) expressions(yield func(*item, ast.Expr) bool) {
 // isLast reports whether it ends the input.
 func (d *draft) isLast(it *item) bool { return it == d.last }
 
-// excuseExpressions withdraws the checker's objections to the expressions that are
-// going to be shown.
-func (d *draft) excuseExpressions() {
-	clear(d.wanted)
+// allowUnusedExpressions decides which expressions are to be shown, and withdraws the
+// checker's objections to them. They are those that Go does not allow as statements,
+// and the one that ends the input, if it has a value.
+func (d *draft) allowUnusedExpressions() {
+	clear(d.wantShown)
 	for it, e := range d.expressions {
+		tv := d.Info.Types[e]
+		isAllowedType := tv.IsType() && d.isLast(it) && d.allowType
 		before := len(d.Mistakes)
 		d.Mistakes = slices.DeleteFunc(d.Mistakes, func(m load.Mistake) bool {
-			return m.At == e.Pos() && (strings.HasSuffix(m.Msg, " is not used") ||
-				d.Info.Types[e].IsType() && strings.HasSuffix(m.Msg, " is not an expression") && d.isLast(it) && d.takesType)
+			if m.At != e.Pos() {
+				return false
+			}
+			return strings.HasSuffix(m.Msg, " is not used") ||
+				isAllowedType && strings.HasSuffix(m.Msg, " is not an expression")
 		})
-		d.wanted[it] = len(d.Mistakes) < before || d.isLast(it) && !d.Info.Types[e].IsVoid()
+		wasObjectedTo := len(d.Mistakes) < before
+		d.wantShown[it] = wasObjectedTo || d.isLast(it) && !tv.IsVoid()
 	}
 	if len(d.Mistakes) == 0 {
 		d.Mistakes = nil
@@ -63,31 +80,44 @@ func (d *draft) excuseExpressions() {
 // showExpressions arranges for the next attempt to pass on the values of the
 // expressions, and reports whether there are any.
 func (d *draft) showExpressions() bool {
-	d.shown = make(map[*item]string)
+	d.showStmts = make(map[*item]string)
 	for it, e := range d.expressions {
 		if d.isLast(it) {
 			d.operand = d.Info.Types[e]
 		}
-		if !d.wanted[it] || d.checkOnly {
-			continue
+		if d.wantShown[it] && !d.checkOnly {
+			d.showExpression(it, e)
 		}
-		tv := d.Info.Types[e]
-		result := Result{Values: describe(tv), Last: d.isLast(it), Printing: d.isPrinting(e)}
-		show := fmt.Sprintf("%s_show[%d]", it.mark(), len(d.results))
-		switch huge := hugeValue(tv); {
-		case huge != nil && !d.address:
-			result.Values[0] = Value{Value: huge, Type: tv.Type.String()}
-			show += "()"
-		case tv.IsType():
-			show += fmt.Sprintf("((*(%s))(nil))", it.source())
-		case result.Last && d.address && !tv.IsNil():
-			show = fmt.Sprintf("{ %s := %s; %s(%s) }", temporaries("", result), it.source(), show, temporaries("&", result))
-		default:
-			show += "(" + it.source() + ")"
-		}
-		d.shown[it], d.results = show, append(d.results, result)
 	}
-	return len(d.shown) > 0
+	return len(d.showStmts) > 0
+}
+
+// showExpression adds a result for e, and the statement that supplies its values.
+func (d *draft) showExpression(it *item, e ast.Expr) {
+	tv := d.Info.Types[e]
+	result := Result{
+		Values:   describeValues(tv),
+		Last:     d.isLast(it),
+		Printing: d.isPrinting(e),
+	}
+	show := fmt.Sprintf("%s_show[%d]", it.lineDirective(), len(d.results))
+	huge := hugeValue(tv)
+	var stmt string
+	switch {
+	case huge != nil && !d.address:
+		// No variable could hold the constant, so its value comes from the checker.
+		result.Values[0] = Value{Value: huge, Type: tv.Type.String()}
+		stmt = show + "()"
+	case tv.IsType():
+		stmt = fmt.Sprintf("%s((*(%s))(nil))", show, it.source())
+	case result.Last && d.address && !tv.IsNil():
+		// { _value0 := x; _show[0](&_value0) }
+		stmt = fmt.Sprintf("{ %s := %s; %s(%s) }", temporaries("", result), it.source(), show, temporaries("&", result))
+	default:
+		stmt = show + "(" + it.source() + ")"
+	}
+	d.showStmts[it] = stmt
+	d.results = append(d.results, result)
 }
 
 // temporaries returns a list with a name for each value of r.
@@ -99,13 +129,18 @@ func temporaries(prefix string, r Result) string {
 	return strings.Join(names, ", ")
 }
 
-func describe(tv types.TypeAndValue) (values []Value) {
+// describeValues returns all that is known of an expression's values before it runs.
+func describeValues(tv types.TypeAndValue) (values []Value) {
 	list := []types.Type{tv.Type}
 	if tuple, ok := tv.Type.(*types.Tuple); ok {
-		list = parts(tuple)
+		list = components(tuple)
 	}
 	for _, t := range list {
-		values = append(values, Value{Type: typeString(types.Default(t)), Interface: types.IsInterface(t), IsType: tv.IsType()})
+		values = append(values, Value{
+			Type:      typeString(types.Default(t)),
+			Interface: types.IsInterface(t),
+			IsType:    tv.IsType(),
+		})
 	}
 	return values
 }
@@ -113,11 +148,11 @@ func describe(tv types.TypeAndValue) (values []Value) {
 // hugeValue returns the value of an untyped constant that cannot take its default
 // type, and otherwise nil.
 func hugeValue(tv types.TypeAndValue) any {
+	if tv.Value == nil {
+		return nil
+	}
 	switch tv.Type {
 	case types.Typ[types.UntypedInt], types.Typ[types.UntypedRune]:
-		if tv.Value == nil {
-			return nil
-		}
 		switch v := constant.Val(constant.ToInt(tv.Value)).(type) {
 		case *big.Int:
 			return new(big.Int).Set(v)
@@ -127,9 +162,6 @@ func hugeValue(tv types.TypeAndValue) any {
 			}
 		}
 	case types.Typ[types.UntypedFloat]:
-		if tv.Value == nil {
-			return nil
-		}
 		if rounded, _ := constant.Float64Val(tv.Value); !math.IsInf(rounded, 0) {
 			return nil
 		}
@@ -144,6 +176,7 @@ func hugeValue(tv types.TypeAndValue) any {
 	return nil
 }
 
+// isPrinting reports whether e calls one of the Print or Fprint functions of fmt.
 func (d *draft) isPrinting(e ast.Expr) bool {
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
 	if !ok {
@@ -155,19 +188,4 @@ func (d *draft) isPrinting(e ast.Expr) bool {
 	}
 	fn, ok := d.Info.Uses[name].(*types.Func)
 	return ok && (strings.HasPrefix(fn.FullName(), "fmt.Print") || strings.HasPrefix(fn.FullName(), "fmt.Fprint"))
-}
-
-// qualifier leaves the session's own names bare.
-func qualifier(pkg *types.Package) string {
-	if pkg.Path() == "main" {
-		return ""
-	}
-	return pkg.Name()
-}
-
-func typeString(t types.Type) string { return types.TypeString(t, qualifier) }
-
-// tidy returns err without the qualifier that the checker gives to earlier inputs.
-func tidy(err *load.Error) *load.Error {
-	return &load.Error{Pos: err.Pos, Msg: regexp.MustCompile(`(^|[^\w"/.])main\.`).ReplaceAllString(err.Msg, "$1")}
 }

@@ -1,5 +1,8 @@
 package repl
 
+// This file cuts an input into chunks. Go's parser takes either declarations or
+// statements, so the cut has to be made before parsing, from the tokens alone.
+
 import (
 	"fmt"
 	"go/scanner"
@@ -16,21 +19,24 @@ type span struct {
 	line, col int
 }
 
-// whole returns all the text of an input.
-func whole(in Input) span {
+// inputSpan returns all the text of an input, without a byte order mark, and with a
+// "#!" line made into a comment.
+func inputSpan(in Input) span {
 	text := strings.TrimPrefix(in.Text, "\uFEFF")
 	if rest, ok := strings.CutPrefix(text, "#!"); ok {
 		text = "//" + rest
 	}
-	// The name goes into comments.
-	return span{text, strings.NewReplacer("*/", "*?", "\n", "?", "\r", "?").Replace(in.Name), 1, 1}
+	// The name goes into line directives, and must not end or break one.
+	file := strings.NewReplacer("*/", "*?", "\n", "?", "\r", "?").Replace(in.Name)
+	return span{text: text, file: file, line: 1, col: 1}
 }
 
 // from returns s without its first n bytes.
 func (s span) from(n int) span {
 	skipped := s.text[:n]
 	if last := strings.LastIndexByte(skipped, '\n'); last >= 0 {
-		s.line, s.col = s.line+strings.Count(skipped, "\n"), n-last
+		s.line += strings.Count(skipped, "\n")
+		s.col = n - last
 	} else {
 		s.col += n
 	}
@@ -44,12 +50,13 @@ func (s span) upTo(n int) span {
 	return s
 }
 
-// mark returns a line directive that puts what follows it where s starts.
-func (s span) mark() string { return fmt.Sprintf("/*line %s:%d:%d*/", s.file, s.line, s.col) }
+// lineDirective returns a line directive that puts what follows it where s starts.
+func (s span) lineDirective() string { return fmt.Sprintf("/*line %s:%d:%d*/", s.file, s.line, s.col) }
 
 // source returns s for use in a generated file, where it keeps its positions.
-func (s span) source() string { return s.mark() + s.text }
+func (s span) source() string { return s.lineDirective() + s.text }
 
+// errorf returns an error at the start of s.
 func (s span) errorf(format string, args ...any) error {
 	pos := token.Position{Filename: s.file, Line: s.line, Column: s.col}
 	return load.ErrorList{{Pos: pos, Msg: fmt.Sprintf(format, args...)}}
@@ -59,131 +66,183 @@ func (s span) errorf(format string, args ...any) error {
 type lexeme struct {
 	tok    token.Token
 	offset int
-	depth  int // of the brackets around it
+	depth  int // how many pairs of brackets are around it; a bracket is outside its own pair
 }
 
-// A scan is the tokens of an input.
+// A scan is the tokens of an input, and what they tell about its syntax.
 type scan struct {
-	lexemes []lexeme
-	open    bool // more lines could complete it
-	broken  bool // the parser will object, whatever follows
-	stray   int  // the index of a bracket that closes nothing, or -1
+	lexemes    []lexeme
+	unfinished bool // it ends in the middle of something
+	broken     bool // the parser will object, whatever follows
+	stray      int  // the index of a bracket that closes nothing, or -1
 }
 
-var closers = map[token.Token]token.Token{token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE}
+// needsMore reports whether more lines are needed, and could complete the input.
+func (s scan) needsMore() bool { return s.unfinished && !s.broken }
+
+// closers maps each opening bracket to the one that closes it.
+var closers = map[token.Token]token.Token{
+	token.LPAREN: token.RPAREN,
+	token.LBRACK: token.RBRACK,
+	token.LBRACE: token.RBRACE,
+}
+
+func isCloser(tok token.Token) bool {
+	return tok == token.RPAREN || tok == token.RBRACK || tok == token.RBRACE
+}
 
 func scanText(text string) scan {
 	result := scan{stray: -1}
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, []byte(text), func(_ token.Position, msg string) {
+	onError := func(_ token.Position, msg string) {
+		// Only these two kinds of token may go on in the next line.
 		if msg == "comment not terminated" || msg == "raw string literal not terminated" {
-			result.open = true
+			result.unfinished = true
 		} else {
 			result.broken = true
 		}
-	}, 0)
-	var awaited []token.Token
-	for last := token.SEMICOLON; ; {
+	}
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	var s scanner.Scanner
+	s.Init(file, []byte(text), onError, 0)
+
+	var awaited []token.Token // the closers of the open brackets, the innermost last
+	last := token.SEMICOLON
+	for {
 		pos, tok, _ := s.Scan()
-		switch tok {
-		case token.EOF:
-			// The scanner supplies a semicolon wherever a statement can end.
-			result.open = result.open || len(awaited) > 0 || last != token.SEMICOLON
-			return result
-		case token.RPAREN, token.RBRACK, token.RBRACE:
+		if tok == token.EOF {
+			break
+		}
+		if isCloser(tok) {
 			if len(awaited) == 0 && !result.broken {
 				result.stray = len(result.lexemes)
 			}
-			if len(awaited) == 0 || awaited[len(awaited)-1] != tok {
-				result.broken = true
-			} else {
+			if len(awaited) > 0 && awaited[len(awaited)-1] == tok {
 				awaited = awaited[:len(awaited)-1]
+			} else {
+				result.broken = true
 			}
 		}
-		result.lexemes = append(result.lexemes, lexeme{tok, file.Offset(pos), len(awaited)})
+		result.lexemes = append(result.lexemes, lexeme{tok: tok, offset: file.Offset(pos), depth: len(awaited)})
 		if closer, ok := closers[tok]; ok {
 			awaited = append(awaited, closer)
 		}
 		last = tok
 	}
+	// The scanner supplies a semicolon wherever a statement can end.
+	if len(awaited) > 0 || last != token.SEMICOLON {
+		result.unfinished = true
+	}
+	return result
 }
 
 // Incomplete reports whether text is the start of an input that needs more lines.
 func Incomplete(text string) bool {
-	s := scanText(whole(Input{Text: text}).text)
+	s := scanText(inputSpan(Input{Text: text}).text)
 	// A directive belongs to the declaration below it.
 	awaitsDecl := s.lexemes == nil && strings.HasPrefix(text, "//go:") && !strings.HasPrefix(text, "//go:build")
-	return s.open && !s.broken || awaitsDecl
+	return s.needsMore() || awaitsDecl
 }
+
+// noKeyword stands for the keyword of a declaration where there is a statement instead.
+const noKeyword = token.ILLEGAL
 
 // A chunk is what the parser can take at once: a declaration or a package clause,
 // or else some statements. It starts with the comments that come before it.
 type chunk struct {
 	span
-	keyword token.Token // ILLEGAL for statements
+	keyword token.Token // noKeyword for statements
 }
 
 // split cuts an input into chunks.
-func split(all span) ([]chunk, error) {
-	s := scanText(all.text)
+func split(input span) ([]chunk, error) {
+	// The parser sees statements inside a made-up function, whose braces would pair
+	// up with the user's. So unbalanced brackets are reported here.
+	s := scanText(input.text)
 	if s.stray >= 0 {
 		stray := s.lexemes[s.stray]
-		return nil, all.from(stray.offset).errorf("syntax error: unexpected %s", stray.tok)
-	} else if s.open && !s.broken {
-		return nil, all.from(len(strings.TrimRight(all.text, " \t\r\n"))).errorf("syntax error: unexpected EOF")
+		return nil, input.from(stray.offset).errorf("syntax error: unexpected %s", stray.tok)
 	}
+	if s.needsMore() {
+		end := len(strings.TrimRight(input.text, " \t\r\n"))
+		return nil, input.from(end).errorf("syntax error: unexpected EOF")
+	}
+
 	var chunks []chunk
-	rest, start := all, 0 // rest begins at that offset
-	cut := func(end int, keyword token.Token) {
-		chunks = append(chunks, chunk{rest.upTo(end - start), keyword})
-		rest, start = rest.from(end-start), end
-	}
+	rest := input
+	start := 0 // the offset of rest in input
 	for lexemes := s.lexemes; len(lexemes) > 0; {
-		keyword, n := declKeyword(lexemes), 0
-		// A semicolon in the header of a statement is never followed by a declaration.
-		for n < len(lexemes) && !(lexemes[n].tok == token.SEMICOLON && lexemes[n].depth == 0 &&
-			(keyword != token.ILLEGAL || declKeyword(lexemes[n+1:]) != token.ILLEGAL)) {
-			n++
+		keyword := declKeyword(lexemes)
+		end := len(input.text)
+		if semicolon := chunkEnd(lexemes, keyword); semicolon >= 0 {
+			// A semicolon that the scanner has supplied may lie past the text.
+			end = min(lexemes[semicolon].offset+1, end)
+			lexemes = lexemes[semicolon+1:]
+		} else {
+			lexemes = nil
 		}
-		if n == len(lexemes) {
-			cut(len(all.text), keyword)
-			break
-		}
-		cut(min(lexemes[n].offset+1, len(all.text)), keyword)
-		lexemes = lexemes[n+1:]
+		chunks = append(chunks, chunk{span: rest.upTo(end - start), keyword: keyword})
+		rest = rest.from(end - start)
+		start = end
 	}
 	return chunks, nil
 }
 
-// declKeyword returns the keyword of the declaration that lexemes start with, or ILLEGAL.
+// chunkEnd returns the index of the semicolon that ends the chunk which lexemes start
+// with, or -1 if it takes them all. A declaration ends at its first semicolon outside
+// brackets. Statements go on until a declaration comes, and so are never cut at a
+// semicolon in the header of an if, for or switch.
+func chunkEnd(lexemes []lexeme, keyword token.Token) int {
+	for i, l := range lexemes {
+		if l.tok != token.SEMICOLON || l.depth > 0 {
+			continue
+		}
+		if keyword != noKeyword || declKeyword(lexemes[i+1:]) != noKeyword {
+			return i
+		}
+	}
+	return -1
+}
+
+// declKeyword returns the keyword of the declaration that lexemes start with, or noKeyword.
 func declKeyword(lexemes []lexeme) token.Token {
-	at := func(i int) token.Token {
-		if i < len(lexemes) {
-			return lexemes[i].tok
-		}
-		return token.EOF
-	}
-	// after returns the index that follows the brackets which open at i.
-	after := func(i int) int {
-		for i++; i < len(lexemes) && lexemes[i].depth > 0; {
-			i++
-		}
-		return i + 1
-	}
-	switch at(0) {
+	first := tokenAt(lexemes, 0)
+	switch first {
 	case token.PACKAGE, token.IMPORT, token.CONST, token.TYPE, token.VAR:
-		return at(0)
+		return first
 	case token.FUNC:
-		if at(1) == token.IDENT {
+		if tokenAt(lexemes, 1) == token.IDENT || startsMethod(lexemes) {
 			return token.FUNC
 		}
-		// "func (t T) M(" starts a method, and "func(t T) R {" a literal.
-		if name := after(1); at(name) == token.IDENT {
-			if at(name+1) == token.LPAREN || at(name+1) == token.LBRACK && at(after(name+1)) == token.LPAREN {
-				return token.FUNC
-			}
-		}
 	}
-	return token.ILLEGAL
+	return noKeyword
+}
+
+// startsMethod tells the start of a method, "func (t T) M(", from that of a function
+// literal, "func(t T) R {".
+func startsMethod(lexemes []lexeme) bool {
+	name := skipBrackets(lexemes, 1)
+	if tokenAt(lexemes, name) != token.IDENT {
+		return false
+	}
+	next := name + 1
+	if tokenAt(lexemes, next) == token.LBRACK {
+		next = skipBrackets(lexemes, next) // M's type parameters, or R's type arguments
+	}
+	return tokenAt(lexemes, next) == token.LPAREN
+}
+
+func tokenAt(lexemes []lexeme, i int) token.Token {
+	if i >= len(lexemes) {
+		return token.EOF
+	}
+	return lexemes[i].tok
+}
+
+// skipBrackets returns the index that follows the outermost brackets which open at i.
+func skipBrackets(lexemes []lexeme, i int) int {
+	i++
+	for i < len(lexemes) && lexemes[i].depth > 0 {
+		i++
+	}
+	return i + 1
 }

@@ -12,30 +12,26 @@ import (
 //	func f() int { return x }  step 2, as it must see x
 //	fmt.Println(f())
 //	func f() int { return 2 }  step 3, as the call must not see it
+//
+// In this package, declarations "declare" their names and statements "define" theirs.
 type step struct {
-	decls, stmts []*item
-	declared     map[string]*item // by key, from decls
-	defined      map[string]bool  // by stmts
+	decls    []*item          // they go at package level
+	stmts    []*item          // they go in a function, in order
+	declared map[string]*item // by key, from decls
+	defined  map[string]bool  // the variables that stmts define
 }
 
-// cut returns the first step of s, and takes it off.
-func (s *script) cut(top *scope) *step {
+// nextStep takes the items of the next step off s.
+func (s *script) nextStep(top *scope) *step {
 	st := &step{declared: make(map[string]*item), defined: make(map[string]bool)}
+	isInUse := func(name string) bool { return top.hasUsers(name) || st.mentions(name) }
 	for len(s.items) > 0 && st.admits(s.items[0], s.isFile, top) {
 		it := s.items[0]
-		if s.items = s.items[1:]; !it.inOrder {
-			st.decls = append(st.decls, it)
-			for _, key := range it.keys() {
-				st.declared[key] = it
-			}
-			continue
-		}
-		st.stmts = append(st.stmts, it)
-		for _, name := range it.names {
-			st.defined[name] = true
-		}
-		// The functions that use a variable must follow it before they are next called.
-		if slices.ContainsFunc(it.names, func(name string) bool { return top.users[name] != nil || st.mentions(name) }) {
+		s.items = s.items[1:]
+		st.add(it)
+		// The functions that use a variable must be compiled for the new one before
+		// they are next called. The next step does that.
+		if it.isStmt && slices.ContainsFunc(it.names, isInUse) {
 			break
 		}
 	}
@@ -43,32 +39,61 @@ func (s *script) cut(top *scope) *step {
 	return st
 }
 
+func (st *step) add(it *item) {
+	if it.isStmt {
+		st.stmts = append(st.stmts, it)
+		for _, name := range it.names {
+			st.defined[name] = true
+		}
+		return
+	}
+	st.decls = append(st.decls, it)
+	for _, key := range it.keys() {
+		st.declared[key] = it
+	}
+}
+
 // admits reports whether it can be the next item of st.
 func (st *step) admits(it *item, isFile bool, top *scope) bool {
-	defined := func(name string) bool { return st.defined[name] }
 	switch {
 	case st.decls == nil && st.stmts == nil:
 		return true
-	case (it.keyword == token.IMPORT) != st.imports():
+	case (it.keyword == token.IMPORT) != st.isImports():
 		return false
-	case it.keyword == token.VAR && it.inOrder:
-		return !slices.ContainsFunc(it.names, defined)
-	case it.inOrder:
-		// As in Go, := assigns to those names that its block has, if any other is new.
-		return it.names == nil || slices.ContainsFunc(it.names, func(name string) bool { return !defined(name) })
+	case it.isStmt:
+		return st.admitsStmt(it)
 	}
+
+	// A declaration cannot see the variables of the function that has the statements.
 	for name := range it.mentions {
-		if defined(name) {
+		if st.defined[name] {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(it.keys(), func(key string) bool {
-		return st.declared[key] != nil && !isFile || st.stmts != nil && top.bindings[key] != nil
-	})
+	for _, key := range it.keys() {
+		// A second declaration replaces the first, except in a file, where it is an error.
+		if st.declared[key] != nil && !isFile {
+			return false
+		}
+		// The statements so far must see the old meaning.
+		if st.stmts != nil && top.bindings[key] != nil {
+			return false
+		}
+	}
+	return true
 }
 
-// imports reports whether st consists of imports.
-func (st *step) imports() bool { return st.decls != nil && st.decls[0].keyword == token.IMPORT }
+// admitsStmt reports whether Go allows it in one block with the statements of st.
+func (st *step) admitsStmt(it *item) bool {
+	if it.keyword == token.VAR {
+		return !slices.ContainsFunc(it.names, func(name string) bool { return st.defined[name] })
+	}
+	// := assigns to the names that its block has, provided that another one is new.
+	return it.names == nil || slices.ContainsFunc(it.names, func(name string) bool { return !st.defined[name] })
+}
+
+// isImports reports whether st consists of imports.
+func (st *step) isImports() bool { return st.decls != nil && st.decls[0].keyword == token.IMPORT }
 
 // mentions reports whether a declaration of st may refer to name.
 func (st *step) mentions(name string) bool {
@@ -80,7 +105,7 @@ func (st *step) resolveReceivers(top *scope) {
 	for _, it := range st.decls {
 		if it.recv != "" && st.declared[it.recv] == nil {
 			delete(st.declared, it.keys()[0])
-			it.recv = top.receiver(it.recv)
+			it.recv = top.resolveAlias(it.recv)
 			st.declared[it.keys()[0]] = it
 		}
 	}
