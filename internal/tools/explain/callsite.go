@@ -1,81 +1,113 @@
 package explain
 
+// This file finds out what inlining has done to the calls in the source. The IR has
+// lines but no columns, so calls are matched by counting: if a line has two calls of f
+// and the optimised function makes only one there, the other has gone.
+
 import (
-	"go/ast"
-	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A line is a position as the IR has it, in one function.
 type line struct {
-	in   string // the function's name
-	file string
-	n    int32
+	fn     string // the function's name, as each instance of generic code has the same lines
+	file   string
+	number int32
 }
 
 // A callKey identifies the calls of one function on a line, or its indirect calls of one kind.
 type callKey struct {
 	line
 	op     ir.Op
-	callee string
+	callee string // "" for an indirect call
 }
 
-// remnants is what inlining has left of the calls in the source.
-type remnants struct {
-	calls   map[callKey]int   // that are still made
-	inlined map[line][]string // the functions that are inlined there
-	later   map[line][]lateInline
+// A callIndex records, line by line, which calls are still made after inlining and
+// which have been inlined.
+type callIndex struct {
+	remaining   map[callKey]int
+	inlined     map[line][]string // the names of the callees
+	inlinedLate map[line][]lateInline
 }
 
-// A lateInline is a call that could be inlined only once its own function had
-// been, since the caller knows more: which closure it passes, say.
-type lateInline struct{ callee, in string }
+// A lateInline is a call that could be inlined only once its own function had been
+// inlined in a caller, which knows more: what closure it passes, say.
+type lateInline struct{ callee, caller string }
 
-func newRemnants() remnants {
-	return remnants{make(map[callKey]int), make(map[line][]string), make(map[line][]lateInline)}
-}
-
-func (r remnants) add(f *ir.Func) {
-	lineOf := func(pos ir.Pos) (l line, own bool) {
-		site := f.Sites[pos.Site]
-		if site.Frame < 0 {
-			return line{f.Sym.Name, site.File, pos.Line}, true
-		}
-		return line{f.Inlined[site.Frame].Name, site.File, pos.Line}, false
+func newCallIndex() callIndex {
+	return callIndex{
+		remaining:   make(map[callKey]int),
+		inlined:     make(map[line][]string),
+		inlinedLate: make(map[line][]lateInline),
 	}
+}
+
+// add records the calls of f, in which inlining is done. Callees must be added before
+// their callers.
+func (index callIndex) add(f *ir.Func) {
 	for v := range f.All {
-		if l, own := lineOf(v.Pos); own && v.Op == ir.OpCall {
-			r.calls[callKey{l, v.Op, v.Sym.Name}]++
-		} else if own && v.Op.IsCall() {
-			r.calls[callKey{l, v.Op, ""}]++
+		if !v.Op.IsCall() {
+			continue
 		}
+		l, own := irLine(f, v.Pos)
+		if !own {
+			continue // it has been counted in the function that it was written in
+		}
+		key := callKey{line: l, op: v.Op}
+		if v.Op == ir.OpCall {
+			key.callee = v.Sym.Name
+		}
+		index.remaining[key]++
 	}
-	for _, in := range f.Inlined {
-		switch l, own := lineOf(in.Call); {
+	for _, frame := range f.Inlined {
+		l, own := irLine(f, frame.Call)
+		switch {
 		case own:
-			r.inlined[l] = append(r.inlined[l], in.Name)
-		case !slices.Contains(r.inlined[l], in.Name) && !slices.ContainsFunc(r.later[l], func(old lateInline) bool { return old.callee == in.Name }):
-			r.later[l] = append(r.later[l], lateInline{in.Name, f.Sym.Name})
+			index.inlined[l] = append(index.inlined[l], frame.Name)
+		case !index.isInlinedAt(l, frame.Name):
+			late := lateInline{callee: frame.Name, caller: f.Sym.Name}
+			index.inlinedLate[l] = append(index.inlinedLate[l], late)
 		}
 	}
 }
 
-// inline reports whether any of the calls that key stands for was inlined. For
+// isInlinedAt reports whether callee is already known to be inlined at l, early or late.
+func (index callIndex) isInlinedAt(l line, callee string) bool {
+	return slices.Contains(index.inlined[l], callee) ||
+		slices.ContainsFunc(index.inlinedLate[l], func(late lateInline) bool { return late.callee == callee })
+}
+
+// anyInlined reports whether any of the calls that key stands for was inlined. For
 // indirect ones, that is so if a function has been inlined that no call names.
-func (r remnants) inline(key callKey, written map[callKey]int) bool {
-	return slices.ContainsFunc(r.inlined[key.line], func(name string) bool {
-		return name == key.callee || key.callee == "" && written[callKey{key.line, ir.OpCall, name}] == 0
+// written counts the calls in the source.
+func (index callIndex) anyInlined(key callKey, written map[callKey]int) bool {
+	if key.callee != "" {
+		return slices.Contains(index.inlined[key.line], key.callee)
+	}
+	return slices.ContainsFunc(index.inlined[key.line], func(name string) bool {
+		return written[callKey{line: key.line, op: ir.OpCall, callee: name}] == 0
 	})
 }
 
+// irLine returns the line of a position in f, and whether that is in f's own source
+// and not in a function that f has inlined.
+func irLine(f *ir.Func, pos ir.Pos) (l line, own bool) {
+	site := f.Sites[pos.Site]
+	l = line{fn: f.Sym.Name, file: site.File, number: pos.Line}
+	if site.Frame < 0 {
+		return l, true
+	}
+	l.fn = f.Inlined[site.Frame].Name
+	return l, false
+}
+
+// lineOf returns the line that the IR has for a place in the source.
 func (e *explainer) lineOf(at lower.Site) line {
 	pos := e.fset.Position(at.Pos)
-	return line{at.In.Name, pos.Filename, int32(pos.Line)}
+	return line{fn: at.In.Name, file: pos.Filename, number: int32(pos.Line)}
 }
 
 func (e *explainer) keyOf(c lower.Call) callKey {
@@ -86,71 +118,16 @@ func (e *explainer) keyOf(c lower.Call) callKey {
 	return key
 }
 
-// noteRemnants notes what only the optimised functions show.
-func (e *explainer) noteRemnants() {
+// noteLateInlines notes the calls that are inlined only in some of their function's callers.
+func (e *explainer) noteLateInlines() {
 	for _, c := range e.calls {
 		l := e.lineOf(c.Site)
-		for _, late := range e.remnants.later[l] {
-			if c.Op != ir.OpCall || c.Sym.Name == late.callee {
-				e.note(lower.Site{Pos: c.Pos}, KindInline, "where %s is inlined in %s, %s is inlined here too", e.local(l.in), e.local(late.in), e.local(late.callee))
+		for _, late := range e.callIndex.inlinedLate[l] {
+			if c.Op == ir.OpCall && c.Sym.Name != late.callee {
+				continue // that is about another call on the line
 			}
+			e.note(lower.Site{Pos: c.Pos}, KindInline, "where %s is inlined in %s, %s is inlined here too",
+				e.local(l.fn), e.local(late.caller), e.local(late.callee))
 		}
 	}
-	e.noteRuntimeAllocations()
-}
-
-// noteRuntimeAllocations notes the memory that the runtime makes, which escape analysis has no say in.
-func (e *explainer) noteRuntimeAllocations() {
-	called := make(map[callKey]bool) // in any function
-	for key := range e.remnants.calls {
-		key.in = ""
-		called[key] = true
-	}
-	// Where there may be room in the frame, the object's own note tells it all.
-	told := make(map[token.Pos]bool)
-	for _, o := range e.order {
-		told[o.site.Pos] = told[o.site.Pos] || o.buffer
-	}
-	for cur := range e.syntax.Preorder((*ast.CallExpr)(nil), (*ast.CompositeLit)(nil)) {
-		x := cur.Node().(ast.Expr)
-		helpers, text := e.runtimeAllocation(x)
-		at := e.fset.Position(opening(x))
-		isCalled := func(h abi.Helper) bool {
-			return called[callKey{line{"", at.Filename, int32(at.Line)}, ir.OpCall, h.String()}]
-		}
-		if !told[opening(x)] && slices.ContainsFunc(helpers, isCalled) {
-			e.note(lower.Site{Pos: x.Pos()}, KindHeap, "%s", text)
-		}
-	}
-}
-
-// opening returns the position that lowering gives to a call or a composite literal.
-func opening(x ast.Expr) token.Pos {
-	if call, ok := x.(*ast.CallExpr); ok {
-		return call.Lparen
-	}
-	return x.(*ast.CompositeLit).Lbrace
-}
-
-// runtimeAllocation returns the functions that x may allocate with, and what to say if it does.
-func (e *explainer) runtimeAllocation(x ast.Expr) ([]abi.Helper, string) {
-	if call, ok := x.(*ast.CallExpr); ok {
-		id, _ := ast.Unparen(call.Fun).(*ast.Ident)
-		if builtin, _ := e.pkg.Info.Uses[id].(*types.Builtin); builtin == nil || id.Name != "make" && id.Name != "append" {
-			return nil, ""
-		} else if id.Name == "append" {
-			return []abi.Helper{abi.GrowSlice}, "append moves the elements to a larger array on the heap if there is no room"
-		}
-	}
-	switch _, isLiteral := x.(*ast.CompositeLit); e.pkg.Info.TypeOf(x).Underlying().(type) {
-	case *types.Map:
-		return []abi.Helper{abi.MakeMap, abi.MakeMapSmall}, "the runtime makes the map on the heap"
-	case *types.Chan:
-		return []abi.Helper{abi.MakeChan}, "the runtime makes the channel on the heap"
-	case *types.Slice, *types.Interface: // the constraint of a type parameter
-		if !isLiteral {
-			return []abi.Helper{abi.MakeSlice}, "the slice's array goes to the heap, as its size is not a small constant"
-		}
-	}
-	return nil, ""
 }

@@ -12,35 +12,52 @@ import (
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
+// noteClosures notes of each closure what it captures, and where its funcval lives.
 func (e *explainer) noteClosures() {
 	for _, c := range e.closures {
-		isOperands := c.What == "the call's operands"
-		if isOperands && len(c.Captures) == 0 {
-			continue
-		}
-		name := fmt.Sprintf("%s (%s)", describe(c.What), e.local(c.Func.Name))
-		funcval := e.objects[objectKey{c.Site, c.What}]
-		var n *Note
-		switch {
-		case len(c.Captures) == 0:
-			n = e.note(c.Site, KindClosure, "%s captures nothing, so it has one static funcval", name)
-		case funcval.place() == diagram.Registers:
-			n = e.note(c.Site, KindClosure, "%s needs no funcval: it is inlined, or never called", name)
-		default:
-			n = e.note(c.Site, KindClosure, "%s has a funcval of %s, which %s", name, bytes(funcval.Size), verb(funcval.place()))
-		}
-		n.Closure = &Closure{Func: c.Func.Name}
-		var rows [][]string
-		for _, field := range c.Captures {
-			n.Closure.Captures = append(n.Closure.Captures, Capture{field.Offset, field.Name, field.Type.String(), field.ByRef})
-			rows = append(rows, []string{fmt.Sprint("+", field.Offset), field.Name, e.typeName(field.Type), howCaptured(field)})
-			e.noteLoopVariable(c, field)
-		}
-		if n.Details = table(rows); !isOperands {
-			n.diagram = e.drawClosure(c, funcval)
-		}
-		e.claim(n, funcval)
+		e.noteClosure(c)
 	}
+}
+
+func (e *explainer) noteClosure(c lower.Closure) {
+	isOperands := c.What == nameCallOperands
+	if isOperands && len(c.Captures) == 0 {
+		return
+	}
+	name := fmt.Sprintf("%s (%s)", describeObject(c.What), e.local(c.Func.Name))
+	funcval := e.funcvalOf(c)
+	var n *Note
+	switch {
+	case len(c.Captures) == 0:
+		n = e.note(c.Site, KindClosure, "%s captures nothing, so it has one static funcval", name)
+	case funcval.place() == diagram.Registers:
+		n = e.note(c.Site, KindClosure, "%s needs no funcval: it is inlined, or never called", name)
+	default:
+		n = e.note(c.Site, KindClosure, "%s has a funcval of %s, which %s", name, byteCount(funcval.Size), placePhrase(funcval.place()))
+	}
+
+	n.Closure = &Closure{Func: c.Func.Name}
+	var rows [][]string
+	for _, field := range c.Captures {
+		n.Closure.Captures = append(n.Closure.Captures, Capture{
+			Offset: field.Offset,
+			Name:   field.Name,
+			Type:   field.Type.String(),
+			ByRef:  field.ByRef,
+		})
+		rows = append(rows, []string{fmt.Sprint("+", field.Offset), field.Name, e.typeName(field.Type), howCaptured(field)})
+		e.noteLoopVariable(c, field)
+	}
+	n.Details = table(rows)
+	if !isOperands {
+		n.diagram = e.drawClosure(c, funcval)
+	}
+	e.attachObject(n, funcval)
+}
+
+// funcvalOf returns the object that holds the captures of c, or nil if there is none.
+func (e *explainer) funcvalOf(c lower.Closure) *allocation {
+	return e.objects[objectKey{c.Site, c.What}]
 }
 
 func howCaptured(c lower.Capture) string {
@@ -52,16 +69,19 @@ func howCaptured(c lower.Capture) string {
 	case c.Use.Addressed:
 		return "by reference: its address is taken"
 	case c.Type.Size() > capture.MaxCopied:
-		return "by reference: it is larger than " + bytes(capture.MaxCopied)
+		return "by reference: it is larger than " + byteCount(capture.MaxCopied)
 	}
 	return "by reference"
 }
 
+// drawClosure shows a func value, its funcval and the variables that that points to.
+// It returns nil if the funcval has been optimised away.
 func (e *explainer) drawClosure(c lower.Closure, funcval *allocation) *diagram.Diagram {
 	d := new(diagram.Diagram)
 	place := diagram.Static
 	if len(c.Captures) > 0 {
-		if place = funcval.place(); place == diagram.Registers {
+		place = funcval.place()
+		if place == diagram.Registers {
 			return nil
 		}
 	}
@@ -70,7 +90,8 @@ func (e *explainer) drawClosure(c lower.Closure, funcval *allocation) *diagram.D
 	word.Arrow(record, "")
 	record.Row("+0", "code", e.local(c.Func.Name))
 	for _, field := range c.Captures {
-		offset, typ := fmt.Sprint("+", field.Offset), e.typeName(field.Type)
+		offset := fmt.Sprint("+", field.Offset)
+		typ := e.typeName(field.Type)
 		if !field.ByRef {
 			record.Row(offset, field.Name, typ+", a copy")
 			continue
@@ -92,32 +113,41 @@ func (e *explainer) placeOf(c lower.Closure, field lower.Capture) diagram.Place 
 	return diagram.Anywhere
 }
 
-// noteLoopVariable says whether the closures that a loop makes share a variable of the loop's clause.
+// noteLoopVariable says whether the closures that a loop makes share a variable of the
+// loop's clause, if field captures such a variable.
 func (e *explainer) noteLoopVariable(c lower.Closure, field lower.Capture) {
-	if field.Var == nil || c.What == "the body of the loop" {
+	if field.Var == nil || c.What == nameLoopBody {
 		return
 	}
-	for cur := range e.enclosing(c.Pos).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+	loop := e.loopOf(field.Var, c.Pos)
+	if loop == nil {
+		return
+	}
+	declaredByLoop := loop.Pos() <= field.Var.Pos()
+	perIteration := declaredByLoop && (c.PerIteration || e.rangesOverFunc(loop))
+	if perIteration || !field.ByRef {
+		n := e.note(c.Site, KindLoop, "each iteration's closure has its own %s", field.Name)
+		n.diagram = e.drawLoop(c, field, false)
+		return
+	}
+	reason := "it is declared outside the loop"
+	if declaredByLoop {
+		reason = "this file is older than Go 1.22"
+	}
+	n := e.note(c.Site, KindLoop, "the closures of all iterations share one %s, as %s", field.Name, reason)
+	n.Details = []string{"each sees its latest value, not the one it had when the closure was made"}
+	n.diagram = e.drawLoop(c, field, true)
+}
+
+// loopOf returns the innermost loop that has pos in its body and sets v in its clause, or nil.
+func (e *explainer) loopOf(v *types.Var, pos token.Pos) ast.Node {
+	for cur := range e.enclosing(pos).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
 		loop := cur.Node()
-		if !slices.Contains(e.clauseVariables(loop), field.Var) || !inLoopBody(loop, c.Pos) {
-			continue
+		if slices.Contains(e.clauseVariables(loop), v) && inLoopBody(loop, pos) {
+			return loop
 		}
-		declares := loop.Pos() <= field.Var.Pos()
-		var n *Note
-		switch {
-		case declares && (c.PerIteration || e.rangesOverFunc(loop)) || !field.ByRef:
-			n = e.note(c.Site, KindLoop, "each iteration's closure has its own %s", field.Name)
-			n.diagram = e.drawLoop(c, field, false)
-			return
-		case declares:
-			n = e.note(c.Site, KindLoop, "the closures of all iterations share one %s, as this file is older than Go 1.22", field.Name)
-		default:
-			n = e.note(c.Site, KindLoop, "the closures of all iterations share one %s, as it is declared outside the loop", field.Name)
-		}
-		n.Details = []string{"each sees its latest value, not the one it had when the closure was made"}
-		n.diagram = e.drawLoop(c, field, true)
-		return
 	}
+	return nil
 }
 
 func inLoopBody(loop ast.Node, pos token.Pos) bool {
@@ -129,10 +159,11 @@ func inLoopBody(loop ast.Node, pos token.Pos) bool {
 
 func (e *explainer) rangesOverFunc(loop ast.Node) bool {
 	r, ok := loop.(*ast.RangeStmt)
-	if ok {
-		_, ok = e.pkg.Info.TypeOf(r.X).Underlying().(*types.Signature)
+	if !ok {
+		return false
 	}
-	return ok
+	_, isFunc := e.pkg.Info.TypeOf(r.X).Underlying().(*types.Signature)
+	return isFunc
 }
 
 // clauseVariables returns what a loop's clause declares or assigns.
@@ -164,7 +195,7 @@ func (e *explainer) drawLoop(c lower.Closure, field lower.Capture, shared bool) 
 	d := new(diagram.Diagram)
 	var variable *diagram.Box
 	for _, title := range []string{"first closure", "second closure"} {
-		record := d.Box(title, e.objects[objectKey{c.Site, c.What}].place())
+		record := d.Box(title, e.funcvalOf(c).place())
 		if !field.ByRef {
 			record.Row(fmt.Sprint("+", field.Offset), field.Name, "a copy")
 			continue

@@ -1,10 +1,21 @@
 // Package explain compiles a package without running it, and notes beside the
-// source what the compiler decided.
+// source what the compiler decided. For
 //
-// It decides nothing itself, but for one warning. Lowering reports closures,
-// calls, conversions and assertions as it meets them, and escape analysis reports
-// each function as it is after inlining. Once all is compiled the two are joined:
-// a closure with the fate of its funcval, a call with what is left of it.
+//	func counter() func() int {
+//		n := 0
+//		return func() int { n++; return n }
+//	}
+//
+// it notes that the closure captures n by reference, and that both go to the heap
+// because the closure is returned.
+//
+// It decides nothing itself, so its notes cannot disagree with the code. The one
+// exception is the warning about nil errors, which has an analysis of its own.
+//
+// It works in two phases. First it observes a compile: lowering reports closures, calls,
+// conversions and assertions as it meets them, and escape analysis reports each
+// function as it is after inlining. Then the two are joined: a closure with the place of
+// its funcval, a call in the source with what the optimised code has on that line.
 package explain
 
 import (
@@ -13,7 +24,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,12 +32,10 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
-	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -37,89 +45,113 @@ type Options struct {
 	IR, Asm string // a function to list, with or without its package
 }
 
+// An explainer gathers the compiler's reports about one package, and makes notes of them.
 type explainer struct {
-	dir    string // the current one, if it is known
+	dir    string // the current directory, if it is known
 	fset   *token.FileSet
 	pkg    *load.Package
-	syntax inspector.Cursor
+	syntax inspector.Cursor // the root of the package's files
 	files  map[*token.File]*File
 
+	// What lowering has reported.
 	closures   []lower.Closure
 	calls      []lower.Call
 	boxings    []lower.Boxing
 	assertions []lower.Assertion
+	parents    map[*ir.Symbol]*ir.Symbol // the function that each closure is in
 
-	parents  map[*ir.Symbol]*ir.Symbol // of closures
-	objects  map[objectKey]*allocation
-	order    []*allocation // as first seen
-	remnants remnants
+	// What escape analysis has reported.
+	objects    map[objectKey]*allocation
+	objectList []*allocation // the same, in the order first seen
+	callIndex  callIndex
 }
 
 // Program explains the root package of prog, which was loaded from the operating
 // system's files with the settings of compiler.
 func Program(ctx context.Context, prog *load.Program, compiler *engine.Compiler, opts Options) (*Report, error) {
 	e := &explainer{
-		fset: prog.Fset, pkg: prog.Root, syntax: inspector.New(prog.Root.Files).Root(),
-		files: make(map[*token.File]*File), parents: make(map[*ir.Symbol]*ir.Symbol),
-		objects: make(map[objectKey]*allocation), remnants: newRemnants(),
+		fset:      prog.Fset,
+		pkg:       prog.Root,
+		syntax:    inspector.New(prog.Root.Files).Root(),
+		files:     make(map[*token.File]*File),
+		parents:   make(map[*ir.Symbol]*ir.Symbol),
+		objects:   make(map[objectKey]*allocation),
+		callIndex: newCallIndex(),
 	}
 	e.dir, _ = os.Getwd()
 	report := &Report{Package: prog.Root.Path}
 	for _, syntax := range prog.Root.Files {
-		file, err := e.read(syntax)
+		file, err := e.readFile(syntax)
 		if err != nil {
 			return nil, err
 		}
 		report.Files = append(report.Files, file)
 	}
+
 	lister := &lister{pkg: prog.Root.Path, wantIR: opts.IR, wantAsm: opts.Asm}
 	cfg := compiler.CompileConfig()
 	cfg.Observer = e.observer()
 	lister.attach(&cfg.Observer)
 	result, err := compile.Explain(ctx, prog, cfg)
-	if err == nil {
-		report.Listings, err = lister.listings(compiler, result)
+	if err != nil {
+		return nil, err
 	}
+	report.Listings, err = lister.listings(compiler, result)
 	if err != nil {
 		return nil, err
 	}
 
 	e.noteClosures()
 	e.noteConversions()
-	e.noteObjects() // those that the notes above have not claimed
+	e.noteObjects() // those that the notes above do not cover
 	e.noteAssertions()
 	e.noteCalls()
-	e.noteRemnants()
+	e.noteLateInlines()
+	e.noteRuntimeAllocations()
 	e.noteNilErrors()
 	for _, file := range report.Files {
-		file.tidy(opts.Kinds)
+		file.sortNotes(opts.Kinds)
 	}
 	return report, nil
 }
 
-func (e *explainer) read(syntax *ast.File) (*File, error) {
+// readFile returns a File with the source of syntax, and as yet no notes.
+func (e *explainer) readFile(syntax *ast.File) (*File, error) {
 	tf := e.fset.File(syntax.FileStart)
-	text, err := os.ReadFile(tf.Name())
+	data, err := os.ReadFile(tf.Name())
 	if err != nil {
 		return nil, err
-	} else if len(text) != tf.Size() {
+	}
+	if len(data) != tf.Size() {
 		return nil, fmt.Errorf("%s has changed since it was parsed", tf.Name())
 	}
-	source := strings.TrimSuffix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
-	file := &File{Name: e.relative(tf.Name()), Notes: []*Note{}, lines: strings.Split(source, "\n")}
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	text = strings.TrimSuffix(text, "\n")
+	file := &File{
+		Name:  e.relative(tf.Name()),
+		Notes: []*Note{}, // not null in JSON
+		lines: strings.Split(text, "\n"),
+	}
 	for _, decl := range syntax.Decls {
-		start := decl.Pos()
-		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
-			start = fn.Doc.Pos()
-		} else if gen, ok := decl.(*ast.GenDecl); ok && gen.Doc != nil {
-			start = gen.Doc.Pos()
-		}
-		file.decls = append(file.decls, tf.PositionFor(start, false).Line)
+		start := tf.PositionFor(startWithDoc(decl), false)
+		file.decls = append(file.decls, start.Line)
 	}
 	e.files[tf] = file
 	return file, nil
 }
 
+// startWithDoc returns where a declaration starts, its comment included.
+func startWithDoc(decl ast.Decl) token.Pos {
+	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Doc != nil {
+		return fn.Doc.Pos()
+	}
+	if gen, ok := decl.(*ast.GenDecl); ok && gen.Doc != nil {
+		return gen.Doc.Pos()
+	}
+	return decl.Pos()
+}
+
+// observer returns the hooks through which the compiler reports to e.
 func (e *explainer) observer() (o compile.Observer) {
 	o.Closure = func(c lower.Closure) {
 		e.parents[c.Func] = c.In
@@ -130,7 +162,7 @@ func (e *explainer) observer() (o compile.Observer) {
 	o.Assertion = func(a lower.Assertion) { keep(e, &e.assertions, a, a.Site) }
 	o.Analysed = func(f *ir.Func, r escape.Result) {
 		e.addFates(f, r)
-		e.remnants.add(f)
+		e.callIndex.add(f)
 	}
 	return o
 }
@@ -159,8 +191,10 @@ func (e *explainer) note(at lower.Site, kind Kind, format string, args ...any) *
 	n := &Note{Line: pos.Line, Column: pos.Column, Kind: kind, Text: fmt.Sprintf(format, args...)}
 	if at.In != nil {
 		n.Func = at.In.Name
+		// Each instance of generic code has its own notes, so say which this is.
 		if open := strings.Index(n.Func, "["); open >= 0 {
-			n.Text = "for " + e.local(n.Func[open:strings.LastIndex(n.Func, "]")+1]) + ", " + n.Text
+			typeArgs := n.Func[open : strings.LastIndex(n.Func, "]")+1]
+			n.Text = "for " + e.local(typeArgs) + ", " + n.Text
 		}
 	}
 	file := e.fileOf(at.Pos)
@@ -168,53 +202,28 @@ func (e *explainer) note(at lower.Site, kind Kind, format string, args ...any) *
 	return n
 }
 
-// tidy sorts the notes, and drops those of other kinds and those that repeat.
-func (f *File) tidy(kinds []Kind) {
-	f.Notes = slices.DeleteFunc(f.Notes, func(n *Note) bool { return kinds != nil && !slices.Contains(kinds, n.Kind) })
-	compare := func(a, b *Note) int {
-		return cmp.Or(a.Line-b.Line, a.Column-b.Column, slices.Index(Kinds, a.Kind)-slices.Index(Kinds, b.Kind),
-			cmp.Compare(a.Func, b.Func), cmp.Compare(a.Text, b.Text), slices.Compare(a.Details, b.Details))
+// sortNotes sorts the notes, and drops those of other kinds and those that repeat.
+func (f *File) sortNotes(kinds []Kind) {
+	if kinds != nil {
+		f.Notes = slices.DeleteFunc(f.Notes, func(n *Note) bool { return !slices.Contains(kinds, n.Kind) })
 	}
-	slices.SortFunc(f.Notes, compare)
-	f.Notes = slices.CompactFunc(f.Notes, func(a, b *Note) bool { return compare(a, b) == 0 })
+	slices.SortFunc(f.Notes, compareNotes)
+	f.Notes = slices.CompactFunc(f.Notes, func(a, b *Note) bool { return compareNotes(a, b) == 0 })
+}
+
+func compareNotes(a, b *Note) int {
+	return cmp.Or(
+		a.Line-b.Line,
+		a.Column-b.Column,
+		slices.Index(Kinds, a.Kind)-slices.Index(Kinds, b.Kind),
+		cmp.Compare(a.Func, b.Func),
+		cmp.Compare(a.Text, b.Text),
+		slices.Compare(a.Details, b.Details),
+	)
 }
 
 // enclosing returns the innermost node at pos.
 func (e *explainer) enclosing(pos token.Pos) inspector.Cursor {
 	c, _ := e.syntax.FindByPos(pos, pos+1)
 	return c
-}
-
-// local drops the package's own name from those of its functions and types.
-func (e *explainer) local(name string) string {
-	var s strings.Builder
-	for name != "" {
-		end := strings.IndexAny(name, " *[](){},;&") + 1
-		if end == 0 {
-			end = len(name)
-		}
-		word, ok := strings.CutPrefix(name[:end], object.Prefix(e.pkg.Path)+".")
-		if !ok {
-			word = strings.TrimPrefix(word, e.pkg.Types.Name()+".")
-		}
-		s.WriteString(word)
-		name = name[end:]
-	}
-	return strings.ReplaceAll(s.String(), "interface {}", "any")
-}
-
-func (e *explainer) typeName(t *concrete.Type) string { return shorten(e.local(t.String()), 48) }
-
-func source(x ast.Expr) string {
-	if _, ok := ast.Unparen(x).(*ast.FuncLit); ok {
-		return "the func literal"
-	}
-	return shorten(types.ExprString(x), 28)
-}
-
-func bytes(n int64) string {
-	if n == 1 {
-		return "1 byte"
-	}
-	return fmt.Sprint(n, " bytes")
 }

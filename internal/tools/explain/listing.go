@@ -18,7 +18,7 @@ import (
 	"github.com/graftgo/graft/internal/tools/disasm"
 )
 
-// A lister keeps the IR of one function, and the code of one.
+// A lister keeps the IR and the machine code that Options.IR and Options.Asm ask for.
 type lister struct {
 	pkg             string
 	wantIR, wantAsm string
@@ -30,6 +30,7 @@ type lister struct {
 	code *emit.Func
 }
 
+// matches reports whether the user, who may leave the package out, means name by want.
 func (l *lister) matches(want, name string) bool {
 	return name == want || name == object.Prefix(l.pkg)+"."+want
 }
@@ -39,9 +40,11 @@ func (l *lister) attach(o *compile.Observer) {
 	analysed := o.Analysed
 	o.Analysed = func(f *ir.Func, r escape.Result) {
 		analysed(f, r)
-		// This is as far as a function gets if all its calls are inlined.
-		if l.names = append(l.names, f.Sym.Name); l.matches(l.wantIR, f.Sym.Name) {
-			l.ir = Listing{f.Sym.Name, "IR", f.String()}
+		l.names = append(l.names, f.Sym.Name)
+		// A function that is inlined in all its callers gets no further than this.
+		// For any other, the final IR replaces this text.
+		if l.matches(l.wantIR, f.Sym.Name) {
+			l.ir = Listing{Func: f.Sym.Name, Form: "IR", Text: f.String()}
 		}
 	}
 	o.Compiled = func(code *regalloc.Code, fn *emit.Func) {
@@ -54,6 +57,7 @@ func (l *lister) attach(o *compile.Observer) {
 	}
 }
 
+// listings returns what was asked for, once the compile is over.
 func (l *lister) listings(compiler *engine.Compiler, result compile.Result) (all []Listing, err error) {
 	for _, want := range []string{l.wantIR, l.wantAsm} {
 		if want != "" && !slices.ContainsFunc(l.names, func(name string) bool { return l.matches(want, name) }) {
@@ -63,45 +67,55 @@ func (l *lister) listings(compiler *engine.Compiler, result compile.Result) (all
 	if l.wantIR != "" {
 		all = append(all, l.ir)
 	}
-	if l.wantAsm == "" {
-		return all, nil
+	if l.wantAsm != "" {
+		text, err := l.disassemble(compiler, result)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Listing{Func: l.code.Sym.Name, Form: "machine code", Text: text})
 	}
+	return all, nil
+}
+
+// disassemble lists the machine code of the wanted function.
+func (l *lister) disassemble(compiler *engine.Compiler, result compile.Result) (string, error) {
 	// The object shares the text that the observer has seen.
 	i := slices.IndexFunc(result.Object.Funcs, func(f object.Func) bool {
 		return l.code != nil && unsafe.SliceData(f.Text) == unsafe.SliceData(l.code.Text)
 	})
 	if i < 0 {
-		return nil, fmt.Errorf("%s has no code of its own: it is inlined wherever it is called", l.wantAsm)
+		return "", fmt.Errorf("%s has no code of its own: it is inlined wherever it is called", l.wantAsm)
 	}
 	fn := &result.Object.Funcs[i]
 
 	// The disassembler reads the runtime's tables, so the code must be linked.
 	linked, err := compiler.Inspect(result)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	data := make(map[uintptr]string)
+	// The relocations give names to the addresses in the code.
+	symbols := make(map[uintptr]string)
 	for i, r := range l.code.Relocs {
 		name := r.Sym.Name
 		if r.Addend != 0 {
 			name += fmt.Sprintf("%+d", r.Addend)
 		}
-		data[linked.Addr(fn.Relocs[i].Symbol)+uintptr(r.Addend)] = name
+		symbols[linked.Addr(fn.Relocs[i].Symbol)+uintptr(r.Addend)] = name
 	}
 	code, err := disasm.List(linked.Addr(fn.Symbol), func(addr uintptr) string {
-		if name, ok := data[addr]; ok || addr%abi.PtrSize != 0 {
+		if name, ok := symbols[addr]; ok || addr%abi.PtrSize != 0 {
 			return name
 		}
 		// The linker leaves an address that is out of reach in a word nearby.
-		if far, ok := data[*(*uintptr)(goabi.Pointer(addr))]; ok {
+		if far, ok := symbols[*(*uintptr)(goabi.Pointer(addr))]; ok {
 			return "$" + far
 		}
 		return ""
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return append(all, Listing{l.code.Sym.Name, "machine code", code.String()}), nil
+	return code.String(), nil
 }
 
 // notFound offers the package's functions, those with a like name if there are any.
@@ -110,7 +124,8 @@ func (l *lister) notFound(want string) error {
 	base := strings.ToLower(want[strings.LastIndexByte(want, '.')+1:])
 	for _, name := range l.names {
 		if name, ok := strings.CutPrefix(name, object.Prefix(l.pkg)+"."); ok {
-			if own = append(own, name); strings.Contains(strings.ToLower(name), base) {
+			own = append(own, name)
+			if strings.Contains(strings.ToLower(name), base) {
 				alike = append(alike, name)
 			}
 		}
@@ -119,5 +134,6 @@ func (l *lister) notFound(want string) error {
 		alike = own
 	}
 	slices.Sort(alike)
-	return fmt.Errorf("no function %s is compiled; the package has: %s", want, shorten(strings.Join(alike, " "), 400))
+	const maxLength = 400
+	return fmt.Errorf("no function %s is compiled; the package has: %s", want, shorten(strings.Join(alike, " "), maxLength))
 }

@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"strings"
-
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
@@ -51,7 +49,7 @@ var Kinds = []Kind{KindWarning, KindLoop, KindClosure, KindHeap, KindStack, Kind
 type Note struct {
 	Line, Column int
 	Kind         Kind
-	Func         string `json:",omitempty"` // that it is in; generic code has notes for each instance
+	Func         string `json:",omitempty"` // the function that it is in; generic code has notes for each instance
 	Text         string
 	Details      []string `json:",omitempty"`
 
@@ -86,7 +84,7 @@ type Object struct {
 type Fate struct {
 	Func  string
 	Place diagram.Place // Registers also stands for an object that is optimised away
-	Why   []Step        `json:",omitempty"` // it is on the heap
+	Why   []Step        `json:",omitempty"` // the reasons, if it is on the heap
 }
 
 // A Step is a link in the chain that takes an address to the heap.
@@ -102,21 +100,4 @@ type Argument struct {
 	Size         int64
 	Registers    []string `json:",omitempty"` // none if it goes on the stack
 	Offset       int64    `json:",omitempty"` // among the stack arguments
-}
-
-// table lines up rows of cells, for a note's details.
-func table(rows [][]string) []string {
-	var b diagram.Box
-	for _, cells := range rows {
-		b.Row(cells...)
-	}
-	return b.Lines()
-}
-
-// shorten makes source fit in a line of a note.
-func shorten(text string, n int) string {
-	if runes := []rune(strings.Join(strings.Fields(text), " ")); len(runes) > n {
-		return string(runes[:n-1]) + "…"
-	}
-	return text
 }

@@ -15,24 +15,36 @@ func (r *Report) WriteText(w io.Writer) error {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintln(out, file.Name)
-		digits, notes := len(fmt.Sprint(len(file.lines))), file.Notes
-		for n, line := range file.lines {
-			text := expandTabs(line)
-			fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%*d │ %s", digits, n+1, text), " "))
-			margin := fmt.Sprintf("%*s │ %*s", digits, "", len(text)-len(strings.TrimLeft(text, " ")), "")
-			for ; len(notes) > 0 && notes[0].Line == n+1; notes = notes[1:] {
-				fmt.Fprintf(out, "%s▸ %s: %s\n", margin, notes[0].Kind, notes[0].Text)
-				for _, detail := range notes[0].Details {
-					fmt.Fprintf(out, "%s    %s\n", margin, detail)
-				}
-			}
-		}
+		file.writeText(out)
 	}
 	for _, l := range r.Listings {
 		fmt.Fprintf(out, "\n%s of %s\n\n%s", l.Form, l.Func, l.Text)
 	}
 	return out.Flush()
+}
+
+// writeText writes the numbered lines of f. A note is indented as its line is.
+func (f *File) writeText(out *bufio.Writer) {
+	fmt.Fprintln(out, f.Name)
+	digits := len(fmt.Sprint(len(f.lines)))
+	notes := f.Notes
+	for i, line := range f.lines {
+		number := i + 1
+		text := expandTabs(line)
+		numbered := fmt.Sprintf("%*d │ %s", digits, number, text)
+		fmt.Fprintln(out, strings.TrimRight(numbered, " "))
+
+		indent := len(text) - len(strings.TrimLeft(text, " "))
+		margin := fmt.Sprintf("%*s │ %*s", digits, "", indent, "")
+		for len(notes) > 0 && notes[0].Line == number {
+			n := notes[0]
+			notes = notes[1:]
+			fmt.Fprintf(out, "%s▸ %s: %s\n", margin, n.Kind, n.Text)
+			for _, detail := range n.Details {
+				fmt.Fprintf(out, "%s    %s\n", margin, detail)
+			}
+		}
+	}
 }
 
 // WriteJSON writes the report without the source.

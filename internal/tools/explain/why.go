@@ -10,116 +10,133 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A story tells the values that carry an address to the heap as steps in the source:
+// An escapePath turns the values that carry an address to the heap into steps in the source:
 //
 //	v2 = closure f.func1, v1      line 4: &n is captured by the func literal
 //	return v2                     line 4: the func literal is returned
 //
-// Phis, loads and the compiler's temporaries have no counterpart there.
-type story struct {
+// Phis, loads and the compiler's temporaries have no counterpart there, and add no step.
+type escapePath struct {
 	*explainer
 	f        *ir.Func
 	steps    []Step
-	carriers []string // what holds the address, the outermost last
+	carriers []string // the address, and then what holds it, the outermost last
 }
 
 // why returns the reasons that the object which v makes is on the heap.
 func (e *explainer) why(f *ir.Func, r escape.Result, v *ir.Value) []Step {
-	s := &story{explainer: e, f: f}
+	p := &escapePath{explainer: e, f: f}
 	// One object may escape only because it is in another.
-	for told := []*ir.Value{}; v != nil && !slices.Contains(told, v); {
-		told = append(told, v)
-		v = s.tell(r, v)
+	var seen []*ir.Value
+	for v != nil && !slices.Contains(seen, v) {
+		seen = append(seen, v)
+		v = p.addObject(r, v)
 	}
-	return s.steps
+	return p.steps
 }
 
-// tell adds the steps for one object, and returns the next to account for, if any.
-func (s *story) tell(r escape.Result, object *ir.Value) (next *ir.Value) {
-	s.carriers = []string{s.name(object)}
-	if o := s.f.Objects[object.Index]; o.Placement == ir.Declared && !isMadeUp(o.Name) && len(s.steps) == 0 {
-		s.carriers[0] = "&" + o.Name
+// addObject adds the steps for one object, and returns the next to account for, if any.
+func (p *escapePath) addObject(r escape.Result, object *ir.Value) (next *ir.Value) {
+	p.carriers = []string{p.name(object)}
+	o := p.f.Objects[object.Index]
+	isVariable := o.Placement == ir.Declared && !isGenerated(o.Name)
+	if isVariable && len(p.steps) == 0 {
+		p.carriers[0] = "&" + o.Name
 	}
 	values, cause := r.Why(object)
 	for i, v := range values {
 		last := i == len(values)-1 && cause == escape.Stored
-		if last && (v.Op == ir.OpAlloc || v.Op.Allocates() && i > 0 && v == values[i-1]) {
+		// The path may end in another object that holds the address and is on the heap.
+		isHolder := v.Op == ir.OpAlloc || v.Op.Allocates() && i > 0 && v == values[i-1]
+		if last && isHolder {
 			return v
 		}
-		s.step(v, last)
+		p.step(v, last)
 	}
 	switch cause {
 	case escape.TooLarge:
-		s.say(object, "%s is too large for the frame", s.name(object))
+		p.addStep(object, "%s is too large for the frame", p.name(object))
 	case escape.TooComplex:
-		s.say(object, "%s is made in a loop of a function that is too complex to analyse", s.name(object))
+		p.addStep(object, "%s is made in a loop of a function that is too complex to analyse", p.name(object))
 	case escape.OutlivesIt:
-		s.say(object, "%s is kept after the iteration of the loop that makes it", s.subject())
+		p.addStep(object, "%s is kept after the iteration of the loop that makes it", p.subject())
 	}
 	return nil
 }
 
-func (s *story) subject() string { return s.carriers[len(s.carriers)-1] }
+// subject returns what the next step is about.
+func (p *escapePath) subject() string { return p.carriers[len(p.carriers)-1] }
 
-func (s *story) name(object *ir.Value) string {
-	name := s.f.Objects[object.Index].Name
+// name returns what a step calls the object that a value makes.
+func (p *escapePath) name(object *ir.Value) string {
+	name := p.f.Objects[object.Index].Name
 	if strings.HasSuffix(name, " in an interface") {
 		return "the interface"
 	}
-	return describe(s.local(name))
+	return describeObject(p.local(name))
 }
 
-func (s *story) say(at *ir.Value, format string, args ...any) {
-	step := Step{s.relative(s.f.Sites[at.Pos.Site].File), int(at.Pos.Line), fmt.Sprintf(format, args...)}
-	if !slices.Contains(s.steps, step) {
-		s.steps = append(s.steps, step)
+// addStep adds a step at the line of a value, unless it has been said already.
+func (p *escapePath) addStep(at *ir.Value, format string, args ...any) {
+	step := Step{
+		File: p.relative(p.f.Sites[at.Pos.Site].File),
+		Line: int(at.Pos.Line),
+		Text: fmt.Sprintf(format, args...),
+	}
+	if !slices.Contains(p.steps, step) {
+		p.steps = append(p.steps, step)
 	}
 }
 
-// step tells what v does with the address. If it is the last, it loses sight of it.
-func (s *story) step(v *ir.Value, last bool) {
-	if (v.Op == ir.OpLoad || v.Op == ir.OpMove) && len(s.carriers) > 1 {
-		s.carriers = s.carriers[:len(s.carriers)-1]
+// step describes what v does with the address. If v is the last, escape analysis loses
+// sight of the address there.
+func (p *escapePath) step(v *ir.Value, last bool) {
+	// Reading from a carrier takes out what it holds.
+	if (v.Op == ir.OpLoad || v.Op == ir.OpMove) && len(p.carriers) > 1 {
+		p.carriers = p.carriers[:len(p.carriers)-1]
 	}
-	subject := s.subject()
+	subject := p.subject()
 	switch {
 	case v.Op == ir.OpClosure && last:
-		s.say(v, "%s is captured by %s, whose body lets it escape", subject, s.name(v))
+		p.addStep(v, "%s is captured by %s, whose body lets it escape", subject, p.name(v))
 	case v.Op == ir.OpClosure:
-		s.say(v, "%s is captured by %s", subject, s.name(v))
-		s.carriers = append(s.carriers, s.name(v))
+		p.addStep(v, "%s is captured by %s", subject, p.name(v))
+		p.carriers = append(p.carriers, p.name(v))
 	case v.Op == ir.OpBox:
-		s.say(v, "%s is put in an interface", subject)
-		s.carriers = append(s.carriers, s.name(v))
+		p.addStep(v, "%s is put in an interface", subject)
+		p.carriers = append(p.carriers, p.name(v))
 	case v.Op == ir.OpReturn:
-		s.say(v, "%s is returned from %s", subject, s.local(s.f.Sym.Name))
+		p.addStep(v, "%s is returned from %s", subject, p.local(p.f.Sym.Name))
 	case v.Op == ir.OpEscape:
-		s.say(v, "%s is %s", subject, handedOver(v))
+		p.addStep(v, "%s is %s", subject, runtimeUse(v))
 	case v.Op == ir.OpCall && !last && strings.HasPrefix(v.Sym.Name, "runtime."):
 		// A concatenation or a conversion, which goes on with the same bytes.
 	case v.Op.IsCall():
-		s.say(v, "%s is passed to %s", subject, s.callee(v, last))
+		p.addStep(v, "%s is passed to %s", subject, p.callee(v, last))
 	case v.Op.Writes() && v.Op != ir.OpAtomicLoad:
-		s.store(v, last)
+		p.store(v, last)
 	}
 }
 
-func (s *story) store(v *ir.Value, last bool) {
-	subject, into := s.subject(), escape.Origin(v.Args[0])
+// store is step for a value that writes the address to memory.
+func (p *escapePath) store(v *ir.Value, last bool) {
+	subject := p.subject()
+	into := escape.Origin(v.Args[0])
 	switch {
-	case into.Op == ir.OpAlloc && !isMadeUp(s.f.Objects[into.Index].Name):
-		s.say(v, "%s is stored in %s", subject, s.name(into))
-		s.carriers = append(s.carriers, s.name(into))
+	case into.Op == ir.OpAlloc && !isGenerated(p.f.Objects[into.Index].Name):
+		p.addStep(v, "%s is stored in %s", subject, p.name(into))
+		p.carriers = append(p.carriers, p.name(into))
 	case !last:
-		s.carriers = append(s.carriers, subject)
+		// A temporary holds it, and goes by the same name.
+		p.carriers = append(p.carriers, subject)
 	case into.Op == ir.OpAddr:
-		s.say(v, "%s is stored in the package-level variable %s", subject, s.local(into.Sym.Name))
+		p.addStep(v, "%s is stored in the package-level variable %s", subject, p.local(into.Sym.Name))
 	case madeBy(into, abi.GrowSlice.String()):
-		s.say(v, "%s is appended to a slice", subject)
+		p.addStep(v, "%s is appended to a slice", subject)
 	case madeBy(into, abi.MapAssign.String()):
-		s.say(v, "%s is stored in a map", subject)
+		p.addStep(v, "%s is stored in a map", subject)
 	default:
-		s.say(v, "%s is stored through a pointer or in a slice, which may lead to the heap", subject)
+		p.addStep(v, "%s is stored through a pointer or in a slice, which may lead to the heap", subject)
 	}
 }
 
@@ -132,7 +149,7 @@ func madeBy(v *ir.Value, prefix string) bool {
 }
 
 // callee names what a call is of, and what that does with the address.
-func (s *story) callee(call *ir.Value, last bool) string {
+func (p *escapePath) callee(call *ir.Value, last bool) string {
 	fn := call.Sym
 	if call.Op == ir.OpCallClosure && call.Args[0].Op == ir.OpClosure {
 		fn = call.Args[0].Sym
@@ -143,20 +160,22 @@ func (s *story) callee(call *ir.Value, last bool) string {
 	case fn == nil:
 		return "a func value, which could do anything with it"
 	case !last:
-		return s.local(fn.Name) + ", and comes back in its result"
+		return p.local(fn.Name) + ", and comes back in its result"
 	case fn.Leaks == nil:
-		return s.local(fn.Name) + ", which may keep it"
+		return p.local(fn.Name) + ", which may keep it"
 	}
-	return s.local(fn.Name) + ", which lets it escape"
+	return p.local(fn.Name) + ", which lets it escape"
 }
 
-// handedOver says why the runtime is about to get a pointer that v marks as escaping.
-func handedOver(v *ir.Value) string {
+// runtimeUse says why the runtime is about to get a pointer that v marks as escaping.
+// The mark itself has no reason, so this looks at the calls that follow it.
+func runtimeUse(v *ir.Value) string {
 	for _, next := range v.Block.Values[slices.Index(v.Block.Values, v):] {
 		if next.Op != ir.OpCall {
 			continue
 		}
-		switch name := next.Sym.Name; {
+		name := next.Sym.Name
+		switch {
 		case name == abi.NewProc.String():
 			return "given to a new goroutine"
 		case name == abi.Panic.String():
