@@ -21,7 +21,7 @@ func (a *assembler) assembleStatement(i int) {
 	case op == "RET":
 		a.ret(i)
 	case op == "ADJSP":
-		a.adjustSP(a.onlyConstant())
+		a.adjustSP(a.stackAdjustment())
 	case op == "PCALIGN", op == "PCALIGNMAX":
 		a.align()
 	case op == "CALL", op == "XBEGIN", strings.HasPrefix(op, "J"), strings.HasPrefix(op, "LOOP"):
@@ -47,6 +47,14 @@ func (a *assembler) onlyConstant() int64 {
 		a.failf("%s takes one constant", a.statement.Op)
 	}
 	return operands[0].value
+}
+
+// stackAdjustment returns the n of ADJSP $n. The toolchain also takes ADJSP $n, SP.
+func (a *assembler) stackAdjustment() int64 {
+	if operands := a.statement.Operands; len(operands) == 2 && operands[1].String() == "SP" {
+		a.statement.Operands = operands[:1]
+	}
+	return a.onlyConstant()
 }
 
 // align assembles PCALIGN $n, and PCALIGNMAX $n, $limit, which gives up if it would take more than limit bytes.

@@ -52,6 +52,16 @@ func TestEveryFormIsFound(t *testing.T) {
 	}
 }
 
+func TestAdjustMayNameSP(t *testing.T) {
+	text, err := assembleBody("ADJSP $16, SP; ADJSP $-16; RET")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := fmt.Sprintf("%x", text.Text), "4883ec104883c410c3"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 // TestCode has the cases in which the bytes differ from the toolchain's.
 func TestCode(t *testing.T) {
 	for _, test := range []struct{ goos, body, want string }{
