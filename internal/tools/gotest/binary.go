@@ -46,6 +46,7 @@ type binary struct {
 	checkOnly bool
 }
 
+// config returns the settings for loading the job's package. News of downloads goes to progress.
 func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 	settings := *cfg.Load
 	settings.Tags = j.Build.Tags
@@ -65,6 +66,7 @@ func exeSuffix() string {
 // The command must ask before it looks at its arguments, and call Main if so.
 func IsBinary() bool { return binaryName() != "" }
 
+// binaryName returns the file of this process if that is a test binary, and otherwise "".
 func binaryName() string {
 	exe, _ := os.Executable()
 	for _, name := range []string{exe, os.Args[0]} {
@@ -77,13 +79,14 @@ func binaryName() string {
 	return ""
 }
 
-// runBinary is the life of a test binary.
+// runBinary is the main function of a test binary. It leaves errors in a file, so that
+// its parent can tell a package that does not compile from a test that fails.
 func runBinary(name string, cfg Config) int {
 	err := runJob(name+jobSuffix, cfg)
 	if err == nil {
 		return 0
 	}
-	if os.WriteFile(name+errorsSuffix, []byte(err.Error()), 0o666) != nil {
+	if writeErr := os.WriteFile(name+errorsSuffix, []byte(err.Error()), 0o666); writeErr != nil {
 		fmt.Fprintln(cfg.Stderr, err)
 	}
 	return 1
@@ -105,11 +108,18 @@ func runJob(file string, cfg Config) error {
 	return cfg.Run(prog, os.Args)
 }
 
+// load loads the package with its tests and a generated main. It does so in j.WorkDir,
+// if it can get there, and then comes back for the tests to run.
 func (j *job) load(cfg Config) (_ *load.Program, err error) {
-	if here, wdErr := os.Getwd(); wdErr == nil && os.Chdir(j.WorkDir) == nil {
+	here, dirErr := os.Getwd()
+	if dirErr == nil {
+		dirErr = os.Chdir(j.WorkDir)
+	}
+	if dirErr == nil {
 		defer func() {
-			if back := os.Chdir(here); err == nil {
-				err = back
+			backErr := os.Chdir(here)
+			if err == nil {
+				err = backErr
 			}
 		}()
 	}
@@ -124,15 +134,15 @@ func (j *job) load(cfg Config) (_ *load.Program, err error) {
 	return tests.Load(main)
 }
 
-// A workshop is a temporary directory in which test binaries are made.
-type workshop struct {
-	dir  string
-	made int
+// A binaryDir is a temporary directory in which test binaries are count.
+type binaryDir struct {
+	dir   string
+	count int
 }
 
-// newWorkshop must run before any process is started, which could inherit the
+// newBinaryDir must run before any process is started, which could inherit the
 // copy of the executable while that is open for writing, and so make it busy.
-func newWorkshop() (*workshop, error) {
+func newBinaryDir() (*binaryDir, error) {
 	exe, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -141,25 +151,28 @@ func newWorkshop() (*workshop, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workshop{dir: dir}
-	if w.dir, err = filepath.Abs(dir); err == nil {
-		err = linkOrCopy(exe, w.master())
+	d := new(binaryDir)
+	d.dir, err = filepath.Abs(dir) // the binaries run in other directories
+	if err == nil {
+		err = linkOrCopy(exe, d.executable())
 	}
 	if err != nil {
 		os.RemoveAll(dir)
 		return nil, err
 	}
-	return w, nil
+	return d, nil
 }
 
-func (w *workshop) master() string { return filepath.Join(w.dir, "graft") }
+// executable returns the link to, or copy of, this executable that the binaries are made from.
+func (d *binaryDir) executable() string { return filepath.Join(d.dir, "graft") }
 
-func (w *workshop) remove() { os.RemoveAll(w.dir) }
+func (d *binaryDir) remove() { os.RemoveAll(d.dir) }
 
-// make makes the test binary for a job, and returns its name.
-func (w *workshop) make(importPath string, j job) (string, error) {
-	w.made++
-	name := filepath.Join(w.dir, strconv.Itoa(w.made), path.Base(importPath)+".test"+exeSuffix())
+// add makes the test binary for a job, and returns its name. Each has a directory of
+// its own, as the last elements of import paths may repeat.
+func (d *binaryDir) add(importPath string, j job) (string, error) {
+	d.count++
+	name := filepath.Join(d.dir, strconv.Itoa(d.count), path.Base(importPath)+".test"+exeSuffix())
 	data, err := json.Marshal(j)
 	if err != nil {
 		return "", err
@@ -167,13 +180,17 @@ func (w *workshop) make(importPath string, j job) (string, error) {
 	if err := os.Mkdir(filepath.Dir(name), 0o777); err != nil {
 		return "", err
 	}
-	return name, errors.Join(linkOrCopy(w.master(), name), os.WriteFile(name+jobSuffix, data, 0o666))
+	linkErr := linkOrCopy(d.executable(), name)
+	writeErr := os.WriteFile(name+jobSuffix, data, 0o666)
+	return name, errors.Join(linkErr, writeErr)
 }
 
 func linkOrCopy(from, to string) error {
 	// Windows cannot remove a link to a program that is running.
-	if runtime.GOOS != "windows" && os.Link(from, to) == nil {
-		return nil
+	if runtime.GOOS != "windows" {
+		if err := os.Link(from, to); err == nil {
+			return nil
+		}
 	}
 	src, err := os.Open(from)
 	if err != nil {

@@ -27,7 +27,8 @@ type chunk struct {
 	data []byte
 }
 
-func (c *console) next() *section {
+// newSection adds a section after all the others.
+func (c *console) newSection() *section {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := &section{console: c}
@@ -46,6 +47,8 @@ func (s *section) write(to io.Writer, data []byte) {
 	}
 }
 
+// close ends s. If it was the oldest, the sections after it write what they hold, up
+// to and including the first that is still open.
 func (s *section) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +58,8 @@ func (s *section) close() {
 		for _, c := range first.held {
 			c.to.Write(c.data)
 		}
-		if first.held = nil; !first.closed {
+		first.held = nil
+		if !first.closed {
 			break
 		}
 		s.sections = s.sections[1:]

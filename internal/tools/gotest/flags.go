@@ -76,6 +76,7 @@ func newOptions() *options {
 	f.DurationVar(&o.timeout, "timeout", 10*time.Minute, "panic after `duration`; 0 means never")
 	f.String("trace", "", "write an execution trace to `file`")
 	f.Var(&o.verbose, "v", "show every test as it runs")
+	// All the flags so far, and none of those below, are passed on to the binary.
 	f.VisitAll(func(f *flag.Flag) { o.forward[f.Name] = true })
 
 	f.BoolVar(&o.json, "json", false, "print events in JSON, as go test does")
@@ -118,6 +119,7 @@ func (o *options) parseDefaults(env goenv.Env) error {
 		case slices.Contains(refused, f.Name):
 			return fmt.Errorf("-%s (from GOFLAGS) is not supported", f.Name)
 		case known == nil:
+			// It is a build flag, or meant for another command.
 		case !f.HasValue && !isBool(known):
 			return fmt.Errorf("flag needs an argument: -%s (from GOFLAGS)", f.Name)
 		default:
@@ -132,7 +134,7 @@ func (o *options) parseDefaults(env goenv.Env) error {
 // parseArgs reads the command line. As in "go test", flags may stand on both sides of
 // the packages. It returns what it does not know, which is left for the test binary.
 func (o *options) parseArgs(args []string) (others []string, err error) {
-	closed := false // no more packages may follow
+	patternsEnded := false // no more packages may follow
 	for len(args) > 0 {
 		arg := args[0]
 		args = args[1:]
@@ -140,7 +142,7 @@ func (o *options) parseArgs(args []string) (others []string, err error) {
 		f.Name = o.plainName(f.Name)
 		known := o.flags.Lookup(f.Name)
 		switch {
-		case !isFlag && arg != "--" && !closed:
+		case !isFlag && arg != "--" && !patternsEnded:
 			o.patterns = append(o.patterns, arg)
 			continue
 		case !isFlag:
@@ -152,22 +154,29 @@ func (o *options) parseArgs(args []string) (others []string, err error) {
 		case slices.Contains(refused, f.Name):
 			return nil, fmt.Errorf("-%s is not supported", f.Name)
 		case known == nil:
-			others, closed = append(others, arg), true
+			// The test may declare this flag itself.
+			others = append(others, arg)
+			patternsEnded = true
 			if !f.HasValue && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-				others, args = append(others, args[0]), args[1:] // perhaps its value
+				others = append(others, args[0]) // perhaps its value
+				args = args[1:]
 			}
 		default:
 			if !f.HasValue && !isBool(known) {
 				if len(args) == 0 {
 					return nil, fmt.Errorf("flag needs an argument: -%s", f.Name)
 				}
-				f.Value, args = args[0], args[1:]
+				f.Value = args[0]
+				args = args[1:]
 			}
 			if err := o.set(f); err != nil {
 				return nil, err
 			}
 		}
-		closed = closed || o.patterns != nil
+		// The packages stand together, so a flag after some of them ends the list.
+		if o.patterns != nil {
+			patternsEnded = true
+		}
 	}
 	return others, nil
 }
@@ -197,6 +206,9 @@ func (o *options) set(f goenv.Flag) error {
 func (o *options) makeArgs(others []string) error {
 	// The binary runs in another directory.
 	dir, err := filepath.Abs(o.outputDir)
+	if err != nil {
+		return err
+	}
 	o.args = []string{"-test.paniconexit0", "-test.timeout=" + o.timeout.String(), "-test.outputdir=" + dir}
 	if o.json {
 		o.flags.Set("v", "test2json")
@@ -207,14 +219,14 @@ func (o *options) makeArgs(others []string) error {
 		}
 	})
 	o.args = append(o.args, others...)
-	return err
+	return nil
 }
 
-// direct reports whether a binary's output goes out unseen, as it does for the
-// package of the working directory and for benchmarks.
-func (o *options) direct() bool { return o.patterns == nil || o.bench != "" }
+// streams reports whether "go test" would pass a binary's output on without looking at
+// it, as it does for the package of the working directory and for benchmarks.
+func (o *options) streams() bool { return o.patterns == nil || o.bench != "" }
 
 // showPass reports whether to show the output of a package that passes.
 func (o *options) showPass() bool {
-	return o.direct() || o.list != "" || o.verbose != "" && o.verbose != "false"
+	return o.streams() || o.list != "" || o.verbose != "" && o.verbose != "false"
 }

@@ -61,12 +61,21 @@ var kinds = [...]kind{
 type generator struct {
 	*load.Tests
 	elements map[string][]string // by prefix
-	main     string
-	used     map[string]bool // the packages referred to, by local name
+	main     string              // TestMain with its package, if there is one
+	used     map[string]bool     // the packages referred to, by local name
 	errs     load.ErrorList
 }
 
-// generate returns the source of the main package that runs the tests.
+// generate returns the source of the main package that runs the tests. In outline:
+//
+//	import internal "example.com/p"
+//	import external "example.com/p_test"
+//
+//	var suite = testmain.Suite{
+//		Tests: []testing.InternalTest{{"TestA", internal.TestA}, {"TestB", external.TestB}},
+//	}
+//
+//	func main() { testmain.Run(&suite) }
 func generate(tests *load.Tests) ([]byte, error) {
 	g := &generator{Tests: tests, elements: make(map[string][]string), used: make(map[string]bool)}
 	for _, file := range tests.Internal {
@@ -79,15 +88,20 @@ func generate(tests *load.Tests) ([]byte, error) {
 		return nil, g.errs.Sorted()
 	}
 
+	return g.source(), nil
+}
+
+// source writes out what g has gathered.
+func (g *generator) source() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "package main\n\nimport \"testing\"\nimport %q\n", reflect.TypeFor[testmain.Suite]().PkgPath())
 	if g.used["internal"] {
-		fmt.Fprintf(&b, "import internal %q\n", tests.ImportPath)
+		fmt.Fprintf(&b, "import internal %q\n", g.ImportPath)
 	}
 	if g.used["external"] {
-		fmt.Fprintf(&b, "import external %q\n", tests.ImportPath+"_test")
+		fmt.Fprintf(&b, "import external %q\n", g.ImportPath+"_test")
 	}
-	fmt.Fprintf(&b, "\nvar suite = testmain.Suite{\n\tImportPath: %q,\n\tModulePath: %q,\n", tests.ImportPath, tests.Module.Path)
+	fmt.Fprintf(&b, "\nvar suite = testmain.Suite{\n\tImportPath: %q,\n\tModulePath: %q,\n", g.ImportPath, g.Module.Path)
 	for _, k := range kinds {
 		fmt.Fprintf(&b, "\t%s: []testing.%s{\n", k.field, k.element)
 		for _, element := range g.elements[k.prefix] {
@@ -96,45 +110,54 @@ func generate(tests *load.Tests) ([]byte, error) {
 		b.WriteString("\t},\n")
 	}
 	fmt.Fprintf(&b, "\tMain: %s,\n}\n\nfunc main() { testmain.Run(&suite) }\n", cmp.Or(g.main, "nil"))
-	return b.Bytes(), nil
+	return b.Bytes()
 }
 
 // scan finds the tests in a file of the package that main imports as pkg.
 func (g *generator) scan(pkg string, file *ast.File) {
-	refer := func(name string) string {
-		g.used[pkg] = true
-		return pkg + "." + name
-	}
 	for _, decl := range file.Decls {
 		fn, ok := decl.(*ast.FuncDecl)
 		if !ok || fn.Recv != nil {
 			continue
 		}
 		name := fn.Name.Name
+		// A TestMain that takes a *testing.T is an ordinary test.
 		if name == "TestMain" && !takes(fn, "T") {
 			if g.main != "" {
 				g.errs = append(g.errs, g.Errorf(fn.Pos(), "multiple definitions of TestMain"))
 			}
 			g.checkSignature(fn, "M")
-			g.main = refer(name)
+			g.main = g.qualify(pkg, name)
 			continue
 		}
 		for _, k := range kinds {
 			if k.param != "" && startsWithWord(name, k.prefix) {
 				g.checkSignature(fn, k.param)
-				g.elements[k.prefix] = append(g.elements[k.prefix], fmt.Sprintf("%q, %s", name, refer(name)))
+				g.elements[k.prefix] = append(g.elements[k.prefix], fmt.Sprintf("%q, %s", name, g.qualify(pkg, name)))
 			}
 		}
 	}
+	g.scanExamples(pkg, file)
+}
 
+func (g *generator) scanExamples(pkg string, file *ast.File) {
 	examples := doc.Examples(file)
 	slices.SortFunc(examples, func(a, b *doc.Example) int { return a.Order - b.Order })
 	for _, e := range examples {
 		// An example that promises no output is only compiled.
-		if name := "Example" + e.Name; e.Output != "" || e.EmptyOutput {
-			g.elements["Example"] = append(g.elements["Example"], fmt.Sprintf("%q, %s, %q, %t", name, refer(name), e.Output, e.Unordered))
+		if e.Output == "" && !e.EmptyOutput {
+			continue
 		}
+		name := "Example" + e.Name
+		element := fmt.Sprintf("%q, %s, %q, %t", name, g.qualify(pkg, name), e.Output, e.Unordered)
+		g.elements["Example"] = append(g.elements["Example"], element)
 	}
+}
+
+// qualify returns how main refers to a function of pkg, and notes that it must import pkg.
+func (g *generator) qualify(pkg, name string) string {
+	g.used[pkg] = true
+	return pkg + "." + name
 }
 
 // startsWithWord is true of Test, TestIt and Test_it, but not of Testify.

@@ -4,6 +4,12 @@
 // modules and finds the failures that "go test" calls setup failures. Then it
 // starts a process in the package's directory, which checks, compiles and runs
 // the tests. Several run at once, and their results come out in order.
+//
+//	graft test ./a ./b        Main, which parses the flags (flags.go)
+//	  a.test -test.v=true     Main again, in a test binary (binary.go)
+//	  b.test -test.v=true     each compiles its tests with a generated main (generate.go)
+//
+// A report turns the output of each into what "go test" would print (report.go).
 package gotest
 
 import (
@@ -46,17 +52,20 @@ func Main(args []string, cfg Config) int {
 
 	env := goenv.Read()
 	o := newOptions()
-	if err := o.parse(env, args); errors.Is(err, flag.ErrHelp) {
+	err := o.parse(env, args)
+	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(cfg.Stderr, "usage: graft test [FLAGS] [PACKAGES] [FLAGS] [-args ARGS]")
 		o.flags.SetOutput(cfg.Stderr)
 		goenv.PrintDefaults(o.flags)
 		return 2
-	} else if err != nil {
+	}
+	if err != nil {
 		fmt.Fprintf(cfg.Stderr, "graft test: %v\nRun 'graft test -h' for the flags.\n", err)
 		return 2
 	}
 
-	// Outlive an interrupt long enough to stop the tests and tidy up.
+	// Outlive an interrupt long enough to stop the tests and remove their binaries.
+	// A second interrupt ends the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
@@ -83,8 +92,11 @@ type session struct {
 	failed atomic.Bool
 }
 
+// testAll tests the packages that the command line names, and returns when all are
+// done. A package that fails is no error; it sets s.failed.
 func (s *session) testAll(ctx context.Context) (err error) {
-	if s.job.WorkDir, err = os.Getwd(); err != nil {
+	s.job.WorkDir, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	out := &console{stdout: s.cfg.Stdout, stderr: s.cfg.Stderr}
@@ -93,25 +105,25 @@ func (s *session) testAll(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	shop, err := newWorkshop()
+	binaries, err := newBinaryDir()
 	if err != nil {
 		return err
 	}
-	defer shop.remove()
+	defer binaries.remove()
 
 	if s.bench != "" {
 		s.jobs = 1 // benchmarks need a quiet machine
 	}
-	slots := make(chan struct{}, s.jobs)
+	slots := make(chan struct{}, s.jobs) // has an element for each package under way
 	var running sync.WaitGroup
 	defer running.Wait()
-	seen := make(map[string]bool)
+	seen := make(map[string]bool) // two targets may be one package
 	for _, target := range targets {
 		slots <- struct{}{}
 		if s.failFast && s.failed.Load() {
 			break
 		}
-		tests, err := loader.Tests(ctx, target)
+		tests, setupErr := loader.Tests(ctx, target)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -122,18 +134,20 @@ func (s *session) testAll(ctx context.Context) (err error) {
 		}
 		seen[tests.ImportPath] = true
 
-		r := s.newReport(tests.ImportPath, out.next())
+		// The report is made here, and not in the goroutine, to fix its turn in the output.
+		r := s.newReport(tests.ImportPath, out.newSection())
 		var bin *binary
-		if err == nil {
-			bin, err = s.prepare(shop, target, tests)
+		if setupErr == nil {
+			bin, setupErr = s.prepare(binaries, target, tests)
 		}
 		running.Go(func() {
-			if err != nil {
-				r.notBuilt("setup", err.Error())
+			if setupErr != nil {
+				r.notBuilt("setup", setupErr.Error())
 			} else {
 				s.run(ctx, r, bin)
 			}
-			if r.close(); r.action == "fail" {
+			r.close()
+			if r.action == "fail" {
 				s.failed.Store(true)
 			}
 			<-slots
@@ -142,6 +156,7 @@ func (s *session) testAll(ctx context.Context) (err error) {
 	return nil
 }
 
+// match expands the patterns on the command line.
 func (s *session) match(ctx context.Context, loader *load.Config) ([]load.Target, error) {
 	patterns := s.patterns
 	if patterns == nil {
@@ -158,13 +173,16 @@ func (s *session) match(ctx context.Context, loader *load.Config) ([]load.Target
 }
 
 // prepare makes the test binary of a package.
-func (s *session) prepare(shop *workshop, target load.Target, tests *load.Tests) (*binary, error) {
+func (s *session) prepare(binaries *binaryDir, target load.Target, tests *load.Tests) (*binary, error) {
 	defer tests.Release()
+	// The binary generates its own main. This is just to find malformed tests, which
+	// "go test" counts as a setup failure.
 	if _, err := generate(tests); err != nil {
 		return nil, err
 	}
 	j := s.job
-	j.Target, j.CheckOnly = target, tests.Internal == nil && tests.External == nil
-	name, err := shop.make(tests.ImportPath, j)
-	return &binary{name, tests.Dir, j.CheckOnly}, err
+	j.Target = target
+	j.CheckOnly = tests.Internal == nil && tests.External == nil
+	name, err := binaries.add(tests.ImportPath, j)
+	return &binary{name: name, dir: tests.Dir, checkOnly: j.CheckOnly}, err
 }

@@ -28,12 +28,13 @@ type report struct {
 	start  time.Time
 	action string // the outcome: "pass", "fail" or "skip"
 
-	unbuilt bool
-	partial []byte // output short of a whole line
-	test    string // the one that output belongs to
-	result  *event // of that test, held back in case the trace of a panic follows
+	buildFailed bool
+	partial     []byte // output short of a whole line
+	test        string // the one that output belongs to
+	result      *event // of that test, held back in case the trace of a panic follows
 }
 
+// marker is the ^V that starts a line of the testing package.
 const marker = '\x16'
 
 // An event is a line of "go test -json". See "go doc test2json".
@@ -59,9 +60,11 @@ func (s *session) newReport(pkg string, out *section) *report {
 	return r
 }
 
+// emit writes an event. Those about a build have an ImportPath, and no time or package.
 func (r *report) emit(e event) {
 	if e.ImportPath == "" {
-		e.Time, e.Package = time.Now(), r.pkg
+		e.Time = time.Now()
+		e.Package = r.pkg
 	}
 	data, _ := json.Marshal(e) // an event has nothing that can fail
 	r.out.write(r.out.stdout, append(data, '\n'))
@@ -78,7 +81,8 @@ func (r *report) Write(p []byte) (int, error) {
 		if b == marker && !r.escaping() {
 			r.endLine()
 		}
-		if r.partial = append(r.partial, b); b == '\n' {
+		r.partial = append(r.partial, b)
+		if b == '\n' {
 			r.endLine()
 		}
 	}
@@ -91,10 +95,14 @@ const escape = "\x1b"
 
 var hasEscapes = version.Compare(modules.Latest(), "go1.27") >= 0
 
+// escaping reports whether the next byte is escaped. An escape can itself be escaped,
+// so that takes an odd number of them.
 func (r *report) escaping() bool {
-	return hasEscapes && (len(r.partial)-len(bytes.TrimRight(r.partial, escape)))%2 == 1
+	escapes := len(r.partial) - len(bytes.TrimRight(r.partial, escape))
+	return hasEscapes && escapes%2 == 1
 }
 
+// unescape removes the marks around errors, and the escapes.
 func unescape(line string) string {
 	if !hasEscapes || !strings.ContainsAny(line, "\x0e\x0f"+escape) {
 		return line
@@ -102,11 +110,13 @@ func unescape(line string) string {
 	return regexp.MustCompile(`[\x0e\x0f]|\x1b([\x0e\x0f\x16\x1b])`).ReplaceAllString(line, "$1")
 }
 
+// endLine turns the partial line into events.
 func (r *report) endLine() {
 	line, marked := strings.CutPrefix(string(r.partial), string(marker))
 	r.partial = r.partial[:0]
-	if line = unescape(line); marked {
-		r.frame(line)
+	line = unescape(line)
+	if marked {
+		r.markedLine(line)
 	} else {
 		r.output(line)
 	}
@@ -123,11 +133,17 @@ func (r *report) endTest() {
 	if r.result != nil {
 		r.emit(*r.result)
 	}
-	r.test, r.result = "", nil
+	r.test = ""
+	r.result = nil
 }
 
-// frame handles a line that had a marker.
-func (r *report) frame(line string) {
+// markedLine handles a line of the testing package's own, such as
+//
+//	=== ATTR  TestA key value
+//	--- PASS: TestA (0.01s)
+//
+// The line and its event come out in the order that test2json gives them.
+func (r *report) markedLine(line string) {
 	r.endTest()
 	fence, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if fence != "===" && fence != "---" {
@@ -163,7 +179,8 @@ func (r *report) frame(line string) {
 // notBuilt reports errors from the stage "setup" or "build".
 func (r *report) notBuilt(stage, errors string) {
 	text := "# " + r.pkg + "\n" + errors + "\n"
-	if r.unbuilt = true; r.json {
+	r.buildFailed = true
+	if r.json {
 		for line := range strings.Lines(text) {
 			r.emit(event{ImportPath: r.pkg, Action: "build-output", Output: line})
 		}
@@ -181,11 +198,12 @@ func (r *report) summarize(action, format string, args ...any) {
 	fmt.Fprintf(r, format+"\n", args...)
 }
 
+// close ends the package's output.
 func (r *report) close() {
 	if r.json {
 		seconds := time.Since(r.start).Round(time.Millisecond).Seconds()
 		e := event{Action: r.action, Elapsed: &seconds}
-		if r.unbuilt {
+		if r.buildFailed {
 			e.FailedBuild = r.pkg
 		}
 		r.emit(e)

@@ -33,7 +33,10 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 		out.to = &out.held
 	}
 	cmd := exec.CommandContext(ctx, bin.name, s.args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bin.dir, out, out, outputDelay
+	cmd.Dir = bin.dir
+	cmd.Stdout = out
+	cmd.Stderr = out
+	cmd.WaitDelay = outputDelay
 	start := time.Now()
 	err := cmd.Run()
 	elapsed := time.Since(start).Seconds()
@@ -53,19 +56,21 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	}
 	if err == nil {
 		note := ""
-		if out.noTests && !s.direct() {
+		if out.noTests && !s.streams() {
 			note = " [no tests to run]"
 		}
 		r.summarize("pass", "ok  \t%s\t%.3fs%s", r.pkg, elapsed, note)
 		return
 	}
+
+	// The package has failed, so its output is shown after all.
 	r.Write(out.held.Bytes())
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		fmt.Fprintf(r, "*** Test killed: ran too long (%v).\n", s.timeout+killDelay)
 	case errors.Is(err, exec.ErrWaitDelay):
 		fmt.Fprintf(r, "*** Test I/O incomplete %v after exiting.\n", outputDelay)
-	case s.direct() || out.tail == nil:
+	case s.streams() || out.tail == nil:
 		fmt.Fprintln(r, err)
 	}
 	r.summarize("fail", "FAIL\t%s\t%.3fs", r.pkg, elapsed)
@@ -77,13 +82,15 @@ type transcript struct {
 	to      io.Writer
 	held    bytes.Buffer
 	tail    []byte // the last few bytes; nil if there was no output
-	noTests bool
+	noTests bool   // the binary has warned that no test matches
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
 	const warning = "testing: warning: no tests to run\n"
 	t.tail = append(t.tail, p...)
 	t.noTests = t.noTests || bytes.Contains(t.tail, []byte(warning))
-	t.tail = append(t.tail[:0], t.tail[max(len(t.tail)-len(warning), 0):]...)
+	// Keep enough to find a warning that comes in two writes.
+	excess := max(len(t.tail)-len(warning), 0)
+	t.tail = append(t.tail[:0], t.tail[excess:]...)
 	return t.to.Write(p)
 }

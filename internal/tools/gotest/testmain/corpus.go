@@ -74,11 +74,13 @@ func (*deps) CheckCorpus(values []any, want []reflect.Type) error {
 //	int(-1)
 func parseSeed(text string) (values []any, err error) {
 	header, rest, _ := strings.Cut(text, "\n")
-	if header = strings.TrimSpace(header); header != "go test fuzz v1" {
+	header = strings.TrimSpace(header)
+	if header != "go test fuzz v1" {
 		return nil, fmt.Errorf("unknown encoding version: %s", header)
 	}
 	for line := range strings.Lines(rest) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		v, err := parseValue(line)
@@ -90,13 +92,15 @@ func parseSeed(text string) (values []any, err error) {
 	return values, nil
 }
 
+// parseValue parses one line of a seed, which has the form of a conversion.
 func parseValue(line string) (any, error) {
 	kind, arg, _ := strings.Cut(line, "(")
 	arg, ok := strings.CutSuffix(arg, ")")
 	if !ok {
 		return nil, errors.New("expected a conversion")
 	}
-	switch arg = strings.TrimSpace(arg); strings.TrimSpace(kind) {
+	arg = strings.TrimSpace(arg)
+	switch strings.TrimSpace(kind) {
 	case "string":
 		return strconv.Unquote(arg)
 	case "[]byte":
@@ -149,7 +153,8 @@ func parseInt[T int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uin
 		lit = strconv.Itoa(int(r))
 	}
 	bits := reflect.TypeFor[T]().Bits()
-	if ^T(0) < 0 {
+	isSigned := ^T(0) < 0
+	if isSigned {
 		n, err := strconv.ParseInt(lit, 0, bits)
 		return T(n), err
 	}
