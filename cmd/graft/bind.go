@@ -9,13 +9,15 @@ import (
 	"github.com/graftgo/graft/internal/tools/bind"
 )
 
+// bindPackage is "graft bind".
 func bindPackage(v *verb, args []string) int {
 	var cfg bind.Config
 	flags := v.flags()
 	output := flags.String("o", "", "write to `file` instead of standard output")
 	flags.StringVar(&cfg.Package, "package", "", "`name` in the package clause (default that of the output's directory)")
 	flags.StringVar(&cfg.Var, "var", "", "`name` of the variable to declare (default ApiPackage for package api)")
-	if flags.Parse(args); flags.NArg() != 1 {
+	flags.Parse(args)
+	if flags.NArg() != 1 {
 		flags.Usage()
 		return exitUsage
 	}
@@ -24,7 +26,8 @@ func bindPackage(v *verb, args []string) int {
 		cfg.Dir = filepath.Dir(*output)
 		if info, err := os.Stat(pattern); err == nil && info.IsDir() {
 			// The go command will run in cfg.Dir.
-			if pattern, err = filepath.Abs(pattern); err != nil {
+			pattern, err = filepath.Abs(pattern)
+			if err != nil {
 				return fail(err)
 			}
 		}

@@ -18,15 +18,15 @@ const (
 
 // Each collection of the program's heap also scans the command's own tables, and
 // those of the whole standard library, which makes a small one about four times
-// as dear as in a built program. The ballast counts as live, so that small
+// as costly as in a built program. The ballast counts as live, so that small
 // collections are about four times as rare. It is never touched or scanned.
 const ballastSize = 7 << 20
 
 var ballast []byte
 
-// maxLitter is the most that the compiler may leave on the heap for the program's
+// maxGarbage is the most that the compiler may leave on the heap for the program's
 // first collection. Below that, to collect would add much to the time to start.
-const maxLitter = 4 << 20
+const maxGarbage = 4 << 20
 
 // relaxCollector sets the collector for compiling. It returns the function that frees
 // the compiler's memory and gives the program the settings that it would have had.
@@ -35,9 +35,12 @@ func relaxCollector() (restore func()) {
 	profileRate := runtime.MemProfileRate
 	runtime.MemProfileRate = 0
 
-	var mu sync.Mutex
-	gogc, restored := debug.SetGCPercent(firstGOGC), false
-	tighten := runtime.AddCleanup(new(*int), func(struct{}) {
+	gogc := debug.SetGCPercent(firstGOGC)
+	var mu sync.Mutex // keeps the cleanup from undoing the program's setting
+	restored := false
+
+	// Nothing refers to the new object, so its cleanup runs after the first collection.
+	afterFirstGC := runtime.AddCleanup(new(*int), func(struct{}) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !restored {
@@ -48,9 +51,9 @@ func relaxCollector() (restore func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		restored = true
-		tighten.Stop()
+		afterFirstGC.Stop()
 
-		if allocated() > maxLitter {
+		if allocated() > maxGarbage {
 			runtime.GC() // a sync.Pool lets go only at the second
 			debug.FreeOSMemory()
 		}

@@ -19,6 +19,7 @@ type explainOptions struct {
 	output     string
 }
 
+// explainSource is "graft explain".
 func explainSource(v *verb, args []string) int {
 	var o explainOptions
 	flags := v.flags()
@@ -32,7 +33,8 @@ func explainSource(v *verb, args []string) int {
 	flags.Parse(args)
 	names := flags.Args()
 	notGoFile := func(name string) bool { return !isGoFile(name) }
-	if len(names) == 0 || len(names) > 1 && slices.ContainsFunc(names, notGoFile) || o.json && o.html {
+	isOnePackage := len(names) == 1 || len(names) > 1 && !slices.ContainsFunc(names, notGoFile)
+	if !isOnePackage || o.json && o.html {
 		flags.Usage()
 		return exitUsage
 	}
@@ -82,7 +84,8 @@ func (o *explainOptions) write(report *explain.Report) error {
 	var text strings.Builder
 	if err := write(&text); err != nil {
 		return err
-	} else if o.output != "" {
+	}
+	if o.output != "" {
 		return os.WriteFile(o.output, []byte(text.String()), 0o666)
 	}
 	_, err := os.Stdout.WriteString(text.String())

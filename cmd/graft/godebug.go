@@ -30,7 +30,7 @@ const savedVariable = "GRAFT_USER_GODEBUG"
 // startUpDefault returns the value that defaults give key. It returns "" if they
 // give none, or if the process was started with one of its own, which goes first.
 func startUpDefault(defaults, key string) string {
-	started, _ := origin.lookupEnv("GODEBUG")
+	started, _ := original.lookupEnv("GODEBUG")
 	if setting(started, key) != "" {
 		return ""
 	}
@@ -59,12 +59,12 @@ func restartFor(defaults string) error {
 		return nil
 	}
 	saved := ""
-	if own, ok := origin.lookupEnv("GODEBUG"); ok {
+	if own, ok := original.lookupEnv("GODEBUG"); ok {
 		saved = "=" + own
 		settings = slices.Insert(settings, 0, own)
 	}
 	godebug := "GODEBUG=" + strings.Join(settings, ",")
-	err := origin.restart(godebug, savedVariable+"="+saved)
+	err := original.restart(godebug, savedVariable+"="+saved)
 	return fmt.Errorf("cannot start again with %s: %w", godebug, err)
 }
 

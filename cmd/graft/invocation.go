@@ -11,12 +11,12 @@ type invocation struct {
 	dir       string // empty if it has no name any more
 }
 
-// origin is how this one was. Loading a program may change all of it.
-var origin invocation
+// original is how this process was started. Loading a program may change all of it.
+var original invocation
 
 func currentInvocation() invocation {
 	dir, _ := os.Getwd()
-	return invocation{os.Args, os.Environ(), dir}
+	return invocation{args: os.Args, env: os.Environ(), dir: dir}
 }
 
 func (in invocation) lookupEnv(key string) (string, bool) {

@@ -66,22 +66,24 @@ func dispatch(args []string) int {
 	if err != nil {
 		return fail(err)
 	}
-	if len(args) == 0 && console.OnTerminal() {
+	if len(args) == 0 {
+		if !console.OnTerminal() {
+			usage(os.Stderr)
+			return exitUsage
+		}
 		args = []string{"repl"}
-	} else if len(args) == 0 {
-		usage(os.Stderr)
-		return exitUsage
 	}
 	for _, v := range verbs {
 		if v.name == args[0] {
 			return v.run(v, args[1:])
 		}
 	}
-	switch name := args[0]; {
+	name := args[0]
+	switch {
 	case name == "help" || name == "-h" || name == "-help" || name == "--help":
 		usage(os.Stdout)
 		return 0
-	case strings.HasSuffix(name, ".go") || isScript(name):
+	case isGoFile(name) || isScript(name):
 		return new(runOptions).run(args[:1], args[1:])
 	}
 	fmt.Fprintf(os.Stderr, "graft: unknown command %q\nRun \"graft help\" for usage.\n", args[0])
@@ -95,9 +97,11 @@ func isScript(name string) bool {
 		return false
 	}
 	defer f.Close()
-	var start [5]byte
-	n, _ := io.ReadFull(f, start[:])
-	return strings.HasPrefix(strings.TrimPrefix(string(start[:n]), "\uFEFF"), "#!")
+	const byteOrderMark, shebang = "\uFEFF", "#!"
+	var buf [len(byteOrderMark + shebang)]byte
+	n, _ := io.ReadFull(f, buf[:])
+	start := strings.TrimPrefix(string(buf[:n]), byteOrderMark)
+	return strings.HasPrefix(start, shebang)
 }
 
 func usage(w io.Writer) {
@@ -121,7 +125,8 @@ func (v *verb) flags() *flag.FlagSet {
 
 func version(v *verb, args []string) int {
 	flags := v.flags()
-	if flags.Parse(args); flags.NArg() > 0 {
+	flags.Parse(args)
+	if flags.NArg() > 0 {
 		flags.Usage()
 		return exitUsage
 	}
@@ -133,7 +138,8 @@ func version(v *verb, args []string) int {
 	return 0
 }
 
-// fail reports err. Mistakes in the source are printed bare, as the compiler's are.
+// fail reports err, and returns the exit status for it. Mistakes in the source are
+// printed bare, as gc prints them.
 func fail(err error) int {
 	if _, ok := errors.AsType[load.ErrorList](err); !ok {
 		fmt.Fprint(os.Stderr, "graft: ")

@@ -32,6 +32,8 @@ type process struct {
 	imports []string // from the standard library
 }
 
+// newProcess prepares to compile a program that may import the given packages. The
+// program gets its own answers from debug.ReadBuildInfo and os.Executable.
 func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
 	imports = withFunc(imports, "runtime/debug", "ReadBuildInfo", p.readBuildInfo)
@@ -57,10 +59,12 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 func withFunc(packages []*host.Package, path, name string, fn any) []*host.Package {
 	packages = slices.Clone(packages)
 	i := slices.IndexFunc(packages, func(p *host.Package) bool { return p.Path == path })
-	original, changed := packages[i], *packages[i]
+	pkg := packages[i]
+	changed := *pkg
 	changed.Symbols = func() []host.Symbol {
-		symbols := slices.Clone(original.Symbols())
-		symbols[slices.IndexFunc(symbols, func(s host.Symbol) bool { return s.Name == name })].Value = fn
+		symbols := slices.Clone(pkg.Symbols())
+		j := slices.IndexFunc(symbols, func(s host.Symbol) bool { return s.Name == name })
+		symbols[j].Value = fn
 		return symbols
 	}
 	packages[i] = &changed
@@ -83,7 +87,9 @@ func (p *process) start(source engine.Source) error {
 		if err != nil {
 			return nil, err
 		}
-		p.origin, p.imports = prog.Origin, prog.HostImports
+		p.origin = prog.Origin
+		p.imports = prog.HostImports
+		// If the process has to start over, the time to do so is before compiling.
 		return prog, restartFor(p.origin.GODEBUG)
 	})
 	if err != nil {
@@ -103,10 +109,14 @@ func (p *process) start(source engine.Source) error {
 	if err := applyGODEBUG(p.origin.GODEBUG, p.imports); err != nil {
 		return err
 	}
-	p.compiler = nil
+	p.compiler = nil // so that handOver can free its memory
+
+	// As in a built program, the initialisers run on the main thread, and main need not.
 	steps = append(steps, p.handOver)
 	if p.guarded {
-		steps = append(steps, func() { die(pkg.Init(context.Background())) }, runtime.UnlockOSThread, func() { pkg.Adopt(main) })
+		runInits := func() { die(pkg.Init(context.Background())) }
+		runMain := func() { pkg.Adopt(main) }
+		steps = append(steps, runInits, runtime.UnlockOSThread, runMain)
 	} else {
 		inits, err := pkg.Inits()
 		if err != nil {

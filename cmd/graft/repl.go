@@ -12,16 +12,18 @@ import (
 	"github.com/graftgo/graft/std/command"
 )
 
+// runREPL is "graft repl".
 func runREPL(v *verb, args []string) int {
 	var o sourceOptions
 	flags := v.flags()
 	o.register(flags)
-	if flags.Parse(args); flags.NArg() > 0 {
+	flags.Parse(args)
+	if flags.NArg() > 0 {
 		flags.Usage()
 		return exitUsage
 	}
-	runtime.UnlockOSThread()
-	os.Args = os.Args[:1] // for inputs that parse flags
+	runtime.UnlockOSThread() // only a program needs the main thread; see steps.go
+	os.Args = os.Args[:1]    // for inputs that parse flags
 
 	var settings load.Config
 	o.configure(&settings)

@@ -10,16 +10,19 @@ type runOptions struct {
 	guard bool
 }
 
+// run is "graft run".
 func run(v *verb, args []string) int {
 	var o runOptions
 	flags := v.flags()
 	flags.BoolVar(&o.guard, "guard", false, "keep the guards that a plugin has in a host")
 	o.register(flags)
 	flags.Parse(args)
-	if args = flags.Args(); len(args) == 0 {
+	args = flags.Args()
+	if len(args) == 0 {
 		flags.Usage()
 		return exitUsage
 	}
+	// The program is the leading Go files, or else the first argument. The rest are its own.
 	n := 1
 	for isGoFile(args[0]) && n < len(args) && isGoFile(args[n]) {
 		n++

@@ -27,9 +27,12 @@ var launched struct {
 	args []string // after arg0
 }
 
-// identify gives a program an identity by which it can start itself again. That
-// takes a file on disk, so only a program that could try gets one. The command
-// line has first for the program's first file or its package, and ends with args.
+// identify gives a program an identity by which it can start itself again, and returns
+// the arguments that it is to see. To start again takes a file on disk, a launcher, so
+// only a program that could try gets one.
+//
+// On the command line, first names the program's first file or its package, and args
+// are the arguments after the program.
 func identify(prog *load.Program, first string, args []string) (identity, []string) {
 	if launched.executable != "" {
 		return launched.identity, launched.args
@@ -38,6 +41,7 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 	if base := filepath.Base(id.arg0); base == "." || base == ".." {
 		id.arg0, _ = filepath.Abs(id.arg0) // usage messages show its last element
 	}
+	// A program may start itself through os.Args[0], or through os.Executable.
 	startsArg0 := mentionsOS(prog, "Args") && canStartProcesses(prog) && !runsByItself(id.arg0)
 	if !startsArg0 && !mentionsOS(prog, "Executable") {
 		return id, args
@@ -47,8 +51,8 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 	// settings for downloads, which may hold credentials, are left out.
 	env := goenv.Read()
 	file, err := launcher.Make(programName(first, prog.Origin), launcher.Job{
-		Args: origin.args[1 : len(origin.args)-len(args)],
-		Dir:  origin.dir,
+		Args: original.args[1 : len(original.args)-len(args)],
+		Dir:  original.dir,
 		Env:  []string{"GOENV=off", "GOPROXY=off", "GOFLAGS=" + env.GOFLAGS, "GOMODCACHE=" + env.GOMODCACHE, "GOWORK=" + env.GOWORK},
 	})
 	if err != nil {
@@ -72,9 +76,10 @@ func launch(job *launcher.Job, args []string) int {
 		return fail(err)
 	}
 	setEnv(job.Env)
-	launched.identity, launched.args = identity{args[0], executable}, args[1:]
+	launched.identity = identity{arg0: args[0], executable: executable}
+	launched.args = args[1:]
 	status := dispatch(job.Args)
-	if err := origin.resume(); err != nil {
+	if err := original.resume(); err != nil {
 		return fail(err)
 	}
 	return status
@@ -93,7 +98,12 @@ func programName(first string, from load.Origin) string {
 // declares only the names that the source selects, or else all of them.
 func mentionsOS(prog *load.Program, name string) bool {
 	declares := func(pkg *types.Package) bool { return pkg.Path() == "os" && pkg.Scope().Lookup(name) != nil }
-	return slices.ContainsFunc(prog.Packages, func(p *load.Package) bool { return slices.ContainsFunc(p.Types.Imports(), declares) })
+	for _, p := range prog.Packages {
+		if slices.ContainsFunc(p.Types.Imports(), declares) {
+			return true
+		}
+	}
+	return false
 }
 
 func canStartProcesses(prog *load.Program) bool {
@@ -104,5 +114,11 @@ func canStartProcesses(prog *load.Program) bool {
 // runsByItself reports whether name is a script that the system can start by that name.
 func runsByItself(name string) bool {
 	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && strings.Contains(name, "/") && isScript(name)
+	if err != nil {
+		return false
+	}
+	const ownerExecute = 0o100
+	isExecutable := info.Mode().IsRegular() && info.Mode()&ownerExecute != 0
+	// A name without a slash would be looked for in PATH.
+	return isExecutable && strings.Contains(name, "/") && isScript(name)
 }

@@ -26,7 +26,8 @@ func (o *sourceOptions) configure(cfg *load.Config) {
 		fail(err)
 		os.Exit(exitUsage)
 	}
-	cfg.Tags, cfg.Linker = build.Tags, build.Linker
+	cfg.Tags = build.Tags
+	cfg.Linker = build.Linker
 	cfg.Modules = modfetch.Settings(env, build, os.Stderr)
 }
 
@@ -44,7 +45,8 @@ func changeDir(args []string) ([]string, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
-	switch f, _ := goenv.ParseFlag(args[0]); {
+	f, _ := goenv.ParseFlag(args[0])
+	switch {
 	case f.Name == "C" && f.HasValue:
 		return args[1:], os.Chdir(f.Value)
 	case f.Name == "C" && len(args) > 1:

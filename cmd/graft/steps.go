@@ -32,13 +32,14 @@ func nextStep() func() {
 		return nil
 	}
 	step := steps[0]
-	steps[0], steps = nil, steps[1:]
+	steps[0] = nil // so that what it refers to can be collected
+	steps = steps[1:]
 	return step
 }
 
 // runCommand is the first step.
 func runCommand() {
-	origin = currentInvocation()
+	original = currentInvocation()
 	var status int
 	if job, args := launcher.Started(os.Args); job != nil {
 		status = launch(job, args)

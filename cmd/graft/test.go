@@ -8,6 +8,7 @@ import (
 	"github.com/graftgo/graft/std/command"
 )
 
+// test is "graft test", and also the whole of each test binary that it starts.
 func test(_ *verb, args []string) int {
 	if !gotest.IsBinary() {
 		runtime.UnlockOSThread() // no program will run in this process
@@ -19,7 +20,8 @@ func test(_ *verb, args []string) int {
 	return gotest.Main(args, gotest.Config{
 		Load: p.compiler.LoadConfig(),
 		Run: func(prog *load.Program, args []string) error {
-			p.arg0, p.args = args[0], args[1:]
+			p.arg0 = args[0]
+			p.args = args[1:]
 			return p.start(func(*load.Config) (*load.Program, error) { return prog, nil })
 		},
 	})
