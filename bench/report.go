@@ -28,6 +28,7 @@ func summarize(name string, turns []turn) measurement {
 			values[i] = of(t)
 		}
 		slices.Sort(values)
+		// For an odd number of values, these two are the same one.
 		return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 	}
 	return measurement{

@@ -30,6 +30,7 @@ type gateway struct {
 	tried   []byte // the source that was last loaded, or that failed to
 }
 
+// A version is the middleware as it was compiled from one state of the file.
 type version struct {
 	pkg     *graft.Package
 	handler http.Handler
@@ -86,6 +87,7 @@ func (g *gateway) watch(ctx context.Context, interval time.Duration) {
 	}
 }
 
+// reload swaps in a version made from source, if that works, and closes the old one.
 func (g *gateway) reload(ctx context.Context, source []byte) {
 	v, err := g.load(ctx, source)
 	if err != nil {

@@ -32,13 +32,14 @@ func ParseCommand(line string) (Command, error) {
 		var word string
 		if quote := rest[:1]; quote == `"` || quote == "'" {
 			var closed bool
-			if word, rest, closed = strings.Cut(rest[1:], quote); !closed {
+			word, rest, closed = strings.Cut(rest[1:], quote)
+			if !closed {
 				return nil, fmt.Errorf("unclosed quote in command %q", line)
 			}
 		} else {
 			word, rest, _ = strings.Cut(rest, " ")
 		}
-		c = append(c, anchor(word))
+		c = append(c, absIfPath(word))
 	}
 	if len(c) == 0 {
 		return nil, errors.New("empty command")
@@ -46,8 +47,9 @@ func ParseCommand(line string) (Command, error) {
 	return c, nil
 }
 
-// anchor leaves a bare name alone, so that it is still looked up in PATH.
-func anchor(word string) string {
+// absIfPath makes word absolute if it is the path of a file. It leaves a bare name alone, so that it is
+// still looked up in PATH.
+func absIfPath(word string) string {
 	if _, err := os.Stat(word); err != nil || filepath.Base(word) == word {
 		return word
 	}
@@ -70,7 +72,7 @@ func Graft(line, scratch string) (Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := noteSources(root); err != nil {
+	if err := dependOnSources(root); err != nil {
 		return nil, err
 	}
 	return build(root, "./cmd/graft", filepath.Join(scratch, "graft"))
@@ -94,9 +96,9 @@ func ModuleRoot() (string, error) {
 	}
 }
 
-// noteSources opens every source directory. The go command reuses a test's result until something that the
+// dependOnSources opens every source directory. The go command reuses a test's result until something that the
 // test process itself opened has changed, and would otherwise report an old pass for an edited compiler.
-func noteSources(root string) error {
+func dependOnSources(root string) error {
 	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() && path != root && (d.Name() == "testdata" || d.Name()[0] == '.') {
 			return filepath.SkipDir
@@ -164,7 +166,7 @@ func (c Command) Run(job Job) (Result, error) {
 		ctx, cancel = context.WithTimeout(ctx, job.Limit)
 		defer cancel()
 	}
-	var stdout, stderr capture
+	var stdout, stderr limitedBuffer
 	cmd := exec.CommandContext(ctx, c[0], slices.Concat(c[1:], job.Args)...)
 	cmd.Dir = job.Dir
 	cmd.Env = append(cmd.Environ(), job.Env...)
@@ -173,7 +175,8 @@ func (c Command) Run(job Job) (Result, error) {
 		cmd.Stderr = &stdout
 	}
 	cmd.WaitDelay = 5 * time.Second // Wine's server inherits the pipes and outlives the program
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		return Result{}, err
 	}
 	state := cmd.ProcessState
@@ -186,12 +189,13 @@ func (c Command) Run(job Job) (Result, error) {
 	}, nil
 }
 
-// A capture keeps the start of a stream, so that a miscompiled loop that prints cannot exhaust memory.
-type capture struct{ text strings.Builder }
+// A limitedBuffer keeps the start of a stream, so that a miscompiled loop that prints cannot exhaust memory.
+type limitedBuffer struct{ text strings.Builder }
 
-const captureLimit = 16 << 20
+const bufferLimit = 16 << 20
 
-func (c *capture) Write(p []byte) (int, error) {
-	c.text.Write(p[:min(len(p), captureLimit-c.text.Len())])
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	room := bufferLimit - b.text.Len()
+	b.text.Write(p[:min(len(p), room)])
 	return len(p), nil
 }

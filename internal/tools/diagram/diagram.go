@@ -1,9 +1,16 @@
-// Package diagram draws boxes and arrows, as text, for Graphviz, and as SVG.
+// Package diagram draws boxes and arrows, as text, for Graphviz, and as SVG. Its users
+// say only what the boxes hold and where their rows point; each format has its own layout.
+//
+//	d := new(diagram.Diagram)
+//	pointer := d.Box("p", diagram.Stack)
+//	value := d.Box("int", diagram.Heap)
+//	pointer.Arrow(value, "0xc000012340")
+//	value.Row("42")
+//	fmt.Println(d)
 package diagram
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -79,17 +86,19 @@ func width(s string) int { return utf8.RuneCountInString(s) }
 // columns returns the offset of each cell in characters, and the width of the
 // longest row. The last cell of a row may run on under the columns after it.
 func (b *Box) columns() (starts []int, total int) {
-	for i := 0; slices.ContainsFunc(b.Rows, func(r Row) bool { return i < len(r.Cells) }); i++ {
-		start := 0
+	count := 0
+	for _, r := range b.Rows {
+		count = max(count, len(r.Cells))
+	}
+	starts = make([]int, count)
+	for i := 1; i < count; i++ {
+		// A column starts after the widest cell before it, among the rows that reach it.
+		starts[i] = starts[i-1]
 		for _, r := range b.Rows {
-			if i > 0 && i < len(r.Cells) {
-				start = max(start, starts[i-1])
-				if w := width(r.Cells[i-1]); w > 0 {
-					start = max(start, starts[i-1]+w+gap)
-				}
+			if i < len(r.Cells) && r.Cells[i-1] != "" {
+				starts[i] = max(starts[i], starts[i-1]+width(r.Cells[i-1])+gap)
 			}
 		}
-		starts = append(starts, start)
 	}
 	for _, r := range b.Rows {
 		for i, cell := range r.Cells {
@@ -111,12 +120,14 @@ func (b *Box) Lines() []string {
 	return lines
 }
 
+// pad extends s to n characters, if it is shorter.
 func pad(s string, n int, with string) string { return s + strings.Repeat(with, max(n-width(s), 0)) }
 
 // Wrap breaks a sentence into lines of at most n characters, where its words allow.
 func Wrap(sentence string, n int) (lines []string) {
 	for word := range strings.FieldsSeq(sentence) {
-		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= n {
+		last := len(lines) - 1
+		if last >= 0 && width(lines[last])+1+width(word) <= n {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

@@ -22,12 +22,16 @@ type rect struct{ x, y, w, h float64 }
 // layOut puts each box in the column after that of the first box to point to it,
 // and as near as it can to the height of that arrow.
 func (d *Diagram) layOut() (rects map[*Box]rect, w, h float64) {
+	// Until its column is laid out, the rect of a box has just the y that it would like.
 	rects = make(map[*Box]rect)
+
+	// The first column has the boxes that no earlier one points to.
 	pointed := make(map[*Box]bool)
 	var column []*Box
 	for _, b := range d.Boxes {
 		if !pointed[b] {
-			column, rects[b] = append(column, b), rect{}
+			column = append(column, b)
+			rects[b] = rect{}
 		}
 		for _, r := range b.Rows {
 			pointed[r.To] = true
@@ -37,20 +41,30 @@ func (d *Diagram) layOut() (rects map[*Box]rect, w, h float64) {
 		var next []*Box
 		y := margin
 		for _, b := range column {
-			_, chars := b.columns()
-			chars = max(chars+1, width(b.Title)+width(string(b.Place))+2)
-			at := rect{x, max(y, rects[b].y), float64(chars)*charWidth + 2*padding, float64(1+len(b.Rows)) * rowHeight}
-			rects[b], y = at, at.y+at.h+boxGap
-			w, h = max(w, at.x+at.w), max(h, at.y+at.h)
+			at := rect{x: x, y: max(y, rects[b].y)}
+			at.w, at.h = b.size()
+			rects[b] = at
+			y = at.y + at.h + boxGap
+			w = max(w, at.x+at.w)
+			h = max(h, at.y+at.h)
 			for i, r := range b.Rows {
 				if _, placed := rects[r.To]; r.To != nil && !placed {
-					next, rects[r.To] = append(next, r.To), rect{y: at.y + float64(i-1)*rowHeight}
+					next = append(next, r.To)
+					rects[r.To] = rect{y: at.y + float64(i-1)*rowHeight}
 				}
 			}
 		}
 		column = next
 	}
 	return rects, w, h
+}
+
+// size returns the size of b in pixels. It has room for the dot of an arrow after the
+// longest row, and for a gap between the title and the place.
+func (b *Box) size() (w, h float64) {
+	_, longestRow := b.columns()
+	chars := max(longestRow+1, width(b.Title)+width(string(b.Place))+2)
+	return float64(chars)*charWidth + 2*padding, float64(1+len(b.Rows)) * rowHeight
 }
 
 // SVG returns the diagram as an svg element, which is also a whole document.
@@ -62,13 +76,19 @@ func (d *Diagram) SVG() string {
 	}
 	for _, b := range d.Boxes {
 		for i, r := range b.Rows {
-			if from := rects[b]; r.To != nil {
-				w = max(w, s.arrow(from.x+from.w, from.y+(float64(i)+1.5)*rowHeight, rects[r.To]))
+			if r.To == nil {
+				continue
 			}
+			from := rects[b]
+			middle := from.y + (float64(i)+1.5)*rowHeight // of the row; the title comes first
+			reach := s.arrow(from.x+from.w, middle, rects[r.To])
+			w = max(w, reach)
 		}
 	}
 	if len(d.Notes) > 0 {
-		w, h = max(w, 60*charWidth), h+boxGap/2
+		const minNoteWidth = 60 * charWidth
+		w = max(w, minNoteWidth)
+		h += boxGap / 2
 	}
 	for _, note := range d.Notes {
 		for _, line := range Wrap(note, int((w-margin)/charWidth)) {
@@ -81,6 +101,7 @@ func (d *Diagram) SVG() string {
 		"<rect width='100%%' height='100%%' rx='8' fill='#fff'/>\n%s</svg>\n", w+margin, h+margin, s.String())
 }
 
+// A canvas collects the elements of an SVG.
 type canvas struct{ strings.Builder }
 
 // text draws one line in the row whose top is y.
@@ -91,6 +112,8 @@ func (s *canvas) text(x, y float64, text, style string) {
 	}
 }
 
+// box draws the background of the title, the title and place, the rows with a rule above
+// each, and last the outline.
 func (s *canvas) box(b *Box, at rect) {
 	const radius = 5
 	fill, stroke := b.Place.colours()
@@ -117,11 +140,17 @@ func (s *canvas) box(b *Box, at rect) {
 // arrow joins a point on the right side of a box to the title of another, and
 // returns how far right it reaches. One that leads back comes in from the right.
 func (s *canvas) arrow(x, y float64, to rect) (reach float64) {
-	const ink, head = "#344054", 8.0
-	toX, toY, back := to.x, to.y+rowHeight/2, -head
+	const (
+		ink  = "#344054"
+		head = 8.0 // its length
+	)
+	toX, toY := to.x, to.y+rowHeight/2 // the tip
+	back := -head                      // from the tip to the base of the head
+	// The curve has its control points at these two values of x.
 	bendFrom, bendTo := toX-columnGap/2, toX-columnGap*2/3
 	if to.x < x {
-		toX, back = to.x+to.w, head
+		toX = to.x + to.w
+		back = head
 		bendFrom = max(x, toX) + columnGap*2/3
 		bendTo = bendFrom
 	}

@@ -15,14 +15,14 @@ import (
 //	│ +0  code  main.f.func1 │
 //	└────────────────────────┘
 func (d *Diagram) String() string {
-	inner := 0
+	inner := 0 // the width of the text in a box; all have the same
 	for _, b := range d.Boxes {
 		_, rows := b.columns()
 		inner = max(inner, rows, width(b.Title)+width(string(b.Place))+5)
 	}
 	var lines []string
 	ends := make(map[*Box][]int) // the lines of the rows that point to each box
-	tops := make(map[*Box]int)
+	tops := make(map[*Box]int)   // the line of each title
 	for _, b := range d.Boxes {
 		place := "─"
 		if b.Place != Anywhere {
@@ -33,7 +33,8 @@ func (d *Diagram) String() string {
 		for i, text := range b.Lines() {
 			edge := " │"
 			if to := b.Rows[i].To; to != nil {
-				edge, ends[to] = " ├", append(ends[to], len(lines))
+				edge = " ├"
+				ends[to] = append(ends[to], len(lines))
 			}
 			lines = append(lines, "│ "+pad(text, inner, " ")+edge)
 		}
@@ -49,8 +50,9 @@ func (d *Diagram) String() string {
 	for i, wires := range route(arrows, len(lines)) {
 		lines[i] += strings.TrimRight(string(wires), " ")
 	}
+	const noteWidth = 76
 	for _, note := range d.Notes {
-		lines = append(lines, Wrap(note, 76)...)
+		lines = append(lines, Wrap(note, noteWidth)...)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -76,10 +78,8 @@ func route(arrows [][]int, n int) [][]rune {
 		grid[i] = make([]joint, 2*len(arrows))
 	}
 	for _, ends := range arrows {
-		top, bottom, lane := slices.Min(ends), slices.Max(ends), 1
-		for slices.ContainsFunc(grid[top:bottom+1], func(line []joint) bool { return line[lane]&(up|down) != 0 }) {
-			lane += 2
-		}
+		top, bottom := slices.Min(ends), slices.Max(ends)
+		lane := freeLane(grid[top : bottom+1])
 		for y := top; y < bottom; y++ {
 			grid[y][lane] |= down
 			grid[y+1][lane] |= up
@@ -99,7 +99,19 @@ func route(arrows [][]int, n int) [][]rune {
 		}
 	}
 	for _, ends := range arrows {
-		wires[ends[len(ends)-1]][0] = '◀'
+		target := ends[len(ends)-1]
+		wires[target][0] = '◀'
 	}
 	return wires
+}
+
+// freeLane returns the first column in which none of the lines has a vertical wire.
+// Lanes are the odd columns, so that there is a space between them.
+func freeLane(lines [][]joint) int {
+	lane := 1
+	isTaken := func(line []joint) bool { return line[lane]&(up|down) != 0 }
+	for slices.ContainsFunc(lines, isTaken) {
+		lane += 2
+	}
+	return lane
 }

@@ -13,10 +13,12 @@ func (f *function) arm64(off int) (text string, size int) {
 	if off+4 > len(f.text) {
 		return fmt.Sprintf("BYTE $%#02x", f.text[off]), 1
 	}
-	inst, err := arm64asm.Decode(f.text[off:])
-	if word := binary.LittleEndian.Uint32(f.text[off:]); word == 0 {
+	word := binary.LittleEndian.Uint32(f.text[off:])
+	if word == 0 {
 		return "UNDEF", 4
-	} else if err != nil {
+	}
+	inst, err := arm64asm.Decode(f.text[off:])
+	if err != nil {
 		return fmt.Sprintf("WORD $0x%08x", word), 4
 	}
 	pc := f.entry + uint64(off)
@@ -29,15 +31,18 @@ func (f *function) arm64(off int) (text string, size int) {
 		addr := pc + uint64(rel)
 		switch inst.Op {
 		case arm64asm.ADRP:
+			// It finds a 4 KB page, and the next instruction adds the rest.
 			addr = pc&^0xfff + uint64(rel) + f.withinPage(off+4)
 		case arm64asm.ADR:
-			f.refer(off, addr, jumpTable)
+			f.markData(off, addr, jumpTable)
 		case arm64asm.LDR:
-			f.refer(off, addr, 4<<(inst.Enc>>30))
+			// The top two bits of a literal load give its size.
+			f.markData(off, addr, 4<<(inst.Enc>>30))
 		}
 		// GoSyntax writes a distance, as n(PC).
 		if before, after, ok := strings.Cut(text, "(PC)"); ok {
-			text = before[:strings.LastIndexByte(before, ' ')+1] + f.operand(addr) + after
+			distance := strings.LastIndexByte(before, ' ') + 1
+			text = before[:distance] + f.operand(addr) + after
 		}
 	}
 	return text, 4
@@ -45,12 +50,17 @@ func (f *function) arm64(off int) (text string, size int) {
 
 // withinPage returns what the instruction at off adds to the page that an ADRP has found.
 func (f *function) withinPage(off int) uint64 {
-	const addImmediate, loadWord = 0x91000000, 0xf9400000
+	const (
+		opcodeMask   = 0xffc00000
+		addImmediate = 0x91000000 // ADD $imm, Rn, Rd
+		loadWord     = 0xf9400000 // MOVD (8*imm)(Rn), Rt
+	)
 	if off+4 > len(f.text) {
 		return 0
 	}
 	word := uint64(binary.LittleEndian.Uint32(f.text[off:]))
-	switch imm := word >> 10 & 0xfff; word & 0xffc00000 {
+	imm := word >> 10 & 0xfff
+	switch word & opcodeMask {
 	case addImmediate:
 		return imm
 	case loadWord:

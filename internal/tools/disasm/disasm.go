@@ -1,5 +1,6 @@
 // Package disasm lists the machine code of a function in this process, be it the
-// host's or a loaded one, in the syntax of Go's assembler.
+// host's or a loaded one, in the syntax of Go's assembler. Each line has an offset, which
+// is also how jumps name their targets, and a position wherever that changes.
 //
 // Only the command may import it: the decoders' tables are large.
 package disasm
@@ -55,16 +56,18 @@ func List(entry uintptr, name func(addr uintptr) string) (*Listing, error) {
 			lines[i].File, lines[i].Line = runtime.FuncForPC(pc).FileLine(pc)
 		}
 	}
-	return &Listing{code.Name, len(f.text), lines}, err
+	return &Listing{Name: code.Name, Size: len(f.text), Lines: lines}, err
 }
 
 // String gives each line its offset, and its position where that changes.
 func (l *Listing) String() string {
-	positions, widest := make([]string, len(l.Lines)), 0
+	positions := make([]string, len(l.Lines))
+	widest := 0
 	var last Line
 	for i, line := range l.Lines {
 		if line.File != "" && (line.File != last.File || line.Line != last.Line) {
-			positions[i], last = fmt.Sprintf("%s:%d", path.Base(line.File), line.Line), line
+			positions[i] = fmt.Sprintf("%s:%d", path.Base(line.File), line.Line)
+			last = line
 			widest = max(widest, len(positions[i]))
 		}
 	}
@@ -92,6 +95,9 @@ type function struct {
 // jumpTable stands for a list of 32-bit distances from its own start to instructions.
 const jumpTable = -1
 
+// jumpTableEntrySize is the size of one such distance.
+const jumpTableEntrySize = 4
+
 func (f *function) decode() (lines []Line, err error) {
 	var instruction func(off int) (text string, size int)
 	switch f.arch {
@@ -102,19 +108,23 @@ func (f *function) decode() (lines []Line, err error) {
 	default:
 		return nil, fmt.Errorf("cannot disassemble for %s", f.arch)
 	}
-	f.isCode, f.data = make(map[int]bool), make(map[int]int)
+	f.isCode = make(map[int]bool)
+	f.data = make(map[int]int)
 	for off := 0; off < len(f.text); {
 		size := f.data[off]
 		if size == jumpTable {
 			cases := f.cases(off)
-			lines, size = append(lines, cases...), 4*len(cases)
+			lines = append(lines, cases...)
+			size = jumpTableEntrySize * len(cases)
 		} else if size > 0 {
 			lines = append(lines, Line{Offset: off, Text: f.constant(off, size)})
 		}
+		// No datum is here, or what looked like a jump table has no entries.
 		if size == 0 {
 			var text string
 			text, size = instruction(off)
-			lines, f.isCode[off] = append(lines, Line{Offset: off, Text: text}), true
+			lines = append(lines, Line{Offset: off, Text: text})
+			f.isCode[off] = true
 		}
 		off += size
 	}
@@ -130,11 +140,14 @@ func (f *function) within(addr uint64) (off int, ok bool) {
 func (f *function) operand(addr uint64) string {
 	if off, ok := f.within(addr); ok {
 		return fmt.Sprintf("0x%04x", off)
-	} else if name := f.name(uintptr(addr)); name != "" {
+	}
+	if name := f.name(uintptr(addr)); name != "" {
 		return name + "(SB)"
-	} else if code, ok := goabi.CodeAt(uintptr(addr)); ok && code.Entry == uintptr(addr) {
+	}
+	if code, ok := goabi.CodeAt(uintptr(addr)); ok && code.Entry == uintptr(addr) {
 		return code.Name + "(SB)"
-	} else if uintptr(addr) == goabi.WriteBarrierFlag() {
+	}
+	if uintptr(addr) == goabi.WriteBarrierFlag() {
 		return "runtime.writeBarrier(SB)"
 	}
 	return fmt.Sprintf("%#x(SB)", addr)

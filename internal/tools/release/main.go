@@ -15,13 +15,20 @@ import (
 
 type platform struct{ os, arch string }
 
-var platforms = []platform{{"darwin", "amd64"}, {"darwin", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}, {"windows", "amd64"}}
+var platforms = []platform{
+	{"darwin", "amd64"},
+	{"darwin", "arm64"},
+	{"linux", "amd64"},
+	{"linux", "arm64"},
+	{"windows", "amd64"},
+}
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("release: ")
 	dir := flag.String("o", "dist", "the `directory` to write to")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
