@@ -117,7 +117,10 @@ func (s *session) testAll(ctx context.Context) (err error) {
 	slots := make(chan struct{}, s.jobs) // has an element for each package under way
 	var running sync.WaitGroup
 	defer running.Wait()
-	seen := make(map[string]bool) // two targets may be one package
+	// Two targets may be one package. Its import path alone does not show that, as
+	// packages with no go.mod go by their names, which may repeat.
+	type packageID struct{ importPath, dir string }
+	seen := make(map[packageID]bool)
 	for _, target := range targets {
 		slots <- struct{}{}
 		if s.failFast && s.failed.Load() {
@@ -127,12 +130,13 @@ func (s *session) testAll(ctx context.Context) (err error) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if seen[tests.ImportPath] {
+		id := packageID{importPath: tests.ImportPath, dir: tests.Dir}
+		if seen[id] {
 			tests.Release()
 			<-slots
 			continue
 		}
-		seen[tests.ImportPath] = true
+		seen[id] = true
 
 		// The report is made here, and not in the goroutine, to fix its turn in the output.
 		r := s.newReport(tests.ImportPath, out.newSection())

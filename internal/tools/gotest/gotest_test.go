@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"golang.org/x/tools/txtar"
@@ -132,6 +133,19 @@ func TestOutput(t *testing.T) {
 				t.Errorf("got:\n%swant:\n%s", got, want)
 			}
 		})
+	}
+}
+
+func TestPackagesOfOneNameWithoutModule(t *testing.T) {
+	enterModule(t) // for its environment
+	t.Chdir(t.TempDir())
+	source := &fstest.MapFile{Data: []byte("package p\nimport \"testing\"\nfunc TestFail(*testing.T) {}\n")}
+	if err := os.CopyFS(".", fstest.MapFS{"a/p_test.go": source, "b/p_test.go": source}); err != nil {
+		t.Fatal(err)
+	}
+	got, _ := graftTest("./a ./b ./a")
+	if n := strings.Count(got, "--- FAIL: TestFail"); n != 2 {
+		t.Errorf("%d packages were tested, want 2:\n%s", n, got)
 	}
 }
 
