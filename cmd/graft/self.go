@@ -47,13 +47,10 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 		return id, args
 	}
 
-	// A copy must find the same modules. They are in the cache by now, so the
-	// settings for downloads, which may hold credentials, are left out.
-	env := goenv.Read()
 	file, err := launcher.Make(programName(first, prog.Origin), launcher.Job{
 		Args: original.args[1 : len(original.args)-len(args)],
 		Dir:  original.dir,
-		Env:  []string{"GOENV=off", "GOPROXY=off", "GOFLAGS=" + env.GOFLAGS, "GOMODCACHE=" + env.GOMODCACHE, "GOWORK=" + env.GOWORK},
+		Env:  buildEnv(goenv.Read()),
 	})
 	if err != nil {
 		return id, args // where nothing can be written, the program can still do all else
@@ -63,6 +60,22 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 		id.arg0 = file
 	}
 	return id, args
+}
+
+// buildEnv returns the settings with which a copy of a program finds the same files
+// and modules. Those are in the cache by now, so the settings for downloads, which
+// may hold credentials, are left out.
+func buildEnv(env goenv.Env) []string {
+	return []string{
+		"GOENV=off",
+		"GOPROXY=off",
+		"GOFLAGS=" + env.GOFLAGS,
+		"GOMODCACHE=" + env.GOMODCACHE,
+		"GOWORK=" + env.GOWORK,
+		"GOAMD64=" + env.GOAMD64,
+		"GOARM64=" + env.GOARM64,
+		"GOEXPERIMENT=" + env.GOEXPERIMENT,
+	}
 }
 
 // launch compiles a job's program, which is to see args as os.Args. It does so in

@@ -21,6 +21,7 @@ func (o *sourceOptions) register(flags *flag.FlagSet) { goenv.DeclareBuildFlags(
 // As for any other wrong flag, the command ends if one cannot be honoured.
 func (o *sourceOptions) configure(cfg *load.Config) {
 	env := goenv.Read()
+	env.SetToolTags()
 	build, err := env.Build(o.given)
 	if err != nil {
 		fail(err)

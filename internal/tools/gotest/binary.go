@@ -101,6 +101,7 @@ func runJob(file string, cfg Config) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return err
 	}
+	j.Env.SetToolTags()
 	prog, err := j.load(cfg)
 	if err != nil || j.CheckOnly {
 		return err

@@ -51,6 +51,7 @@ func Main(args []string, cfg Config) int {
 	}
 
 	env := goenv.Read()
+	env.SetToolTags()
 	o := newOptions()
 	err := o.parse(env, args)
 	if errors.Is(err, flag.ErrHelp) {
