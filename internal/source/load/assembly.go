@@ -37,7 +37,7 @@ func (c checker) noteAssembly() {
 		names[i] = filepath.Base(s.name)
 	}
 	const format = "%s, and assembly was not granted: it needs Config.Unsafe and an import of package asm%s"
-	c.SkippedAssembly = fmt.Sprintf(format, strings.Join(names, " or "), c.chain())
+	c.SkippedAssembly = fmt.Sprintf(format, strings.Join(names, " or "), c.importChain())
 }
 
 // readHeader reads a file that assembly includes. Even from another header, the

@@ -5,44 +5,38 @@ import (
 	"go/token"
 	"go/types"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/graftgo/graft/internal/source/modules"
 )
 
-// checkAll checks the units, those that do not depend on each other side by side.
+// checkAll checks the units, which are in dependency order. Those that do not depend on
+// each other are checked side by side.
 //
 // The host's packages must not be in use once the load has returned. So even when
-// the context ends, it waits until each check has stopped.
+// the context ends, it waits until each check has stopped. Only a refusal by the
+// watchdog returns early, and the command then exits.
 func (l *loader) checkAll(units []*unit) error {
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	check := func(u *unit) {
-		defer close(u.checked)
-		for _, dep := range u.imports {
-			<-dep.checked
-			u.broken = u.broken || dep.broken
-		}
-		slots <- struct{}{}
-		defer func() { <-slots }()
-		skip := u.broken || l.ctx.Err() != nil
-		u.broken = true // and stays so if the check is interrupted
-		if !skip {
-			l.check(u)
-			u.broken = u.errs != nil
-		}
-	}
 	var ticks <-chan time.Time
 	if l.tree.IsOS() {
 		ticks = time.Tick(watchInterval)
 	}
+
+	// This goroutine's stack has grown already, so it is the cheapest place to check the
+	// last unit. But it is not free to if it must run the watchdog, and a check that can
+	// be cancelled needs a goroutine of its own to end.
+	checkLastHere := ticks == nil && l.ctx.Done() == nil
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for i, u := range units {
-		if i == len(units)-1 && ticks == nil && l.ctx.Done() == nil {
-			check(u) // with no watch to keep and no interruption to come, this goroutine has the warmer stack
+		if checkLastHere && i == len(units)-1 {
+			l.checkWhenReady(u, slots)
 		} else {
-			go check(u)
+			go l.checkWhenReady(u, slots)
 		}
 	}
+
 	var errs ErrorList
 	for len(units) > 0 {
 		select {
@@ -61,6 +55,25 @@ func (l *loader) checkAll(units []*unit) error {
 	return l.ctx.Err()
 }
 
+// checkWhenReady checks u once its imports are done and the semaphore has a free slot.
+// It skips a unit with a broken import, whose errors would only follow from those.
+func (l *loader) checkWhenReady(u *unit, slots chan struct{}) {
+	defer close(u.checked)
+	for _, dep := range u.imports {
+		<-dep.checked
+		u.broken = u.broken || dep.broken
+	}
+	slots <- struct{}{}
+	defer func() { <-slots }()
+
+	skip := u.broken || l.ctx.Err() != nil
+	u.broken = true // it stays so if the check is skipped, or interruptingSizes ends it
+	if !skip {
+		l.check(u)
+		u.broken = u.errs != nil
+	}
+}
+
 // A checker applies all the rules to one unit.
 type checker struct {
 	*loader
@@ -75,21 +88,29 @@ func (c checker) errorAt(pos token.Pos, format string, args ...any) {
 	c.unit.errs = append(c.unit.errs, c.prog.Errorf(pos, format, args...))
 }
 
+// check type-checks u and applies gc's further rules. It leaves any errors in u.errs.
 func (l *loader) check(u *unit) {
 	c := checker{l, u}
 	defer func() {
-		// After a mistake in the source, that is the likely cause, and the better report.
-		if cause := recover(); cause != nil && u.errs == nil {
+		// If go/types panics after it has reported a mistake, the mistake is the
+		// likely cause, and the better report.
+		cause := recover()
+		if cause != nil && u.errs == nil {
 			u.errs = ErrorList{c.internalError(cause, u.Info)}
 		}
 	}()
-	if c.checkTypeSizes(func(string) types.Object { return nil }); u.errs != nil {
+
+	nothingEarlier := func(string) types.Object { return nil }
+	c.checkTypeSizes(nothingEarlier)
+	if u.errs != nil {
 		return
 	}
-	if c.checkTypes(); u.errs != nil {
+	c.checkTypes()
+	if u.errs != nil {
 		c.blameCgo()
 		return
 	}
+
 	for _, s := range u.files {
 		c.readDirectives(s.ast)
 	}
@@ -128,6 +149,7 @@ func newInfo(size int) *types.Info {
 	}
 }
 
+// checkTypes runs go/types on the unit.
 func (c checker) checkTypes() {
 	size := 0
 	for _, s := range c.files {
@@ -158,24 +180,39 @@ func (c *Config) checkFiles(check *types.Checker, files []*ast.File) {
 // typeError records an error of go/types in the form that gc gives it.
 func (c checker) typeError(err types.Error) {
 	e := c.prog.Errorf(err.Pos, "%s", err.Msg)
-	if errs := c.unit.errs; strings.HasPrefix(e.Msg, "\t") && errs != nil {
-		// This goes on from the last, with a position of its own.
-		e.Msg = e.Msg[1:]
-		errs[len(errs)-1].Msg += "\n\t" + e.Error()
+
+	// A message that starts with a tab continues the one before, with a position of its own.
+	if detail, continues := strings.CutPrefix(e.Msg, "\t"); continues && c.unit.errs != nil {
+		e.Msg = detail
+		last := c.unit.errs[len(c.unit.errs)-1]
+		last.Msg += "\n\t" + e.Error()
 		return
 	}
 	if strings.Contains(e.Msg, " requires go1.") && strings.HasSuffix(e.Msg, " or later") {
-		for _, file := range c.Files {
-			switch {
-			case err.Pos < file.FileStart || err.Pos > file.FileEnd:
-			case file.GoVersion != "":
-				e.Msg += " (file declares //go:build " + file.GoVersion + ")"
-			case c.Module.GoVersion != modules.Latest():
-				e.Msg += " (-lang was set to " + c.Module.GoVersion + "; check go.mod)"
-			}
-		}
+		e.Msg += c.versionHint(err.Pos)
 	}
 	c.unit.errs = append(c.unit.errs, e)
+}
+
+// versionHint says what set the language version that applies at pos, if anything did.
+func (c checker) versionHint(pos token.Pos) string {
+	i := fileIndex(c.Files, pos)
+	switch {
+	case i < 0:
+		return ""
+	case c.Files[i].GoVersion != "":
+		return " (file declares //go:build " + c.Files[i].GoVersion + ")"
+	case c.Module.GoVersion != modules.Latest():
+		return " (-lang was set to " + c.Module.GoVersion + "; check go.mod)"
+	}
+	return ""
+}
+
+// fileIndex returns the index of the file that holds pos, or -1.
+func fileIndex(files []*ast.File, pos token.Pos) int {
+	return slices.IndexFunc(files, func(file *ast.File) bool {
+		return file.FileStart <= pos && pos <= file.FileEnd
+	})
 }
 
 // blameCgo replaces errors with their likely cause: a name is missing because
@@ -196,7 +233,7 @@ func (c checker) blameCgo() {
 }
 
 // checkBodies reports the functions that nothing implements. As in gc, any .s
-// file puts that off until the program reaches one: an empty file is an old way
+// file in the package puts that off until the program reaches one: an empty file is an old way
 // to let a package declare functions for go:linkname.
 func (c checker) checkBodies() {
 	for _, file := range c.Files {

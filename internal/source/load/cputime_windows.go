@@ -10,5 +10,6 @@ func processorTime() time.Duration {
 	self, _ := syscall.GetCurrentProcess()
 	var created, exited, kernel, user syscall.Filetime
 	syscall.GetProcessTimes(self, &created, &exited, &kernel, &user) // fails only for bad arguments
-	return (time.Duration(user.HighDateTime)<<32 | time.Duration(user.LowDateTime)) * 100
+	ticks := time.Duration(user.HighDateTime)<<32 | time.Duration(user.LowDateTime)
+	return ticks * 100 * time.Nanosecond
 }

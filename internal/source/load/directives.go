@@ -16,6 +16,7 @@ type directive struct {
 	verb, args string
 }
 
+// directives yields the directives of a file, in order.
 func directives(file *ast.File) iter.Seq[directive] {
 	return func(yield func(directive) bool) {
 		for _, group := range file.Comments {
@@ -33,6 +34,7 @@ func directives(file *ast.File) iter.Seq[directive] {
 	}
 }
 
+// pragmaOf returns zero for a verb that is not a function's pragma.
 func pragmaOf(verb string) Pragma {
 	switch verb {
 	case "noinline":
@@ -57,36 +59,47 @@ func (c checker) readDirectives(file *ast.File) {
 	var embeds []*embedding
 	for d := range directives(file) {
 		decl, inside := declAt(file, d.Pos())
-		switch pragma := pragmaOf(d.verb); {
+		pragma := pragmaOf(d.verb)
+		switch {
 		case pragma != 0:
 			fn, ok := decl.(*ast.FuncDecl)
-			if !ok || inside {
+			if ok && !inside {
+				c.addPragma(fn, pragma)
+			} else {
 				c.errorf(d, "misplaced compiler directive")
-				continue
 			}
-			if c.Directives == nil {
-				c.Directives = make(map[*ast.FuncDecl]Pragma)
-			}
-			c.Directives[fn] |= pragma
 		case d.verb == "build" && d.Pos() > file.Package:
 			c.errorf(d, "misplaced compiler directive")
 		case d.verb == "linkname":
 			c.linkname(file, d)
 		case d.verb == "embed":
 			spec := c.embedSpec(file, decl, inside, d)
-			if spec == nil {
-				continue
+			if spec != nil {
+				embeds = addEmbedLine(embeds, spec, d)
 			}
-			if len(embeds) == 0 || embeds[len(embeds)-1].spec != spec {
-				embeds = append(embeds, &embedding{spec: spec})
-			}
-			last := embeds[len(embeds)-1]
-			last.lines = append(last.lines, d)
 		}
 	}
 	for _, e := range embeds {
 		c.embed(e)
 	}
+}
+
+func (p *Package) addPragma(fn *ast.FuncDecl, pragma Pragma) {
+	if p.Directives == nil {
+		p.Directives = make(map[*ast.FuncDecl]Pragma)
+	}
+	p.Directives[fn] |= pragma
+}
+
+// addEmbedLine adds d to the embedding of spec. If that exists it is the last, since
+// the lines of one variable are together.
+func addEmbedLine(embeds []*embedding, spec *ast.ValueSpec, d directive) []*embedding {
+	if len(embeds) == 0 || embeds[len(embeds)-1].spec != spec {
+		embeds = append(embeds, &embedding{spec: spec})
+	}
+	last := embeds[len(embeds)-1]
+	last.lines = append(last.lines, d)
+	return embeds
 }
 
 // declAt returns the declaration that pos lies inside, or else the next one.
@@ -98,6 +111,7 @@ func declAt(file *ast.File, pos token.Pos) (decl ast.Decl, inside bool) {
 	return file.Decls[i], file.Decls[i].Pos() < pos
 }
 
+// linkname records a //go:linkname line in c.Linknames.
 func (c checker) linkname(file *ast.File, d directive) {
 	args := strings.Fields(d.args)
 	switch {
@@ -116,7 +130,8 @@ func (c checker) linkname(file *ast.File, d directive) {
 		c.errorf(d, "//go:linkname reference of an instantiation is not allowed")
 		return
 	}
-	switch obj := c.Types.Scope().Lookup(args[0]); obj.(type) {
+	obj := c.Types.Scope().Lookup(args[0])
+	switch obj.(type) {
 	case *types.Func, *types.Var:
 		if _, ok := c.Linknames[obj]; ok {
 			c.errorf(d, "duplicate //go:linkname for %s", args[0])
@@ -126,6 +141,7 @@ func (c checker) linkname(file *ast.File, d directive) {
 		}
 		c.Linknames[obj] = args[1]
 	default:
+		// gc lets this pass in older modules.
 		if version.Compare(c.Module.GoVersion, "go1.18") >= 0 {
 			c.errorf(d, "//go:linkname must refer to declared function or variable")
 		}

@@ -43,7 +43,8 @@ func (list ErrorList) Error() string {
 		lines = append(lines, e.Error())
 	}
 	if len(list) > maxShown {
-		lines = append(lines, (&Error{list[maxShown].Pos, "too many errors"}).Error())
+		tooMany := &Error{Pos: list[maxShown].Pos, Msg: "too many errors"}
+		lines = append(lines, tooMany.Error())
 	}
 	return strings.Join(lines, "\n")
 }
@@ -114,6 +115,7 @@ func shorten(name string) string {
 	if err != nil || len(rel) >= len(name) {
 		return name
 	}
+	// As in the go command, a file in the working directory is ./name.
 	if filepath.Dir(rel) == "." && rel != "." && rel != ".." {
 		return "." + string(filepath.Separator) + rel
 	}

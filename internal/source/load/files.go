@@ -29,47 +29,67 @@ func (l *loader) selectFiles(u *unit, tests bool) ([]*source, error) {
 		return nil, err
 	}
 
-	// MatchFile opens a file only if its name does not rule it out.
-	var file *source
-	context := build.Context{
-		GOOS:        runtime.GOOS,
-		GOARCH:      runtime.GOARCH,
-		Compiler:    "gc",
-		BuildTags:   slices.Concat(l.cfg.Tags, l.cfg.portableTags()),
-		ToolTags:    goenv.ToolTags(),
-		ReleaseTags: build.Default.ReleaseTags,
-		OpenFile: func(name string) (_ io.ReadCloser, err error) {
-			if file, err = l.read(name); err != nil {
-				return nil, err
-			}
-			return io.NopCloser(bytes.NewReader(file.text)), nil
-		},
+	// MatchFile opens a file only if its name does not rule it out. Keeping
+	// what it opens saves reading the file again.
+	var opened *source
+	context := l.cfg.buildContext()
+	context.OpenFile = func(name string) (io.ReadCloser, error) {
+		s, err := l.read(name)
+		if err != nil {
+			return nil, err
+		}
+		opened = s
+		return io.NopCloser(bytes.NewReader(s.text)), nil
 	}
+
 	var files []*source
 	for _, e := range entries {
-		name := e.Name()
-		ext := filepath.Ext(name)
-		if ext != ".go" && ext != ".s" || !tests && strings.HasSuffix(name, "_test.go") || hidden(name) {
-			continue
-		}
-		if e.IsDir() || e.Type()&fs.ModeSymlink != 0 && l.tree.IsDir(filepath.Join(u.Dir, name)) {
+		if !l.isSourceFile(u.Dir, e, tests) {
 			continue
 		}
 		if err := l.ctx.Err(); err != nil {
 			return nil, err
 		}
-		switch ok, err := context.MatchFile(u.Dir, name); {
+		admitted, err := context.MatchFile(u.Dir, e.Name())
+		switch {
 		case err != nil:
 			return nil, err
-		case !ok:
+		case !admitted:
 			u.excluded = true
-		case ext == ".s":
-			u.assembly = append(u.assembly, file)
+		case filepath.Ext(e.Name()) == ".s":
+			u.assembly = append(u.assembly, opened)
 		default:
-			files = append(files, file)
+			files = append(files, opened)
 		}
 	}
 	return files, nil
+}
+
+// buildContext returns the settings that build constraints are tested against. Cgo is off.
+func (c *Config) buildContext() build.Context {
+	return build.Context{
+		GOOS:        runtime.GOOS,
+		GOARCH:      runtime.GOARCH,
+		Compiler:    "gc",
+		BuildTags:   slices.Concat(c.Tags, c.portableTags()),
+		ToolTags:    goenv.ToolTags(),
+		ReleaseTags: build.Default.ReleaseTags,
+	}
+}
+
+// isSourceFile reports whether an entry of dir is a Go or assembly file that a build would look at.
+func (l *loader) isSourceFile(dir string, e fs.DirEntry, tests bool) bool {
+	name := e.Name()
+	ext := filepath.Ext(name)
+	switch {
+	case ext != ".go" && ext != ".s", hidden(name), e.IsDir():
+		return false
+	case !tests && strings.HasSuffix(name, "_test.go"):
+		return false
+	case e.Type()&fs.ModeSymlink != 0:
+		return !l.tree.IsDir(filepath.Join(dir, name))
+	}
+	return true
 }
 
 // readDir reads and parses the package in u's directory.
@@ -89,11 +109,13 @@ func (l *loader) parsePackage(u *unit, files []*source) error {
 		return err
 	}
 	for _, s := range files {
-		if spec := importOf(s.ast, "C"); spec != nil {
-			u.cgo = spec
-		} else if s.ast.Name.Name == notAPackage {
+		cgo := importOf(s.ast, "C")
+		switch {
+		case cgo != nil:
+			u.cgo = cgo
+		case s.ast.Name.Name == notAPackage:
 			u.excluded = true
-		} else {
+		default:
 			u.files = append(u.files, s)
 		}
 	}
@@ -135,15 +157,9 @@ func (l *loader) readNamed(u *unit, names []string) error {
 func (l *loader) namePackage(u *unit) error {
 	// Whether "package p_test" is external depends on the other files, which
 	// therefore go first. The go command hands them to gc in this order too.
-	slices.SortStableFunc(u.files, func(a, b *source) int {
-		if a.isTest() == b.isTest() {
-			return 0
-		} else if a.isTest() {
-			return 1
-		}
-		return -1
-	})
-	var first *source
+	slices.SortStableFunc(u.files, testsLast)
+
+	var first *source // the one that gave u its name
 	files := u.files
 	u.files = nil
 	for _, s := range files {
@@ -157,13 +173,25 @@ func (l *loader) namePackage(u *unit) error {
 		switch {
 		case name == "": // a syntax error, reported with the rest
 		case first == nil:
-			first, u.name = s, name
+			first = s
+			u.name = name
 		case name != u.name:
 			return ErrorList{l.prog.Errorf(s.ast.Name.Pos(), "found packages %s (%s) and %s (%s) in %s",
 				u.name, filepath.Base(first.name), name, filepath.Base(s.name), u.Dir)}
 		}
 	}
 	return nil
+}
+
+// testsLast orders test files after the others.
+func testsLast(a, b *source) int {
+	switch {
+	case a.isTest() == b.isTest():
+		return 0
+	case a.isTest():
+		return 1
+	}
+	return -1
 }
 
 // importOf returns the file's import of path, or nil.
@@ -176,6 +204,7 @@ func importOf(file *ast.File, path string) *ast.ImportSpec {
 	return nil
 }
 
+// refuseCgo returns the error for a package that cannot do without its files that import "C".
 func (l *loader) refuseCgo(u *unit) *Error {
-	return l.prog.Errorf(u.cgo.Pos(), `cgo is not supported, and this file imports "C"%s`, u.chain())
+	return l.prog.Errorf(u.cgo.Pos(), `cgo is not supported, and this file imports "C"%s`, u.importChain())
 }

@@ -28,6 +28,7 @@ func (l *loader) godebug(units []*unit) string {
 		}
 	}
 
+	// Each setting that changed after this release keeps its old value, unless it is given.
 	release := modules.Latest()
 	if v, ok := settings["default"]; ok {
 		release = version.Lang(v)
@@ -70,7 +71,8 @@ func (l *loader) readDebugLines(u *unit, s *source, settings map[string]string, 
 		case seen[key]:
 			l.errorf(d.Pos(), "repeated //go:debug for %s", key)
 		default:
-			settings[key], seen[key] = value, true
+			settings[key] = value
+			seen[key] = true
 		}
 	}
 }
@@ -96,5 +98,6 @@ func checkSetting(key, value string) error {
 	return nil
 }
 
-// reached reports whether the standard library is of the given release or a later one. All have reached "".
+// reached reports whether the standard library is of the given release or a later one.
+// It is true for "".
 func reached(release string) bool { return version.Compare(modules.Latest(), release) >= 0 }

@@ -23,29 +23,33 @@ type unit struct {
 	modules.Location
 
 	name     string    // in the package clause
-	place    string    // the import path of its directory, for the rule on internal packages
 	files    []*source // with those of its own tests, if it is under test
 	external []*source // the files of its external test
 	assembly []*source // its .s files
 
-	// What the build left out, to explain a failure with.
-	excluded bool
-	cgo      *ast.ImportSpec
+	// dirPath is the import path of its directory, which decides what internal packages it
+	// may import. It differs from ImportPath for named files and for tests.
+	dirPath string
 
-	importer  *unit // the first to import it
-	imports   []*unit
-	following bool // its imports are being followed, so to reach it again is a cycle
+	// What the build left out, to explain a failure with.
+	excluded bool            // a file that constraints rule out
+	cgo      *ast.ImportSpec // an import of "C"
+
+	importer *unit // the first to import it
+	imports  []*unit
+	onStack  bool // its imports are being read, so to reach it again is a cycle
 
 	checked chan struct{} // closed once the fields below are final
 	broken  bool          // it or one of its imports has errors
 	errs    ErrorList
 }
 
+// newUnit adds a package that is yet to be read. The importer is nil for the root.
 func (l *loader) newUnit(loc modules.Location, importer *unit) *unit {
 	u := &unit{
 		Package:  &Package{Path: loc.ImportPath},
 		Location: loc,
-		place:    loc.ImportPath,
+		dirPath:  loc.ImportPath,
 		importer: importer,
 		checked:  make(chan struct{}),
 	}
@@ -53,16 +57,17 @@ func (l *loader) newUnit(loc modules.Location, importer *unit) *unit {
 	return u
 }
 
-// chain says how the root comes to need u, as further lines for a message. It
+// importChain says how the root comes to need u, as further lines for a message. It
 // is empty for the root.
-func (u *unit) chain() string {
+func (u *unit) importChain() string {
 	if u.importer == nil {
 		return ""
 	}
-	if before := u.importer.chain(); before != "" {
-		return before + "\n\timports " + u.ImportPath
+	before := u.importer.importChain()
+	if before == "" {
+		before = "\n\tpackage " + u.importer.ImportPath
 	}
-	return "\n\tpackage " + u.importer.ImportPath + "\n\timports " + u.ImportPath
+	return before + "\n\timports " + u.ImportPath
 }
 
 func importPath(spec *ast.ImportSpec) string {
@@ -70,10 +75,10 @@ func importPath(spec *ast.ImportSpec) string {
 	return path
 }
 
-// follow reads everything that u imports, depth first.
-func (l *loader) follow(u *unit) {
-	u.following = true
-	defer func() { u.following = false }()
+// readImports reads everything that u imports, depth first.
+func (l *loader) readImports(u *unit) {
+	u.onStack = true
+	defer func() { u.onStack = false }()
 	for _, s := range u.files {
 		u.Files = append(u.Files, s.ast)
 		if s.errs != nil {
@@ -84,14 +89,20 @@ func (l *loader) follow(u *unit) {
 			if l.ctx.Err() != nil {
 				return
 			}
-			err := l.addImport(u, importPath(spec))
-			if list, ok := errors.AsType[ErrorList](err); ok {
-				l.errs = append(l.errs, list...)
-			} else if err != nil {
-				l.errorf(spec.Pos(), "%v", err)
+			if err := l.addImport(u, importPath(spec)); err != nil {
+				l.errs = append(l.errs, l.importErrors(spec, err)...)
 			}
 		}
 	}
+}
+
+// importErrors returns the errors for an import that failed. Those that have no
+// position of their own get that of the import.
+func (l *loader) importErrors(spec *ast.ImportSpec, err error) ErrorList {
+	if list, ok := errors.AsType[ErrorList](err); ok {
+		return list
+	}
+	return ErrorList{l.prog.Errorf(spec.Pos(), "%v", err)}
 }
 
 // addImport records that u imports path, and reads that package if it is new.
@@ -104,11 +115,12 @@ func (l *loader) addImport(u *unit, path string) error {
 	}
 	// A host that exports an internal package of its own means it to be used.
 	isHost := l.cfg.Host.Has(path)
-	if (!isHost || modules.IsStandard(path)) && !l.maySee(u, path) {
+	exempt := isHost && !modules.IsStandard(path)
+	if !exempt && !l.maySee(u, path) {
 		return fmt.Errorf("use of internal package %s not allowed", path)
 	}
 	if isHost {
-		l.host[path] = nil
+		l.host[path] = nil // importHost fills it in
 		return nil
 	}
 
@@ -126,9 +138,10 @@ func (l *loader) addImport(u *unit, path string) error {
 		if err := l.readDir(dep, false); err != nil {
 			return err
 		}
-		l.follow(dep)
-	case dep.following:
-		return fmt.Errorf("import cycle not allowed%s", (&unit{Location: dep.Location, importer: u}).chain())
+		l.readImports(dep)
+	case dep.onStack:
+		again := &unit{Location: dep.Location, importer: u}
+		return fmt.Errorf("import cycle not allowed%s", again.importChain())
 	}
 	// Only a command's own tests may import it.
 	if dep.name == "main" && dep.Dir != u.Dir {
@@ -146,12 +159,16 @@ func (u *unit) dependOn(dep *unit) {
 
 // maySee applies the rule that a/internal/b is only for a and what is below it.
 func (l *loader) maySee(u *unit, path string) bool {
+	// The slash in front makes i the length of "a/", and the one behind finds a/internal too.
 	i := strings.LastIndex("/"+path+"/", "/internal/")
-	if i == 0 {
+	switch {
+	case i < 0:
+		return true
+	case i == 0:
 		// It is the standard library's, unless it is at the top of an fs.FS.
 		return !l.tree.IsOS() && !l.cfg.Host.Has(path)
 	}
-	return i < 0 || strings.HasPrefix(u.place+"/", path[:i])
+	return strings.HasPrefix(u.dirPath+"/", path[:i])
 }
 
 // resolve finds a source package, or says in the reader's terms why not.
@@ -164,8 +181,10 @@ func (l *loader) resolve(path string) (modules.Location, error) {
 		return modules.Location{}, err
 	}
 	loc, err := l.ws.Resolve(l.ctx, path)
+	if err != modules.ErrNotFound {
+		return loc, err
+	}
 	switch {
-	case err != modules.ErrNotFound:
 	case !l.tree.IsOS():
 		err = fmt.Errorf("import %q was not granted: it is neither in Config.Imports nor in the file system", path)
 	case modules.IsStandard(path):
@@ -185,7 +204,7 @@ func (l *loader) importHost() {
 	var importer types.Importer = l.cfg.Host
 	if lazy, ok := importer.(lazyImporter); ok {
 		var files []*ast.File
-		for _, u := range l.initOrder() {
+		for _, u := range l.dependencyOrder() {
 			files = append(files, u.Files...)
 		}
 		importer = lazy.For(files)
@@ -194,16 +213,17 @@ func (l *loader) importHost() {
 		if l.ctx.Err() != nil {
 			return
 		}
-		var err error
-		if l.host[path], err = importer.Import(path); err != nil {
+		pkg, err := importer.Import(path)
+		if err != nil {
 			l.errorf(l.firstImport(path), "could not import %s (%v)", path, err)
 		}
+		l.host[path] = pkg
 	}
 }
 
 // firstImport returns the position of the first import of path.
 func (l *loader) firstImport(path string) token.Pos {
-	for _, u := range l.initOrder() {
+	for _, u := range l.dependencyOrder() {
 		for _, file := range u.Files {
 			if spec := importOf(file, path); spec != nil {
 				return spec.Path.Pos()
@@ -211,38 +231,4 @@ func (l *loader) firstImport(path string) token.Pos {
 		}
 	}
 	return token.NoPos
-}
-
-// initOrder returns the units so that each follows its imports: at each step, the
-// first by path whose imports are done.
-func (l *loader) initOrder() []*unit {
-	// The next is at the end, where it is cheap to take.
-	lastFirst := func(a, b *unit) int { return strings.Compare(b.Path, a.Path) }
-	var ready []*unit
-	unmet := make(map[*unit]int)
-	users := make(map[*unit][]*unit)
-	for _, u := range l.units {
-		unmet[u] = len(u.imports)
-		for _, dep := range u.imports {
-			users[dep] = append(users[dep], u)
-		}
-		if len(u.imports) == 0 {
-			ready = append(ready, u)
-		}
-	}
-	slices.SortFunc(ready, lastFirst)
-
-	var order []*unit
-	for len(ready) > 0 {
-		next := ready[len(ready)-1]
-		order, ready = append(order, next), ready[:len(ready)-1]
-		for _, user := range users[next] {
-			unmet[user]--
-			if unmet[user] == 0 {
-				i, _ := slices.BinarySearchFunc(ready, user, lastFirst)
-				ready = slices.Insert(ready, i, user)
-			}
-		}
-	}
-	return order
 }

@@ -24,15 +24,23 @@ type Incremental struct {
 	dir   string
 	ws    *modules.Workspace // nil until an import needs it
 	units map[string]*unit   // the source packages that have been checked
-	begun map[*Package]bool  // see Initialised
+
+	initialised map[*Package]bool // see [Incremental.Initialised]
 }
 
 // Incremental returns a loader for text that may import what a package in the
 // given directory may. With no directory it may import only host packages.
 func (c *Config) Incremental(dir string) *Incremental {
-	inc := &Incremental{cfg: c, tree: c.osTree(), dir: dir, units: make(map[string]*unit), begun: make(map[*Package]bool)}
+	inc := &Incremental{
+		cfg:         c,
+		tree:        c.osTree(),
+		dir:         dir,
+		units:       make(map[string]*unit),
+		initialised: make(map[*Package]bool),
+	}
 	if dir == "" {
-		inc.tree, inc.dir = srcfs.Of(embed.FS{}), "."
+		inc.tree = srcfs.Of(embed.FS{}) // an empty file system
+		inc.dir = "."
 	}
 	return inc
 }
@@ -42,7 +50,8 @@ func (c *Config) Incremental(dir string) *Incremental {
 func ParseText(text string) (*ast.File, *Error) {
 	l := new(Config).newLoader(context.Background(), srcfs.Tree{})
 	s := &source{text: []byte(text)}
-	if l.parse([]*source{s}); s.errs != nil {
+	l.parse([]*source{s})
+	if s.errs != nil {
 		return nil, s.errs[0]
 	}
 	return s.ast, nil
@@ -51,8 +60,9 @@ func ParseText(text string) (*ast.File, *Error) {
 // start returns a loader whose only unit is a new package main.
 func (inc *Incremental) start(ctx context.Context) (*loader, *unit) {
 	l := inc.cfg.newLoader(ctx, inc.tree)
-	root := l.newUnit(modules.Location{ImportPath: commandLine, Module: modules.Module{GoVersion: modules.Latest()}}, nil)
-	root.Path, root.name = "main", "main"
+	root := l.newUnit(commandLineLocation(""), nil)
+	root.Path = "main"
+	root.name = "main"
 	return l, root
 }
 
@@ -71,16 +81,20 @@ func (inc *Incremental) workspace() (*modules.Workspace, error) {
 
 // importSource returns the source package at path. After a failure nothing is
 // remembered, so that the next attempt sees the files as they are by then.
-func (inc *Incremental) importSource(ctx context.Context, path string) (_ *unit, err error) {
-	l, root := inc.start(ctx)
-	if l.ws, err = inc.workspace(); err != nil {
+func (inc *Incremental) importSource(ctx context.Context, path string) (*unit, error) {
+	ws, err := inc.workspace()
+	if err != nil {
 		return nil, err
 	}
-	if here, err := l.ws.Locate(); err == nil {
-		root.place = here.ImportPath
+	l, root := inc.start(ctx)
+	l.ws = ws
+	if here, err := ws.Locate(); err == nil {
+		root.dirPath = here.ImportPath
 	}
 	maps.Copy(l.units, inc.units)
-	if err = l.addImport(root, path); err == nil && inc.units[path] == nil {
+
+	err = l.addImport(root, path)
+	if err == nil && inc.units[path] == nil {
 		err = inc.checkNew(l, root)
 	}
 	if err != nil {
@@ -92,13 +106,15 @@ func (inc *Incremental) importSource(ctx context.Context, path string) (_ *unit,
 
 // checkNew checks and keeps the units that l has read for root.
 func (inc *Incremental) checkNew(l *loader, root *unit) error {
-	if l.errs == nil && l.ctx.Err() == nil {
+	if !l.failed() {
 		l.importHost()
 	}
-	if l.errs != nil || l.ctx.Err() != nil {
+	if l.failed() {
 		return l.errs
 	}
-	fresh := slices.DeleteFunc(l.initOrder(), func(u *unit) bool { return u == root || inc.units[u.ImportPath] != nil })
+	fresh := slices.DeleteFunc(l.dependencyOrder(), func(u *unit) bool {
+		return u == root || inc.units[u.ImportPath] != nil
+	})
 	if err := l.checkAll(fresh); err != nil {
 		return err
 	}
@@ -111,25 +127,18 @@ func (inc *Incremental) checkNew(l *loader, root *unit) error {
 // Imports returns the source packages that fragments need and that are yet to be
 // initialised, as a program. It returns nil if there are none.
 func (inc *Incremental) Imports(fragments []*Fragment) *Program {
+	pending := func(u *unit) bool { return !inc.initialised[u.Package] }
+
+	// This loader only puts units in order.
 	l := inc.cfg.newLoader(context.Background(), inc.tree)
-	var need func([]*unit)
-	need = func(units []*unit) {
-		for _, u := range units {
-			if l.units[u.ImportPath] == nil {
-				l.units[u.ImportPath] = u
-				need(u.imports)
-			}
-		}
-	}
 	for _, f := range fragments {
-		if slices.ContainsFunc(f.imports, func(u *unit) bool { return !inc.begun[u.Package] }) {
-			need(f.imports)
+		if slices.ContainsFunc(f.imports, pending) {
+			l.addWithImports(f.imports)
 		}
 	}
-	for _, u := range l.initOrder() {
-		if !inc.begun[u.Package] {
-			l.prog.Packages, l.prog.Root = append(l.prog.Packages, u.Package), u.Package
-			l.prog.HostImports = append(l.prog.HostImports, inc.hostImports(u.Files)...)
+	for _, u := range l.dependencyOrder() {
+		if pending(u) {
+			inc.appendPackage(l.prog, u.Package)
 		}
 	}
 	if l.prog.Root == nil {
@@ -138,36 +147,47 @@ func (inc *Incremental) Imports(fragments []*Fragment) *Program {
 	return l.prog
 }
 
-func (inc *Incremental) hostImports(files []*ast.File) (paths []string) {
-	for _, file := range files {
+// addWithImports adds some units to l, with all that they import.
+func (l *loader) addWithImports(units []*unit) {
+	for _, u := range units {
+		if l.units[u.ImportPath] == nil {
+			l.units[u.ImportPath] = u
+			l.addWithImports(u.imports)
+		}
+	}
+}
+
+// appendPackage makes pkg the last package of prog, and so its root.
+func (inc *Incremental) appendPackage(prog *Program, pkg *Package) {
+	prog.Packages = append(prog.Packages, pkg)
+	prog.Root = pkg
+	for _, file := range pkg.Files {
 		for _, spec := range file.Imports {
-			if inc.cfg.Host.Has(importPath(spec)) {
-				paths = append(paths, importPath(spec))
+			if path := importPath(spec); inc.cfg.Host.Has(path) {
+				prog.HostImports = append(prog.HostImports, path)
 			}
 		}
 	}
-	return paths
 }
 
 // Initialised records that the packages of prog, which came from Imports, are in use.
 func (inc *Incremental) Initialised(prog *Program) {
 	for _, pkg := range prog.Packages {
-		inc.begun[pkg] = true
+		inc.initialised[pkg] = true
 	}
 }
 
 // Forget drops the source packages that are not in use. They are read again when
 // they are next imported.
 func (inc *Incremental) Forget() {
-	maps.DeleteFunc(inc.units, func(_ string, u *unit) bool { return !inc.begun[u.Package] })
+	maps.DeleteFunc(inc.units, func(_ string, u *unit) bool { return !inc.initialised[u.Package] })
 }
 
 // Program returns the program whose packages are fragments, in that order.
 func (inc *Incremental) Program(fragments []*Fragment) *Program {
 	prog := &Program{Fset: inc.cfg.Fset}
 	for _, f := range fragments {
-		prog.Packages, prog.Root = append(prog.Packages, f.Package), f.Package
-		prog.HostImports = append(prog.HostImports, inc.hostImports(f.Files)...)
+		inc.appendPackage(prog, f.Package)
 	}
 	return prog
 }
@@ -176,12 +196,16 @@ func (inc *Incremental) Program(fragments []*Fragment) *Program {
 // be imported.
 func (inc *Incremental) Exports(ctx context.Context, path string) []string {
 	var pkg *types.Package
-	if path == "unsafe" {
+	switch {
+	case path == "unsafe":
 		pkg = types.Unsafe
-	} else if inc.cfg.Host.Has(path) {
+	case inc.cfg.Host.Has(path):
 		pkg, _ = inc.cfg.Host.Import(path)
-	} else if u, _ := inc.importSource(ctx, path); u != nil {
-		pkg = u.Types
+	default:
+		u, _ := inc.importSource(ctx, path)
+		if u != nil {
+			pkg = u.Types
+		}
 	}
 	if pkg == nil {
 		return nil
@@ -205,7 +229,8 @@ func (inc *Incremental) ModulePackages(ctx context.Context) (paths []string) {
 		return nil
 	}
 	oneModule := func(dir string) bool { return ws.Covers(dir) && !inc.tree.IsFile(filepath.Join(dir, "go.mod")) }
-	inc.cfg.newLoader(ctx, inc.tree).walk(top, ".", oneModule, func(_, rel string) {
+	l := inc.cfg.newLoader(ctx, inc.tree)
+	l.walk(top, ".", oneModule, func(_, rel string) {
 		paths = append(paths, path.Join(module.ImportPath, rel))
 	})
 	return paths

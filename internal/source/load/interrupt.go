@@ -33,48 +33,65 @@ func (c checker) internalError(cause any, info *types.Info) *Error {
 
 // stoppedAt estimates where go/types was when it panicked. It records what each name
 // means as it goes, so that is the last recorded name in a piece of code that it began
-// and did not finish. The body of a function is a piece of its own, being checked later
-// than what surrounds it.
+// and did not finish. A piece is a declaration or the body of a function, since a body
+// is checked later than what surrounds it.
 func stoppedAt(files []*ast.File, info *types.Info) token.Pos {
-	var pieces []ast.Node
+	unknown := files[0].Name.Pos()
+	if info == nil {
+		return unknown
+	}
+	var queue []ast.Node
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			if gen, ok := decl.(*ast.GenDecl); ok {
 				for _, spec := range gen.Specs {
-					pieces = append(pieces, spec)
+					queue = append(queue, spec)
 				}
 			} else {
-				pieces = append(pieces, decl)
+				queue = append(queue, decl)
 			}
 		}
 	}
-	for i := 0; i < len(pieces) && info != nil; i++ {
-		last, finished := token.NoPos, true
-		var body *ast.BlockStmt // of the function that is being visited
-		ast.Inspect(pieces[i], func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.FuncDecl:
-				body = n.Body
-			case *ast.FuncLit:
-				body = n.Body
-			case *ast.BlockStmt:
-				if n == body {
-					pieces = append(pieces, n)
-					return false
-				}
-			case *ast.Ident:
-				_, defined := info.Defs[n]
-				if info.Uses[n] != nil {
-					last = n.Pos()
-				} else if !defined && n.Name != "_" {
-					finished = false
-				}
-			}
-			return true
-		})
-		if last.IsValid() && !finished {
-			return last
+	for len(queue) > 0 {
+		p := progressIn(queue[0], info)
+		if p.last.IsValid() && p.unfinished {
+			return p.last
 		}
+		queue = append(queue[1:], p.bodies...)
 	}
-	return files[0].Name.Pos()
+	return unknown
+}
+
+// progress says how far go/types got in one piece of code.
+type progress struct {
+	last       token.Pos  // of the last name whose use was recorded
+	unfinished bool       // some name has no record
+	bodies     []ast.Node // of the functions in the piece, which were not looked at
+}
+
+func progressIn(piece ast.Node, info *types.Info) progress {
+	var p progress
+	var body *ast.BlockStmt // of the function that is being visited
+	ast.Inspect(piece, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			body = n.Body
+		case *ast.FuncLit:
+			body = n.Body
+		case *ast.BlockStmt:
+			if n == body {
+				p.bodies = append(p.bodies, n)
+				return false
+			}
+		case *ast.Ident:
+			_, defined := info.Defs[n]
+			if info.Uses[n] != nil {
+				p.last = n.Pos()
+			} else if !defined && n.Name != "_" {
+				p.unfinished = true
+			}
+		}
+		return true
+	})
+	return p
 }

@@ -7,7 +7,6 @@ import (
 	"go/scanner"
 	"go/token"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -59,6 +58,7 @@ func (l *loader) parse(files []*source) {
 			}
 		}
 	}
+	// This goroutine is one of the workers, so a single file starts no other.
 	var wg sync.WaitGroup
 	for range min(len(files), runtime.GOMAXPROCS(0)) - 1 {
 		wg.Go(drain)
@@ -67,10 +67,11 @@ func (l *loader) parse(files []*source) {
 	wg.Wait()
 }
 
-// unnamed is what the parser is told that a file is called. With a directory in
-// the name it would resolve the names in line directives, which gc leaves alone.
-const unnamed = "\x00"
+// placeholderName is what the parser is told that a file is called. Given a name with a
+// directory, it would resolve the names in line directives against that, and gc does not.
+const placeholderName = "\x00"
 
+// parseFile sets s.ast, and s.errs if the file has mistakes.
 func (l *loader) parseFile(s *source) {
 	// Comments matter only as directives and as the output of examples.
 	mode := parser.SkipObjectResolution
@@ -84,7 +85,7 @@ func (l *loader) parseFile(s *source) {
 	if base := s.pos.Base(); base > scratch.Base() {
 		scratch.AddFile("", base-1, 0)
 	}
-	file, err := parser.ParseFile(scratch, unnamed, s.text, mode)
+	file, err := parser.ParseFile(scratch, placeholderName, s.text, mode)
 	s.ast = file
 	s.copyLines(scratch.File(file.FileStart))
 
@@ -100,6 +101,7 @@ func (l *loader) parseFile(s *source) {
 	}
 }
 
+// hasDirectives reports whether text may have a //go: or a line directive.
 func hasDirectives(text []byte) bool {
 	return bytes.Contains(text, []byte("//go:")) ||
 		bytes.Contains(text, []byte("//line ")) ||
@@ -112,75 +114,34 @@ func (s *source) copyLines(from *token.File) {
 	s.pos.SetLines(from.Lines())
 	for _, group := range s.ast.Comments {
 		for _, c := range group.List {
-			if !strings.HasPrefix(c.Text[2:], "line ") {
-				continue
+			if strings.HasPrefix(c.Text[len("//"):], "line ") {
+				s.copyLineDirective(from, c)
 			}
-			// A comment's text has lost its carriage returns; find its true end.
-			closer := "\n"
-			if c.Text[1] == '*' {
-				closer = "*/"
-			}
-			start := from.Offset(c.Pos())
-			n := bytes.Index(s.text[start:], []byte(closer))
-			if n < 0 {
-				continue
-			}
-			end := start + n + len(closer)
-			p := from.Position(from.Pos(end))
-			switch p.Filename {
-			case unnamed:
-				p.Filename = s.pos.Name()
-			case "":
-				p.Filename = "??"
-			}
-			s.pos.AddLineColumnInfo(end, filepath.ToSlash(p.Filename), p.Line, p.Column)
 		}
 	}
 }
 
-// syntaxMessage brings a message of go/parser close to what gc's own parser
-// says of the same mistake.
-func syntaxMessage(msg string) string {
-	for prefix, gc := range map[string]string{
-		"string literal not terminated":     "newline in string",
-		"raw string literal not terminated": "string not terminated",
-		"rune literal not terminated":       "newline in rune literal",
-		"expected declaration":              "syntax error: non-declaration statement outside function body",
-		"exceeded max nesting depth":        tooDeep,
-		"expected 'package'":                msg, // the go command reports this one, with go/parser
-	} {
-		if strings.HasPrefix(msg, prefix) {
-			return gc
-		}
+// copyLineDirective copies what the directive c says. A token.File does not list its
+// directives, so this asks for the position of the first byte that c applies to.
+func (s *source) copyLineDirective(from *token.File, c *ast.Comment) {
+	// A comment's text has lost its carriage returns, so look for its end in the file.
+	closer := "\n"
+	if strings.HasPrefix(c.Text, "/*") {
+		closer = "*/"
 	}
-	if where, ok := strings.CutPrefix(msg, "missing ',' before newline in "); ok {
-		closer := ")"
-		if where == "composite literal" {
-			closer = "}"
-		}
-		return "syntax error: unexpected newline in " + where + "; possibly missing comma or " + closer
+	start := from.Offset(c.Pos())
+	length := bytes.Index(s.text[start:], []byte(closer))
+	if length < 0 {
+		return
 	}
-	m := regexp.MustCompile(`^expected (.+?), found (.+)$`).FindStringSubmatch(msg)
-	if m == nil {
-		return "syntax error: " + msg
+	end := start + length + len(closer)
+
+	p := from.Position(from.Pos(end))
+	switch p.Filename {
+	case placeholderName:
+		p.Filename = s.pos.Name()
+	case "":
+		p.Filename = "??" // as in gc
 	}
-	want, found := strings.Trim(m[1], "'"), strings.Trim(m[2], "'")
-	switch {
-	case found == "EOF" || found == "newline":
-	case token.IsKeyword(found):
-		found = "keyword " + found
-	case token.IsIdentifier(found):
-		found = "name " + found
-	case found == m[2]:
-		found = "literal " + found
-	}
-	switch want {
-	case ";":
-		return "syntax error: unexpected " + found + " at end of statement"
-	case "operand":
-		want = "expression"
-	case "IDENT":
-		want = "name"
-	}
-	return "syntax error: unexpected " + found + ", expected " + want
+	s.pos.AddLineColumnInfo(end, filepath.ToSlash(p.Filename), p.Line, p.Column)
 }

@@ -39,6 +39,7 @@ func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Targe
 	return targets, unmatched, nil
 }
 
+// match returns the packages that one pattern stands for.
 func (l *loader) match(pattern string) (found []Target, err error) {
 	wild := strings.Contains(pattern, "...")
 	switch {
@@ -64,7 +65,7 @@ func (l *loader) matchDirs(pattern string) ([]Target, error) {
 	// Only the fixed part is made absolute: the working directory's own name may
 	// have dots in it, and Windows would drop those at the end of the pattern.
 	prefix, _, _ := strings.Cut(pattern, "...")
-	fixed := filepath.Dir(prefix + "x")
+	fixed := filepath.Dir(prefix + "x") // the x stands for what "..." matches
 	top, err := dirTarget(fixed)
 	if err != nil {
 		return nil, err
@@ -133,7 +134,9 @@ func (l *loader) packagesIn(trees []modules.Location) (paths []string) {
 	return paths
 }
 
-// walk visits the packages at and below dir that a wildcard can match.
+// walk visits the packages at and below dir that a wildcard can match. It goes down only
+// into the directories that enter accepts. Rel is the slash-separated path to dir from
+// where the walk began, such as "." or "./a/b".
 func (l *loader) walk(dir, rel string, enter func(dir string) bool, visit func(dir, rel string)) {
 	if l.ctx.Err() != nil {
 		return
@@ -148,7 +151,11 @@ func (l *loader) walk(dir, rel string, enter func(dir string) bool, visit func(d
 	entries, _ := l.tree.ReadDir(dir)
 	for _, e := range entries {
 		name := e.Name()
-		if sub := filepath.Join(dir, name); e.IsDir() && !hidden(name) && name != "testdata" && enter(sub) {
+		if !e.IsDir() || hidden(name) || name == "testdata" {
+			continue
+		}
+		sub := filepath.Join(dir, name)
+		if enter(sub) {
 			l.walk(sub, rel+"/"+name, enter, visit)
 		}
 	}
@@ -158,7 +165,9 @@ func (l *loader) walk(dir, rel string, enter func(dir string) bool, visit func(d
 // main if a program is wanted. A package that cannot be read matches, so that its
 // error is seen.
 func (l *loader) wildcardMatches(dir string) bool {
-	files, err := l.selectFiles(&unit{Location: modules.Location{Dir: dir}}, !l.cfg.Main)
+	scratch := &unit{Location: modules.Location{Dir: dir}}
+	withTests := !l.cfg.Main
+	files, err := l.selectFiles(scratch, withTests)
 	if err != nil {
 		return true
 	}
@@ -175,7 +184,8 @@ func (l *loader) wildcardMatches(dir string) bool {
 // wildcard returns the test for a pattern. "x/..." matches x itself too.
 func wildcard(pattern string) func(string) bool {
 	pattern, below := strings.CutSuffix(pattern, "/...")
-	expr := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\uFFFD")), `\.\.\.`, ".*")
+	pattern = strings.ToValidUTF8(pattern, "\uFFFD") // or it would not compile
+	expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, ".*")
 	if below {
 		expr += "(/.*)?"
 	}

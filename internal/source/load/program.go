@@ -1,9 +1,18 @@
 // Package load turns source files into type-checked packages.
 //
-// A load has three steps. It follows imports from the root, parsing each
-// package as it is found. It imports the host packages that those need, one at
-// a time. Then it checks the source packages, each as soon as its imports are
-// done, and applies the rules that gc adds to those of go/types.
+//	cfg := &load.Config{Host: importer, Fset: fset}
+//	prog, err := cfg.FS(ctx, fsys, "plugin")
+//
+// The package that is asked for is the root. A load has three steps:
+//
+//  1. It follows imports from the root, parsing each package as it is found
+//     (imports.go, files.go, parse.go).
+//  2. It imports the host packages that those need, one at a time.
+//  3. It checks the source packages, each as soon as its imports are done, and
+//     applies the rules that gc adds to those of go/types (check.go).
+//
+// Step 3 runs on many goroutines. That is safe because the host's packages are
+// only read from then on, and each goroutine writes only to the package that it checks.
 //
 // Nothing outlives a load but the [Program] and its entries in the file set.
 package load
@@ -16,7 +25,7 @@ import (
 
 // A Program is a package and all the source packages that it needs.
 type Program struct {
-	// Fset is [Config.Fset]: it places the host's source as well as this.
+	// Fset is [Config.Fset]: it has the positions of the host's source as well as the program's.
 	Fset *token.FileSet
 
 	// Packages are in the order in which Go initialises them; see package
@@ -51,7 +60,8 @@ func (p *Program) Release() {
 // A Package is a type-checked source package.
 type Package struct {
 	// Path is the prefix of the package's symbols, and equals Types.Path():
-	// "main" for a command and otherwise the import path.
+	// "main" for a command and otherwise the import path. See name.go for a root
+	// that has no import path, or whose path is another package's.
 	Path  string
 	Files []*ast.File
 	Types *types.Package

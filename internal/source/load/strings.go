@@ -1,7 +1,6 @@
 package load
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
@@ -21,15 +20,13 @@ func (c checker) setStrings() {
 			continue
 		}
 		if !types.Identical(v.Type(), types.Typ[types.String]) {
-			c.errorf(&ast.Ident{NamePos: v.Pos()}, "%s: cannot set with -X: not a var of type string", symbol)
+			c.errorAt(v.Pos(), "%s: cannot set with -X: not a var of type string", symbol)
 			continue
 		}
+		// A constant initialiser must not run, or it would overwrite the value.
 		c.Info.InitOrder = slices.DeleteFunc(c.Info.InitOrder, func(init *types.Initializer) bool {
 			return init.Lhs[0] == v && c.Info.Types[init.Rhs].Value != nil
 		})
-		if c.Embeds == nil {
-			c.Embeds = make(map[*types.Var][]EmbedFile)
-		}
-		c.Embeds[v] = []EmbedFile{{Data: value}}
+		c.setEmbed(v, []EmbedFile{{Data: value}})
 	}
 }

@@ -24,12 +24,17 @@ type Target struct {
 	WorkDir string   // where the package was named, if anywhere
 }
 
+// isDirPattern reports whether an argument names directories, as opposed to import paths.
 func isDirPattern(arg string) bool {
 	return build.IsLocalImport(filepath.ToSlash(arg)) || filepath.IsAbs(arg)
 }
 
+// namedFromElsewhere reports whether the working directory is known and is not the target's.
+func (t Target) namedFromElsewhere() bool { return t.WorkDir != "" && t.WorkDir != t.From }
+
+// dirTarget returns the target for a directory.
 func dirTarget(dir string) (Target, error) {
-	wd, _ := os.Getwd() // an absolute name does without
+	wd, _ := os.Getwd() // an absolute name needs no working directory
 	dir, err := filepath.Abs(dir)
 	if err == nil && !inModule(dir) {
 		dir = followIntoModule(dir)
@@ -37,6 +42,7 @@ func dirTarget(dir string) (Target, error) {
 	return Target{From: dir, WorkDir: wd}, err
 }
 
+// importTarget returns the target for an import path in the working directory's module.
 func importTarget(importPath string) (Target, error) {
 	wd, err := os.Getwd()
 	return Target{From: wd, Import: path.Clean(importPath), WorkDir: wd}, err
@@ -71,12 +77,13 @@ func (t Target) String() string {
 	return shorten(t.From)
 }
 
+// filesTarget returns the target made of the named files.
 func filesTarget(names []string) (Target, error) {
 	if len(names) == 0 {
 		return Target{}, errors.New("no go files listed")
 	}
 	var t Target
-	t.WorkDir, _ = os.Getwd() // an absolute name does without
+	t.WorkDir, _ = os.Getwd() // an absolute name needs no working directory
 	for _, name := range names {
 		abs, err := filepath.Abs(name)
 		if err != nil {
@@ -89,8 +96,9 @@ func filesTarget(names []string) (Target, error) {
 		if t.From != "" && dir != t.From {
 			return Target{}, fmt.Errorf("named files must all be in one directory; have %s and %s", filepath.Dir(names[0]), filepath.Dir(name))
 		}
+		t.From = dir
 		if !slices.Contains(t.Files, abs) {
-			t.From, t.Files = dir, append(t.Files, abs)
+			t.Files = append(t.Files, abs)
 		}
 	}
 	return t, nil
@@ -110,6 +118,7 @@ func goCouldRun(name string) bool {
 	if info, err := os.Lstat(name); err != nil || info.Mode()&os.ModeSymlink == 0 {
 		return true
 	}
+	// A link to a script is not: the go command cannot read its #! line.
 	text, _ := srcfs.Tree{}.ReadText(name)
 	return !strings.HasPrefix(string(text), "#!")
 }
@@ -128,7 +137,8 @@ func followIntoModule(name string) string {
 	// The links may all lie above the module, and then they change nothing.
 	if root, ok := modules.Root(srcfs.Tree{}, filepath.Dir(name)); ok {
 		rel, _ := filepath.Rel(root, name)
-		if resolved, _ := filepath.EvalSymlinks(root); resolved == realRoot && real == filepath.Join(realRoot, rel) {
+		resolved, _ := filepath.EvalSymlinks(root)
+		if resolved == realRoot && real == filepath.Join(realRoot, rel) {
 			return name
 		}
 	}

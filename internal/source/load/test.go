@@ -38,6 +38,7 @@ func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
 	return tests, nil
 }
 
+// read parses the package, its external test, and all that those import.
 func (t *Tests) read(target Target) error {
 	l := t.l
 	t.ImportPath = target.String()
@@ -46,7 +47,7 @@ func (t *Tests) read(target Target) error {
 		return err
 	}
 	if self.ImportPath != "" {
-		t.Location = self.Location
+		t.Location = self.Location // for reporting an error
 	}
 	if target.Files != nil {
 		err = l.readNamed(self, target.Files)
@@ -61,10 +62,10 @@ func (t *Tests) read(target Target) error {
 	t.Location = self.Location
 
 	if self.files == nil {
-		delete(l.units, self.ImportPath)
+		delete(l.units, self.ImportPath) // there is only an external test
 	} else {
 		t.self = self
-		l.follow(self)
+		l.readImports(self)
 	}
 	for _, s := range self.files {
 		if s.isTest() {
@@ -75,8 +76,10 @@ func (t *Tests) read(target Target) error {
 		loc := self.Location
 		loc.ImportPath += "_test"
 		t.ext = l.newUnit(loc, nil)
-		t.ext.name, t.ext.place, t.ext.files = self.name+"_test", self.place, self.external
-		l.follow(t.ext)
+		t.ext.name = self.name + "_test"
+		t.ext.dirPath = self.dirPath
+		t.ext.files = self.external
+		l.readImports(t.ext)
 		t.External = t.ext.Files
 	}
 	if l.errs != nil {
@@ -102,12 +105,15 @@ func (t *Tests) Load(main []byte) (*Program, error) {
 	loc.ImportPath += ".test"
 	loc.Module.GoVersion = modules.Latest()
 	root := l.newUnit(loc, nil)
-	root.Path, root.name, root.place = "main", "main", t.ImportPath
+	root.Path = "main"
+	root.name = "main"
+	root.dirPath = t.ImportPath
 	root.files = []*source{{name: "_testmain.go", text: main}}
-	if l.parse(root.files); l.ctx.Err() != nil {
+	l.parse(root.files)
+	if l.ctx.Err() != nil {
 		return l.fail(nil)
 	}
-	l.follow(root)
+	l.readImports(root)
 	tested := slices.DeleteFunc([]*unit{t.self, t.ext}, func(u *unit) bool { return u == nil })
 	for _, u := range tested {
 		root.dependOn(u)
