@@ -7,34 +7,24 @@ import (
 	"go/types"
 	"runtime"
 	"slices"
-
-	"github.com/graftgo/graft/host"
 )
 
-// A batch is some declarations from a package's source, to be checked together.
+// A batch is some declarations from a package's source, to be checked together. Each
+// check adds to the same types.Package, so the rest of the source costs nothing until
+// it is needed.
 type batch struct {
 	pkg    *pkg
 	bodies bool // check function bodies too
 
-	files    []*ast.File // copies, holding only imports and those declarations
-	selected selection
-	idents   map[string]bool
+	files    []*ast.File     // copies, holding only imports and those declarations
+	selected selection       // what the declarations take from other packages
+	idents   map[string]bool // the other names in them, which may be the package's own
 }
 
-// add adds a declaration of file from.
+// add adds a declaration of file from, and notes the names that it mentions.
 func (b *batch) add(from *ast.File, decl ast.Decl) {
-	i := slices.IndexFunc(b.files, func(f *ast.File) bool { return f.Name == from.Name })
-	if i < 0 {
-		i = len(b.files)
-		f := *from
-		f.Decls = slices.DeleteFunc(slices.Clone(f.Decls), func(decl ast.Decl) bool {
-			d, ok := decl.(*ast.GenDecl)
-			return !ok || d.Tok != token.IMPORT
-		})
-		b.files = append(b.files, &f)
-		b.selected.imports = append(b.selected.imports, f.Imports...)
-	}
-	b.files[i].Decls = append(b.files[i].Decls, decl)
+	file := b.copyOf(from)
+	file.Decls = append(file.Decls, decl)
 
 	if b.idents == nil {
 		b.idents = make(map[string]bool)
@@ -52,6 +42,23 @@ func (b *batch) add(from *ast.File, decl ast.Decl) {
 	})
 }
 
+// copyOf returns the batch's copy of a file, which starts with only the imports.
+func (b *batch) copyOf(original *ast.File) *ast.File {
+	for _, file := range b.files {
+		if file.Name == original.Name { // a copy shares this node with its original
+			return file
+		}
+	}
+	file := *original
+	file.Decls = slices.DeleteFunc(slices.Clone(file.Decls), func(decl ast.Decl) bool {
+		gen, ok := decl.(*ast.GenDecl)
+		return !ok || gen.Tok != token.IMPORT
+	})
+	b.files = append(b.files, &file)
+	b.selected.imports = append(b.selected.imports, file.Imports...)
+	return &file
+}
+
 // check adds the declarations in b to their package, after whatever else in the
 // package they may refer to.
 func (imp *Importer) check(b *batch, info *types.Info) error {
@@ -60,7 +67,8 @@ func (imp *Importer) check(b *batch, info *types.Info) error {
 	}
 	p := b.pkg
 	for _, s := range p.allSymbols() {
-		if b.idents[s.Name] && (b.bodies || s.Kind != host.Func && s.Kind != host.Var) {
+		// Types and signatures need only other types and constants.
+		if b.idents[s.Name] && (b.bodies || !hasAddress(s)) {
 			if err := imp.declare(p, s); err != nil {
 				return err
 			}

@@ -24,8 +24,8 @@ type Catalog struct {
 type description struct {
 	parts []*host.Package // the granted one first, and then those from Needs
 
-	listing sync.Once
-	symbols []host.Symbol
+	symbolsOnce sync.Once
+	symbols     []host.Symbol // see allSymbols
 }
 
 // NewCatalog checks the granted packages and returns their catalog. Methods lists
@@ -47,10 +47,12 @@ func NewCatalog(granted []*host.Package, methods func(reflect.Type) []abi.Method
 			errs = append(errs, fmt.Errorf("host package %q is listed twice, with different contents", p.Path))
 		}
 		c.granted[p.Path] = p
-		if c.addPart(p) {
+		isNew := c.addPart(p)
+		if isNew {
 			valid = append(valid, p)
 		}
 	}
+	// Needs come last, so that the granted part of each package is its first.
 	for _, p := range valid {
 		errs = c.addNeeds(p, errs)
 	}
@@ -74,11 +76,15 @@ func (c *Catalog) addPart(p *host.Package) bool {
 	return true
 }
 
+// addNeeds adds all that p needs, directly or not, and appends any mistakes to errs.
 func (c *Catalog) addNeeds(p *host.Package, errs []error) []error {
 	for _, need := range p.Needs {
 		if err := need.Validate(); err != nil {
 			errs = append(errs, fmt.Errorf("host package %q: %w", p.Path, err))
-		} else if c.addPart(need) {
+			continue
+		}
+		isNew := c.addPart(need)
+		if isNew {
 			errs = c.addNeeds(need, errs)
 		}
 	}
@@ -101,20 +107,26 @@ func (c *Catalog) OnImport(paths ...string) {
 // Value returns a function, or a pointer to a variable, by a key such as "net/http.Get".
 func (c *Catalog) Value(key string) (reflect.Value, bool) {
 	dot := strings.LastIndexByte(key, '.')
-	d := c.described[key[:max(dot, 0)]]
+	if dot < 0 {
+		return reflect.Value{}, false
+	}
+	d := c.described[key[:dot]]
 	if d == nil {
 		return reflect.Value{}, false
 	}
 	s, ok := d.symbol(key[dot+1:])
-	if !ok || s.Kind != host.Func && s.Kind != host.Var {
+	if !ok || !hasAddress(s) {
 		return reflect.Value{}, false
 	}
 	return reflect.ValueOf(s.Value), true
 }
 
+// hasAddress reports whether s is a function or a variable, as opposed to a type or a constant.
+func hasAddress(s host.Symbol) bool { return s.Kind == host.Func || s.Kind == host.Var }
+
 // allSymbols returns the symbols of every part. Of two with the same name, the first counts.
 func (d *description) allSymbols() []host.Symbol {
-	d.listing.Do(func() {
+	d.symbolsOnce.Do(func() {
 		for _, part := range d.parts {
 			switch {
 			case part.Symbols == nil:

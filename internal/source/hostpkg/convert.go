@@ -20,12 +20,13 @@ var (
 	anyType   = types.Universe.Lookup("any").Type()
 	errorType = types.Universe.Lookup("error").Type()
 
-	// unfilled is the underlying type of a named type until fill replaces it.
-	unfilled = types.NewStruct(nil, nil)
+	// placeholder stands for a type that cannot be made yet: the underlying type of a
+	// named type until fill replaces it, or an instance in a draft.
+	placeholder = types.NewStruct(nil, nil)
 )
 
-// A descriptor does not say which of two spellings the source used. Error
-// messages read better with byte and any.
+// basicTypes is indexed by reflect.Kind. A descriptor does not say whether the source
+// wrote uint8 or byte, and error messages read better with byte.
 var basicTypes = [...]types.Type{
 	reflect.Bool:          types.Typ[types.Bool],
 	reflect.Int:           types.Typ[types.Int],
@@ -50,58 +51,62 @@ var basicTypes = [...]types.Type{
 // convert returns the go/types form of t. Exported fields and methods of type
 // literals are said to belong to owner; descriptors do not record that.
 //
-// Named types met on the way are left hollow, which is what ends the recursion.
-// The caller must call fillHollow before go/types sees the result.
+// Named types met on the way are left unfilled, which is what ends the recursion.
+// The caller must call fillAll before go/types sees the result.
 func (imp *Importer) convert(t reflect.Type, owner *pkg) types.Type {
 	if typ, ok := imp.converted[t]; ok {
 		return typ
 	}
-	standIns := imp.standIns
+	before := imp.placeholders
 	var typ types.Type
 	switch {
 	case t == reflect.TypeFor[error]():
 		typ = errorType
 	case t == reflect.TypeFor[any]():
-		typ = anyType
+		typ = anyType // reads better in messages than interface{}
 	case t.PkgPath() == "" || t.PkgPath() == "unsafe":
-		typ = imp.structure(t, owner)
+		typ = imp.underlying(t, owner)
 	default:
 		typ = imp.instance(t)
 	}
-	// Loading a generic type's source can come back to t.
+
+	// Loading a generic type's source can come back to t, and the first result must stand.
 	if first, ok := imp.converted[t]; ok {
 		return first
 	}
-	if typ == nil {
+	switch {
+	case typ == nil: // t is a defined type, or an instance that has to stay opaque
 		typ = imp.newNamed(t)
-	} else if imp.standIns != standIns {
-		return typ
+	case imp.placeholders != before:
+		return typ // good only for a draft, so it is not kept
 	}
 	imp.converted[t] = typ
 	return typ
 }
 
+// newNamed returns an unfilled named type for t.
 func (imp *Importer) newNamed(t reflect.Type) *types.Named {
 	p := imp.pkg(t.PkgPath())
 	if p.parts == nil {
+		// The package has no description, so only its types can tell its name.
 		name, _, _ := strings.Cut(t.String(), ".")
 		p.types.SetName(name)
 	}
 	// Only a type with methods in source has a position: go/types looks up the
 	// file of a receiver's type.
 	obj := types.NewTypeName(imp.genericMethodPos(p, t.Name()), p.types, t.Name(), nil)
-	n := &namedType{host: t, types: types.NewNamed(obj, unfilled, nil), pkg: p}
+	n := &namedType{host: t, types: types.NewNamed(obj, placeholder, nil), pkg: p}
 	imp.named[obj] = n
-	imp.hollow = append(imp.hollow, n)
+	imp.unfilled = append(imp.unfilled, n)
 	return n.types
 }
 
-// fillHollow gives every named type its underlying type.
-func (imp *Importer) fillHollow() {
-	for len(imp.hollow) > 0 {
-		last := len(imp.hollow) - 1
-		n := imp.hollow[last]
-		imp.hollow = imp.hollow[:last]
+// fillAll gives every named type its underlying type.
+func (imp *Importer) fillAll() {
+	for len(imp.unfilled) > 0 {
+		last := len(imp.unfilled) - 1
+		n := imp.unfilled[last]
+		imp.unfilled = imp.unfilled[:last]
 		imp.fill(n)
 	}
 }
@@ -111,35 +116,36 @@ func (imp *Importer) fill(n *namedType) {
 	if n.filled {
 		return
 	}
-	standIns := imp.standIns
-	underlying := imp.structure(n.host, n.pkg)
+	before := imp.placeholders
+	underlying := imp.underlying(n.host, n.pkg)
 	if n.filled {
 		return // a field's type led to source that needed n
 	}
 	n.filled = true
 	n.types.SetUnderlying(underlying)
-	if imp.standIns != standIns {
+	if imp.placeholders != before {
 		imp.drafts = append(imp.drafts, n)
 	}
 }
 
-// redoDrafts builds again the types that were built with a stand-in.
+// redoDrafts builds again the types that were built with a placeholder.
 func (imp *Importer) redoDrafts() {
 	drafts := imp.drafts
 	imp.drafts = nil
 	for _, n := range drafts {
 		exposed := n.exposed
-		n.filled, n.exposed = false, false
+		n.filled = false
+		n.exposed = false
 		imp.fill(n)
 		if exposed {
 			imp.expose(n.types)
 		}
 	}
-	imp.fillHollow()
+	imp.fillAll()
 }
 
-// structure returns the underlying type of t.
-func (imp *Importer) structure(t reflect.Type, owner *pkg) types.Type {
+// underlying returns the underlying type of t.
+func (imp *Importer) underlying(t reflect.Type, owner *pkg) types.Type {
 	switch t.Kind() {
 	case reflect.Array:
 		return types.NewArray(imp.convert(t.Elem(), owner), int64(t.Len()))
@@ -167,6 +173,7 @@ var chanDirs = [...]types.ChanDir{
 	reflect.BothDir: types.SendRecv,
 }
 
+// signature converts the function type t. The receiver may be nil.
 func (imp *Importer) signature(recv *types.Var, t reflect.Type, owner *pkg) *types.Signature {
 	tuple := func(n int, at func(int) reflect.Type, kind types.VarKind) *types.Tuple {
 		vars := make([]*types.Var, n)
@@ -176,7 +183,8 @@ func (imp *Importer) signature(recv *types.Var, t reflect.Type, owner *pkg) *typ
 		}
 		return types.NewTuple(vars...)
 	}
-	params, results := tuple(t.NumIn(), t.In, types.ParamVar), tuple(t.NumOut(), t.Out, types.ResultVar)
+	params := tuple(t.NumIn(), t.In, types.ParamVar)
+	results := tuple(t.NumOut(), t.Out, types.ResultVar)
 	return types.NewSignatureType(recv, nil, nil, params, results, t.IsVariadic())
 }
 
@@ -185,7 +193,8 @@ func (imp *Importer) structType(t reflect.Type, owner *pkg) *types.Struct {
 	var tags []string
 	for i := range fields {
 		f := t.Field(i)
-		fields[i] = types.NewField(token.NoPos, imp.qualifier(f.PkgPath, owner), f.Name, imp.convert(f.Type, owner), f.Anonymous)
+		pkg := imp.memberPackage(f.PkgPath, owner)
+		fields[i] = types.NewField(token.NoPos, pkg, f.Name, imp.convert(f.Type, owner), f.Anonymous)
 		if f.Tag != "" {
 			if tags == nil {
 				tags = make([]string, len(fields))
@@ -204,7 +213,8 @@ func (imp *Importer) interfaceType(t reflect.Type, owner *pkg) *types.Interface 
 		if t.Name() != "" {
 			recv = newRecv(owner, imp.convert(t, owner))
 		}
-		methods[i] = types.NewFunc(token.NoPos, imp.qualifier(m.PkgPath, owner), m.Name, imp.signature(recv, m.Type, owner))
+		pkg := imp.memberPackage(m.PkgPath, owner)
+		methods[i] = types.NewFunc(token.NoPos, pkg, m.Name, imp.signature(recv, m.Type, owner))
 	}
 	return types.NewInterfaceType(methods, nil).Complete()
 }
@@ -215,9 +225,9 @@ func newRecv(p *pkg, t types.Type) *types.Var {
 	return recv
 }
 
-// qualifier returns the package of a field or method, given the path that
+// memberPackage returns the package of a field or method, given the path that
 // reflect reports for it, which is empty if the name is exported.
-func (imp *Importer) qualifier(pkgPath string, owner *pkg) *types.Package {
+func (imp *Importer) memberPackage(pkgPath string, owner *pkg) *types.Package {
 	if pkgPath == "" || pkgPath == owner.types.Path() {
 		return owner.types
 	}

@@ -59,16 +59,19 @@ func (imp *Importer) declare(p *pkg, s host.Symbol) error {
 		return fmt.Errorf("host package %q: symbol %q: %w", p.types.Path(), s.Name, err)
 	}
 	// Converting the type may have loaded source that declared s already.
-	if scope.Insert(obj) == nil {
-		if s.Kind == host.Func || s.Kind == host.Var {
-			imp.values[obj] = reflect.ValueOf(s.Value)
-		}
-		imp.expose(obj.Type())
-		imp.fillHollow()
+	existing := scope.Insert(obj)
+	if existing != nil {
+		return nil
 	}
+	if hasAddress(s) {
+		imp.values[obj] = reflect.ValueOf(s.Value)
+	}
+	imp.expose(obj.Type())
+	imp.fillAll()
 	return nil
 }
 
+// object returns the go/types form of a symbol of p.
 func (imp *Importer) object(p *pkg, s host.Symbol) (types.Object, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
@@ -80,12 +83,10 @@ func (imp *Importer) object(p *pkg, s host.Symbol) (types.Object, error) {
 		return types.NewVar(token.NoPos, p.types, s.Name, imp.convert(s.Type(), p)), nil
 	case host.Type:
 		t := imp.convert(s.Type(), p)
-		if n, ok := t.(*types.Named); ok && n.TypeArgs() == nil && n.Obj().Pkg() == p.types && n.Obj().Name() == s.Name {
-			return n.Obj(), nil
-		}
-		return types.NewAlias(types.NewTypeName(token.NoPos, p.types, s.Name, nil), t).Obj(), nil
+		return typeName(p.types, s.Name, t), nil
 	case host.Const:
-		return types.NewConst(token.NoPos, p.types, s.Name, imp.convert(s.Type(), p), typedValue(reflect.ValueOf(s.Value))), nil
+		value := typedValue(reflect.ValueOf(s.Value))
+		return types.NewConst(token.NoPos, p.types, s.Name, imp.convert(s.Type(), p), value), nil
 	}
 	kind, value := untypedValue(s.Value)
 	if value.Kind() == constant.Unknown {
@@ -94,60 +95,15 @@ func (imp *Importer) object(p *pkg, s host.Symbol) (types.Object, error) {
 	return types.NewConst(token.NoPos, p.types, s.Name, types.Typ[kind], value), nil
 }
 
-func typedValue(v reflect.Value) constant.Value {
-	switch {
-	case v.Kind() == reflect.Bool:
-		return constant.MakeBool(v.Bool())
-	case v.CanInt():
-		return constant.MakeInt64(v.Int())
-	case v.CanUint():
-		return constant.MakeUint64(v.Uint())
-	case v.CanFloat():
-		return constant.MakeFloat64(v.Float())
-	case v.CanComplex():
-		return makeComplex(constant.MakeFloat64(real(v.Complex())), constant.MakeFloat64(imag(v.Complex())))
+// typeName returns the object by which pkg calls t name: t's own if it was declared
+// there under that name, and otherwise an alias.
+func typeName(pkg *types.Package, name string, t types.Type) *types.TypeName {
+	if named, ok := t.(*types.Named); ok && named.TypeArgs() == nil {
+		obj := named.Obj()
+		if obj.Pkg() == pkg && obj.Name() == name {
+			return obj
+		}
 	}
-	return constant.MakeString(v.String())
-}
-
-func untypedValue(value any) (types.BasicKind, constant.Value) {
-	switch v := value.(type) {
-	case bool:
-		return types.UntypedBool, constant.MakeBool(v)
-	case string:
-		return types.UntypedString, constant.MakeString(v)
-	case rune:
-		return types.UntypedRune, constant.MakeInt64(int64(v))
-	case host.Int:
-		return types.UntypedInt, parseSigned(string(v), token.INT)
-	case host.Float:
-		return types.UntypedFloat, parseFloat(v)
-	case host.Complex:
-		return types.UntypedComplex, makeComplex(parseFloat(v.Real), parseFloat(v.Imag))
-	}
-	return types.UntypedInt, typedValue(reflect.ValueOf(value))
-}
-
-func parseFloat(f host.Float) constant.Value {
-	num, denom, isFraction := strings.Cut(string(f), "/")
-	v := parseSigned(num, token.FLOAT)
-	if !isFraction {
-		return v
-	}
-	d := parseSigned(denom, token.FLOAT)
-	if constant.Sign(d) == 0 {
-		return constant.MakeUnknown()
-	}
-	return constant.BinaryOp(v, token.QUO, d)
-}
-
-func parseSigned(lit string, kind token.Token) constant.Value {
-	if abs, ok := strings.CutPrefix(lit, "-"); ok {
-		return constant.UnaryOp(token.SUB, constant.MakeFromLiteral(abs, kind, 0), 0)
-	}
-	return constant.MakeFromLiteral(lit, kind, 0)
-}
-
-func makeComplex(re, im constant.Value) constant.Value {
-	return constant.BinaryOp(re, token.ADD, constant.MakeImag(im))
+	alias := types.NewAlias(types.NewTypeName(token.NoPos, pkg, name, nil), t)
+	return alias.Obj()
 }

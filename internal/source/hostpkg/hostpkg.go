@@ -15,7 +15,21 @@
 //     names or types is needed;
 //   - a function body is checked when the compiler asks for it ([Importer.Decl]).
 //
-// Packages only grow, and never beyond the host's own declarations.
+// So for a program that only calls strings.ToUpper, package strings has that one name
+// in its scope, and strings.Builder is never converted.
+//
+// Packages only grow, and never beyond the host's own declarations. A type of the host
+// has one go/types form for the life of the [Importer], so all loads agree on its identity.
+//
+// # How a named type is made
+//
+// Types refer to one another, so a named type is made in three steps. It starts unfilled,
+// with only a name. It is then filled with its underlying type. At last, if loaded code
+// can reach it, it is exposed, which gives it its methods.
+//
+// A host type may mention an instance of a generic type whose source is being checked at
+// that very moment. The instance cannot be made yet, so a placeholder stands for it, and
+// the host type is only a draft. Drafts are built again once the source has been checked.
 package hostpkg
 
 import (
@@ -26,7 +40,7 @@ import (
 	"reflect"
 )
 
-// An Importer holds the go/types view of a catalog. It is good for one load after another.
+// An Importer holds the go/types view of a catalog. It can serve one load after another.
 //
 // It is not safe for concurrent use. Importing and [Importer.Decl] add to
 // packages returned earlier, so they must not overlap any use of those.
@@ -36,14 +50,17 @@ type Importer struct {
 	packages map[string]*pkg // those reached so far
 
 	values map[types.Object]reflect.Value // functions, and pointers to variables
-	decls  map[*types.Func]*funcDecl
-	leaks  map[*types.Func][]Leak
+	decls  map[*types.Func]*funcDecl      // functions and methods declared in source
+	leaks  map[*types.Func][]Leak         // the results of Leaks so far
 
 	converted map[reflect.Type]types.Type
 	named     map[*types.TypeName]*namedType
-	hollow    []*namedType // still to be given an underlying type
-	drafts    []*namedType // built with a stand-in, and to be built again
-	standIns  int          // how many have been handed out; see instance
+	unfilled  []*namedType // still to be given an underlying type
+	drafts    []*namedType // built with a placeholder, and to be built again
+
+	// placeholders counts those that have been handed out. If it changes while a type
+	// is being converted, the result holds one and must not be kept.
+	placeholders int
 }
 
 // A pkg is a package of the host, importable or merely reached through a type.

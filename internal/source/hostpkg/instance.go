@@ -3,7 +3,6 @@ package hostpkg
 import (
 	"go/types"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -11,8 +10,8 @@ import (
 // returns nil if t is no instance, or has to stay opaque because the source or
 // a type argument cannot be found.
 //
-// A descriptor does not list type arguments. They are recovered by laying the
-// generic type over it: func(yield func(V) bool) over func(func(string) bool)
+// A descriptor does not list type arguments. They are recovered by unifying the
+// generic type with it: func(yield func(V) bool) with func(func(string) bool)
 // gives V = string. That also proves that the two have the same layout.
 func (imp *Importer) instance(t reflect.Type) types.Type {
 	name, argList, ok := strings.Cut(t.Name(), "[")
@@ -27,22 +26,19 @@ func (imp *Importer) instance(t reflect.Type) types.Type {
 		//	func Drain[T any](q *Queue) List[T]      // source
 		//
 		// For checking signatures, a draft of Queue is enough.
-		imp.standIns++
-		return unfilled
+		imp.placeholders++
+		return placeholder
 	}
-	if imp.loadSource(p) != nil {
-		return nil
-	}
-	obj, _ := p.types.Scope().Lookup(name).(*types.TypeName)
-	if obj == nil {
-		return nil
-	}
-	generic, _ := obj.Type().(*types.Named)
+	generic := imp.sourceType(p, name)
 	argNames := splitArgs(strings.TrimSuffix(argList, "]"))
 	if generic == nil || generic.TypeParams().Len() != len(argNames) {
 		return nil
 	}
-	u := unifier{args: make([]reflect.Type, len(argNames)), seen: []reflect.Type{t}}
+
+	u := unifier{
+		args: make([]reflect.Type, len(argNames)),
+		seen: []reflect.Type{t},
+	}
 	if !u.structure(generic.Underlying(), t) {
 		return nil
 	}
@@ -50,7 +46,11 @@ func (imp *Importer) instance(t reflect.Type) types.Type {
 	for i, arg := range u.args {
 		if arg != nil {
 			args[i] = imp.convert(arg, p)
-		} else if args[i] = imp.typeByName(argNames[i]); args[i] == nil {
+			continue
+		}
+		// The parameter does not occur in the underlying type, so only the name can tell.
+		args[i] = imp.typeByName(argNames[i])
+		if args[i] == nil {
 			return nil
 		}
 	}
@@ -61,96 +61,36 @@ func (imp *Importer) instance(t reflect.Type) types.Type {
 	return inst
 }
 
-// A unifier finds the arguments that make a generic type equal to a host type.
-type unifier struct {
-	args []reflect.Type // by index of type parameter; nil until found
-	seen []reflect.Type // instances already entered
+// sourceType loads p's source, and returns the defined type of the given name, or nil.
+func (imp *Importer) sourceType(p *pkg, name string) *types.Named {
+	if err := imp.loadSource(p); err != nil {
+		return nil
+	}
+	obj, ok := p.types.Scope().Lookup(name).(*types.TypeName)
+	if !ok {
+		return nil
+	}
+	named, _ := obj.Type().(*types.Named)
+	return named
 }
 
-func (u *unifier) unify(pattern types.Type, t reflect.Type) bool {
-	switch pattern := types.Unalias(pattern).(type) {
-	case *types.TypeParam:
-		arg := &u.args[pattern.Index()]
-		if *arg == nil {
-			*arg = t
-		}
-		return *arg == t
-	case *types.Named:
-		name, _, _ := strings.Cut(t.Name(), "[")
-		if want, _, _ := strings.Cut(pattern.Obj().Name(), "["); name != want {
-			return false
-		}
-		if pattern.TypeArgs() == nil || slices.Contains(u.seen, t) {
-			return true
-		}
-		u.seen = append(u.seen, t)
-		return u.structure(pattern.Underlying(), t)
-	default:
-		return u.structure(pattern, t)
-	}
-}
-
-// structure unifies an underlying type with the structure of t.
-func (u *unifier) structure(pattern types.Type, t reflect.Type) bool {
-	switch pattern := pattern.(type) {
-	case *types.Basic:
-		return int(t.Kind()) < len(basicTypes) && basicTypes[t.Kind()] != nil && types.Identical(pattern, basicTypes[t.Kind()])
-	case *types.Array:
-		return t.Kind() == reflect.Array && int64(t.Len()) == pattern.Len() && u.unify(pattern.Elem(), t.Elem())
-	case *types.Chan:
-		return t.Kind() == reflect.Chan && u.unify(pattern.Elem(), t.Elem())
-	case *types.Map:
-		return t.Kind() == reflect.Map && u.unify(pattern.Key(), t.Key()) && u.unify(pattern.Elem(), t.Elem())
-	case *types.Pointer:
-		return t.Kind() == reflect.Pointer && u.unify(pattern.Elem(), t.Elem())
-	case *types.Slice:
-		return t.Kind() == reflect.Slice && u.unify(pattern.Elem(), t.Elem())
-	case *types.Signature:
-		return t.Kind() == reflect.Func && u.tuple(pattern.Params(), t.NumIn(), t.In) && u.tuple(pattern.Results(), t.NumOut(), t.Out)
-	case *types.Struct:
-		return t.Kind() == reflect.Struct && u.fields(pattern, t)
-	case *types.Interface:
-		return t.Kind() == reflect.Interface && u.methods(pattern, t)
-	}
-	return false
-}
-
-func (u *unifier) tuple(pattern *types.Tuple, n int, at func(int) reflect.Type) bool {
-	ok := pattern.Len() == n
-	for i := 0; ok && i < n; i++ {
-		ok = u.unify(pattern.At(i).Type(), at(i))
-	}
-	return ok
-}
-
-func (u *unifier) fields(pattern *types.Struct, t reflect.Type) bool {
-	ok := pattern.NumFields() == t.NumField()
-	for i := 0; ok && i < t.NumField(); i++ {
-		want, got := pattern.Field(i), t.Field(i)
-		ok = want.Name() == got.Name && u.unify(want.Type(), got.Type)
-	}
-	return ok
-}
-
-func (u *unifier) methods(pattern *types.Interface, t reflect.Type) bool {
-	ok := pattern.NumMethods() == t.NumMethod()
-	for i := 0; ok && i < t.NumMethod(); i++ {
-		want := pattern.Method(i)
-		got, found := t.MethodByName(want.Name())
-		ok = found && u.unify(want.Type(), got.Type)
-	}
-	return ok
+// withoutArgs returns "List" for "List[int]".
+func withoutArgs(name string) string {
+	base, _, _ := strings.Cut(name, "[")
+	return base
 }
 
 // splitArgs splits the type arguments in an instance's name at their commas.
 func splitArgs(list string) []string {
 	var args []string
-	depth, start, quoted := 0, 0, false
+	start := 0
+	depth := 0      // of brackets
+	quoted := false // in a struct tag
 	for i := 0; i < len(list); i++ {
 		switch c := list[i]; {
 		case quoted && c == '\\':
 			i++
-		case c == '"': // a struct tag
+		case c == '"':
 			quoted = !quoted
 		case quoted:
 		case c == '[' || c == '(' || c == '{':
@@ -192,8 +132,9 @@ func (imp *Importer) typeByName(name string) types.Type {
 			return nil
 		}
 		p := imp.pkg(path)
-		name, scope = name[dot+1:], p.types.Scope()
-		if imp.declareName(p, name) != nil {
+		name = name[dot+1:]
+		scope = p.types.Scope()
+		if err := imp.declareName(p, name); err != nil {
 			return nil
 		}
 	}

@@ -38,6 +38,7 @@ func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
 	return leaks, leaks != nil
 }
 
+// findLeaks parses the line of facts for obj. It returns nil if there is none.
 func (imp *Importer) findLeaks(obj *types.Func) []Leak {
 	name, facts := imp.factsFor(obj)
 	_, line, ok := strings.Cut(facts, "\n"+name+" ")
@@ -46,7 +47,7 @@ func (imp *Importer) findLeaks(obj *types.Func) []Leak {
 	}
 	line, _, _ = strings.Cut(line, "\n")
 
-	leaks := []Leak{}
+	leaks := []Leak{} // not nil, even without parameters
 	for word := range strings.FieldsSeq(line) {
 		levels := make([]int, 1+obj.Signature().Results().Len())
 		for i := range levels {
@@ -69,15 +70,16 @@ func (imp *Importer) factsFor(obj *types.Func) (name, facts string) {
 	if p == nil || p.types != obj.Pkg() || p.parts == nil || p.parts[0].Leaks == nil {
 		return "", ""
 	}
-	name = obj.Name()
 	if obj.Signature().Recv() != nil {
 		recv := receiverBase(obj)
 		if recv == nil || imp.named[recv.Obj()] == nil {
 			return "", ""
 		}
-		name = recv.Obj().Name() + "." + name
-	} else if v, ok := imp.values[obj]; !ok || runtime.FuncForPC(v.Pointer()).Name() != obj.FullName() {
-		return "", "" // the host put another function under this name
+		return recv.Obj().Name() + "." + obj.Name(), p.parts[0].Leaks()
 	}
-	return name, p.parts[0].Leaks()
+	v, ok := imp.values[obj]
+	if !ok || runtime.FuncForPC(v.Pointer()).Name() != obj.FullName() {
+		return "", "" // it is not compiled, or the host put another function under this name
+	}
+	return obj.Name(), p.parts[0].Leaks()
 }

@@ -15,6 +15,7 @@ type selection struct {
 	names   map[string][]string // "fmt" → {"Println"} for fmt.Println
 }
 
+// addSelector notes x.Name, if x is an identifier and so may name a package.
 func (s *selection) addSelector(sel *ast.SelectorExpr) {
 	x, ok := sel.X.(*ast.Ident)
 	if !ok {
@@ -23,7 +24,8 @@ func (s *selection) addSelector(sel *ast.SelectorExpr) {
 	if s.names == nil {
 		s.names = make(map[string][]string)
 	}
-	if names := s.names[x.Name]; !slices.Contains(names, sel.Sel.Name) {
+	names := s.names[x.Name]
+	if !slices.Contains(names, sel.Sel.Name) {
 		s.names[x.Name] = append(names, sel.Sel.Name)
 	}
 }
@@ -38,7 +40,7 @@ func (imp *Importer) declareSelected(p *pkg, s *selection) error {
 		if spec.Name != nil {
 			local = spec.Name.Name
 		}
-		if local == "." {
+		if local == "." { // any identifier may be one of p's
 			return imp.declareAll(p)
 		}
 		for _, name := range s.names[local] {
@@ -55,7 +57,7 @@ func importPath(spec *ast.ImportSpec) string {
 	return path
 }
 
-// For returns an importer that is good for checking files and nothing else: the
+// For returns an importer that suits only the checking of files: the
 // packages it returns may lack names that the files do not mention. They are
 // the packages that [Importer.Import] returns, so types are shared between all
 // loads. With no files, packages are complete.

@@ -7,19 +7,22 @@ import (
 	"go/token"
 	"go/types"
 	"path"
+	"slices"
+
+	"github.com/graftgo/graft/host"
 )
 
-// source is the state of a package's source text.
+// source is the state of a package's source text, which holds its generic declarations.
 type source struct {
 	parsed   bool
-	checking bool // its signatures are being checked
-	checked  bool
+	checking bool // loadSource is at work on it
+	checked  bool // loadSource has finished
 	files    []*ast.File
 	funcs    []*funcDecl // the package-level functions
-	err      error
+	err      error       // a mistake in the source, which is reported to each user of it
 }
 
-// errFor returns the source's error if obj was declared there.
+// errFor returns the source's error if obj was declared there, as its having a position shows.
 func (s *source) errFor(obj types.Object) error {
 	if obj.Pos().IsValid() {
 		return s.err
@@ -35,31 +38,36 @@ type funcDecl struct {
 	info *types.Info // nil until the body is checked
 }
 
-// parseSource returns the files of p's source.
+// parseSource returns the files of p's source. It returns nil if there is none, or if
+// it has a mistake, which p.source.err then holds.
 func (imp *Importer) parseSource(p *pkg) []*ast.File {
 	s := &p.source
 	if s.parsed {
 		return s.files
 	}
 	s.parsed = true
-	for _, part := range p.parts {
-		if part.Source == nil {
-			continue
-		}
-		for _, file := range part.Source() {
-			f, err := parser.ParseFile(imp.fset, path.Join(part.Path, file.Name), file.Text, parser.SkipObjectResolution)
-			if err == nil {
-				err = imp.checkStateless(f)
-			}
-			if err != nil {
-				s.files, s.err = nil, fmt.Errorf("host package %q: %w", part.Path, err)
-				return nil
-			}
-			s.files = append(s.files, f)
-		}
-		break
+
+	// Of the parts that have source, the first counts.
+	i := slices.IndexFunc(p.parts, func(part *host.Package) bool { return part.Source != nil })
+	if i < 0 {
+		return nil
 	}
-	return s.files
+	part := p.parts[i]
+	var files []*ast.File
+	for _, file := range part.Source() {
+		name := path.Join(part.Path, file.Name)
+		f, err := parser.ParseFile(imp.fset, name, file.Text, parser.SkipObjectResolution)
+		if err == nil {
+			err = imp.checkStateless(f)
+		}
+		if err != nil {
+			s.err = fmt.Errorf("host package %q: %w", part.Path, err)
+			return nil
+		}
+		files = append(files, f)
+	}
+	s.files = files
+	return files
 }
 
 // checkStateless rejects declarations that would need initialising. Nothing
@@ -95,7 +103,8 @@ func (imp *Importer) loadSource(p *pkg) error {
 		for _, decl := range f.Decls {
 			switch d := decl.(type) {
 			case *ast.FuncDecl:
-				if fd := (&funcDecl{pkg: p, file: f, decl: d}); d.Recv != nil {
+				fd := &funcDecl{pkg: p, file: f, decl: d}
+				if d.Recv != nil {
 					methods = append(methods, fd)
 				} else {
 					s.funcs = append(s.funcs, fd)
@@ -109,12 +118,16 @@ func (imp *Importer) loadSource(p *pkg) error {
 		}
 	}
 
-	standIns := imp.standIns
+	before := imp.placeholders
 	s.checking = true
 	imp.checkSignatures(&b, methods)
-	s.checking, s.checked = false, true
+	s.checking = false
+	s.checked = true
+
+	// The placeholders handed out meanwhile went only into the drafts. Putting the
+	// count back tells the caller that what it is converting holds none of them.
 	imp.redoDrafts()
-	imp.standIns = standIns // none of those reached the caller
+	imp.placeholders = before
 	return s.err
 }
 
@@ -125,7 +138,8 @@ func (imp *Importer) declareFuncs(p *pkg, wanted func(name string) bool) error {
 	}
 	var funcs []*funcDecl
 	for _, fd := range p.source.funcs {
-		if name := fd.decl.Name.Name; wanted(name) && p.types.Scope().Lookup(name) == nil {
+		name := fd.decl.Name.Name
+		if wanted(name) && p.types.Scope().Lookup(name) == nil {
 			funcs = append(funcs, fd)
 		}
 	}
@@ -141,7 +155,9 @@ func (imp *Importer) checkSignatures(b *batch, funcs []*funcDecl) {
 	for i, fd := range funcs {
 		d := fd.decl
 		if _, onHostType := p.symbol(receiverName(d)); onHostType {
-			d = nameless(d) // go/types attaches methods only to types it declared
+			// go/types attaches methods only to types that it declared. So this one is
+			// checked without its name, and attached below.
+			d = nameless(d)
 		}
 		names[i] = d.Name
 		b.add(fd.file, d)
@@ -153,57 +169,13 @@ func (imp *Importer) checkSignatures(b *batch, funcs []*funcDecl) {
 	}
 	for i, fd := range funcs {
 		obj := info.Defs[names[i]].(*types.Func)
-		if name := fd.decl.Name; names[i] != name {
+		name := fd.decl.Name
+		if names[i] != name { // it was checked nameless
 			obj = types.NewFunc(name.Pos(), p.types, name.Name, obj.Signature())
 			receiverBase(obj).AddMethod(obj)
 		}
 		imp.decls[obj] = fd
 	}
-}
-
-// Decl returns the declaration of a function or method from a host package's
-// source; obj must not be an instance. The Info covers that declaration only.
-//
-// The first call checks the body, which gives obj's signature new variables for
-// its receiver, parameters, results and type parameters: those that the body
-// refers to. So read them from obj after calling Decl, not before.
-//
-// Decl panics if the body does not compile, which is a fault in the binding.
-func (imp *Importer) Decl(obj *types.Func) (*ast.FuncDecl, *types.Info, bool) {
-	fd := imp.decls[obj]
-	if fd == nil {
-		return nil, nil, false
-	}
-	if fd.info == nil {
-		if err := imp.checkBody(obj, fd); err != nil {
-			panic(fmt.Errorf("host package %q: %w", obj.Pkg().Path(), err))
-		}
-	}
-	return fd.decl, fd.info, true
-}
-
-// checkBody checks the body of obj. go/types cannot resume a declaration whose
-// body it skipped, so a nameless twin is checked in its place.
-func (imp *Importer) checkBody(obj *types.Func, fd *funcDecl) error {
-	twin := nameless(fd.decl)
-	b := batch{pkg: fd.pkg, bodies: true}
-	b.add(fd.file, twin)
-	info := &types.Info{
-		Types:      make(map[ast.Expr]types.TypeAndValue),
-		Defs:       make(map[*ast.Ident]types.Object),
-		Uses:       make(map[*ast.Ident]types.Object),
-		Implicits:  make(map[ast.Node]types.Object),
-		Selections: make(map[*ast.SelectorExpr]*types.Selection),
-		Instances:  make(map[*ast.Ident]types.Instance),
-	}
-	if err := imp.check(&b, info); err != nil {
-		return err
-	}
-	*obj.Signature() = *info.Defs[twin.Name].(*types.Func).Signature()
-	delete(info.Defs, twin.Name)
-	info.Defs[fd.decl.Name] = obj
-	fd.info = info
-	return nil
 }
 
 // genericMethodPos returns where p's source first declares a method on the host
