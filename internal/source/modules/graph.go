@@ -3,7 +3,6 @@ package modules
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/mod/module"
@@ -31,6 +30,7 @@ type graphReader struct {
 	seen  map[visit]bool // a module is visited again if it is reached at another depth
 }
 
+// A visit is a module whose go.mod is to be read, and how far to go below it.
 type visit struct {
 	module module.Version
 	depth  depth
@@ -48,6 +48,8 @@ func (w *Workspace) readGraph(ctx context.Context) error {
 	return err
 }
 
+// read walks the graph until the selection is stable. Selecting a later version than a
+// main module names can add to the queue, so that may take several rounds.
 func (g *graphReader) read(ctx context.Context) error {
 	for _, main := range g.mains {
 		g.follow(g.requirements(main.file), main.GoVersion, asMain)
@@ -58,13 +60,16 @@ func (g *graphReader) read(ctx context.Context) error {
 		}
 		if g.workFile != "" {
 			g.revisitRaised()
-		} else if err := g.updateRoots(); err != nil {
+			continue
+		}
+		if err := g.updateRoots(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// drain reads the go.mod of each module in the queue, and of those that this adds to it.
 func (g *graphReader) drain(ctx context.Context) error {
 	for len(g.queue) > 0 {
 		at := g.queue[0]
@@ -91,11 +96,13 @@ func (g *graphReader) follow(requires []module.Version, goVersion string, d dept
 	}
 }
 
+// push queues a visit, unless that has been done before.
 func (g *graphReader) push(m module.Version, d depth) {
 	if g.settings.OpenStore == nil && g.main(m.Path) != nil && g.actual(m).Version != "" {
 		return // with no store, the member's own go.mod has to speak for its published version
 	}
-	if v := (visit{m, d}); !g.seen[v] {
+	v := visit{module: m, depth: d}
+	if !g.seen[v] {
 		g.seen[v] = true
 		g.queue = append(g.queue, v)
 	}
@@ -124,13 +131,13 @@ func (g *graphReader) updateRoots() error {
 	return nil
 }
 
-// revisitRaised makes up for what a workspace lacks. Each member's go.mod is complete
+// revisitRaised is updateRoots for a workspace. Each member's go.mod is complete
 // only for the versions that it names. Where the workspace selects a later one, that
 // may import packages which no member has heard of, so it is read like a member itself,
 // and the same goes for what it requires.
 func (g *graphReader) revisitRaised() {
 	requires := g.roots()
-	for _, v := range slices.Collect(maps.Keys(g.seen)) {
+	for v := range g.seen {
 		if v.depth != asMain {
 			continue
 		}

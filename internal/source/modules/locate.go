@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/mod/module"
 
@@ -23,7 +21,7 @@ func (w *Workspace) Locate() (Location, error) {
 		if w.tree.IsOS() || dir == "." {
 			importPath = ""
 		}
-		return Location{importPath, dir, Module{GoVersion: Latest()}}, nil
+		return moduleless(importPath, dir), nil
 	}
 	if loc, ok := w.locateMain(dir); ok {
 		return loc, nil
@@ -31,6 +29,7 @@ func (w *Workspace) Locate() (Location, error) {
 	return Location{}, fmt.Errorf("directory %s is outside modules listed in %s", dir, w.workFile)
 }
 
+// locateMain returns the package in dir, if that belongs to a main module.
 func (w *Workspace) locateMain(dir string) (Location, bool) {
 	root, _ := w.tree.FindUp(dir, "go.mod")
 	for _, main := range w.mains {
@@ -49,8 +48,7 @@ func (w *Workspace) ImportPath(dir string) (string, bool) {
 		return "", false
 	}
 	if rel, ok := srcfs.Within(filepath.Join(w.root, "vendor"), dir); ok && rel != "." {
-		// If the directory is stale, that is for Import to report.
-		if vendor, err := w.vendored(); err != nil || vendor.dir != "" {
+		if w.usesVendor() {
 			return rel, true
 		}
 	}
@@ -62,12 +60,21 @@ func (w *Workspace) ImportPath(dir string) (string, bool) {
 			return "", false // the go command looks no further
 		}
 	}
-	if vendor, err := w.vendored(); err != nil || vendor.dir != "" {
-		return "", false // of a replacement, the workspace has a copy of its own
+	if w.usesVendor() {
+		return "", false // the workspace uses its vendored copy of a replacement, and not this
 	}
+	return w.replacedImportPath(dir)
+}
+
+// replacedImportPath is ImportPath for a directory in a module that replaces a required one.
+func (w *Workspace) replacedImportPath(dir string) (string, bool) {
 	root, _ := w.tree.FindUp(dir, "go.mod")
+	rel, ok := srcfs.Within(root, dir)
+	if !ok {
+		return "", false
+	}
 	for _, m := range w.roots() {
-		if rel, ok := srcfs.Within(root, dir); ok && w.actual(m) == (module.Version{Path: root}) {
+		if w.actual(m) == (module.Version{Path: root}) {
 			return path.Join(m.Path, rel), true
 		}
 	}
@@ -90,83 +97,4 @@ func (w *Workspace) Import(ctx context.Context, importPath, dir string) (Locatio
 		return Location{}, fmt.Errorf("directory %s is not where the workspace finds package %s", dir, importPath)
 	}
 	return loc, err
-}
-
-// Covers reports whether a walk down from the directory that w was opened for
-// goes on into dir. It stops at another module and at what go.mod says to ignore.
-func (w *Workspace) Covers(dir string) bool {
-	if slices.ContainsFunc(w.mains, func(main *local) bool { return main.dir == dir }) {
-		return true
-	}
-	return !w.Ignores(dir) && !w.tree.IsFile(filepath.Join(dir, "go.mod"))
-}
-
-// Ignores reports whether an ignore line of a main module keeps dir out of patterns.
-// "./a/b" means that directory of the module, and "a/b" any whose name ends so.
-func (w *Workspace) Ignores(dir string) bool {
-	for _, main := range w.mains {
-		rel, inside := srcfs.Within(main.dir, dir)
-		if !inside {
-			continue
-		}
-		for _, ignore := range main.file.Ignore {
-			name := path.Clean(ignore.Path)
-			anywhere := !strings.HasPrefix(ignore.Path, "./")
-			if hasPathPrefix(rel, name) || anywhere && strings.Contains(rel+"/", "/"+name+"/") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// MainTrees returns the top of each main module.
-func (w *Workspace) MainTrees() []Location {
-	var trees []Location
-	for _, main := range w.mains {
-		trees = append(trees, Location{ImportPath: main.Path, Dir: main.dir})
-	}
-	return trees
-}
-
-// Tools returns the import paths in the tool lines of the main modules.
-func (w *Workspace) Tools() []string {
-	var paths []string
-	for _, main := range w.mains {
-		for _, tool := range main.file.Tool {
-			paths = append(paths, tool.Path)
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
-// Trees returns the directories under which the packages whose import paths
-// start with prefix may lie, each with the import path of its top.
-func (w *Workspace) Trees(ctx context.Context, prefix string) ([]Location, error) {
-	related := func(modPath string) bool {
-		return strings.HasPrefix(modPath, prefix) || strings.HasPrefix(prefix, modPath+"/")
-	}
-	trees := slices.DeleteFunc(w.MainTrees(), func(top Location) bool { return !related(top.ImportPath) })
-	vendor, err := w.vendored()
-	if err != nil || !w.InModule() {
-		return nil, err
-	}
-	if vendor.dir != "" {
-		return append(trees, Location{Dir: vendor.dir}), nil
-	}
-	if err := w.selectVersions(ctx); err != nil {
-		return nil, err
-	}
-	for modPath, v := range w.selected {
-		if !related(modPath) {
-			continue
-		}
-		dir, _, err := w.moduleDir(ctx, module.Version{Path: modPath, Version: v})
-		if err != nil {
-			return nil, err
-		}
-		trees = append(trees, Location{ImportPath: modPath, Dir: dir})
-	}
-	return trees, nil
 }

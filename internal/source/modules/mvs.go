@@ -28,6 +28,7 @@ type summary struct {
 // prunes reports whether a go.mod of the given version is complete in itself.
 func prunes(goVersion string) bool { return version.Compare(goVersion, "go1.17") >= 0 }
 
+// summary reads the go.mod of m, or of what replaces it, once.
 func (w *Workspace) summary(ctx context.Context, m module.Version) (*summary, error) {
 	if s := w.summaries[m]; s != nil {
 		return s, nil
@@ -42,14 +43,19 @@ func (w *Workspace) summary(ctx context.Context, m module.Version) (*summary, er
 		return nil, err
 	}
 	// A directory may stand in for a module of any name.
-	if decl := file.Module; decl != nil && actual.Version != "" && decl.Mod.Path != m.Path && decl.Mod.Path != actual.Path {
-		return nil, fmt.Errorf("%v: module declares its path as: %s\n\tbut was required as: %s", m, decl.Mod.Path, m.Path)
+	isDirectory := actual.Version == ""
+	if file.Module != nil && !isDirectory {
+		declared := file.Module.Mod.Path
+		if declared != m.Path && declared != actual.Path {
+			return nil, fmt.Errorf("%v: module declares its path as: %s\n\tbut was required as: %s", m, declared, m.Path)
+		}
 	}
-	s := &summary{goLine(file), w.requirements(file)}
+	s := &summary{goLine: goLine(file), requires: w.requirements(file)}
 	w.summaries[m] = s
 	return s, nil
 }
 
+// goMod returns the text of the go.mod for a result of [Workspace.actual].
 func (w *Workspace) goMod(ctx context.Context, actual module.Version) ([]byte, error) {
 	if actual.Version == "" {
 		data, err := w.tree.ReadText(filepath.Join(actual.Path, "go.mod"))
@@ -94,9 +100,10 @@ func (w *Workspace) raise(m module.Version) {
 	}
 }
 
-// lazy reports whether the main module's own list can be taken at its word.
+// lazy reports whether the main module's require lines can be taken for the selected
+// versions, without reading the graph. The go command calls this lazy loading.
 func (w *Workspace) lazy() bool {
-	return w.workFile == "" && prunes(w.goLine) && w.settings.Mod != "mod"
+	return w.workFile == "" && prunes(w.goVersion) && w.settings.Mod != "mod"
 }
 
 // selectVersions fills in w.selected, reading no go.mod if it can.

@@ -16,6 +16,7 @@ import (
 // build information have it: absolute, or relative to the workspace's root.
 type replacements map[module.Version]module.Version
 
+// find returns the replacement of m. A line for its version beats one for all versions.
 func (r replacements) find(m module.Version) (module.Version, bool) {
 	if to, ok := r[m]; ok {
 		return to, true
@@ -26,17 +27,21 @@ func (r replacements) find(m module.Version) (module.Version, bool) {
 
 // addReplacements takes in the replace lines of a main module. Two members of a
 // workspace may disagree only about a module that go.work replaces itself.
-func (w *Workspace) addReplacements(main *local) error {
+func (w *Workspace) addReplacements(main *mainModule) error {
 	own := make(replacements)
 	for _, r := range main.file.Replace {
 		own[r.Old] = w.rebase(r.New, main.dir)
 	}
-	settled := make(map[string]bool)
+	settled := make(map[string]bool) // by go.work
 	for old := range w.workReplace {
 		settled[old.Path] = true
 	}
 	for old, to := range own {
-		if other, ok := w.replace[old]; ok && other != to && !settled[old.Path] && !w.sameDir(other, to) {
+		other, ok := w.replace[old]
+		if !ok || settled[old.Path] {
+			continue
+		}
+		if other != to && !w.sameDir(other, to) {
 			return fmt.Errorf("conflicting replacements for %v:\n\t%v\n\t%v", old, other, to)
 		}
 	}
@@ -60,6 +65,7 @@ func (w *Workspace) rebase(to module.Version, dir string) module.Version {
 	return module.Version{Path: rel}
 }
 
+// sameDir reports whether two replacements are names for one directory.
 func (w *Workspace) sameDir(a, b module.Version) bool {
 	return a.Version == "" && b.Version == "" && srcfs.Join(w.root, a.Path) == srcfs.Join(w.root, b.Path)
 }

@@ -21,6 +21,11 @@ type Location struct {
 	Module     Module
 }
 
+// moduleless returns the location of a package that belongs to no module.
+func moduleless(importPath, dir string) Location {
+	return Location{ImportPath: importPath, Dir: dir, Module: Module{GoVersion: Latest()}}
+}
+
 // ErrNotFound means that no module of the workspace has the package.
 var ErrNotFound = errors.New("package not found")
 
@@ -28,15 +33,16 @@ var ErrNotFound = errors.New("package not found")
 // modules to have it.
 func (w *Workspace) Resolve(ctx context.Context, importPath string) (Location, error) {
 	if !w.InModule() {
-		return w.resolveLoose(importPath)
+		return w.resolveModuleless(importPath)
 	}
 	var found []Location
 	for prefix, rest := range splits(importPath) {
-		if main := w.main(prefix); main != nil && w.provides(main.dir, rest) {
+		main := w.main(prefix)
+		if main != nil && w.provides(main.dir, rest) {
 			found = append(found, Location{importPath, filepath.Join(main.dir, rest), main.Module})
 		}
 	}
-	if found == nil || w.mayHaveRival(importPath) {
+	if found == nil || w.mayBeAmbiguous(importPath) {
 		others, err := w.resolveDependency(ctx, importPath)
 		if err != nil {
 			return Location{}, err
@@ -51,7 +57,8 @@ func (w *Workspace) Resolve(ctx context.Context, importPath string) (Location, e
 	}
 	var places strings.Builder
 	for _, loc := range found {
-		fmt.Fprintf(&places, "\n\t%v (%s)", module.Version{Path: loc.Module.Path, Version: loc.Module.Version}, loc.Dir)
+		m := module.Version{Path: loc.Module.Path, Version: loc.Module.Version}
+		fmt.Fprintf(&places, "\n\t%v (%s)", m, loc.Dir)
 	}
 	return Location{}, fmt.Errorf("ambiguous import: found package %s in multiple modules:%s", importPath, &places)
 }
@@ -73,9 +80,9 @@ func (w *Workspace) resolveMissing(ctx context.Context, importPath string) (Loca
 	return w.Resolve(ctx, importPath)
 }
 
-// mayHaveRival reports whether a package of a main module must be looked for in the
-// dependencies too. The members of a workspace hide whatever those have.
-func (w *Workspace) mayHaveRival(importPath string) bool {
+// mayBeAmbiguous reports whether a package of a main module must be looked for in the
+// dependencies too. Under a go.work it need not: the members hide whatever those have.
+func (w *Workspace) mayBeAmbiguous(importPath string) bool {
 	if w.workFile != "" || w.settings.OpenStore == nil {
 		return false
 	}
@@ -98,7 +105,7 @@ func (w *Workspace) resolveDependency(ctx context.Context, importPath string) ([
 		return []Location{loc}, err
 	}
 	if IsStandard(importPath) && len(w.replace)+len(w.workReplace) == 0 {
-		return nil, nil // no such module can be published
+		return nil, nil // no module with such a path can be published, and nothing replaces one
 	}
 	if err := w.selectVersions(ctx); err != nil {
 		return nil, err
@@ -124,24 +131,39 @@ func (w *Workspace) resolveSelected(ctx context.Context, importPath string) (fou
 			}
 			continue
 		}
-		s, err := w.summary(ctx, m)
+		source, err := w.describe(ctx, m, sum)
 		if err != nil {
 			return nil, err
 		}
-		lang, err := language("module "+m.String(), s.goLine)
-		if err != nil {
-			return nil, err
-		}
-		if err := w.checkTidy(m, s); err != nil {
-			return nil, err
-		}
-		source := Module{Path: prefix, Version: v, GoVersion: lang, Replacement: w.replacement(m), Sum: sum}
 		found = append(found, Location{importPath, filepath.Join(root, rest), source})
 		if w.settings.OpenStore == nil {
 			break // the other candidates may be out of reach
 		}
 	}
 	return found, nil
+}
+
+// describe returns the Module for a dependency that supplies a package. It checks that
+// this release can build it, and that the selected versions meet its requirements.
+func (w *Workspace) describe(ctx context.Context, m module.Version, sum string) (Module, error) {
+	s, err := w.summary(ctx, m)
+	if err != nil {
+		return Module{}, err
+	}
+	lang, err := languageVersion("module "+m.String(), s.goLine)
+	if err != nil {
+		return Module{}, err
+	}
+	if err := w.checkTidy(m, s); err != nil {
+		return Module{}, err
+	}
+	return Module{
+		Path:        m.Path,
+		Version:     m.Version,
+		GoVersion:   lang,
+		Replacement: w.replacement(m),
+		Sum:         sum,
+	}, nil
 }
 
 // moduleDir returns the directory that holds the source of m, and its checksum
@@ -172,14 +194,15 @@ func (w *Workspace) provides(root, rel string) bool {
 	return true
 }
 
-// resolveLoose finds a package where there is no go.mod. In an fs.FS, an import
+// resolveModuleless finds a package where there is no go.mod. In an fs.FS, an import
 // path then leads from a vendor directory or from the root.
-func (w *Workspace) resolveLoose(importPath string) (Location, error) {
+func (w *Workspace) resolveModuleless(importPath string) (Location, error) {
 	if w.tree.IsOS() {
 		return Location{}, ErrNotFound
 	}
 	for dir := w.start; ; dir = filepath.Dir(dir) {
-		if root := filepath.Join(dir, "vendor"); w.tree.HasGoFiles(filepath.Join(root, importPath)) {
+		root := filepath.Join(dir, "vendor")
+		if w.tree.HasGoFiles(filepath.Join(root, importPath)) {
 			vendor, err := readVendor(w.tree, root)
 			if err != nil {
 				return Location{}, err
@@ -190,14 +213,16 @@ func (w *Workspace) resolveLoose(importPath string) (Location, error) {
 			break
 		}
 	}
-	if dir := filepath.FromSlash(importPath); w.tree.HasGoFiles(dir) {
-		return Location{importPath, dir, Module{GoVersion: Latest()}}, nil
+	dir := filepath.FromSlash(importPath)
+	if w.tree.HasGoFiles(dir) {
+		return moduleless(importPath, dir), nil
 	}
 	return Location{}, ErrNotFound
 }
 
 // splits yields each way to read an import path as a module path and a
-// directory in that module, longest module path first.
+// directory in that module, longest module path first: for a/b/c, they are
+// (a/b/c, .), (a/b, c) and (a, b/c).
 func splits(importPath string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for end := len(importPath); end > 0; end = strings.LastIndexByte(importPath[:end], '/') {

@@ -27,6 +27,7 @@ type vendorList struct {
 	packages map[string]*vendorModule // by import path
 }
 
+// A vendorModule is one module's entry in modules.txt.
 type vendorModule struct {
 	module.Version
 	replacement module.Version
@@ -35,7 +36,15 @@ type vendorModule struct {
 	hasPackages bool
 }
 
+// usesVendor reports whether a vendor directory takes the place of the module cache.
+// One that is stale counts: resolving an import will report that.
+func (w *Workspace) usesVendor() bool {
+	vendor, err := w.vendored()
+	return err != nil || vendor.dir != ""
+}
+
 // vendored returns the vendor directory that takes the place of the module cache.
+// If there is none, the result's dir is empty.
 func (w *Workspace) vendored() (*vendorList, error) {
 	if w.vendor == nil {
 		list, err := w.findVendor()
@@ -47,6 +56,7 @@ func (w *Workspace) vendored() (*vendorList, error) {
 	return w.vendor, nil
 }
 
+// findVendor decides whether to use a vendor directory, and reads and checks its list if so.
 func (w *Workspace) findVendor() (*vendorList, error) {
 	none := new(vendorList)
 	if !w.InModule() {
@@ -66,7 +76,8 @@ func (w *Workspace) findVendor() (*vendorList, error) {
 	if automatic && list.workspace != (w.workFile != "") {
 		return none, nil // it serves one module of this workspace, or the reverse
 	}
-	list.strict = w.tree.IsOS() && list.modules != nil && version.Compare(w.goLine, "go1.23") >= 0
+	// Since Go 1.23 the go command finds only the packages that are listed.
+	list.strict = w.tree.IsOS() && list.modules != nil && version.Compare(w.goVersion, "go1.23") >= 0
 	return list, w.checkVendor(list)
 }
 
@@ -75,7 +86,7 @@ func (w *Workspace) findVendor() (*vendorList, error) {
 // enough to be checked in full.
 func (w *Workspace) vendorsByDefault() bool {
 	stated := w.workFile != "" || w.mains[0].file.Go != nil
-	return stated && version.Compare(w.goLine, "go1.14") >= 0
+	return stated && version.Compare(w.goVersion, "go1.14") >= 0
 }
 
 // readVendor reads modules.txt, in which each module has the form
@@ -88,19 +99,24 @@ func readVendor(tree srcfs.Tree, dir string) (*vendorList, error) {
 	data, err := tree.ReadText(filepath.Join(dir, "modules.txt"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return list, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	list.modules = make(map[module.Version]*vendorModule)
 	list.packages = make(map[string]*vendorModule)
-	m := new(vendorModule)
+	m := new(vendorModule) // takes the lines before the first heading
 	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
 		if heading, ok := strings.CutPrefix(line, "# "); ok {
 			m = list.addModule(heading)
-		} else if notes, ok := strings.CutPrefix(line, "## "); ok {
+			continue
+		}
+		if notes, ok := strings.CutPrefix(line, "## "); ok {
 			list.annotate(m, notes)
-		} else if line != "" {
+			continue
+		}
+		if line != "" {
 			list.packages[line] = m
 			m.hasPackages = true
 		}
@@ -117,11 +133,12 @@ func (v *vendorList) addModule(heading string) *vendorModule {
 	old, replacement, _ := strings.Cut(heading, " => ")
 	key := parse(old)
 	if v.modules[key] == nil {
-		v.modules[key] = &vendorModule{Version: key, replacement: parse(replacement), goLine: unstated}
+		v.modules[key] = &vendorModule{Version: key, replacement: parse(replacement), goLine: defaultGoLine}
 	}
 	return v.modules[key]
 }
 
+// annotate reads a line such as "explicit; go 1.21".
 func (v *vendorList) annotate(m *vendorModule, notes string) {
 	for note := range strings.SplitSeq(notes, ";") {
 		word, rest, _ := strings.Cut(strings.TrimSpace(note), " ")
@@ -197,19 +214,22 @@ func (w *Workspace) staleReplacements(list *vendorList) (problems []string) {
 		return "replaced by " + replacement.String()
 	}
 	for _, key := range keys {
-		var then module.Version
+		var listed module.Version
 		if m := list.modules[key]; m != nil {
-			then = m.replacement
+			listed = m.replacement
 		}
-		if now := w.replacement(key); now != then {
-			problems = append(problems, fmt.Sprintf("%v is %s, but vendor/modules.txt has it as %s", key, describe(now), describe(then)))
+		current := w.replacement(key)
+		if current != listed {
+			problem := fmt.Sprintf("%v is %s, but vendor/modules.txt has it as %s", key, describe(current), describe(listed))
+			problems = append(problems, problem)
 		}
 	}
 	return problems
 }
 
+// resolve finds a package in the vendor directory.
 func (v *vendorList) resolve(tree srcfs.Tree, importPath string) (Location, error) {
-	loc := Location{importPath, filepath.Join(v.dir, importPath), Module{GoVersion: Latest()}}
+	loc := moduleless(importPath, filepath.Join(v.dir, importPath))
 	m := v.packages[importPath]
 	if !tree.HasGoFiles(loc.Dir) || m == nil && v.strict {
 		return Location{}, ErrNotFound
@@ -217,7 +237,12 @@ func (v *vendorList) resolve(tree srcfs.Tree, importPath string) (Location, erro
 	if m == nil {
 		return loc, nil
 	}
-	lang, err := language("module "+m.Path, m.goLine)
-	loc.Module = Module{Path: m.Path, Version: m.Version.Version, GoVersion: lang, Replacement: m.replacement}
+	lang, err := languageVersion("module "+m.Path, m.goLine)
+	loc.Module = Module{
+		Path:        m.Path,
+		Version:     m.Version.Version,
+		GoVersion:   lang,
+		Replacement: m.replacement,
+	}
 	return loc, err
 }

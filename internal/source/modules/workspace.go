@@ -1,6 +1,12 @@
 // Package modules maps import paths to directories, as the go command does:
 // through go.work, go.mod, a vendor directory and the module cache. It reads
 // as little as it can, writes nothing, and knows nothing of the network.
+//
+//	w, err := modules.Open(tree, dir, settings)     // reads go.work and the main modules' go.mod
+//	loc, err := w.Resolve(ctx, "example.com/m/pkg") // reads the rest only if it must
+//
+// Published modules come from a [Store], which only the command has. Without one,
+// everything must lie in the tree. The terms are those of the Go Modules Reference.
 package modules
 
 import (
@@ -8,10 +14,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/version"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -56,8 +60,8 @@ type Module struct {
 	Sum         string         // of the source, if that came from the store
 }
 
-// A local module is one of the workspace's own, a "main module".
-type local struct {
+// A mainModule is one of the workspace's own modules, as opposed to a dependency.
+type mainModule struct {
 	Module
 	dir     string
 	modFile string // its go.mod, or what -modfile puts in the place of that
@@ -71,11 +75,13 @@ type Workspace struct {
 	settings Settings
 	start    string // the directory it was opened for
 
-	mains    []*local // none outside any module
-	workFile string   // empty without a go.work
-	root     string   // the directory of go.work, or else of go.mod
-	goLine   string   // the go version of go.work, or else of go.mod
-	godebug  []*modfile.Godebug
+	mains    []*mainModule // none outside any module
+	workFile string        // empty without a go.work
+
+	// These are of go.work, or else of go.mod.
+	root      string // its directory
+	goVersion string // such as "go1.21"
+	godebug   []*modfile.Godebug
 
 	replace     replacements // of the main modules
 	workReplace replacements // of go.work, which come first
@@ -106,31 +112,57 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 		exclude:     make(map[module.Version]bool),
 		summaries:   make(map[module.Version]*summary),
 	}
-	switch settings.Work {
-	case "off":
-	case "", "auto":
-		if root, ok := tree.FindUp(dir, "go.work"); ok {
-			return w, w.readWork(filepath.Join(root, "go.work"))
-		}
-	default:
-		if !filepath.IsAbs(settings.Work) {
-			return nil, errors.New("invalid GOWORK: not an absolute path")
-		}
-		return w, w.readWork(settings.Work)
-	}
-	root, ok := Root(tree, dir)
-	if !ok && settings.ModFile != "" {
-		return nil, errors.New("cannot find main module, but -modfile was set: it does not set the module's root directory")
-	} else if !ok {
-		return w, nil
-	}
-	w.root = root
-	main, err := w.readMain(root, cmp.Or(settings.ModFile, filepath.Join(root, "go.mod")))
+	workFile, err := findWorkFile(tree, dir, settings.Work)
 	if err != nil {
 		return nil, err
 	}
-	w.goLine, w.godebug = main.GoVersion, main.file.Godebug
+	if workFile != "" {
+		err = w.readWork(workFile)
+	} else {
+		err = w.readSoleModule(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return w, nil
+}
+
+// findWorkFile returns the go.work file that applies in dir under a setting of GOWORK, or "".
+func findWorkFile(tree srcfs.Tree, dir, gowork string) (string, error) {
+	switch gowork {
+	case "off":
+		return "", nil
+	case "", "auto":
+		root, ok := tree.FindUp(dir, "go.work")
+		if !ok {
+			return "", nil
+		}
+		return filepath.Join(root, "go.work"), nil
+	}
+	if !filepath.IsAbs(gowork) {
+		return "", errors.New("invalid GOWORK: not an absolute path")
+	}
+	return gowork, nil
+}
+
+// readSoleModule makes the module that dir lies in, if any, the only main module.
+func (w *Workspace) readSoleModule(dir string) error {
+	root, ok := Root(w.tree, dir)
+	if !ok {
+		if w.settings.ModFile != "" {
+			return errors.New("cannot find main module, but -modfile was set: it does not set the module's root directory")
+		}
+		return nil
+	}
+	w.root = root
+	modFile := cmp.Or(w.settings.ModFile, filepath.Join(root, "go.mod"))
+	main, err := w.readMain(root, modFile)
+	if err != nil {
+		return err
+	}
+	w.goVersion = main.GoVersion
+	w.godebug = main.file.Godebug
+	return nil
 }
 
 // Root returns the top directory of the module that dir lies in. As in the go
@@ -138,7 +170,8 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 // would capture everyone's scratch files.
 func Root(tree srcfs.Tree, dir string) (string, bool) {
 	root, ok := tree.FindUp(dir, "go.mod")
-	return root, ok && !(tree.IsOS() && root == filepath.Clean(os.TempDir()))
+	isTempDir := tree.IsOS() && root == filepath.Clean(os.TempDir())
+	return root, ok && !isTempDir
 }
 
 // InModule reports whether there is a main module.
@@ -146,11 +179,12 @@ func (w *Workspace) InModule() bool { return len(w.mains) > 0 }
 
 // GoVersion returns the version that governs the GODEBUG defaults, such as
 // "go1.21". It is empty outside any module.
-func (w *Workspace) GoVersion() string { return w.goLine }
+func (w *Workspace) GoVersion() string { return w.goVersion }
 
 // Godebug returns the godebug lines of go.work, or else of go.mod.
 func (w *Workspace) Godebug() []*modfile.Godebug { return w.godebug }
 
+// readWork reads the named go.work file and the modules that it uses.
 func (w *Workspace) readWork(name string) error {
 	if w.settings.ModFile != "" {
 		return errors.New("-modfile cannot be used in workspace mode")
@@ -163,10 +197,12 @@ func (w *Workspace) readWork(name string) error {
 	if err != nil {
 		return err
 	}
-	w.workFile, w.root = name, filepath.Dir(name)
-	w.godebug, w.goLine = file.Godebug, "go1.18"
+	w.workFile = name
+	w.root = filepath.Dir(name)
+	w.godebug = file.Godebug
+	w.goVersion = "go1.18" // the release that brought workspaces
 	if file.Go != nil {
-		w.goLine, err = language(name, file.Go.Version)
+		w.goVersion, err = languageVersion(name, file.Go.Version)
 		if err != nil {
 			return err
 		}
@@ -184,7 +220,7 @@ func (w *Workspace) readWork(name string) error {
 }
 
 // readMain adds the module in dir, which the named file defines, to the main modules.
-func (w *Workspace) readMain(dir, name string) (*local, error) {
+func (w *Workspace) readMain(dir, name string) (*mainModule, error) {
 	data, err := w.tree.ReadText(name)
 	if err != nil {
 		return nil, err
@@ -196,8 +232,13 @@ func (w *Workspace) readMain(dir, name string) (*local, error) {
 	if file.Module == nil {
 		return nil, fmt.Errorf("%s: missing module declaration", name)
 	}
-	main := &local{Module{Path: file.Module.Mod.Path}, dir, name, file}
-	main.GoVersion, err = language(name, goLine(file))
+	main := &mainModule{
+		Module:  Module{Path: file.Module.Mod.Path},
+		dir:     dir,
+		modFile: name,
+		file:    file,
+	}
+	main.GoVersion, err = languageVersion(name, goLine(file))
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +256,7 @@ func (w *Workspace) readMain(dir, name string) (*local, error) {
 }
 
 // main returns the main module with the given path, or nil.
-func (w *Workspace) main(path string) *local {
+func (w *Workspace) main(path string) *mainModule {
 	for _, m := range w.mains {
 		if m.Path == path {
 			return m
@@ -224,6 +265,7 @@ func (w *Workspace) main(path string) *local {
 	return nil
 }
 
+// openStore returns the store, opening it on first use. M is the module that is wanted from it.
 func (w *Workspace) openStore(m module.Version) (Store, error) {
 	if w.store != nil {
 		return w.store, nil
@@ -245,31 +287,4 @@ func (w *Workspace) openStore(m module.Version) (Store, error) {
 		w.store = store
 	}
 	return store, err
-}
-
-// unstated is the version of a module that does not give one.
-const unstated = "1.16"
-
-func goLine(file *modfile.File) string {
-	if file.Go == nil {
-		return unstated
-	}
-	return file.Go.Version
-}
-
-// Latest returns the language version of the running Go release.
-func Latest() string {
-	// A development build is "devel go1.27-0123abc Mon Jan 2...".
-	release, _, _ := strings.Cut(strings.TrimPrefix(runtime.Version(), "devel "), " ")
-	return version.Lang(release)
-}
-
-// language turns the version in a go line into a language version. A later
-// patch release is no obstacle, since it is the same language.
-func language(who, goLine string) (string, error) {
-	lang := version.Lang("go" + goLine)
-	if version.Compare(lang, Latest()) > 0 {
-		return "", fmt.Errorf("%s requires go >= %s (running %s)", who, goLine, runtime.Version())
-	}
-	return lang, nil
 }
