@@ -28,13 +28,15 @@ const downloaderArg = "-graft-download"
 // exitNotFound is the status of a downloader whose server has no such file.
 const exitNotFound = 4
 
-// Being here, this serves every executable that can download, tests included.
+// The check is in an init function so that every executable that links this package can
+// act as a downloader, tests included.
 func init() {
 	if len(os.Args) == 2 && os.Args[1] == downloaderArg {
 		os.Exit(runDownloader())
 	}
 }
 
+// A request is what a downloader reads, as JSON.
 type request struct {
 	URL   string
 	Login login // for a server that wants more than the address gives
@@ -49,7 +51,8 @@ func (req request) fetch(ctx context.Context, dst io.Writer, limit int64) error 
 	var message bytes.Buffer
 	body := &limitedWriter{dst: dst, limit: limit}
 	cmd := exec.CommandContext(ctx, exe, downloaderArg)
-	cmd.Stdout, cmd.Stderr = body, &message
+	cmd.Stdout = body
+	cmd.Stderr = &message
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -62,12 +65,15 @@ func (req request) fetch(ctx context.Context, dst io.Writer, limit int64) error 
 
 	err = cmd.Wait()
 	if err != nil && message.Len() > 0 {
-		err = &downloadError{message.String(), cmd.ProcessState.ExitCode() == exitNotFound}
+		err = &downloadError{
+			message:  message.String(),
+			notFound: cmd.ProcessState.ExitCode() == exitNotFound,
+		}
 	}
 	return cmp.Or(ctx.Err(), body.err, err)
 }
 
-// runDownloader is the life of a downloader. It returns the exit status.
+// runDownloader is the main function of a downloader. It returns the exit status.
 func runDownloader() int {
 	var req request
 	err := json.NewDecoder(os.Stdin).Decode(&req)
@@ -98,25 +104,27 @@ func (req request) do(transport http.RoundTripper, dst io.Writer) error {
 	if req.Login != (login{}) {
 		get.SetBasicAuth(req.Login.User, req.Login.Password)
 	}
-	client := &http.Client{Transport: careful{transport}}
+	client := &http.Client{Transport: secureTransport{transport}}
 	resp, err := client.Do(get)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
 	if code := resp.StatusCode; code != http.StatusOK {
-		message := fmt.Sprintf("reading %s: %d %s", get.URL.Redacted(), code, http.StatusText(code))
-		return &downloadError{message, code == http.StatusNotFound || code == http.StatusGone}
+		return &downloadError{
+			message:  fmt.Sprintf("reading %s: %d %s", get.URL.Redacted(), code, http.StatusText(code)),
+			notFound: code == http.StatusNotFound || code == http.StatusGone,
+		}
 	}
 	_, err = io.Copy(dst, resp.Body)
 	return err
 }
 
-// A careful transport sees the first request and each redirect, and makes none that
+// A secureTransport sees the first request and each redirect, and makes none that
 // would give away a password or give up encryption.
-type careful struct{ http.RoundTripper }
+type secureTransport struct{ http.RoundTripper }
 
-func (c careful) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != "https" {
 		if redirect := req.Response; redirect != nil && redirect.Request.URL.Scheme == "https" {
 			return nil, fmt.Errorf("redirected from secure URL %s to an insecure one", redirect.Request.URL.Redacted())
@@ -125,9 +133,10 @@ func (c careful) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, errors.New("refusing to pass credentials to insecure URL")
 		}
 	}
-	return c.RoundTripper.RoundTrip(req)
+	return t.RoundTripper.RoundTrip(req)
 }
 
+// A downloadError matches fs.ErrNotExist if the server has no such file.
 type downloadError struct {
 	message  string
 	notFound bool

@@ -47,6 +47,7 @@ func lockToRead(ctx context.Context, name string) (lockedFile, error) {
 	return waitForLock(ctx, f, false)
 }
 
+// waitForLock locks f, or else closes it.
 func waitForLock(ctx context.Context, f *os.File, exclusive bool) (lockedFile, error) {
 	for {
 		locked, err := tryLock(f, exclusive)

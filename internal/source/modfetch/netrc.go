@@ -35,6 +35,7 @@ func (s *store) loginFor(u *url.URL) login {
 	}
 }
 
+// netrcName returns the name of the user's .netrc file, or "" if there is no home directory.
 func netrcName() string {
 	if name := os.Getenv("NETRC"); name != "" {
 		return name
@@ -43,8 +44,9 @@ func netrcName() string {
 	if err != nil {
 		return ""
 	}
-	if name := filepath.Join(home, "_netrc"); runtime.GOOS == "windows" && exists(name) {
-		return name
+	windowsName := filepath.Join(home, "_netrc")
+	if runtime.GOOS == "windows" && exists(windowsName) {
+		return windowsName
 	}
 	return filepath.Join(home, ".netrc")
 }
@@ -63,12 +65,14 @@ func parseNetrc(text string) map[string]login {
 			continue
 		}
 		for pair := range slices.Chunk(words, 2) {
-			keyword, value := pair[0], strings.Join(pair[1:], "")
+			keyword := pair[0]
+			value := strings.Join(pair[1:], "") // the last word of a line may have none
 			switch keyword {
 			case "default":
 				return logins // a password for any server at all is sent to none
 			case "machine":
-				machine, l = strings.TrimSuffix(strings.TrimPrefix(value, "https://"), "/"), login{}
+				machine = strings.TrimSuffix(strings.TrimPrefix(value, "https://"), "/")
+				l = login{}
 			case "login":
 				l.User = value
 			case "password":

@@ -21,13 +21,15 @@ import (
 // be tried after any failure (a bar) or only after "not found" (a comma).
 func proxies(list string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
-		for list := list; list != ""; {
-			end := strings.IndexAny(list+",", ",|")
-			proxy, anyFailure := strings.TrimSpace(list[:end]), strings.HasPrefix(list[end:], "|")
+		rest := list
+		for rest != "" {
+			end := strings.IndexAny(rest+",", ",|")
+			proxy := strings.TrimSpace(rest[:end])
+			anyFailure := strings.HasPrefix(rest[end:], "|")
 			if proxy != "" && !yield(proxy, anyFailure) {
 				return
 			}
-			list = list[min(end+1, len(list)):]
+			rest = rest[min(end+1, len(rest)):]
 		}
 	}
 }
@@ -42,7 +44,7 @@ func (s *store) download(ctx context.Context, e entry, ext string, limit int64, 
 	for proxy, anyFailure := range proxies(s.env.GOPROXY) {
 		if proxy == "off" || proxy == "direct" {
 			switch {
-			case last != nil: // says more
+			case last != nil: // the failure of an earlier proxy says more
 			case proxy == "off":
 				last = errors.New("module lookup disabled by GOPROXY=off")
 			default:
@@ -85,11 +87,12 @@ func (s *store) get(ctx context.Context, server, path string, dst io.Writer, lim
 	u.Path = cmp.Or(u.Path, "/")
 	u = u.JoinPath(path)
 	if u.Scheme != "file" {
-		return request{u.String(), s.loginFor(u)}.fetch(ctx, dst, limit)
+		req := request{URL: u.String(), Login: s.loginFor(u)}
+		return req.fetch(ctx, dst, limit)
 	}
 
 	if runtime.GOOS == "windows" {
-		u.Path = strings.TrimPrefix(u.Path, "/")
+		u.Path = strings.TrimPrefix(u.Path, "/") // file:///C:/dir has the path /C:/dir
 	}
 	f, err := os.Open(filepath.FromSlash(u.Path))
 	if err != nil {

@@ -1,15 +1,17 @@
 // Package modfetch supplies published modules from the go command's module
 // cache, downloading those that it lacks through GOPROXY. Only the command
 // links it: the library never uses the network.
+//
+// It is the [modules.Store] that [Settings] gives to a load. Nothing is handed out
+// until its checksum agrees with go.sum. The cache's layout and locks are the go
+// command's, so the two can use it at the same time.
 package modfetch
 
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,11 +33,20 @@ func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Sett
 			return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
 		}
 		sums, err := readSums(srcfs.OS(build.Overlay), where.Files)
-		s := &store{env: env, build: build, sums: sums, progress: progress, verified: make(map[module.Version]string)}
+		if err != nil {
+			return nil, err
+		}
+		s := &store{
+			env:      env,
+			build:    build,
+			progress: progress,
+			sums:     sums,
+			verified: make(map[module.Version]string),
+		}
 		if where.Add {
 			s.addTo = where.Files[0]
 		}
-		return s, err
+		return s, nil
 	}
 	return modules.Settings{
 		Mod:       build.Mod,
@@ -74,9 +85,9 @@ type store struct {
 // An entry names the files of one module version in the cache.
 type entry struct {
 	module.Version
-	url  string // below a proxy, less the extension
-	file string // less the extension
-	dir  string
+	url  string // the path of its files below a proxy's address, without the extension
+	file string // the name of its files in cache/download, without the extension
+	dir  string // holds its source
 }
 
 func (s *store) entry(m module.Version) (entry, error) {
@@ -85,13 +96,16 @@ func (s *store) entry(m module.Version) (entry, error) {
 		return entry{}, err
 	}
 	version, err := module.EscapeVersion(m.Version)
+	if err != nil {
+		return entry{}, err
+	}
 	url := path + "/@v/" + version
 	return entry{
 		Version: m,
 		url:     url,
 		file:    filepath.Join(s.env.GOMODCACHE, "cache", "download", url),
 		dir:     filepath.Join(s.env.GOMODCACHE, path+"@"+version),
-	}, err
+	}, nil
 }
 
 // GoMod implements [modules.Store].
@@ -101,7 +115,7 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 		return nil, err
 	}
 	key := module.Version{Path: m.Path, Version: m.Version + "/go.mod"}
-	if err := s.needSum(key); err != nil {
+	if err := s.requireSum(key); err != nil {
 		return nil, err
 	}
 	verify := func(data []byte) error {
@@ -118,7 +132,8 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 		return data, verify(data)
 	}
 	err = s.download(ctx, e, ".mod", modzip.MaxGoMod, func(name string) (err error) {
-		if data, err = os.ReadFile(name); err != nil {
+		data, err = os.ReadFile(name)
+		if err != nil {
 			return err
 		}
 		return verify(data)
@@ -135,7 +150,7 @@ func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err
 	if sum, ok := s.verified[m]; ok {
 		return e.dir, sum, nil
 	}
-	if err := s.needSum(m); err != nil {
+	if err := s.requireSum(m); err != nil {
 		return "", "", err
 	}
 	sum, ok := e.complete()
@@ -151,11 +166,6 @@ func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err
 	return e.dir, sum, nil
 }
 
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
-
 // unpacked reports whether all of the source is there. The order matters: whoever
 // unpacks in place makes the marker before the directory.
 func (e entry) unpacked() bool { return exists(e.dir) && !exists(e.file+".partial") }
@@ -166,7 +176,8 @@ func (e entry) complete() (sum string, ok bool) {
 	const length = len("h1:") + 44 // SHA-256 in base64
 	text, _ := os.ReadFile(e.file + ".ziphash")
 	sum = strings.TrimSpace(string(text))
-	return sum, len(sum) == length && strings.HasPrefix(sum, "h1:") && e.unpacked()
+	wellFormed := len(sum) == length && strings.HasPrefix(sum, "h1:")
+	return sum, wellFormed && e.unpacked()
 }
 
 // install makes a module complete, and returns its checksum.
@@ -189,6 +200,7 @@ func (s *store) install(ctx context.Context, e entry) (string, error) {
 			return "", err
 		}
 	}
+	// This goes last, since it is what marks the module as complete.
 	return sum, writeFile(e.file+".ziphash", []byte(sum))
 }
 
@@ -240,44 +252,4 @@ func (s *store) unpack(e entry) error {
 		chmodDirs(e.dir, 0o555)
 	}
 	return os.RemoveAll(e.file + ".partial")
-}
-
-// removeTree removes a directory even if it is read-only.
-func removeTree(root string) error {
-	chmodDirs(root, 0o755)
-	return os.RemoveAll(root)
-}
-
-// chmodDirs sets the mode of a tree's directories, as far as it is allowed to.
-func chmodDirs(root string, mode fs.FileMode) {
-	filepath.WalkDir(root, func(name string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			os.Chmod(name, mode)
-		}
-		return nil
-	})
-}
-
-// create makes the named file whole or not at all. fill writes it under another
-// name, and can reject it.
-func create(name string, fill func(*os.File) error) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+"*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(fill(f), f.Chmod(0o644), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), name)
-}
-
-func writeFile(name string, data []byte) error {
-	return create(name, func(f *os.File) error {
-		_, err := f.Write(data)
-		return err
-	})
 }

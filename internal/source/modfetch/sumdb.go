@@ -24,37 +24,50 @@ const maxReply = 1 << 20
 
 // lookUp returns the checksum that the database of GOSUMDB gives for key.
 func (s *store) lookUp(ctx context.Context, key module.Version) (string, error) {
-	// GOSUMDB is "name", "name+key" or "name+key address".
-	db := &database{ctx: ctx, store: s}
-	db.key, db.address, _ = strings.Cut(strings.TrimSpace(s.env.GOSUMDB), " ")
-	switch db.key {
-	case "sum.golang.google.cn": // a mirror
-		db.key, db.address = publicKey, db.key
-	case "sum.golang.org":
-		db.key = publicKey
-	}
-	verifier, err := note.NewVerifier(db.key)
+	db, err := s.openDatabase(ctx)
 	if err != nil {
-		return "", fmt.Errorf("invalid GOSUMDB: %w", err)
-	}
-	if db.address = strings.TrimSpace(db.address); db.address == "" {
-		if db.address, err = s.findDatabase(ctx, verifier.Name()); err != nil {
-			return "", err
-		}
-	}
-	if !filepath.IsAbs(s.env.GOPATH) {
-		return "", fmt.Errorf("GOPATH must be an absolute path, not %q", s.env.GOPATH)
+		return "", err
 	}
 	lines, err := sumdb.NewClient(db).Lookup(key.Path, key.Version)
 	if err != nil {
 		return "", err
 	}
+	// The lines are as in go.sum.
 	for _, line := range lines {
-		if words := strings.Fields(line); strings.HasPrefix(words[len(words)-1], "h1:") {
-			return words[len(words)-1], nil
+		words := strings.Fields(line)
+		hash := words[len(words)-1]
+		if strings.HasPrefix(hash, "h1:") {
+			return hash, nil
 		}
 	}
 	return "", errors.New("not in the checksum database")
+}
+
+// openDatabase reads GOSUMDB, which is "name", "name+key" or "name+key address".
+func (s *store) openDatabase(ctx context.Context) (*database, error) {
+	key, address, _ := strings.Cut(strings.TrimSpace(s.env.GOSUMDB), " ")
+	address = strings.TrimSpace(address)
+	switch key {
+	case "sum.golang.google.cn": // a mirror
+		address = key
+		key = publicKey
+	case "sum.golang.org":
+		key = publicKey
+	}
+	verifier, err := note.NewVerifier(key)
+	if err != nil {
+		return nil, fmt.Errorf("invalid GOSUMDB: %w", err)
+	}
+	if address == "" {
+		address, err = s.findDatabase(ctx, verifier.Name())
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !filepath.IsAbs(s.env.GOPATH) { // see configFile
+		return nil, fmt.Errorf("GOPATH must be an absolute path, not %q", s.env.GOPATH)
+	}
+	return &database{ctx: ctx, store: s, key: key, address: address}, nil
 }
 
 // findDatabase returns the address of the named database: at the first proxy
@@ -78,8 +91,8 @@ func (s *store) findDatabase(ctx context.Context, name string) (string, error) {
 	return name, nil
 }
 
-// A database gives a sumdb.Client its network and its files, which it shares
-// with the go command.
+// A database implements [sumdb.ClientOps]. It gives the client its network and its
+// files, which it shares with the go command.
 type database struct {
 	ctx          context.Context
 	store        *store

@@ -41,6 +41,7 @@ func readSumFile(tree srcfs.Tree, name string) ([]byte, error) {
 	return tree.ReadText(name)
 }
 
+// parse adds the lines of a go.sum file, each of which is "path version checksum".
 func (s sums) parse(name string, text []byte) error {
 	lines := strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n")
 	for i, line := range lines {
@@ -66,7 +67,7 @@ func (s sums) add(key module.Version, hash string) {
 	}
 }
 
-// hashes returns the recorded checksums of the one kind that exists so far.
+// hashes returns the recorded checksums for key that are of the kind h1, the only one that Go defines.
 func (s sums) hashes(key module.Version) []string {
 	return slices.DeleteFunc(slices.Clone(s[key]), func(h string) bool { return !strings.HasPrefix(h, "h1:") })
 }
@@ -83,7 +84,8 @@ func (s sums) format() (text []byte) {
 	return text
 }
 
-// record adds a checksum to the file that takes additions, as that is by now.
+// record adds a checksum to the file that takes additions. It reads that again under
+// the lock, since another process may have added to it.
 func (s *store) record(ctx context.Context, key module.Version, hash string) error {
 	if _, overlaid := s.build.Overlay[s.addTo]; overlaid {
 		return fmt.Errorf("%s needs an entry for %v, but is part of the overlay", s.addTo, key)
@@ -100,9 +102,9 @@ func (s *store) record(ctx context.Context, key module.Version, hash string) err
 	return err
 }
 
-// needSum makes sure that there will be something to check key against, before
+// requireSum makes sure that there will be something to check key against, before
 // anything is downloaded.
-func (s *store) needSum(key module.Version) error {
+func (s *store) requireSum(key module.Version) error {
 	if s.addTo != "" || len(s.sums.hashes(key)) > 0 {
 		return nil
 	}
@@ -133,6 +135,7 @@ func (s *store) verify(ctx context.Context, key module.Version, hash string) err
 	return s.record(ctx, key, hash)
 }
 
+// compare returns an error if a checksum is not the one that the named authority gives.
 func compare(key module.Version, got, want, authority string) error {
 	if got == want {
 		return nil
