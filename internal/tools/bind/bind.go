@@ -1,6 +1,13 @@
 // Package bind writes Go source that describes a package to Graft, for the
 // command "graft bind". The generator of package std is built on it too.
 //
+// A binding is a variable of type *host.Package. What the host compiles becomes a symbol
+// that refers to it, which also makes the linker keep it:
+//
+//	{Name: "Open", Kind: host.Func, Value: api.Open},
+//
+// Generic declarations have no compiled form, so their text is copied (source.go).
+//
 // It runs the go command, which is fine for a tool used by go:generate. Nothing
 // that runs in a host needs it.
 package bind
@@ -82,11 +89,11 @@ func Generate(ctx context.Context, pattern string, cfg Config) (*Result, error) 
 		f.Package = defaultPackage(ctx, loader)
 	}
 	if f.Package == p.Name && sameDir(cmp.Or(cfg.Dir, "."), p.Dir) {
+		// The binding goes in the very package that it describes.
 		f.Path = p.Path
 		f.Reserved = func(name string) bool { return p.Types.Scope().Lookup(name) != nil }
 	}
-	first, size := utf8.DecodeRuneInString(p.Name)
-	name := cmp.Or(cfg.Var, string(unicode.ToUpper(first))+p.Name[size:]+"Package")
+	name := cmp.Or(cfg.Var, capitalize(p.Name)+"Package")
 	for _, id := range []string{f.Package, name} {
 		if !token.IsIdentifier(id) {
 			return nil, fmt.Errorf("%q is not an identifier", id)
@@ -108,6 +115,12 @@ func Generate(ctx context.Context, pattern string, cfg Config) (*Result, error) 
 	return &Result{Source: text, Name: p.Name, Skipped: src.skipped, Requires: src.requires}, nil
 }
 
+func capitalize(name string) string {
+	first, size := utf8.DecodeRuneInString(name)
+	return string(unicode.ToUpper(first)) + name[size:]
+}
+
+// defaultPackage returns the default for [Config.Package].
 func defaultPackage(ctx context.Context, loader *Loader) string {
 	if name := os.Getenv("GOPACKAGE"); name != "" {
 		return name
@@ -122,8 +135,34 @@ func sameDir(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
+// writeBinding declares the named variable, which describes p.
 func writeBinding(f *File, name string, p *Package, src *source) {
 	host := f.Import(hostPath, "host")
+	writeDoc(f, name, p, src)
+	f.Printf("var %s = &%s.Package{", name, host)
+
+	symbols := slices.DeleteFunc(Symbols(p.Types), func(s Symbol) bool { return src.declares[s.Name] })
+	writeSymbols(f, p.Types, symbols)
+	if len(symbols) == 0 && f.Path != p.Path {
+		f.Import(p.Path, "_") // so that its initialisers still run
+	}
+	if src.files != nil {
+		f.Printf("Source: func() []%s.File {\nreturn []%[1]s.File{", host)
+		for _, file := range src.files {
+			f.Printf("{Name: %q, Text: %s},", filepath.Base(file.name), quote(file.text))
+		}
+		f.Printf("}\n},")
+	}
+	if len(src.needs) > 0 {
+		f.Printf("Needs: []*%s.Package{", host)
+		writeNeeds(f, src.needs)
+		f.Printf("},")
+	}
+	f.Printf("}")
+}
+
+// writeDoc writes the doc comment of the named variable.
+func writeDoc(f *File, name string, p *Package, src *source) {
 	f.Printf("// %s makes %s importable by loaded code.", name, p.Path)
 	if src.requires != nil {
 		f.Printf("//\n// Its generic declarations work only if these are importable too: %s.", strings.Join(src.requires, ", "))
@@ -134,42 +173,31 @@ func writeBinding(f *File, name string, p *Package, src *source) {
 			f.Printf("//   - %s, which %s", s.Name, s.Reason)
 		}
 	}
-	f.Printf("var %s = &%s.Package{", name, host)
-	symbols := slices.DeleteFunc(Symbols(p.Types), func(s Symbol) bool { return src.declares[s.Name] })
-	writeSymbols(f, p.Types, symbols)
-	if len(symbols) == 0 && f.Path != p.Path {
-		f.Import(p.Path, "_") // its initialisers still run
-	}
+}
 
-	if src.files != nil {
-		f.Printf("Source: func() []%s.File {\nreturn []%[1]s.File{", host)
-		for _, file := range src.files {
-			f.Printf("{Name: %q, Text: %s},", filepath.Base(file.name), quote(file.text))
-		}
-		f.Printf("}\n},")
-	}
-	if len(src.needs) > 0 {
-		f.Printf("Needs: []*%s.Package{", host)
-		byPath := func(a, b *types.Package) int { return cmp.Compare(a.Path(), b.Path()) }
-		for _, pkg := range slices.SortedFunc(maps.Keys(src.needs), byPath) {
-			f.Printf("{")
-			writeSymbols(f, pkg, slices.DeleteFunc(Symbols(pkg), func(s Symbol) bool { return !src.needs[pkg][s.Name] }))
-			f.Printf("},")
-		}
+// writeNeeds writes a partial description of each package, with only the names that are needed.
+func writeNeeds(f *File, needs map[*types.Package]map[string]bool) {
+	byPath := func(a, b *types.Package) int { return cmp.Compare(a.Path(), b.Path()) }
+	for _, pkg := range slices.SortedFunc(maps.Keys(needs), byPath) {
+		symbols := slices.DeleteFunc(Symbols(pkg), func(s Symbol) bool { return !needs[pkg][s.Name] })
+		f.Printf("{")
+		writeSymbols(f, pkg, symbols)
 		f.Printf("},")
 	}
-	f.Printf("}")
 }
 
 // writeSymbols writes the fields of a host.Package that name it and its symbols.
 func writeSymbols(f *File, pkg *types.Package, symbols []Symbol) {
 	f.Printf("Path: %q,\nName: %q,", pkg.Path(), pkg.Name())
 	if len(symbols) > 0 {
-		f.Printf("Symbols: func() []%s.Symbol {\nreturn %s\n},", f.Import(hostPath, "host"), f.Table(pkg.Path(), pkg.Name(), symbols))
+		host := f.Import(hostPath, "host")
+		table := f.Table(pkg.Path(), pkg.Name(), symbols)
+		f.Printf("Symbols: func() []%s.Symbol {\nreturn %s\n},", host, table)
 	}
 }
 
-// quote returns a Go expression for text that keeps its lines readable.
+// quote returns a Go expression for text that keeps its lines readable: raw strings,
+// joined by the backquotes that those cannot hold.
 func quote(text string) string {
 	var parts []string
 	for i, part := range strings.Split(text, "`") {

@@ -43,14 +43,8 @@ func (f *File) Import(path, name string) string {
 	if local, ok := f.imports[path]; ok {
 		return local
 	}
-	taken := func(local string) bool {
-		return local == "host" && path != hostPath ||
-			f.Reserved != nil && f.Reserved(local) ||
-			types.Universe.Lookup(local) != nil ||
-			local != "_" && slices.Contains(slices.Collect(maps.Values(f.imports)), local)
-	}
 	local := name
-	for n := 2; taken(local); n++ {
+	for n := 2; !f.mayImportAs(path, local); n++ {
 		local = name + strconv.Itoa(n)
 	}
 	if f.imports == nil {
@@ -58,6 +52,19 @@ func (f *File) Import(path, name string) string {
 	}
 	f.imports[path] = local
 	return local
+}
+
+// mayImportAs reports whether the local name is free for the package at path.
+func (f *File) mayImportAs(path, local string) bool {
+	switch {
+	case local == "host" && path != hostPath: // the entries of tables spell that name
+		return false
+	case f.Reserved != nil && f.Reserved(local), types.Universe.Lookup(local) != nil:
+		return false
+	case local == "_":
+		return true
+	}
+	return !slices.Contains(slices.Collect(maps.Values(f.imports)), local)
 }
 
 // Table returns a []host.Symbol literal for symbols of the package at path.
@@ -96,11 +103,14 @@ func (f *File) Bytes() ([]byte, error) {
 	return format.Source(b.Bytes())
 }
 
+// writeImports writes the standard imports and then the others, as goimports would.
 func (f *File) writeImports(b *bytes.Buffer) {
 	b.WriteString("import (\n")
 	for _, standard := range []bool{true, false} {
 		for _, importPath := range slices.Sorted(maps.Keys(f.imports)) {
-			if first, _, _ := strings.Cut(importPath, "/"); strings.Contains(first, ".") == standard {
+			first, _, _ := strings.Cut(importPath, "/")
+			isStandard := !strings.Contains(first, ".")
+			if isStandard != standard {
 				continue
 			}
 			if local := f.imports[importPath]; local != path.Base(importPath) {

@@ -30,6 +30,7 @@ type Package struct {
 	Files []*ast.File    `json:"-"`
 	Info  *types.Info    `json:"-"` // nil unless function bodies were checked
 
+	// These are as "go list" reports them.
 	GoFiles, CgoFiles []string
 	ImportMap         map[string]string
 	Standard, DepOnly bool
@@ -63,8 +64,7 @@ func (l *Loader) Go(ctx context.Context, env []string, args ...string) (stdout, 
 
 // Load returns the packages that match the patterns, dependencies first.
 func (l *Loader) Load(ctx context.Context, env []string, patterns ...string) ([]*Package, error) {
-	const fields = "ImportPath,Name,Dir,GoFiles,CgoFiles,ImportMap,Standard,DepOnly,Error"
-	out, _, err := l.Go(ctx, env, append([]string{"list", "-e", "-deps", "-json=" + fields, "--"}, patterns...)...)
+	listed, err := l.list(ctx, env, patterns)
 	if err != nil {
 		return nil, err
 	}
@@ -75,21 +75,17 @@ func (l *Loader) Load(ctx context.Context, env []string, patterns ...string) ([]
 	sizes := types.SizesFor("gc", string(bytes.TrimSpace(arch)))
 
 	if l.Fset == nil {
-		l.Fset, l.parsed = token.NewFileSet(), make(map[string]*ast.File)
+		l.Fset = token.NewFileSet()
+		l.parsed = make(map[string]*ast.File)
 	}
 	var matched []*Package
 	checked := map[string]*types.Package{"unsafe": types.Unsafe}
-	for dec := json.NewDecoder(bytes.NewReader(out)); ; {
-		p := new(Package)
-		if err := dec.Decode(p); err == io.EOF {
-			return matched, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("reading the output of go list: %w", err)
-		}
+	for _, p := range listed {
 		if p.Error != nil {
 			return nil, errors.New(p.Error.Err)
 		}
-		if p.Types = checked[p.Path]; p.Types == nil {
+		p.Types = checked[p.Path]
+		if p.Types == nil {
 			if err := l.check(p, checked, sizes); err != nil {
 				return nil, err
 			}
@@ -99,8 +95,33 @@ func (l *Loader) Load(ctx context.Context, env []string, patterns ...string) ([]
 			matched = append(matched, p)
 		}
 	}
+	return matched, nil
 }
 
+// list returns the packages that match and all that they import, each after its imports.
+func (l *Loader) list(ctx context.Context, env, patterns []string) ([]*Package, error) {
+	const fields = "ImportPath,Name,Dir,GoFiles,CgoFiles,ImportMap,Standard,DepOnly,Error"
+	args := append([]string{"list", "-e", "-deps", "-json=" + fields, "--"}, patterns...)
+	out, _, err := l.Go(ctx, env, args...)
+	if err != nil {
+		return nil, err
+	}
+	var listed []*Package
+	decoder := json.NewDecoder(bytes.NewReader(out))
+	for {
+		p := new(Package)
+		err := decoder.Decode(p)
+		if err == io.EOF {
+			return listed, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the output of go list: %w", err)
+		}
+		listed = append(listed, p)
+	}
+}
+
+// check parses and type-checks p, whose imports are in checked.
 func (l *Loader) check(p *Package, checked map[string]*types.Package, sizes types.Sizes) error {
 	var errs []error
 	for _, name := range append(p.GoFiles, p.CgoFiles...) {
@@ -113,7 +134,10 @@ func (l *Loader) check(p *Package, checked map[string]*types.Package, sizes type
 		}
 	}
 	if l.Bodies && !p.DepOnly {
-		p.Info = &types.Info{Defs: make(map[*ast.Ident]types.Object), Uses: make(map[*ast.Ident]types.Object)}
+		p.Info = &types.Info{
+			Defs: make(map[*ast.Ident]types.Object),
+			Uses: make(map[*ast.Ident]types.Object),
+		}
 	}
 	conf := types.Config{
 		Importer:         resolver{p, checked},

@@ -12,6 +12,14 @@ import (
 	"strings"
 )
 
+// This file finds the declarations that a binding must carry as text. That text is
+// compiled outside its package, so it can use only what the binding also describes:
+//
+//	func Max[T Number](a, b T) T { return pick(a, b) }  // copied, with Number and pick
+//	func pick[T Number](a, b T) T { ... }
+//	func Next[T Number]() T { return T(counter) }       // skipped: counter is unexported
+//	var counter int
+
 // source is the part of a package that loaded code must get as text.
 type source struct {
 	files    []sourceFile
@@ -29,9 +37,16 @@ type unit struct {
 	obj     types.Object
 	pieces  []piece
 	uses    []*unit
-	foreign []types.Object // package-level objects of other packages
+	foreign []types.Object // the package-level objects of other packages that it uses
 	reason  string         // why it cannot be bound, if so
-	bound   bool
+	bound   bool           // it is part of the binding
+}
+
+// refuse records why u cannot be bound. The first reason stands.
+func (u *unit) refuse(format string, args ...any) {
+	if u.reason == "" {
+		u.reason = fmt.Sprintf(format, args...)
+	}
 }
 
 // A piece is a function declaration or a type specification.
@@ -41,116 +56,122 @@ type piece struct {
 	imports []*types.PkgName
 }
 
+// An extractor finds the units of one package.
 type extractor struct {
-	fset  *token.FileSet
-	pkg   *Package
-	units []*unit
-	of    map[types.Object]*unit // also by the methods and members in a unit
+	fset   *token.FileSet
+	pkg    *Package
+	units  []*unit
+	unitOf map[types.Object]*unit // for each object that a unit declares, methods and fields too
 }
 
 // extractSource finds the generic declarations of p that can be compiled outside
 // it: those that refer to nothing unexported, other than generic helpers for
 // which the same holds.
 func extractSource(fset *token.FileSet, p *Package) (*source, error) {
-	x := &extractor{fset: fset, pkg: p, of: make(map[types.Object]*unit)}
+	x := &extractor{fset: fset, pkg: p, unitOf: make(map[types.Object]*unit)}
 	x.collect()
 	for _, u := range x.units {
 		for i := range u.pieces {
 			x.resolve(u, &u.pieces[i])
 		}
 	}
-	for changed := true; changed; {
-		changed = false
-		for _, u := range x.units {
-			if i := slices.IndexFunc(u.uses, func(v *unit) bool { return v.reason != "" }); i >= 0 && u.reason == "" {
-				u.reason, changed = "uses "+u.uses[i].name()+", which "+u.uses[i].reason, true
-			}
-		}
-	}
+	x.propagateRefusals()
 
-	src := &source{declares: make(map[string]bool), needs: make(map[*types.Package]map[string]bool)}
+	src := &source{
+		declares: make(map[string]bool),
+		needs:    make(map[*types.Package]map[string]bool),
+	}
 	for _, u := range x.units {
 		switch {
-		case !u.obj.Exported():
+		case !u.obj.Exported(): // it is bound only if something uses it
 		case u.reason == "":
 			src.bind(u)
-		case needsSource(u.obj): // an alias can still name the host's instance
-			src.skipped = append(src.skipped, Skipped{fset.Position(u.obj.Pos()), u.name(), u.reason})
+		case needsSource(u.obj): // otherwise it is an alias, which can still name the host's instance
+			skipped := Skipped{Pos: fset.Position(u.obj.Pos()), Name: u.name(), Reason: u.reason}
+			src.skipped = append(src.skipped, skipped)
 		}
 	}
 	slices.Sort(src.requires)
 	src.requires = slices.Compact(src.requires)
 	for _, f := range p.Files {
-		if err := x.print(src, f); err != nil {
+		if err := x.copyText(src, f); err != nil {
 			return nil, err
 		}
 	}
 	return src, nil
 }
 
+// propagateRefusals refuses each unit that uses a refused one, directly or not.
+func (x *extractor) propagateRefusals() {
+	isRefused := func(u *unit) bool { return u.reason != "" }
+	for changed := true; changed; {
+		changed = false
+		for _, u := range x.units {
+			i := slices.IndexFunc(u.uses, isRefused)
+			if i < 0 || isRefused(u) {
+				continue
+			}
+			used := u.uses[i]
+			u.refuse("uses %s, which %s", used.name(), used.reason)
+			changed = true
+		}
+	}
+}
+
 func (u *unit) name() string { return Name(u.obj) }
-
-// Name returns the name of a declaration within its package: T.M for a method.
-func Name(obj types.Object) string {
-	if recv := receiver(obj); recv != nil {
-		return recv.Name() + "." + obj.Name()
-	}
-	return obj.Name()
-}
-
-// receiver returns the type that declares obj, if obj is a concrete method.
-func receiver(obj types.Object) *types.TypeName {
-	fn, ok := obj.(*types.Func)
-	if !ok || fn.Signature().Recv() == nil {
-		return nil
-	}
-	t := types.Unalias(fn.Signature().Recv().Type())
-	if ptr, ok := t.(*types.Pointer); ok {
-		t = types.Unalias(ptr.Elem())
-	}
-	if named, ok := t.(*types.Named); ok {
-		return named.Obj()
-	}
-	return nil
-}
 
 // collect finds the units.
 func (x *extractor) collect() {
-	add := func(owner types.Object, f *ast.File, node ast.Node) {
-		u := x.of[owner]
-		if u == nil {
-			u = &unit{obj: owner}
-			x.units, x.of[owner] = append(x.units, u), u
-		}
-		u.pieces = append(u.pieces, piece{file: f, node: node})
-		ast.Inspect(node, func(n ast.Node) bool {
-			if id, ok := n.(*ast.Ident); ok && x.pkg.Info.Defs[id] != nil {
-				x.of[x.pkg.Info.Defs[id]] = u
-			}
-			return true
-		})
-	}
 	for _, f := range x.pkg.Files {
 		for _, decl := range f.Decls {
-			switch d := decl.(type) {
+			switch decl := decl.(type) {
 			case *ast.FuncDecl:
-				obj := x.pkg.Info.Defs[d.Name]
-				if recv := receiver(obj); recv != nil && needsSource(recv) {
-					add(recv, f, d)
-				} else if needsSource(obj) {
-					add(obj, f, d)
-				}
+				x.collectFunc(f, decl)
 			case *ast.GenDecl:
-				for _, spec := range d.Specs {
-					if spec, ok := spec.(*ast.TypeSpec); ok {
-						if obj := x.pkg.Info.Defs[spec.Name]; needsSource(obj) || x.aliasesOwnInstance(obj) {
-							add(obj, f, spec)
-						}
-					}
+				if decl.Tok == token.TYPE {
+					x.collectTypes(f, decl)
 				}
 			}
 		}
 	}
+}
+
+func (x *extractor) collectFunc(f *ast.File, decl *ast.FuncDecl) {
+	obj := x.pkg.Info.Defs[decl.Name]
+	recv := receiver(obj)
+	switch {
+	case recv != nil && needsSource(recv):
+		x.addPiece(recv, f, decl)
+	case needsSource(obj):
+		x.addPiece(obj, f, decl)
+	}
+}
+
+func (x *extractor) collectTypes(f *ast.File, decl *ast.GenDecl) {
+	for _, spec := range decl.Specs {
+		obj := x.pkg.Info.Defs[spec.(*ast.TypeSpec).Name]
+		if needsSource(obj) || x.aliasesOwnInstance(obj) {
+			x.addPiece(obj, f, spec)
+		}
+	}
+}
+
+// addPiece adds a node of file f to the unit of owner.
+func (x *extractor) addPiece(owner types.Object, f *ast.File, node ast.Node) {
+	u := x.unitOf[owner]
+	if u == nil {
+		u = &unit{obj: owner}
+		x.units = append(x.units, u)
+		x.unitOf[owner] = u
+	}
+	u.pieces = append(u.pieces, piece{file: f, node: node})
+	ast.Inspect(node, func(n ast.Node) bool {
+		id, _ := n.(*ast.Ident)
+		if obj := x.pkg.Info.Defs[id]; obj != nil {
+			x.unitOf[obj] = u
+		}
+		return true
+	})
 }
 
 // aliasesOwnInstance reports whether obj is like IntList in
@@ -167,41 +188,46 @@ func (x *extractor) aliasesOwnInstance(obj types.Object) bool {
 
 // resolve records what a piece of u refers to.
 func (x *extractor) resolve(u *unit, p *piece) {
-	refuse := func(format string, args ...any) {
-		if u.reason == "" {
-			u.reason = fmt.Sprintf(format, args...)
-		}
-	}
-	qualified := make(map[*ast.Ident]bool)
+	qualified := make(map[*ast.Ident]bool) // the names that follow a dot
 	ast.Inspect(p.node, func(n ast.Node) bool {
-		if sel, ok := n.(*ast.SelectorExpr); ok {
-			qualified[sel.Sel] = true
-		}
-		id, _ := n.(*ast.Ident)
-		obj := origin(x.pkg.Info.Uses[id])
-		if obj == nil || obj.Pkg() == nil {
-			return true
-		}
-		global := obj.Parent() == obj.Pkg().Scope()
-		switch imported, _ := obj.(*types.PkgName); {
-		case imported != nil:
-			if path := imported.Imported().Path(); path == "C" || slices.Contains(strings.Split(path, "/"), "internal") {
-				refuse("uses package %s", path)
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			qualified[n.Sel] = true
+		case *ast.Ident:
+			obj := origin(x.pkg.Info.Uses[n])
+			if obj != nil && obj.Pkg() != nil { // predeclared names are known everywhere
+				x.addUse(u, p, obj, qualified[n])
 			}
-			p.imports = append(p.imports, imported)
-		case obj.Pkg() != x.pkg.Types:
-			if global && !qualified[id] {
-				refuse("uses %s through a dot import", obj.Name())
-			} else if global && obj.Pkg() != types.Unsafe {
-				u.foreign = append(u.foreign, obj)
-			}
-		case x.of[obj] != nil:
-			u.uses = append(u.uses, x.of[obj])
-		case !obj.Exported():
-			refuse("uses the unexported name %s", obj.Name())
 		}
 		return true
 	})
+}
+
+// addUse records that piece p of u mentions obj, and refuses u if its copy could not.
+func (x *extractor) addUse(u *unit, p *piece, obj types.Object, qualified bool) {
+	if name, ok := obj.(*types.PkgName); ok {
+		path := name.Imported().Path()
+		if path == "C" || slices.Contains(strings.Split(path, "/"), "internal") {
+			u.refuse("uses package %s", path)
+		}
+		p.imports = append(p.imports, name)
+		return
+	}
+	if obj.Pkg() == x.pkg.Types {
+		if used := x.unitOf[obj]; used != nil {
+			u.uses = append(u.uses, used)
+		} else if !obj.Exported() {
+			u.refuse("uses the unexported name %s", obj.Name())
+		}
+		return
+	}
+	switch {
+	case obj.Parent() != obj.Pkg().Scope(): // a field or a method comes with its type
+	case !qualified:
+		u.refuse("uses %s through a dot import", obj.Name())
+	case obj.Pkg() != types.Unsafe:
+		u.foreign = append(u.foreign, obj)
+	}
 }
 
 // origin returns the declared object that obj may be an instance of.
@@ -220,7 +246,8 @@ func (src *source) bind(u *unit) {
 	if u.bound {
 		return
 	}
-	u.bound, src.declares[u.name()] = true, true
+	u.bound = true
+	src.declares[u.name()] = true
 	for _, v := range u.uses {
 		src.bind(v)
 	}
@@ -237,9 +264,9 @@ func (src *source) bind(u *unit) {
 	}
 }
 
-// print adds to src the bound pieces that are in f. Line directives keep
+// copyText adds to src the bound pieces that are in f. Line directives keep
 // tracebacks pointing at the original lines.
-func (x *extractor) print(src *source, f *ast.File) error {
+func (x *extractor) copyText(src *source, f *ast.File) error {
 	var nodes []ast.Node
 	imports := make(map[string]string)
 	for _, u := range x.units {
@@ -274,6 +301,7 @@ func (x *extractor) print(src *source, f *ast.File) error {
 		}
 		fmt.Fprintf(&b, "%s\n", original[file.Offset(n.Pos()):file.Offset(n.End())])
 	}
-	src.files = append(src.files, sourceFile{file.Name(), strings.ReplaceAll(b.String(), "\r", "")})
+	text := strings.ReplaceAll(b.String(), "\r", "") // a raw string would drop them anyway
+	src.files = append(src.files, sourceFile{name: file.Name(), text: text})
 	return nil
 }

@@ -28,7 +28,7 @@ func Symbols(pkg *types.Package) []Symbol {
 	return symbols
 }
 
-// needsSource reports whether obj exists only at compile time.
+// needsSource reports whether obj exists only at compile time: it is generic, or a constraint.
 func needsSource(obj types.Object) bool {
 	switch obj := obj.(type) {
 	case *types.Func:
@@ -43,15 +43,18 @@ func needsSource(obj types.Object) bool {
 	return false
 }
 
+// symbolFor returns the entry for obj. Its value is p.F, &p.V, (*p.T)(nil) or p.C.
 func symbolFor(obj types.Object) Symbol {
 	s := Symbol{Name: obj.Name()}
 	switch obj := obj.(type) {
 	case *types.Func:
 		s.Kind = "Func"
 	case *types.Var:
-		s.Kind, s.prefix = "Var", "&"
+		s.Kind = "Var"
+		s.prefix = "&"
 	case *types.TypeName:
-		s.Kind, s.prefix, s.suffix = "Type", "(*", ")(nil)"
+		s.Kind = "Type"
+		s.prefix, s.suffix = "(*", ")(nil)"
 	case *types.Const:
 		s.Kind = "Const"
 		if t, ok := obj.Type().(*types.Basic); ok && t.Info()&types.IsUntyped != 0 {
@@ -68,11 +71,14 @@ func (s *Symbol) setUntyped(kind types.BasicKind, v constant.Value) {
 	s.Kind = "Untyped"
 	switch kind {
 	case types.UntypedInt:
-		if _, ok := constant.Int64Val(v); ok {
+		_, fitsInt64 := constant.Int64Val(v)
+		_, fitsUint64 := constant.Uint64Val(v)
+		switch {
+		case fitsInt64:
 			s.prefix, s.suffix = "int64(", ")"
-		} else if _, ok := constant.Uint64Val(v); ok {
+		case fitsUint64:
 			s.prefix, s.suffix = "uint64(", ")"
-		} else {
+		default:
 			s.literal = fmt.Sprintf("host.Int(%q)", v.ExactString())
 		}
 	case types.UntypedFloat:
@@ -90,4 +96,28 @@ func (s Symbol) entry(qualifier func() string) string {
 		value = s.prefix + qualifier() + s.Name + s.suffix
 	}
 	return "{Name: " + strconv.Quote(s.Name) + ", Kind: host." + s.Kind + ", Value: " + value + "},"
+}
+
+// Name returns the name of a declaration within its package: T.M for a method.
+func Name(obj types.Object) string {
+	if recv := receiver(obj); recv != nil {
+		return recv.Name() + "." + obj.Name()
+	}
+	return obj.Name()
+}
+
+// receiver returns the type that declares obj, if obj is a concrete method.
+func receiver(obj types.Object) *types.TypeName {
+	fn, ok := obj.(*types.Func)
+	if !ok || fn.Signature().Recv() == nil {
+		return nil
+	}
+	t := types.Unalias(fn.Signature().Recv().Type())
+	if ptr, ok := t.(*types.Pointer); ok {
+		t = types.Unalias(ptr.Elem())
+	}
+	if named, ok := t.(*types.Named); ok {
+		return named.Obj()
+	}
+	return nil
 }

@@ -51,6 +51,7 @@ func (g graph) essential(path string) []string {
 	})
 }
 
+// taskGraph returns the graph of the standard library in one configuration.
 func taskGraph(ctx context.Context, loader *bind.Loader, env []string) (graph, error) {
 	out, _, err := loader.Go(ctx, env, "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, "std")
 	if err != nil {
@@ -76,7 +77,8 @@ func taskGraph(ctx context.Context, loader *bind.Loader, env []string) (graph, e
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		var archive []byte
 		if path != "unsafe" {
-			if archive, err = os.ReadFile(file); err != nil {
+			archive, err = os.ReadFile(file)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -85,7 +87,10 @@ func taskGraph(ctx context.Context, loader *bind.Loader, env []string) (graph, e
 		}
 	}
 	for path, deps := range g {
-		g[path] = slices.DeleteFunc(deps, func(dep string) bool { _, hasTask := g[dep]; return !hasTask })
+		g[path] = slices.DeleteFunc(deps, func(dep string) bool {
+			_, hasTask := g[dep]
+			return !hasTask
+		})
 	}
 	return g, nil
 }

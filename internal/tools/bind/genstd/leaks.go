@@ -16,6 +16,10 @@ import (
 	"github.com/graftgo/graft/internal/tools/bind"
 )
 
+// This file writes the escape facts that hostpkg.Importer.Leaks reads. They come from
+// the messages of "go build -gcflags=-m", and only what holds on every platform is kept.
+// A wrong fact corrupts memory, so whatever is not understood counts as an escape.
+
 // leakPackages are the packages that get escape facts: those that are called
 // often enough for an allocation to matter. None may depend on net or os/user,
 // whose code changes with cgo.
@@ -34,12 +38,20 @@ type flow []byte
 // never is above every level, so that the minimum of two flows covers both.
 const never = 0xff
 
-func (f flow) add(to, level int) { f[to] = min(f[to], byte(min(level, 9))) }
+const (
+	toHeap   = 0 // the index of the heap in a flow
+	maxLevel = 9 // a level is written as one digit, and to understate it is safe
+)
 
+// add records a flow at the given level to the heap or a result.
+func (f flow) add(to, level int) { f[to] = min(f[to], byte(min(level, maxLevel))) }
+
+// String returns f as a word of the facts.
 func (f flow) String() string {
 	word := make([]byte, len(f))
 	for i, level := range f {
-		if word[i] = '0' + level; level == never {
+		word[i] = '0' + level
+		if level == never {
 			word[i] = '-'
 		}
 	}
@@ -69,6 +81,7 @@ func (f facts) intersect(g facts) {
 	}
 }
 
+// writeLeaks writes a file of facts for each release.
 func writeLeaks(ctx context.Context) error {
 	for i, r := range releases {
 		loader := &bind.Loader{Dir: os.TempDir()}
@@ -104,6 +117,7 @@ func writeLeaks(ctx context.Context) error {
 	return nil
 }
 
+// leakFile returns the file that holds the facts of r.
 func leakFile(r release, constraint string, all facts) *bind.File {
 	lines := make(map[string][]string)
 	for fn, flows := range all {
@@ -140,24 +154,17 @@ func analyze(ctx context.Context, loader *bind.Loader, env []string) (facts, err
 	if err != nil {
 		return nil, err
 	}
-	said := diagnostics(string(output))
+	messages := diagnostics(string(output))
 
 	all := make(facts)
 	for _, p := range pkgs {
+		messagesAt := func(v *types.Var) []string {
+			pos := loader.Fset.Position(v.Pos())
+			key := fmt.Sprintf("%s %s:%d:%d", p.Path, filepath.Base(pos.Filename), pos.Line, pos.Column)
+			return messages[key]
+		}
 		for _, fn := range exportedFuncs(p.Types) {
-			sig := fn.Signature()
-			params := slices.Collect(sig.Params().Variables())
-			if sig.Recv() != nil {
-				params = slices.Insert(params, 0, sig.Recv())
-			}
-			flows, useful := make([]flow, len(params)), false
-			for i, v := range params {
-				pos := loader.Fset.Position(v.Pos())
-				key := fmt.Sprintf("%s %s:%d:%d", p.Path, filepath.Base(pos.Filename), pos.Line, pos.Column)
-				flows[i] = paramFlow(v, sig.Results(), said[key])
-				useful = useful || hasPointers(v.Type()) && flows[i][0] > 0
-			}
-			if useful {
+			if flows, useful := funcFlows(fn.Signature(), messagesAt); useful {
 				all[funcName{p.Path, bind.Name(fn)}] = flows
 			}
 		}
@@ -165,25 +172,48 @@ func analyze(ctx context.Context, loader *bind.Loader, env []string) (facts, err
 	return all, nil
 }
 
+// funcFlows returns the flows of a function's parameters. They are useful if some
+// parameter has pointers that do not go straight to the heap.
+func funcFlows(sig *types.Signature, messagesAt func(*types.Var) []string) (flows []flow, useful bool) {
+	params := slices.Collect(sig.Params().Variables())
+	if sig.Recv() != nil {
+		params = slices.Insert(params, 0, sig.Recv())
+	}
+	for _, v := range params {
+		f := paramFlow(v, sig.Results(), messagesAt(v))
+		flows = append(flows, f)
+		if hasPointers(v.Type()) && f[toHeap] > 0 {
+			useful = true
+		}
+	}
+	return flows, useful
+}
+
 var diagnosticRE = regexp.MustCompile(`^(.+\.go):(\d+:\d+): (.*)`)
 
-// diagnostics indexes the compiler's messages by "package file:line:column".
-// The go command shortens directories in more than one way, so the key has none;
-// messages about inlined files of the same name are told apart by theirs.
+// diagnostics indexes the compiler's messages by "package file:line:column". The key has
+// no directory, as the go command shortens those in more than one way. A message from
+// another directory than the package's is about inlined code, and is dropped.
 func diagnostics(output string) map[string][]string {
-	said := make(map[string][]string)
+	messages := make(map[string][]string)
 	var pkg string
 	for line := range strings.Lines(output) {
 		if path, ok := strings.CutPrefix(line, "# "); ok {
 			pkg = strings.TrimSpace(path)
-		} else if m := diagnosticRE.FindStringSubmatch(line); m != nil {
-			if dir, file := filepath.Split(m[1]); strings.HasSuffix(filepath.ToSlash(dir), "src/"+pkg+"/") {
-				key := pkg + " " + file + ":" + m[2]
-				said[key] = append(said[key], strings.TrimSpace(m[3]))
-			}
+			continue
+		}
+		match := diagnosticRE.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		name, lineAndColumn, message := match[1], match[2], match[3]
+		dir, file := filepath.Split(name)
+		if strings.HasSuffix(filepath.ToSlash(dir), "src/"+pkg+"/") {
+			key := pkg + " " + file + ":" + lineAndColumn
+			messages[key] = append(messages[key], strings.TrimSpace(message))
 		}
 	}
-	return said
+	return messages
 }
 
 // paramFlow reads the flow of v from the messages at its position.
@@ -193,17 +223,19 @@ func paramFlow(v *types.Var, results *types.Tuple, messages []string) flow {
 		return f
 	}
 	if messages == nil {
-		f.add(0, 0)
+		f.add(toHeap, 0) // nothing is known
 	}
 	for _, msg := range messages {
 		var result string
 		var level int
-		if _, err := fmt.Sscanf(msg, "leaking param: "+v.Name()+" to result %s level=%d", &result, &level); err == nil {
+		_, err := fmt.Sscanf(msg, "leaking param: "+v.Name()+" to result %s level=%d", &result, &level)
+		switch {
+		case err == nil:
 			f.add(1+resultIndex(results, result), level)
-		} else if msg == "leaking param content: "+v.Name() {
-			f.add(0, 1) // at least 1; the message does not say how much more
-		} else if msg != v.Name()+" does not escape" {
-			f.add(0, 0) // "leaking param", "moved to heap", or something new
+		case msg == "leaking param content: "+v.Name():
+			f.add(toHeap, 1) // at least 1; the message does not say how much more
+		case msg != v.Name()+" does not escape":
+			f.add(toHeap, 0) // "leaking param", "moved to heap", or something new
 		}
 	}
 	return f

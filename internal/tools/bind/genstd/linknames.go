@@ -170,7 +170,8 @@ func linknameLayers(all []openSymbols) []*linknameLayer {
 		for s, a := range open {
 			// A symbol is listed once if every release has it in the same builds.
 			differs := func(other openSymbols) bool { return other[s] == nil || other[s].name() != a.name() }
-			name, first, last := a.name(), 0, len(releases)-1
+			name := a.name()
+			first, last := 0, len(releases)-1
 			if slices.ContainsFunc(all, differs) {
 				name = strings.ReplaceAll(version.Lang(releases[i].toolchain), ".", "") + "-" + name
 				first, last = i, i
@@ -179,8 +180,12 @@ func linknameLayers(all []openSymbols) []*linknameLayer {
 			}
 			key := s.part + "/" + name
 			if layers[key] == nil {
-				constraint := releaseRange(first, last) + " && " + a.constraint()
-				layers[key] = &linknameLayer{part: s.part, name: name, constraint: constraint, imports: make(map[string]bool)}
+				layers[key] = &linknameLayer{
+					part:       s.part,
+					name:       name,
+					constraint: releaseRange(first, last) + " && " + a.constraint(),
+					imports:    make(map[string]bool),
+				}
 			}
 			layers[key].symbols = append(layers[key].symbols, s.Symbol)
 			maps.Copy(layers[key].imports, a.imports)

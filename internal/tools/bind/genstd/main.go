@@ -30,11 +30,12 @@ func main() {
 	imports := flag.Bool("imports", false, "write the graph of init tasks instead of the symbol tables")
 	flag.Parse()
 	write := writeTables
-	if *leaks {
+	switch {
+	case *leaks:
 		write = writeLeaks
-	} else if *linknames {
+	case *linknames:
 		write = writeLinknames
-	} else if *imports {
+	case *imports:
 		write = writeImports
 	}
 	if _, err := os.Stat(genericDir); err != nil {
@@ -45,8 +46,9 @@ func main() {
 	}
 }
 
+// writeTables loads the standard library for each release and platform, and writes the tables of each group.
 func writeTables(ctx context.Context) error {
-	var lib library
+	lib := make(library)
 	for _, r := range releases {
 		// Outside any module, so that its go line does not limit the toolchain.
 		loader := &bind.Loader{Dir: os.TempDir()}

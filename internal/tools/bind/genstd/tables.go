@@ -21,72 +21,107 @@ const (
 	genericDir = "internal/generic"
 )
 
+// The symbols of a group are split into layers, a file for each, so that a name is listed
+// once and only for the builds that have it:
+//
+//	symbols.go               on all platforms, since the first release
+//	symbols_linux_amd64.go   on that platform but not on all
+//	symbols_go127.go         on all platforms, since Go 1.27
+//
+// Each build compiles the layers that apply to it, and table.Merge joins them at run time.
+
 // A library is the standard library in all configurations, by import path.
 type library map[string]*stdPackage
 
+// A stdPackage is one package of a library.
 type stdPackage struct {
 	path, name string
 	group      *group
-	since      release
-	usesIter   map[release]bool
+	since      release          // the first that has it
+	usesIter   map[release]bool // it imports package iter
 
 	// first has, for each symbol, the first release that has it on each platform.
 	first map[bind.Symbol]map[platform]release
 }
 
 // add records the packages of one configuration. Releases must come in order.
-func (lib *library) add(r release, plat platform, pkgs []*bind.Package) error {
-	if *lib == nil {
-		*lib = make(library)
-	}
+func (lib library) add(r release, plat platform, pkgs []*bind.Package) error {
 	for _, loaded := range pkgs {
 		if !public(loaded.Path) {
 			continue
 		}
-		p := (*lib)[loaded.Path]
+		p := lib[loaded.Path]
 		if p == nil {
 			p = &stdPackage{
-				path: loaded.Path, name: loaded.Name, group: groupOf(loaded.Path), since: r,
-				usesIter: make(map[release]bool), first: make(map[bind.Symbol]map[platform]release),
+				path:     loaded.Path,
+				name:     loaded.Name,
+				group:    groupOf(loaded.Path),
+				since:    r,
+				usesIter: make(map[release]bool),
+				first:    make(map[bind.Symbol]map[platform]release),
 			}
 			if p.group == nil {
 				return fmt.Errorf("package %s is in no group", p.path)
 			}
-			(*lib)[p.path] = p
+			lib[p.path] = p
 		}
-		if slices.ContainsFunc(loaded.Types.Imports(), func(q *types.Package) bool { return q.Path() == "iter" }) {
-			p.usesIter[r] = true
-		}
-		for _, s := range bind.Symbols(loaded.Types) {
-			if p.first[s] == nil {
-				p.first[s] = make(map[platform]release)
-			}
-			if _, ok := p.first[s][plat]; !ok {
-				p.first[s][plat] = r
-			}
-		}
+		p.add(r, plat, loaded.Types)
 	}
 	return nil
 }
 
+// add records what p has in one configuration.
+func (p *stdPackage) add(r release, plat platform, pkg *types.Package) {
+	if slices.ContainsFunc(pkg.Imports(), func(q *types.Package) bool { return q.Path() == "iter" }) {
+		p.usesIter[r] = true
+	}
+	for _, s := range bind.Symbols(pkg) {
+		if p.first[s] == nil {
+			p.first[s] = make(map[platform]release)
+		}
+		if _, ok := p.first[s][plat]; !ok {
+			p.first[s][plat] = r
+		}
+	}
+}
+
+// allPlatforms is the platform of a layer that is not specific to one.
+var allPlatforms platform
+
 // A layer is the part of a group that one file holds.
 type layer struct {
 	release  release
-	platform platform // zero for all platforms
+	platform platform
+}
+
+// fileName returns a name such as symbols_go127_linux_amd64.go, whose end selects the platform.
+func (l layer) fileName() string {
+	name := "symbols"
+	for _, part := range []string{l.release.suffix, l.platform.os, l.platform.arch} {
+		if part != "" {
+			name += "_" + part
+		}
+	}
+	return name + ".go"
 }
 
 // symbols returns the symbols of p that belong in l.
 func (p *stdPackage) symbols(l layer) []bind.Symbol {
 	var symbols []bind.Symbol
 	for s, first := range p.first {
-		// What five platforms have, all have, except in syscall.
+		// A symbol that came to all our platforms at once is taken to exist on the others
+		// too, for which std must also build. That does not hold in syscall.
 		since := slices.Compact(slices.Collect(maps.Values(first)))
 		portable := len(first) == len(platforms) && len(since) == 1 && p.path != "syscall"
-		r, ok := first[l.platform]
+
+		var belongs bool
 		if portable {
-			r, ok = since[0], l.platform == platform{}
+			belongs = l == layer{since[0], allPlatforms}
+		} else {
+			r, exists := first[l.platform]
+			belongs = exists && r == l.release
 		}
-		if ok && r == l.release {
+		if belongs {
 			symbols = append(symbols, s)
 		}
 	}
@@ -98,14 +133,14 @@ func (p *stdPackage) symbols(l layer) []bind.Symbol {
 func (lib library) files(g *group) (map[string][]byte, error) {
 	files := make(map[string][]byte)
 	for _, r := range releases {
-		for _, plat := range append([]platform{{}}, platforms...) {
-			text, err := lib.file(g, layer{r, plat})
+		for _, plat := range append([]platform{allPlatforms}, platforms...) {
+			l := layer{r, plat}
+			text, err := lib.file(g, l)
 			if err != nil {
 				return nil, err
 			}
 			if text != nil {
-				parts := slices.DeleteFunc([]string{"symbols", r.suffix, plat.os, plat.arch}, func(s string) bool { return s == "" })
-				files[strings.Join(parts, "_")+".go"] = text
+				files[l.fileName()] = text
 			}
 		}
 	}
@@ -133,7 +168,7 @@ func (lib library) file(g *group, l layer) ([]byte, error) {
 
 	f.Import(stdPath+"/internal/table", "table")
 	name := "common"
-	if l == (layer{releases[0], platform{}}) {
+	if l == (layer{releases[0], allPlatforms}) {
 		writePackagesFunc(f, g)
 	} else {
 		name = l.platform.os + strings.ToUpper(l.platform.arch) + l.release.suffix
@@ -143,6 +178,7 @@ func (lib library) file(g *group, l layer) ([]byte, error) {
 	return f.Bytes()
 }
 
+// writePackagesFunc writes the API of a group's package, which goes in its first layer.
 func writePackagesFunc(f *bind.File, g *group) {
 	f.Doc = fmt.Sprintf("Package %s grants %s", g.name, g.doc)
 	base := "nil"
@@ -159,33 +195,19 @@ func writePackagesFunc(f *bind.File, g *group) {
 // entry returns the table.Package literal for p's part of l, or "".
 func (lib library) entry(f *bind.File, p *stdPackage, l layer) (string, error) {
 	var fields []string
-	introduces := l == layer{p.since, platform{}}
-	if l.platform == (platform{}) {
-		files, needs, err := genericSource(p, l.release)
+	if l.platform == allPlatforms {
+		var err error
+		fields, err = lib.sourceFields(f, p, l.release)
 		if err != nil {
 			return "", err
-		}
-		if files != nil {
-			local := f.Import(path.Join(stdPath, genericDir, p.path), "generic"+p.name)
-			fields = append(fields, fmt.Sprintf("Generic: &%s.Generic,\nFiles: %#v,", local, files))
-		}
-		// Iterators in signatures are instances only if iter is at hand.
-		if i := slices.Index(releases, l.release); p.usesIter[l.release] && (i == 0 || !p.usesIter[releases[i-1]]) {
-			needs = append(needs, "iter")
-		}
-		slices.Sort(needs)
-		for _, need := range needs {
-			if q := lib[need]; q == nil || q.group != p.group && (q.group.name != baseGroup || p.group.optional) {
-				return "", fmt.Errorf("package %s needs %s, which its group does not link", p.path, need)
-			}
-		}
-		if needs != nil {
-			fields = append(fields, fmt.Sprintf("Needs: %#v,", slices.Compact(needs)))
 		}
 	}
 	if symbols := p.symbols(l); symbols != nil {
 		fields = append(fields, "Symbols: "+f.Table(p.path, p.name, symbols)+",")
 	}
+
+	// The layer that introduces a package lists it even if it has no symbols.
+	introduces := l == layer{p.since, allPlatforms}
 	if introduces && len(p.first) == 0 && p.group.optional {
 		f.Import(p.path, "_") // it is imported for its effect alone
 	}
@@ -193,6 +215,37 @@ func (lib library) entry(f *bind.File, p *stdPackage, l layer) (string, error) {
 		return "", nil
 	}
 	return fmt.Sprintf("{\nPath: %q, Name: %q,\n%s\n}", p.path, p.name, strings.Join(fields, "\n")), nil
+}
+
+// sourceFields returns the fields of an entry that give the generic source which
+// release r adds to p, and the packages that p comes to need in r.
+func (lib library) sourceFields(f *bind.File, p *stdPackage, r release) ([]string, error) {
+	files, needs, err := genericSource(p, r)
+	if err != nil {
+		return nil, err
+	}
+	var fields []string
+	if files != nil {
+		local := f.Import(path.Join(stdPath, genericDir, p.path), "generic"+p.name)
+		fields = append(fields, fmt.Sprintf("Generic: &%s.Generic,\nFiles: %#v,", local, files))
+	}
+
+	// Iterators in signatures are instances only if iter is at hand.
+	i := slices.Index(releases, r)
+	usedIterBefore := i > 0 && p.usesIter[releases[i-1]]
+	if p.usesIter[r] && !usedIterBefore {
+		needs = append(needs, "iter")
+	}
+	slices.Sort(needs)
+	for _, need := range needs {
+		if lib[need] == nil || !p.group.links(lib[need].group) {
+			return nil, fmt.Errorf("package %s needs %s, which its group does not link", p.path, need)
+		}
+	}
+	if needs != nil {
+		fields = append(fields, fmt.Sprintf("Needs: %#v,", slices.Compact(needs)))
+	}
+	return fields, nil
 }
 
 // genericSource returns the names of the hand-written source files that release
@@ -208,7 +261,7 @@ func genericSource(p *stdPackage, r release) (files, imports []string, err error
 		if e.IsDir() || name == "host.go" || strings.HasSuffix(name, "_test.go") {
 			continue
 		}
-		since := p.since
+		since := p.since // unless the file's name gives a later release
 		for _, later := range releases[1:] {
 			if strings.Contains(name, "_"+later.suffix+".") {
 				since = later
