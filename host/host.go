@@ -57,7 +57,7 @@ type File struct {
 // Validate reports a malformed path or name, and any mistake in the arguments
 // that [New] made p from. It does not call p's functions.
 func (p *Package) Validate() error {
-	keepMethods(reflect.TypeFor[struct{}]())
+	keepMethods(reflect.TypeFor[struct{}]()) // does nothing; the call is there for the linker to see
 	switch {
 	case p == nil:
 		return fmt.Errorf("host package is nil")
@@ -82,6 +82,7 @@ func validPath(path string) bool {
 			return false
 		}
 	}
+	// These are the characters that the spec lets a compiler exclude.
 	return !strings.ContainsFunc(path, func(r rune) bool {
 		return r <= ' ' || strings.ContainsRune("!\"#$%&'()*,:;<=>?[\\]^`{|}\x7f\uFFFD", r)
 	})

@@ -29,7 +29,8 @@ func New(importPath string, exports map[string]any) *Package {
 	var symbols []Symbol
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(exports)) {
-		s := Symbol{name, kindOf(exports[name]), exports[name]}
+		value := exports[name]
+		s := Symbol{Name: name, Kind: kindOf(value), Value: value}
 		err := s.Validate()
 		if err == nil && !token.IsExported(name) {
 			err = errors.New("name does not start with an upper-case letter")
@@ -39,7 +40,7 @@ func New(importPath string, exports map[string]any) *Package {
 			continue
 		}
 		if t := s.Type(); t.PkgPath() == importPath {
-			p.Name, _, _ = strings.Cut(t.String(), ".")
+			p.Name, _, _ = strings.Cut(t.String(), ".") // the string is "name.Type"
 		}
 		symbols = append(symbols, s)
 	}
@@ -48,6 +49,7 @@ func New(importPath string, exports map[string]any) *Package {
 	return p
 }
 
+// kindOf returns the kind of symbol that [New] makes of a value.
 func kindOf(value any) Kind {
 	if _, ok := value.(reflect.Type); ok {
 		return Type
@@ -61,11 +63,17 @@ func kindOf(value any) Kind {
 	return Const
 }
 
+// isMajorVersion reports whether elem is one such as v2 at the end of a module's path.
+// The versions v0 and v1 are never written there.
+func isMajorVersion(elem string) bool {
+	return len(elem) > 1 && strings.TrimRight(elem, "0123456789") == "v" && elem != "v0" && elem != "v1"
+}
+
 // assumedName returns the name that a package at importPath has by convention:
 // "yaml" for all of x/yaml, x/yaml/v3, x/yaml.v3 and x/go-yaml.
 func assumedName(importPath string) string {
 	dir, name := path.Split(importPath)
-	if dir != "" && len(name) > 1 && strings.TrimRight(name, "0123456789") == "v" && name != "v0" && name != "v1" {
+	if dir != "" && isMajorVersion(name) {
 		name = path.Base(dir)
 	}
 	name = strings.TrimPrefix(name, "go-")

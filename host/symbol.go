@@ -107,6 +107,7 @@ func checkNonNil(v reflect.Value, kind reflect.Kind, what string) error {
 	return nil
 }
 
+// checkConst reports a value that no Go constant can have.
 func checkConst(v reflect.Value) error {
 	switch {
 	case v.Kind() == reflect.Bool, v.Kind() == reflect.String, v.CanInt(), v.CanUint():

@@ -33,7 +33,7 @@ type Linker struct {
 type buildFlag struct {
 	name       string
 	takesValue bool
-	usage      string
+	usage      string // empty for a flag that is ignored or refused
 	apply      func(b *Build, value string) error
 }
 
@@ -113,7 +113,8 @@ func (e Env) Build(given []Flag) (Build, error) {
 		err := spec.apply(&b, f.Value)
 		if err == errors.ErrUnsupported {
 			return Build{}, fmt.Errorf("%s is not supported", who)
-		} else if err != nil {
+		}
+		if err != nil {
 			return Build{}, fmt.Errorf("%s: %w", who, err)
 		}
 	}
@@ -132,6 +133,7 @@ func only(harmless ...string) func(*Build, string) error {
 	}
 }
 
+// onlyFalse is [only] for a boolean flag.
 func onlyFalse(_ *Build, value string) error {
 	on, err := strconv.ParseBool(value)
 	if on {
@@ -167,6 +169,7 @@ func (b *Build) setTags(list string) error {
 	return nil
 }
 
+// setOverlay reads a file such as {"Replace": {"a.go": "/tmp/a.go"}}.
 func (b *Build) setOverlay(name string) error {
 	if name == "" {
 		return nil
@@ -221,7 +224,8 @@ func (b *Build) setLinker(text string) error {
 			if len(words) == 0 {
 				return fmt.Errorf("flag needs an argument: %s", word)
 			}
-			f.Value, words = words[0], words[1:]
+			f.Value = words[0]
+			words = words[1:]
 		}
 		if f.Name == "X" {
 			symbol, value, ok := strings.Cut(f.Value, "=")

@@ -56,16 +56,19 @@ func splitQuoted(text string) ([]string, error) {
 		if text == "" {
 			return words, nil
 		}
-		if quote := text[:1]; quote == `"` || quote == `'` {
+		quote := text[:1]
+		if quote == `"` || quote == `'` {
 			word, rest, closed := strings.Cut(text[1:], quote)
 			if !closed {
 				return nil, fmt.Errorf("unterminated %s string", quote)
 			}
-			words, text = append(words, word), rest
+			words = append(words, word)
+			text = rest
 			continue
 		}
 		end := strings.IndexAny(text+" ", space)
-		words, text = append(words, text[:end]), text[end:]
+		words = append(words, text[:end])
+		text = text[end:]
 	}
 }
 
@@ -80,7 +83,7 @@ func DeclareBuildFlags(set *flag.FlagSet, given *[]Flag) {
 			return nil
 		}
 		switch {
-		case set.Lookup(spec.name) != nil:
+		case set.Lookup(spec.name) != nil: // the verb has a flag of its own by this name
 		case spec.takesValue:
 			set.Func(spec.name, spec.usage, record)
 		default:

@@ -33,7 +33,8 @@ type Env struct {
 func Read() Env {
 	file := readFile()
 	get := func(key string) string { return cmp.Or(os.Getenv(key), file[key]) }
-	gopath, cache := firstPath(get("GOPATH")), get("GOMODCACHE")
+	gopath := firstPath(get("GOPATH"))
+	cache := get("GOMODCACHE")
 	if cache == "" && gopath != "" {
 		cache = filepath.Join(gopath, "pkg", "mod")
 	}
@@ -54,6 +55,7 @@ func Read() Env {
 	}
 }
 
+// readFile returns the settings in the file that "go env -w" writes.
 func readFile() map[string]string {
 	name := os.Getenv("GOENV")
 	if name == "" {
@@ -74,6 +76,7 @@ func readFile() map[string]string {
 	return settings
 }
 
+// firstPath returns the first element of a GOPATH, or else the default.
 func firstPath(gopath string) string {
 	if list := filepath.SplitList(gopath); len(list) > 0 {
 		return list[0]

@@ -32,9 +32,9 @@ type Package struct {
 // A task is the initialisation of one package.
 type task struct {
 	symbol  string
-	index   int // among the source packages, or -1
-	waiting int // for how many others
-	users   []*task
+	index   int     // among the source packages, or -1
+	waiting int     // how many of the tasks that it needs are yet to run
+	users   []*task // those that need it
 }
 
 // Sort returns the indices of packages in the order of their initialisation. In
@@ -66,6 +66,7 @@ func Sort(packages []Package) (order []int) {
 	return order
 }
 
+// A scheduler holds the graph of tasks, and those of them that are ready to run.
 type scheduler struct {
 	tasks map[string]*task // by import path; nil for a package without one
 	std   map[string][]string
@@ -86,6 +87,7 @@ func (s *scheduler) tasksOf(paths []string) (tasks []*task) {
 	return tasks
 }
 
+// add makes the task of a package, which waits for deps.
 func (s *scheduler) add(path string, index int, deps []*task) {
 	t := &task{symbol: object.Prefix(path) + "..inittask", index: index, waiting: len(deps)}
 	s.tasks[path] = t

@@ -20,7 +20,9 @@ func hasCode(p Package) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(p.Info.InitOrder, func(init *types.Initializer) bool { return !isStatic(p.Info, init.Rhs) })
+	return slices.ContainsFunc(p.Info.InitOrder, func(init *types.Initializer) bool {
+		return !isStatic(p.Info, init.Rhs)
+	})
 }
 
 // isStatic reports whether gc can write the value of e down as data.
@@ -40,7 +42,8 @@ func isStatic(info *types.Info, e ast.Expr) bool {
 			return false
 		}
 		v, ok := named(info, e.X).(*types.Var)
-		return ok && !v.IsField() || isStatic(info, e.X)
+		isVariable := ok && !v.IsField() // the linker knows its address
+		return isVariable || isStatic(info, e.X)
 	case *ast.CallExpr:
 		// A conversion, as in []byte("text") or (*T)(nil).
 		return info.Types[e.Fun].IsType() && isStatic(info, e.Args[0])
@@ -50,6 +53,7 @@ func isStatic(info *types.Info, e ast.Expr) bool {
 	return false
 }
 
+// isStaticLiteral is isStatic for a composite literal. A map is always built at run time.
 func isStaticLiteral(info *types.Info, lit *ast.CompositeLit) bool {
 	t := info.TypeOf(lit).Underlying()
 	if pointer, ok := t.(*types.Pointer); ok { // the & of an element may be left out

@@ -13,6 +13,7 @@ func Lend(fsys fs.FS) (view fs.FS, end func()) {
 	return l, l.end
 }
 
+// A loan is the view that Lend returns. It counts its users, so that end can wait for them.
 type loan struct {
 	fsys  fs.FS
 	users sync.WaitGroup // calls in progress, and open files
@@ -56,6 +57,7 @@ func (l *loan) open(fsys fs.FS, name string) (fs.File, error) {
 	return lentFile{f, l}, nil
 }
 
+// A lentFile counts as a user of its loan until it is closed.
 type lentFile struct {
 	fs.File
 	loan *loan

@@ -19,7 +19,10 @@ func OS(replace map[string]string) Tree {
 	}
 	o := &overlay{replace: replace, added: make(map[string][]string)}
 	for name, content := range replace {
-		for content != "" && name != filepath.Dir(name) {
+		if content == "" {
+			continue
+		}
+		for name != filepath.Dir(name) {
 			dir := filepath.Dir(name)
 			o.added[dir] = append(o.added[dir], filepath.Base(name))
 			name = dir
@@ -28,6 +31,7 @@ func OS(replace map[string]string) Tree {
 	return Tree{overlay: o}
 }
 
+// An overlay is a set of files that are replaced, added or deleted without a change on disk.
 type overlay struct {
 	replace map[string]string
 
@@ -77,6 +81,7 @@ func (o *overlay) stat(name string, osStat func(string) (fs.FileInfo, error)) (f
 	return overlaid{filepath.Base(name), info.Mode(), info.Size()}, nil
 }
 
+// readDir lists what is on disk and not deleted, together with what the overlay adds.
 func (o *overlay) readDir(dir string) ([]fs.DirEntry, error) {
 	onDisk, err := os.ReadDir(dir)
 	if err != nil && o.added[dir] == nil {

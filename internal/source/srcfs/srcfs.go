@@ -93,14 +93,22 @@ func (t Tree) ReadFile(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The size is only a hint: a pipe has none, and a file can grow.
-	if info.Size() <= limit {
-		buf := bytes.NewBuffer(make([]byte, 0, max(info.Size(), 0)+bytes.MinRead))
-		if n, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil || n <= limit {
-			return buf.Bytes(), err
-		}
+	if info.Size() > limit {
+		return nil, tooLarge(name, limit)
 	}
-	return nil, &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("file too large: the limit is %d MB", limit>>20)}
+
+	// The size is only a hint: a pipe has none, and a file can grow. With MinRead to
+	// spare, ReadFrom can find the end without growing the buffer.
+	buf := bytes.NewBuffer(make([]byte, 0, max(info.Size(), 0)+bytes.MinRead))
+	n, err := buf.ReadFrom(io.LimitReader(f, limit+1))
+	if err == nil && n > limit {
+		return nil, tooLarge(name, limit)
+	}
+	return buf.Bytes(), err
+}
+
+func tooLarge(name string, limit int64) error {
+	return &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("file too large: the limit is %d MB", limit>>20)}
 }
 
 // MaxText is the size of the largest file that [Tree.ReadText] accepts.
