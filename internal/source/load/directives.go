@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"go/version"
 	"iter"
+	"runtime"
 	"sort"
 	"strings"
 )
@@ -70,6 +71,10 @@ func (c checker) readDirectives(file *ast.File) {
 			}
 		case d.verb == "build" && d.Pos() > file.Package:
 			c.errorf(d, "misplaced compiler directive")
+		case d.verb == "cgo_import_dynamic" && runtime.GOOS == "linux":
+			// Elsewhere x/sys/unix has many such lines, and most programs reach none of them.
+			c.refuseDynamicImport(d)
+			return
 		case d.verb == "linkname":
 			c.linkname(file, d)
 		case d.verb == "embed":
@@ -81,6 +86,14 @@ func (c checker) readDirectives(file *ast.File) {
 	}
 	for _, e := range embeds {
 		c.embed(e)
+	}
+}
+
+// refuseDynamicImport reports a //go:cgo_import_dynamic line, unless the package has an
+// error already. Such lines come by the dozen, and one says enough.
+func (c checker) refuseDynamicImport(d directive) {
+	if c.unit.errs == nil {
+		c.errorf(d, "//go:cgo_import_dynamic is not supported: it needs the system's dynamic linker%s", c.importChain())
 	}
 }
 

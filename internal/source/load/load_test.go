@@ -38,7 +38,8 @@ func newConfig(t testing.TB) *load.Config {
 }
 
 // TestCases runs the archives in testdata. Each top directory of one is a case.
-// Its file "want" gives a command to carry out there, and then the result.
+// Its file "want" gives a command to carry out there, and then the result. A case
+// whose name ends in _linux is for that system alone.
 func TestCases(t *testing.T) {
 	names, _ := filepath.Glob("testdata/*.txtar")
 	for _, name := range names {
@@ -56,6 +57,9 @@ func TestCases(t *testing.T) {
 				continue
 			}
 			t.Run(strings.TrimSuffix(filepath.Base(name), ".txtar")+"/"+dir, func(t *testing.T) {
+				if strings.HasSuffix(dir, "_linux") && runtime.GOOS != "linux" {
+					t.Skip("only for Linux")
+				}
 				sub, _ := fs.Sub(fsys, dir)
 				command, _, _ := strings.Cut(string(file.Data), "\n")
 				got := command + "\n" + carryOut(t, sub, strings.Fields(command)[1:]) + "\n\n"
