@@ -64,7 +64,7 @@ func (g *generator) functionSize(lo, hi int) int {
 }
 
 func (g *generator) declareTest(name string) {
-	f := &frame{room: g.functionSize(2, 4), limit: testLimit}
+	f := &frame{room: g.functionSize(3, 5), limit: testLimit}
 	g.declare("func %s%s", name, g.funcText(f, shape{first: func() string {
 		var text string
 		for range 2 {
