@@ -4,7 +4,6 @@ package native
 
 import (
 	"errors"
-	"go/build"
 	"go/types"
 	"io/fs"
 	"runtime"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/asm"
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/source/goenv"
 )
 
 // Assemble assembles one file of pkg. Include reads a header from the package's directory.
@@ -35,7 +35,7 @@ func Assemble(pkg *types.Package, name, text string, include asm.Includer) (*asm
 // defines returns the macros that name the system and the level of the processor.
 func defines() []string {
 	names := []string{"GOOS_" + runtime.GOOS, "GOARCH_" + runtime.GOARCH}
-	tags := build.Default.ToolTags
+	tags := goenv.ToolTags()
 	// There is a tag for each level up to that of GOAMD64, but a macro only for the last.
 	for _, tag := range slices.Backward(tags) {
 		if level, ok := strings.CutPrefix(tag, "amd64."); ok {
