@@ -177,8 +177,8 @@ func (p *printer) aggregate(v reflect.Value, depth int) {
 }
 
 // list writes n elements between brackets, or as many as the limits allow.
-func (p *printer) list(open, close string, n, depth int, element func(int)) {
-	p.WriteString(open)
+func (p *printer) list(left, right string, n, depth int, element func(int)) {
+	p.WriteString(left)
 	for i := range n {
 		if i > 0 {
 			p.WriteByte(' ')
@@ -189,7 +189,7 @@ func (p *printer) list(open, close string, n, depth int, element func(int)) {
 		}
 		element(i)
 	}
-	p.WriteString(close)
+	p.WriteString(right)
 }
 
 // compareKeys orders the keys of a map without calling their methods.

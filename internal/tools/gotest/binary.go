@@ -135,10 +135,10 @@ func (j *job) load(cfg Config) (_ *load.Program, err error) {
 	return tests.Load(main)
 }
 
-// A binaryDir is a temporary directory in which test binaries are count.
+// A binaryDir is a temporary directory in which test binaries are made.
 type binaryDir struct {
 	dir   string
-	count int
+	count int // of the binaries in it
 }
 
 // newBinaryDir must run before any process is started, which could inherit the

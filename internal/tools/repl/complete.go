@@ -68,7 +68,7 @@ func (s *Session) topLevelNames(ctx context.Context) []string {
 	names = slices.AppendSeq(names, maps.Keys(s.top.bindings))
 	names = slices.AppendSeq(names, maps.Keys(s.packages.host))
 	names = slices.AppendSeq(names, maps.Keys(s.packages.inModule(ctx)))
-	// The keys of methods and of held declarations are no names, nor is every directory's.
+	// Drop the keys of methods and held declarations, and directory names such as go-cmp.
 	return slices.DeleteFunc(names, func(name string) bool { return !token.IsIdentifier(name) && !token.IsKeyword(name) })
 }
 
