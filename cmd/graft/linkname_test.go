@@ -154,6 +154,18 @@ func main() {
 	fmt.Println(parseBasicAuth("Basic YTpi"))
 	fmt.Println(testing.AllocsPerRun(10, func() { n := 1; memhash(unsafe.Pointer(&n), 0, 8) }))
 }
+-- imported/main.go --
+package main
+import ("bufio"; "fmt"; "strings"; _ "unsafe")
+
+//go:linkname fill bufio.(*Reader).fill
+func fill(*bufio.Reader)
+
+func main() {
+	r := bufio.NewReader(strings.NewReader("abc"))
+	fill(r)
+	fmt.Println(r.Buffered())
+}
 -- unreached/main.go --
 package main
 import ("fmt"; _ "unsafe"; _ "example.com/m/empty")
@@ -230,6 +242,7 @@ func TestLinkname(t *testing.T) {
 	for _, test := range []struct{ program, output, refusal string }{
 		{program: "loaded", output: "hidden 2 3 6 4 10\ntwo private\nexample.com/m/lib%2ev2.pushed 42 3 [7 0]\ntrue\n"},
 		{program: "host", output: "true runtime error: integer overflow\ntrue true 2\n5 0 [3] GET\na b true\n0\n"},
+		{program: "imported", output: "3\n"},
 		{program: "unreached", output: "{}\n"},
 		{program: "missing", refusal: "relocation target runtime.noSuchFunction not defined"},
 		{program: "closedfunc", refusal: "invalid reference to runtime.gcStart"},

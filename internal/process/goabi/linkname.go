@@ -33,10 +33,18 @@ func LookupFunc(name string) (uintptr, error) {
 	if entry == 0 {
 		return 0, undefined(name)
 	}
-	if linkname.IsStandard(name) {
+	if linkname.IsStandard(name) && !isMethod(name) {
 		return 0, closed(name)
 	}
 	return entry, nil
+}
+
+// isMethod reports whether name is that of a method. Once gc has read a type from
+// export data, it refers to its methods by number, and the linker checks only
+// references by name. So a closed method gets through, and libraries rely on that.
+func isMethod(name string) bool {
+	_, local := object.SplitSymbol(name)
+	return strings.Contains(local, ".")
 }
 
 // FindFunc returns the entry under ABIInternal of a function that is written
