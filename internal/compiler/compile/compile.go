@@ -114,6 +114,7 @@ func newCompiler(cfg Config) *compiler {
 	c.lowered = lower.New(cfg.Importer, cfg.Process, cfg.Guards, &isa.Target, runtime)
 	c.lowered.Observer = cfg.Observer.Observer
 	c.lowered.Speculate = !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
+	c.lowered.Intrinsics = !cfg.Debug.Off["intrinsic"]
 	if cfg.DescribeClosures {
 		c.describeClosures()
 	}

@@ -6,51 +6,58 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// appendCall lowers a call of append. If the result is assigned to the place
-// that the slice came from, dst is that place, and then only what changes is stored.
-func (f *function) appendCall(e *ast.CallExpr, dst *place) value {
+// An append calls the runtime only if the slice is full. For append(s, x, y):
+//
+//	      n = len(s) + 2
+//	      result = s
+//	      if n > cap(s) goto full else done
+//	full: result = growslice(s, n)    // or the array of firstarray.go
+//	done: result[len(s)], result[len(s)+1] = x, y
+//	      result[:n]
+//
+// If the statement is s = append(s, ...) and s is in memory, it is updated in place: its pointer
+// and capacity are stored only in the block full. That spares most appends a write barrier.
+
+// appendCall makes both passes over a call of append.
+func (f *function) appendCall(e *ast.CallExpr) value {
 	t := f.typeOf(e)
-	elem := t.Elem()
 	if e.Ellipsis.IsValid() {
 		return f.appendSlice(e, t)
 	}
-	var args []value
 	if f.isTuple(e.Args) {
-		args = f.tuple(e.Args[0])
-	} else {
-		args = append(args, value{})
-		if dst == nil { // or else the caller has made the first pass
-			f.hoist(e.Args[0])
-			f.hoistAppendItems(e)
-			args[0] = f.exprAs(e.Args[0], t)
+		args := f.tuple(e.Args[0])
+		items := args[1:]
+		for i, item := range items {
+			items[i] = f.Convert(item, t.Elem())
 		}
-		for _, arg := range e.Args[1:] {
-			args = append(args, f.exprAs(arg, elem))
-		}
+		f.SnapshotAll(items)
+		return f.appendItems(e, args[0].As(t), items, nil)
 	}
-	s, items := args[0].as(t), args[1:]
-	for i := range items {
-		items[i] = f.convert(items[i], elem)
+	f.hoist(e.Args[0])
+	f.hoistAppendItems(e)
+	s := f.exprAs(e.Args[0], t)
+	items := f.evaluateAppendItems(e)
+	// A large item is only an address so far, and storing one item may change the next.
+	f.SnapshotAll(items)
+	return f.appendItems(e, s, items, nil)
+}
+
+// appendInPlace lowers lhs = call, for which appendsInPlace holds.
+func (f *function) appendInPlace(lhs ast.Expr, call *ast.CallExpr) {
+	f.hoistTargets(lhs)
+	f.hoistAppendItems(call)
+	dst := f.place(lhs)
+	items := f.evaluateAppendItems(call)
+	f.SnapshotAll(items)
+	if len(items) == 1 && dst.Type.Elem().HasPointers() {
+		// Growing in place changes the slice's header, which may lie within the item.
+		items[0] = f.Snapshot(items[0])
 	}
-	// A large item is only an address so far. Storing one item may change the next,
-	// and growing in place changes the header, which may lie within an item.
-	if len(items) > 1 || dst != nil && elem.HasPointers() {
-		for i := range items {
-			items[i] = f.snapshot(items[i])
-		}
-	}
-	if dst != nil {
-		s = f.load(*dst)
-	}
-	f.at(e.Lparen)
-	grown := f.grow(s, f.Int(int64(len(items))), dst, f.firstArrayFor(e.Args[0]))
-	for i, x := range items {
-		f.store(f.elementAt(elem, grown.ptr(), f.OpConst(ir.OpAdd, s.len(), int64(i))), x)
-	}
-	return grown
+	f.appendItems(call, f.LoadValue(dst), items, &dst)
 }
 
 // hoistAppendItems makes the first pass over x and y in append(s, x, y).
@@ -60,79 +67,116 @@ func (f *function) hoistAppendItems(e *ast.CallExpr) {
 	}
 }
 
-// grow returns s with n more elements, which are not cleared. If dst is not nil
-// it holds s, and is brought up to date. If array is not nil, s may start in it.
-func (f *function) grow(s value, n *ir.Value, dst *place, array *firstArray) value {
-	length, result := f.Op(ir.OpAdd, s.len(), n), f.newVars(s.t)
-	f.store(result, s)
-	full, done := f.coldBlock(), f.newBlock()
-	f.Branch(ir.GtU, length, s.cap(), full, done)
-	if f.Block = full; array != nil {
-		f.startIn(array, s, length, result, done)
+// evaluateAppendItems makes the second pass over them.
+func (f *function) evaluateAppendItems(e *ast.CallExpr) []value {
+	elem := f.typeOf(e).Elem()
+	items := make([]value, len(e.Args)-1)
+	for i, arg := range e.Args[1:] {
+		items[i] = f.exprAs(arg, elem)
 	}
-	if s.t.Elem().HasPointers() {
-		f.Emit(ir.OpEscape, ir.Void, s.ptr()).Aux = 1
-	}
-	bigger := f.of(s.t, f.callHelper(abi.GrowSlice, aSlice, s.ptr(), length, s.cap(), n, f.layout(s.t.Elem()))...)
-	if f.store(result, bigger); dst != nil {
-		f.store(*dst, bigger)
-	}
-	f.enter(done)
-	if dst != nil {
-		f.Store(ir.Full, dst.addr, dst.off+s.t.Parts()[1].Offset, length)
-	}
-	grown := f.load(result)
-	return f.of(s.t, grown.ptr(), length, grown.cap())
+	return items
 }
 
-// appendSlice lowers append(s, more...).
-func (f *function) appendSlice(e *ast.CallExpr, t *concrete.Type) value {
-	// append(s, make([]T, n)...) is how Go says "extend with zeros".
-	zeros, _ := ast.Unparen(e.Args[1]).(*ast.CallExpr)
-	isZeros := f.builtinName(e.Args[1]) == "make" && len(zeros.Args) == 2
-	var s, more value
-	if isZeros {
-		f.hoist(e.Args[0], zeros.Args[1])
-		s, more = f.exprAs(e.Args[0], t), f.of(t, nil, f.widen(f.expr(zeros.Args[1])))
-		f.at(zeros.Lparen)
-		f.PanicIf(ir.Lt, more.len(), f.Int(0), f.helper(abi.PanicMakeSliceLen))
-	} else {
-		f.hoist(e.Args...)
-		if s, more = f.exprAs(e.Args[0], t), f.zero(t); !f.isNil(e.Args[1]) {
-			more = f.expr(e.Args[1])
-		}
-	}
+// appendItems returns s with the items of the call e added. See grow for dst.
+func (f *function) appendItems(e *ast.CallExpr, s value, items []value, dst *place) value {
 	f.at(e.Lparen)
-	grown := f.grow(s, more.len(), nil, nil)
-	end := f.advance(t.Elem(), grown.ptr(), s.len(), more.len())
-	if isZeros {
-		f.clearElements(t.Elem(), end, more.len())
-	} else {
-		f.copyElements(t.Elem(), end, more.ptr(), more.len())
+	n := f.Int(int64(len(items)))
+	grown := f.grow(s, n, dst, f.firstArrayFor(e.Args[0]))
+	for i, item := range items {
+		index := f.OpConst(ir.OpAdd, s.Len(), int64(i))
+		f.StoreValue(f.ElementAt(s.Type.Elem(), grown.Ptr(), index), item)
 	}
 	return grown
 }
 
-// appendsInPlace reports whether lhs = rhs has the form s = append(s, x), for a
-// slice in memory.
-func (f *function) appendsInPlace(lhs, rhs ast.Expr) bool {
-	call, ok := rhs.(*ast.CallExpr)
-	if !ok || f.builtinName(call) != "append" || call.Ellipsis.IsValid() || !f.same(lhs, call.Args[0]) {
-		return false
+// grow returns s with n more elements, which are not cleared. If dst is not nil
+// it holds s, and is brought up to date. If array is not nil, s may start in it.
+func (f *function) grow(s value, n *ir.Value, dst *place, array *firstArray) value {
+	elem := s.Type.Elem()
+	length := f.Op(ir.OpAdd, s.Len(), n)
+	result := f.NewVars(s.Type)
+	f.StoreValue(result, s)
+	full := f.ColdBlock()
+	done := f.NewBlock()
+	f.Branch(ir.GtU, length, s.Cap(), full, done)
+
+	f.Block = full
+	if array != nil {
+		array.tryToUse(&f.Builder, s, length, result, done)
 	}
-	if f.typeOf(lhs) != f.typeOf(call) {
-		return false
+	if elem.HasPointers() {
+		f.EscapeContents(s.Ptr()) // growslice copies the old elements to the heap
 	}
-	for sel, ok := lhs.(*ast.SelectorExpr); ok; sel, ok = lhs.(*ast.SelectorExpr) {
-		if s := f.info.Selections[sel]; s == nil || s.Indirect() {
-			return true
+	parts := f.CallHelper(abi.GrowSlice, irgen.ReturnsSlice, s.Ptr(), length, s.Cap(), n, f.Layout(elem))
+	bigger := f.ValueOf(s.Type, parts...)
+	f.StoreValue(result, bigger)
+	if dst != nil {
+		f.StoreValue(*dst, bigger)
+	}
+
+	f.FallInto(done)
+	if dst != nil {
+		f.StoreLength(*dst, length)
+	}
+	grown := f.LoadValue(result)
+	return f.ValueOf(s.Type, grown.Ptr(), length, grown.Cap())
+}
+
+// appendSlice lowers append(s, more...), whose type is t.
+func (f *function) appendSlice(e *ast.CallExpr, t *concrete.Type) value {
+	if f.builtinName(e.Args[1]) == "make" {
+		if makeCall := ast.Unparen(e.Args[1]).(*ast.CallExpr); len(makeCall.Args) == 2 {
+			return f.appendZeros(e, t, makeCall)
 		}
-		lhs = sel.X
 	}
-	_, ok = lhs.(*ast.StarExpr)
-	if id, isName := lhs.(*ast.Ident); isName {
-		v := f.vars[f.info.Uses[id].(*types.Var)]
-		ok = v == nil || v.inMemory()
+	f.hoist(e.Args...)
+	s := f.exprAs(e.Args[0], t)
+	more := f.ZeroValue(t)
+	if !f.isNil(e.Args[1]) {
+		more = f.expr(e.Args[1]) // it may be a string
 	}
-	return ok
+	f.at(e.Lparen)
+	grown := f.grow(s, more.Len(), nil, nil)
+	added := f.Advance(t.Elem(), grown.Ptr(), s.Len(), more.Len())
+	f.CopyElements(t.Elem(), added, more.Ptr(), more.Len())
+	return grown
+}
+
+// appendZeros lowers append(s, make([]T, n)...), which is how Go says "extend with
+// zeros". The second slice is never made.
+func (f *function) appendZeros(e *ast.CallExpr, t *concrete.Type, makeCall *ast.CallExpr) value {
+	f.hoist(e.Args[0], makeCall.Args[1])
+	s := f.exprAs(e.Args[0], t)
+	n := f.Widen(f.expr(makeCall.Args[1]))
+	f.at(makeCall.Lparen)
+	f.PanicIf(ir.Lt, n, f.Int(0), f.Helper(abi.PanicMakeSliceLen))
+	f.at(e.Lparen)
+	grown := f.grow(s, n, nil, nil)
+	added := f.Advance(t.Elem(), grown.Ptr(), s.Len(), n)
+	f.ClearElements(t.Elem(), added, n)
+	return grown
+}
+
+// appendsInPlace reports whether lhs = rhs has the form s = append(s, x), for a slice in memory.
+func (s *scope) appendsInPlace(lhs, rhs ast.Expr) bool {
+	call, ok := rhs.(*ast.CallExpr)
+	if !ok || s.builtinName(call) != "append" || call.Ellipsis.IsValid() {
+		return false
+	}
+	return s.sameSafeExpr(lhs, call.Args[0]) && s.typeOf(lhs) == s.typeOf(call) && s.isInMemory(lhs)
+}
+
+// isInMemory reports whether e is a variable, a field or the target of a pointer, and has an address.
+func (s *scope) isInMemory(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.StarExpr:
+		return true
+	case *ast.SelectorExpr:
+		sel := s.info.Selections[e]
+		return sel == nil || sel.Indirect() || s.isInMemory(e.X)
+	case *ast.Ident:
+		local := s.vars[s.info.Uses[e].(*types.Var)]
+		return local == nil || local.inMemory()
+	}
+	return false
 }

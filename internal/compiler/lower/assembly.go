@@ -11,6 +11,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -40,7 +41,7 @@ type assemblyFunc struct {
 
 func newAssembly(p *Program) assembly {
 	return assembly{
-		set:     asmlink.New(assemblyHost{p}, p.runtime.ThreadLocal),
+		set:     asmlink.New(assemblyHost{p}, p.unit.Runtime.ThreadLocal),
 		texts:   make(map[*ir.Symbol]assemblyFunc),
 		entries: make(map[string]*ir.Symbol),
 	}
@@ -85,7 +86,7 @@ func (p *Program) assemblyFunc(name string, obj *types.Func) *ir.Symbol {
 	wrapper := p.define(name, func(sym *ir.Symbol) *ir.Func {
 		f, params := p.newScope(nil, nil).newFunction(sym, typ, token.NoPos)
 		f.F.Wrapper = true
-		f.ret(f.invoke(callee{typ: typ, op: ir.OpCall, sym: sym}, params))
+		f.Return(f.emitCall(directCallee(typ, sym), params)) // see convention
 		return f.finish()
 	})
 	p.assembly.texts[wrapper] = fn
@@ -111,10 +112,11 @@ func leaksToResults(sig *ir.Signature) []ir.Leak {
 			leak.AddResults(ir.Itself, i, 1)
 		}
 	}
-	return append([]ir.Leak{}, slices.Repeat([]ir.Leak{leak}, len(sig.In))...)
+	return slices.Repeat([]ir.Leak{leak}, len(sig.In))
 }
 
-// convention returns the symbol and the signature by which to call c.
+// convention returns the symbol and the signature by which to call c. A call of the
+// wrapper for a TEXT, even the one within that wrapper, goes straight to the TEXT.
 func (p *Program) convention(c callee) (*ir.Symbol, *ir.Signature) {
 	if fn, ok := p.assembly.texts[c.sym]; ok {
 		return fn.text, fn.sig
@@ -129,7 +131,7 @@ func (p *Program) abi0Wrapper(target *ir.Symbol, typ *concrete.Type) *ir.Symbol 
 		f.F.Wrapper = true
 		// Both signatures have the same pieces, and differ only in where those lie.
 		f.F.Sig = typ.ABI0Signature()
-		f.ret(f.invoke(callee{typ: typ, op: ir.OpCall, sym: target}, params))
+		f.Return(f.emitCall(directCallee(typ, target), params))
 		return f.finish()
 	})
 	p.want(wrapper)
@@ -139,14 +141,15 @@ func (p *Program) abi0Wrapper(target *ir.Symbol, typ *concrete.Type) *ir.Symbol 
 // assemblyVariable returns the storage for a variable that assembly mentions. An
 // instruction holds only the distance to it, so it must lie near the code, and
 // not on the heap. It may be larger than its type, if a GLOBL says so.
-func (p *Program) assemblyVariable(obj *types.Var) *root {
-	name, t := p.linkerName(obj), p.Types.Of(obj.Type(), nil)
-	var r *root
+func (p *Program) assemblyVariable(obj *types.Var) *dataRef {
+	name := p.linkerName(obj)
+	t := p.Types.Of(obj.Type(), nil)
+	var r *dataRef
 	if t.HasPointers() {
-		r = p.newRoot(p.newHeapData(name, t))
+		r = p.policy.reference(p.newHeapData(name, t))
 		r.target.Data.Storage = object.Section
 	} else {
-		r = &root{target: newData(name, t.Size(), 0)}
+		r = &dataRef{target: irgen.NewData(name, t.Size(), 0)}
 	}
 	layout := *r.target.Data.Layout
 	layout.Size = max(layout.Size, p.assembly.set.DatumSize(name))
@@ -197,6 +200,6 @@ func (h assemblyHost) Elsewhere(name string) (*ir.Symbol, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries[name] = h.p.external(kind, name)
+	entries[name] = h.p.unit.External(kind, name)
 	return entries[name], nil
 }

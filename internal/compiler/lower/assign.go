@@ -10,53 +10,56 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 )
 
+// declStmt lowers a declaration within a function. Only variables take code.
 func (f *function) declStmt(d *ast.GenDecl) {
+	if d.Tok != token.VAR {
+		return
+	}
 	for _, spec := range d.Specs {
-		spec, ok := spec.(*ast.ValueSpec)
-		if !ok || d.Tok != token.VAR {
+		spec := spec.(*ast.ValueSpec)
+		f.at(spec.Pos())
+		if spec.Values == nil {
+			for _, name := range spec.Names {
+				if name.Name != "_" {
+					f.declareZero(f.variable(f.info.Defs[name].(*types.Var)))
+				}
+			}
 			continue
 		}
-		f.at(spec.Pos())
 		names := make([]ast.Expr, len(spec.Names))
 		for i, name := range spec.Names {
-			if names[i] = name; spec.Values == nil && name.Name != "_" {
-				f.declareZero(f.variable(f.info.Defs[name].(*types.Var)))
-			}
+			names[i] = name
 		}
-		if spec.Values != nil {
-			f.assignLists(names, true, spec.Values)
-		}
+		f.assignLists(names, token.DEFINE, spec.Values)
 	}
 }
 
 func (f *function) assignStmt(s *ast.AssignStmt) {
+	lhs, rhs := s.Lhs[0], s.Rhs[0]
 	switch {
 	case s.Tok != token.ASSIGN && s.Tok != token.DEFINE:
-		f.hoistTargets(s.Lhs...)
-		f.hoist(s.Rhs[0])
-		op := s.Tok + token.ADD - token.ADD_ASSIGN
-		f.update(s.Lhs[0], op, s.TokPos, func() value { return f.secondOperand(op, s.Rhs[0]) })
-	case len(s.Lhs) == 1 && f.appendsInPlace(s.Lhs[0], s.Rhs[0]):
-		call := s.Rhs[0].(*ast.CallExpr)
-		f.hoistTargets(s.Lhs[0])
-		f.hoistAppendItems(call)
-		dst := f.place(s.Lhs[0])
-		f.appendCall(call, &dst)
-	case f.clearsLarge(s):
-		f.hoistTargets(s.Lhs[0])
-		f.clear(f.place(s.Lhs[0]))
+		f.hoistTargets(lhs)
+		f.hoist(rhs)
+		op := s.Tok - token.ADD_ASSIGN + token.ADD // both kinds of token are in one order
+		f.assignOp(lhs, op, s.TokPos, func() value { return f.secondOperand(op, rhs) })
+	case len(s.Lhs) == 1 && f.appendsInPlace(lhs, rhs):
+		f.appendInPlace(lhs, rhs.(*ast.CallExpr))
+	case f.clearsLargeValue(s):
+		f.hoistTargets(lhs)
+		f.Clear(f.place(lhs))
 	default:
-		f.assignLists(s.Lhs, s.Tok == token.DEFINE, s.Rhs)
+		f.assignLists(s.Lhs, s.Tok, s.Rhs)
 	}
 }
 
-// clearsLarge reports whether s has the form x = T{}, for a value that would take a temporary.
-func (f *function) clearsLarge(s *ast.AssignStmt) bool {
-	lit, ok := s.Rhs[0].(*ast.CompositeLit)
-	if !ok || len(lit.Elts) > 0 || len(s.Lhs) > 1 || s.Tok != token.ASSIGN || isBlank(s.Lhs[0]) || f.mapElement(s.Lhs[0]) != nil {
+// clearsLargeValue reports whether stmt has the form x = T{}, for a value that would take a temporary.
+func (s *scope) clearsLargeValue(stmt *ast.AssignStmt) bool {
+	lit, ok := stmt.Rhs[0].(*ast.CompositeLit)
+	if !ok || len(lit.Elts) > 0 || len(stmt.Lhs) > 1 || stmt.Tok != token.ASSIGN {
 		return false
 	}
-	return !f.typeOf(s.Lhs[0]).IsSplit()
+	lhs := stmt.Lhs[0]
+	return !isBlank(lhs) && s.mapElement(lhs) == nil && !s.typeOf(lhs).IsSplit()
 }
 
 func (f *function) incDecStmt(s *ast.IncDecStmt) {
@@ -65,51 +68,48 @@ func (f *function) incDecStmt(s *ast.IncDecStmt) {
 		op = token.SUB
 	}
 	f.hoistTargets(s.X)
-	f.update(s.X, op, s.TokPos, func() value { return f.constant(f.typeOf(s.X), constant.MakeInt64(1)) })
+	one := func() value { return f.Constant(f.typeOf(s.X), constant.MakeInt64(1)) }
+	f.assignOp(s.X, op, s.TokPos, one)
 }
 
-// mapElement returns e if it is an element of a map.
-func (f *function) mapElement(e ast.Expr) *ast.IndexExpr {
-	if e, ok := ast.Unparen(e).(*ast.IndexExpr); ok && !f.isInstantiation(e) && f.typeOf(e.X).Kind == reflect.Map {
-		return e
+// assignOp makes the second pass over lhs op= operand(), where the operator is at pos.
+func (f *function) assignOp(lhs ast.Expr, op token.Token, pos token.Pos, operand func() value) {
+	entry := f.mapElement(lhs)
+	if entry == nil {
+		target := f.place(lhs)
+		y := operand()
+		f.at(pos)
+		f.StoreValue(target, f.Arith(op, f.LoadValue(target), y))
+		return
 	}
-	return nil
-}
 
-// update lowers lhs op= operand().
-func (f *function) update(lhs ast.Expr, op token.Token, pos token.Pos, operand func() value) {
-	var p place
-	var y value
-	if e := f.mapElement(lhs); e == nil {
-		p = f.place(lhs)
-		y = operand()
-	} else {
-		m := f.expr(e.X)
-		key := f.exprAs(e.Index, m.t.Key())
-		y = operand()
-		if f.at(pos); op == token.QUO || op == token.REM || op == token.SHL || op == token.SHR {
-			// The key must not be added if the operation panics.
-			old, _ := f.mapAccess(m, key)
-			f.mapStore(m, key, f.arith(op, f.load(old), y))
-			return
-		}
-		p = f.mapAssign(m, key)
-	}
+	m := f.expr(entry.X)
+	key := f.exprAs(entry.Index, m.Type.Key())
+	y := operand()
 	f.at(pos)
-	f.store(p, f.arith(op, f.load(p), y))
+	mayPanic := op == token.QUO || op == token.REM || op == token.SHL || op == token.SHR
+	if mayPanic {
+		// The key must not be added if the operation panics, so this takes two look-ups.
+		old, _ := f.MapAccess(m, key)
+		f.MapStore(m, key, f.Arith(op, f.LoadValue(old), y))
+		return
+	}
+	target := f.MapAssign(m, key)
+	f.StoreValue(target, f.Arith(op, f.LoadValue(target), y))
 }
 
-func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
+// assignLists makes both passes over lhs = rhs, or lhs := rhs, as tok says.
+func (f *function) assignLists(lhs []ast.Expr, tok token.Token, rhs []ast.Expr) {
 	if len(lhs) == 1 {
 		f.hoistMapAppend(lhs[0], rhs[0])
 	}
 	f.hoistTargets(lhs...)
 	if len(lhs) != len(rhs) {
-		f.assignAll(lhs, define, f.tuple(rhs[0]))
+		f.assignAll(lhs, tok, f.tuple(rhs[0]))
 		return
 	}
 	if len(rhs) == 1 {
-		f.prepare(rhs[0])
+		f.hoistLast(rhs[0])
 	} else {
 		for i, e := range rhs {
 			var t *concrete.Type
@@ -122,75 +122,66 @@ func (f *function) assignLists(lhs []ast.Expr, define bool, rhs []ast.Expr) {
 	values := make([]value, len(rhs))
 	for i, e := range rhs {
 		if f.isNil(e) && f.info.TypeOf(lhs[i]) != nil {
-			values[i] = f.zero(f.typeOf(lhs[i]))
-		} else {
-			values[i], f.source = f.expr(e), e.Pos()
+			values[i] = f.ZeroValue(f.typeOf(lhs[i]))
+			continue
 		}
+		values[i] = f.expr(e)
+		f.Source = e.Pos()
 	}
-	f.assignAll(lhs, define, values)
+	f.assignAll(lhs, tok, values)
 }
 
-// assignAll assigns values to the expressions of lhs, from left to right, after
-// evaluating all their operands. An expression may be nil.
-func (f *function) assignAll(lhs []ast.Expr, define bool, values []value) {
-	if len(lhs) > 1 {
-		f.snapshotAll(values)
-		for _, e := range lhs {
-			f.pin(e)
-		}
+// assignAll assigns values to the expressions of lhs, from left to right. An expression may be nil.
+// As the spec says, the operands on the left are evaluated before the first assignment:
+//
+//	i, a[i] = 1, 2    // sets the element for the old i
+func (f *function) assignAll(lhs []ast.Expr, tok token.Token, values []value) {
+	if len(lhs) == 1 {
+		f.assign(lhs[0], tok, values[0])
+		return
+	}
+	f.SnapshotAll(values)
+	for _, e := range lhs {
+		f.pin(e)
 	}
 	for i, e := range lhs {
-		if len(lhs) > 1 && e != nil {
-			f.source = e.Pos() // so that an observer can tell the conversions apart
+		if e != nil {
+			f.Source = e.Pos() // so that an observer can tell the conversions apart
 		}
-		f.assign(e, define, values[i])
+		f.assign(e, tok, values[i])
 	}
 }
 
-func (f *function) assign(lhs ast.Expr, define bool, x value) {
-	if id, ok := ast.Unparen(lhs).(*ast.Ident); lhs == nil || ok && id.Name == "_" {
+// assign assigns x to lhs, which may be nil. If tok is := and lhs is a new name, it declares that.
+func (f *function) assign(lhs ast.Expr, tok token.Token, x value) {
+	if isBlank(lhs) {
 		return
-	} else if obj := f.info.Defs[id]; define && obj != nil {
-		f.bind(obj, x)
-	} else if e := f.mapElement(lhs); e != nil {
-		m := f.expr(e.X)
-		key := f.exprAs(e.Index, m.t.Key())
-		f.at(e.Lbrack)
-		f.mapStore(m, key, f.convert(x, m.t.Elem()))
-	} else {
-		x = f.convert(x, f.typeOf(lhs))
-		f.store(f.place(lhs), x)
 	}
+	if id, ok := ast.Unparen(lhs).(*ast.Ident); ok && tok == token.DEFINE {
+		if obj := f.info.Defs[id]; obj != nil {
+			f.bind(obj, x)
+			return
+		}
+	}
+	if entry := f.mapElement(lhs); entry != nil {
+		m := f.expr(entry.X)
+		key := f.exprAs(entry.Index, m.Type.Key())
+		f.at(entry.Lbrack)
+		f.MapStore(m, key, f.Convert(x, m.Type.Elem()))
+		return
+	}
+	x = f.Convert(x, f.typeOf(lhs))
+	f.StoreValue(f.place(lhs), x)
 }
 
-// pin evaluates the operands of an expression that is assigned to: its pointers,
-// slices, maps and indexes. Nothing is checked or dereferenced until the assignment.
+// pin evaluates the operands of an expression that is assigned to, so that other assignments cannot
+// change them: its pointers, slices, maps and indexes. The last check or dereference waits for the assignment.
 func (f *function) pin(e ast.Expr) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.StarExpr:
 		f.evaluateNow(e.X)
 	case *ast.SelectorExpr:
-		sel := f.info.Selections[e]
-		if sel == nil {
-			return
-		}
-		if !sel.Indirect() {
-			f.pin(e.X)
-			return
-		}
-		// The operand is the last pointer on the way, which may be an embedded field.
-		t, last := f.typeOf(e.X), 0
-		for n, i := range sel.Index() {
-			if t.Kind == reflect.Pointer {
-				t, last = t.Elem(), n
-			}
-			t = t.Fields()[i].Type
-		}
-		pointer := f.load(f.follow(f.place(e.X), sel.Index()[:last]))
-		if f.pinned == nil {
-			f.pinned = make(map[*ast.SelectorExpr]pinnedField)
-		}
-		f.pinned[e] = pinnedField{pointer, sel.Index()[last:]}
+		f.pinField(e)
 	case *ast.IndexExpr:
 		if f.typeOf(e.X).Kind == reflect.Array {
 			f.pin(e.X)
@@ -201,8 +192,36 @@ func (f *function) pin(e ast.Expr) {
 	}
 }
 
-// A pinnedField is a selector whose pointer has been evaluated.
+// A pinnedField is a selector whose last pointer has been evaluated.
 type pinnedField struct {
 	pointer value
-	path    []int
+	path    []int // the fields from there on
+}
+
+// pinField is pin for a selector.
+func (f *function) pinField(e *ast.SelectorExpr) {
+	sel := f.info.Selections[e]
+	if sel == nil { // a variable of another package
+		return
+	}
+	if !sel.Indirect() {
+		f.pin(e.X)
+		return
+	}
+	// The operand is the last pointer on the way, which may be an embedded field.
+	path := sel.Index()
+	lastPointer := 0
+	t := f.typeOf(e.X)
+	for n, i := range path {
+		if t.Kind == reflect.Pointer {
+			t = t.Elem()
+			lastPointer = n
+		}
+		t = t.Fields()[i].Type
+	}
+	pointer := f.LoadValue(f.FollowFields(f.place(e.X), path[:lastPointer]))
+	if f.pinned == nil {
+		f.pinned = make(map[*ast.SelectorExpr]pinnedField)
+	}
+	f.pinned[e] = pinnedField{pointer: pointer, path: path[lastPointer:]}
 }

@@ -14,20 +14,21 @@ import (
 
 // calleeGoesFirst reports whether fun is a function value or a method of an interface, and has a
 // call or a receive in it. gc evaluates all of that before the arguments (RewriteNonNameCall).
-func (f *function) calleeGoesFirst(fun ast.Expr) bool {
-	name, sel := f.named(fun)
-	if name == nil {
-		return f.hasCall(fun)
+func (s *scope) calleeGoesFirst(fun ast.Expr) bool {
+	name, sel := s.funcName(fun)
+	if name == nil { // a function value
+		return s.hasCall(fun)
 	}
 	if sel == nil {
 		return false
 	}
-	recv := f.info.Uses[name].(*types.Func).Signature().Recv()
-	return recv != nil && types.IsInterface(recv.Type()) && !isTypeParam(f.info.TypeOf(sel.X)) && f.hasCall(sel.X)
+	recv := s.info.Uses[name].(*types.Func).Signature().Recv()
+	throughItab := recv != nil && types.IsInterface(recv.Type()) && !isTypeParam(s.info.TypeOf(sel.X))
+	return throughItab && s.hasCall(sel.X)
 }
 
 // hasCall reports whether evaluating e takes a receive, or a call of anything but make and new.
-func (f *function) hasCall(e ast.Expr) (found bool) {
+func (s *scope) hasCall(e ast.Expr) (found bool) {
 	ast.Inspect(e, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -35,11 +36,11 @@ func (f *function) hasCall(e ast.Expr) (found bool) {
 		case *ast.UnaryExpr:
 			found = found || n.Op == token.ARROW
 		case *ast.CallExpr:
-			if f.info.Types[n].Value != nil {
+			if s.isConstant(n) {
 				return false
 			}
-			name := f.builtinName(n)
-			found = found || !f.info.Types[n.Fun].IsType() && name != "make" && name != "new"
+			name := s.builtinName(n)
+			found = found || !s.isConversion(n) && name != "make" && name != "new"
 		}
 		return !found
 	})
@@ -52,7 +53,7 @@ func (f *function) hasCall(e ast.Expr) (found bool) {
 //
 // Only that order is decided here. The optimiser makes calls direct by its own means.
 func (f *function) hoistDevirtualised(fun ast.Expr) {
-	_, sel := f.named(fun)
+	_, sel := f.funcName(fun)
 	if sel == nil || f.info.Selections[sel].Kind() != types.MethodVal {
 		return
 	}
@@ -66,62 +67,64 @@ func (f *function) hoistDevirtualised(fun ast.Expr) {
 	}
 	x := f.evaluate(sel.X)
 	f.at(sel.Sel.Pos())
-	f.Emit(ir.OpNilCheck, ir.Void, x.tab())
+	f.Emit(ir.OpNilCheck, ir.Void, x.Tab())
 	f.remember(sel.X, x)
 }
 
 // A holding is what concreteType has found for a variable.
 type holding struct {
-	t  *concrete.Type
-	ok bool
+	typ *concrete.Type
+	ok  bool
 }
 
 // concreteType returns the one type that e can hold, or nil if it is always nil.
 // It reports false if that cannot be told from conversions and assignments.
-func (f *function) concreteType(e ast.Expr) (held *concrete.Type, ok bool) {
-	if f.isNil(e) {
+func (s *scope) concreteType(e ast.Expr) (held *concrete.Type, ok bool) {
+	if s.isNil(e) {
 		return nil, true
 	}
-	if t := f.typeOf(e); !t.IsInterface() {
-		return t, !f.isDerived(f.info.TypeOf(e))
+	if t := s.typeOf(e); !t.IsInterface() {
+		return t, !s.isDerived(s.info.TypeOf(e))
 	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.CallExpr:
-		if f.info.Types[e.Fun].IsType() {
-			return f.concreteType(e.Args[0])
+		if s.isConversion(e) {
+			return s.concreteType(e.Args[0])
 		}
 	case *ast.TypeAssertExpr:
-		return f.concreteType(e.X)
+		return s.concreteType(e.X)
 	case *ast.Ident:
-		if obj, isVar := f.info.Uses[e].(*types.Var); isVar {
-			return f.concreteTypeOfVar(obj)
+		if obj, isVar := s.info.Uses[e].(*types.Var); isVar {
+			return s.concreteTypeOfVar(obj)
 		}
 	}
 	return nil, false
 }
 
-func (f *function) concreteTypeOfVar(obj *types.Var) (held *concrete.Type, ok bool) {
-	use := f.usage.Vars[obj]
+// concreteTypeOfVar is concreteType for a variable. All that is ever assigned to it must agree.
+func (s *scope) concreteTypeOfVar(obj *types.Var) (held *concrete.Type, ok bool) {
+	use := s.usage.Vars[obj]
 	if use == nil || use.Addressed || use.HasOtherValues || obj.Kind() != types.LocalVar {
 		return nil, false
 	}
-	if known, seen := f.holdings[obj]; seen {
-		return known.t, known.ok
+	if known, seen := s.holdings[obj]; seen {
+		return known.typ, known.ok
 	}
-	if f.holdings == nil {
-		f.holdings = make(map[*types.Var]holding)
+	if s.holdings == nil {
+		s.holdings = make(map[*types.Var]holding)
 	}
-	f.holdings[obj] = holding{nil, true} // a cycle of assignments brings in no type of its own
+	s.holdings[obj] = holding{ok: true} // a cycle of assignments brings in no type of its own
 	for _, e := range use.Values {
-		t, ok := f.concreteType(e)
-		if !ok || t != nil && held != nil && t != held {
-			f.holdings[obj] = holding{}
+		t, ok := s.concreteType(e)
+		disagrees := t != nil && held != nil && t != held
+		if !ok || disagrees {
+			s.holdings[obj] = holding{}
 			return nil, false
 		}
 		if t != nil {
 			held = t
 		}
 	}
-	f.holdings[obj] = holding{held, true}
+	s.holdings[obj] = holding{typ: held, ok: true}
 	return held, true
 }

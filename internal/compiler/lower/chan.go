@@ -2,39 +2,42 @@ package lower
 
 import (
 	"go/ast"
-	"go/token"
 	"reflect"
 
+	"github.com/graftgo/graft/internal/compiler/flow"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// sendOperands evaluates a send, and returns the channel and the address of the value.
-func (f *function) sendOperands(s *ast.SendStmt) (ch value, elem *ir.Value) {
-	f.hoist(s.Chan, s.Value)
-	ch = f.expr(s.Chan)
-	x := f.snapshot(f.exprAs(s.Value, ch.t.Elem()))
-	f.at(s.Arrow)
-	f.escape(x)
-	return ch, f.inMemory(x)
-}
+// The runtime does all the work of a channel, and takes each element by address.
 
 func (f *function) sendStmt(s *ast.SendStmt) {
 	ch, elem := f.sendOperands(s)
-	f.CallScalars(f.blocking(abi.ChanSend), none, ch.ptr(), elem)
+	f.callWaiting(abi.ChanSend, nil, ch.Ptr(), elem)
 }
 
-// receive returns <-ch and whether a send made it.
-func (f *function) receive(ch value) (value, *ir.Value) {
-	elem := f.temp(ch.t.Elem())
-	ok := f.flag(f.CallScalars(f.blocking(abi.ChanRecv), oneBool, ch.ptr(), elem)[0])
-	return f.received(ch, elem), ok
+// sendOperands makes both passes over a send, and returns the channel and the address of the value.
+func (f *function) sendOperands(s *ast.SendStmt) (ch value, elem *ir.Value) {
+	f.hoist(s.Chan, s.Value)
+	ch = f.expr(s.Chan)
+	// The receiver may copy the value long after now.
+	x := f.Snapshot(f.exprAs(s.Value, ch.Type.Elem()))
+	f.at(s.Arrow)
+	f.Escape(x)
+	return ch, f.InMemory(x)
 }
 
-func (f *function) received(ch value, elem *ir.Value) value {
-	v := f.load(memory(ch.t.Elem(), elem))
-	v.private = true
-	return v
+// receive returns <-ch, and whether a send made it.
+func (f *function) receive(ch value) (x value, ok *ir.Value) {
+	elem := f.NewTemp(ch.Type.Elem())
+	ok = f.ExtendBool(f.callWaiting(abi.ChanRecv, irgen.ReturnsBool, ch.Ptr(), elem)[0])
+	return f.LoadPrivate(irgen.Memory(ch.Type.Elem(), elem)), ok
+}
+
+// callWaiting is CallHelper for an operation that may wait.
+func (f *function) callWaiting(h abi.Helper, out []ir.Type, args ...*ir.Value) []*ir.Value {
+	return f.CallScalars(f.p.policy.waitFunc(f, h), out, args...)
 }
 
 // A commCase is a case of a select statement whose operands have been evaluated.
@@ -42,124 +45,173 @@ type commCase struct {
 	clause *ast.CommClause
 	isSend bool
 	ch     value
-	elem   *ir.Value
-	block  *ir.Block
+	elem   *ir.Value // the address of what is sent, or of room for what is received
+	body   *ir.Block
 }
 
-func (f *function) commCase(clause *ast.CommClause) commCase {
-	c := commCase{clause: clause, block: f.newBlock()}
-	var recv ast.Expr
-	switch s := clause.Comm.(type) {
-	case *ast.SendStmt:
-		c.isSend = true
-		// Unlike a plain send, a case reads its channel before the calls in its value.
-		f.hoist(s.Chan)
-		f.evaluateNow(s.Chan)
-		c.ch, c.elem = f.sendOperands(s)
-		if c.elem.Op != ir.OpAlloc { // the table of cases may have to be on the heap, and what it points to with it
-			x := f.load(memory(c.ch.t.Elem(), c.elem))
-			c.elem = f.temp(x.t)
-			f.store(memory(x.t, c.elem), x)
-		}
-		return c
-	case *ast.AssignStmt:
-		recv = s.Rhs[0]
-	case *ast.ExprStmt:
-		recv = s.X
-	}
-	c.ch = f.evaluate(ast.Unparen(recv).(*ast.UnaryExpr).X)
-	c.elem = f.temp(c.ch.t.Elem())
-	return c
-}
-
+// selectStmt lowers a select statement:
+//
+//	           evaluate the operands of each case, in the order of the source
+//	           chosen, ok = selectgo(cases)
+//	           switch chosen { 0: case0; 1: case1; ...; default: otherwise }
+//	case0:     x, ok = what was received
+//	           body
+//	           goto done
+//	...
+//	otherwise: the default's body
+//	done:
 func (f *function) selectStmt(s *ast.SelectStmt, l *label) {
-	var sends, receives []commCase
-	var fallback *ast.CommClause
-	var inOrder []commCase
+	var inOrder, sends, receives []commCase
+	var defaultClause *ast.CommClause
 	for _, clause := range s.Body.List {
 		clause := clause.(*ast.CommClause)
 		if clause.Comm == nil {
-			fallback = clause
+			defaultClause = clause
 			continue
 		}
 		c := f.commCase(clause)
-		if inOrder = append(inOrder, c); c.isSend {
+		inOrder = append(inOrder, c)
+		if c.isSend {
 			sends = append(sends, c)
 		} else {
 			receives = append(receives, c)
 		}
 	}
-	cases := append(sends, receives...)
-	if f.at(s.Select); len(cases) == 1 {
+	cases := append(sends, receives...) // the order that the runtime wants
+
+	f.at(s.Select)
+	if len(cases) == 1 {
 		f.at(cases[0].clause.Comm.Pos()) // gc makes it the plain operation
 	}
-	chosen, ok := f.choose(cases, len(sends), fallback == nil)
-	otherwise, done := f.newBlock(), f.newBlock()
-	arms := make([]arm, len(cases))
+	chosen, ok := f.chooseCase(cases, len(sends), defaultClause == nil)
+	otherwise := f.NewBlock()
+	done := f.NewBlock()
+	arms := make([]flow.Arm, len(cases))
 	for i, c := range cases {
-		arms[i] = arm{int64(i), c.block}
+		arms[i] = flow.Arm{Key: int64(i), To: c.body}
 	}
-	f.dispatch(f.integer(chosen), arms, otherwise)
+	f.Switch(chosen, arms, otherwise)
 
-	body := func(clause *ast.CommClause) {
-		f.breakable(l, done, nil, func() { f.stmts(clause.Body) })
-		f.Jump(done)
-	}
 	for _, c := range inOrder {
-		f.Block = c.block
+		f.Block = c.body
 		if assign, assigns := c.clause.Comm.(*ast.AssignStmt); assigns {
 			f.at(assign.Pos())
 			f.hoistTargets(assign.Lhs...)
-			f.assignAll(assign.Lhs, assign.Tok == token.DEFINE, []value{f.received(c.ch, c.elem), f.boolean(ok)})
+			received := f.LoadPrivate(irgen.Memory(c.ch.Type.Elem(), c.elem))
+			f.assignAll(assign.Lhs, assign.Tok, []value{received, f.BoolValue(ok)})
 		}
-		body(c.clause)
+		f.breakableBody(c.clause.Body, l, done, nil)
+		f.Jump(done)
 	}
-	if f.Block = otherwise; fallback != nil {
-		body(fallback)
+	f.Block = otherwise
+	if defaultClause != nil {
+		f.breakableBody(defaultClause.Body, l, done, nil)
+		f.Jump(done)
 	} else {
 		f.End(ir.OpExit, nil)
 	}
 	f.Block = done
 }
 
-// choose runs a select on cases, of which the sends come first. It returns the
-// index of the case, or -1, and the second result of a receive.
-func (f *function) choose(cases []commCase, sends int, block bool) (chosen, ok *ir.Value) {
-	chosen, ok = f.Int(0), f.Bool(false)
-	ifDone := func(done *ir.Value) *ir.Value { return f.OpConst(ir.OpSub, f.Ext(ir.U32, f.flag(done)), 1) }
+// commCase evaluates the operands of a case.
+func (f *function) commCase(clause *ast.CommClause) commCase {
+	c := commCase{clause: clause, body: f.NewBlock()}
+	var receive ast.Expr
+	switch s := clause.Comm.(type) {
+	case *ast.AssignStmt:
+		receive = s.Rhs[0]
+	case *ast.ExprStmt:
+		receive = s.X
+	case *ast.SendStmt:
+		c.isSend = true
+		// Unlike a plain send, a case reads its channel before the calls in its value.
+		f.hoist(s.Chan)
+		f.evaluateNow(s.Chan)
+		c.ch, c.elem = f.sendOperands(s)
+		// The table of cases may have to be on the heap, and what it points to with it.
+		// Only an Alloc can be moved there.
+		if c.elem.Op != ir.OpAlloc {
+			x := f.LoadValue(irgen.Memory(c.ch.Type.Elem(), c.elem))
+			c.elem = f.NewTemp(x.Type)
+			f.StoreValue(irgen.Memory(x.Type, c.elem), x)
+		}
+		return c
+	}
+	c.ch = f.evaluate(ast.Unparen(receive).(*ast.UnaryExpr).X)
+	c.elem = f.NewTemp(c.ch.Type.Elem())
+	return c
+}
+
+// chooseCase runs a select on cases, of which the sends come first. It returns the index of the
+// case, or -1 if it does not wait and none is ready, and the second result of a receive.
+// With fewer than two cases, the runtime has cheaper ways than selectgo.
+func (f *function) chooseCase(cases []commCase, sends int, waits bool) (chosen, ok *ir.Value) {
+	chosen = f.Int(0)
+	ok = f.Bool(false)
+	if len(cases) == 0 {
+		if waits {
+			f.callWaiting(abi.Block, nil)
+		}
+		return chosen, ok
+	}
+	if len(cases) > 1 {
+		table := newSelectTable(&f.Builder, cases, sends)
+		var results []*ir.Value
+		if waits {
+			results = f.p.policy.waitSelect(f, table)
+		} else {
+			results = table.callRuntime(&f.Builder, false)
+		}
+		return results[0], f.ExtendBool(results[1])
+	}
+
+	// indexIf makes 0 of true, and -1 of false.
+	indexIf := func(ready *ir.Value) *ir.Value {
+		return f.OpConst(ir.OpSub, f.Ext(ir.U32, f.ExtendBool(ready)), 1)
+	}
+	only := cases[0]
 	switch {
-	case len(cases) > 1:
-		return f.selectGo(cases, sends, block)
-	case len(cases) == 0 && block:
-		f.CallScalars(f.blocking(abi.Block), none)
-	case len(cases) == 0:
-	case block && sends == 1:
-		f.CallScalars(f.blocking(abi.ChanSend), none, cases[0].ch.ptr(), cases[0].elem)
-	case block:
-		ok = f.flag(f.CallScalars(f.blocking(abi.ChanRecv), oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
-	case sends == 1:
-		chosen = ifDone(f.callHelper(abi.SelectSend, oneBool, cases[0].ch.ptr(), cases[0].elem)[0])
+	case waits && only.isSend:
+		f.callWaiting(abi.ChanSend, nil, only.ch.Ptr(), only.elem)
+	case waits:
+		ok = f.ExtendBool(f.callWaiting(abi.ChanRecv, irgen.ReturnsBool, only.ch.Ptr(), only.elem)[0])
+	case only.isSend:
+		chosen = indexIf(f.CallHelper(abi.SelectSend, irgen.ReturnsBool, only.ch.Ptr(), only.elem)[0])
 	default:
-		results := f.callHelper(abi.SelectRecv, []ir.Type{ir.I32, ir.I32}, cases[0].elem, cases[0].ch.ptr())
-		chosen, ok = ifDone(results[0]), f.flag(results[1])
+		results := f.CallHelper(abi.SelectRecv, []ir.Type{ir.I32, ir.I32}, only.elem, only.ch.Ptr())
+		chosen = indexIf(results[0])
+		ok = f.ExtendBool(results[1])
 	}
 	return chosen, ok
 }
 
-func (f *function) selectGo(cases []commCase, sends int, block bool) (chosen, ok *ir.Value) {
-	room := int64(len(cases) + 1) // rt.Select adds a case of its own
-	table := f.temp(f.basic(reflect.UnsafePointer).Array(2 * room))
-	order := f.temp(f.basic(reflect.Uint16).Array(2 * room))
+// A selectTable is the arguments of runtime.selectgo.
+type selectTable struct {
+	table           *ir.Value // a channel and the address of an element for each case
+	order           *ir.Value // two uint16s of scratch space for each case
+	sends, receives *ir.Value // how many there are of each
+}
+
+// selectResults are those of selectgo: the index of the case, and the second result of a receive.
+var selectResults = []ir.Type{ir.I64, ir.I32}
+
+func newSelectTable(b *irgen.Builder, cases []commCase, sends int) selectTable {
+	room := int64(len(cases) + 1) // guard.Select adds a case of its own
+	var t selectTable
+	t.table = b.NewTemp(b.Basic(reflect.UnsafePointer).Array(2 * room))
+	t.order = b.NewTemp(b.Basic(reflect.Uint16).Array(2 * room))
 	for i, c := range cases {
-		f.Store(ir.Full, table, int64(i)*abi.SelectCaseSize, c.ch.ptr())
-		f.Store(ir.Full, table, int64(i)*abi.SelectCaseSize+abi.PtrSize, c.elem)
+		offset := int64(i) * abi.SelectCaseSize
+		b.Store(ir.Full, t.table, offset, c.ch.Ptr())
+		b.Store(ir.Full, t.table, offset+abi.PtrSize, c.elem)
 	}
-	out, nsends, nrecvs := []ir.Type{ir.I64, ir.I32}, f.Int(int64(sends)), f.Int(int64(len(cases)-sends))
-	var results []*ir.Value
-	if block && f.p.guards != nil {
-		results = f.CallScalars(f.blocking(abi.SelectGo), out, table, order, nsends, nrecvs)
-	} else {
-		results = f.callHelper(abi.SelectGo, out, table, order, f.Nil(), nsends, nrecvs, f.Bool(block))
-	}
-	return results[0], f.flag(results[1])
+	t.sends = b.Int(int64(sends))
+	t.receives = b.Int(int64(len(cases) - sends))
+	return t
+}
+
+// callRuntime calls selectgo, and returns its results.
+func (t selectTable) callRuntime(b *irgen.Builder, waits bool) []*ir.Value {
+	racePCs := b.Nil() // only code that is built for the race detector has them
+	return b.CallHelper(abi.SelectGo, selectResults, t.table, t.order, racePCs, t.sends, t.receives, b.Bool(waits))
 }

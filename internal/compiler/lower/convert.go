@@ -8,80 +8,98 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// convert returns x as it is assigned to something of type t.
-func (f *function) convert(x value, t *concrete.Type) value {
-	switch {
-	case !t.IsInterface() || x.t == t:
-		return x.as(t)
-	case x.t.IsInterface():
-		return f.changeInterface(x, t)
-	}
-	data := f.box(x)
-	f.observeBoxing(x.t, t, data)
-	return f.of(t, f.tabFor(x.t, t), data)
-}
-
-// conversion lowers T(x).
+// conversion makes both passes over T(x), where t is T.
 func (f *function) conversion(e *ast.CallExpr, t *concrete.Type) value {
 	arg := e.Args[0]
 	if f.isNil(arg) {
-		return f.zero(t)
+		return f.ZeroValue(t)
 	}
 	f.hoist(arg)
-	if f.makesPointer(e) {
+	makesPointer := f.makesPointer(e)
+	if makesPointer {
 		f.evaluateTerms(arg)
 	}
 	x := f.expr(arg)
 	f.at(e.Lparen)
-	switch from, to := x.t.Kind, t.Kind; {
-	case t.IsInterface() || from == to && !isNumber(t):
-		return f.convert(x, t)
-	case isNumber(x.t) && isNumber(t):
-		return f.round(f.convertNumber(x, t))
-	case from == reflect.String || to == reflect.String:
-		return f.convertString(x, t)
-	case from == reflect.Slice && to == reflect.Pointer:
-		f.checkBounds(abi.BoundsConvert, f.integer(f.Int(t.Elem().Len())), x.len())
-		return f.of(t, x.ptr())
-	case from == reflect.Slice:
-		f.checkBounds(abi.BoundsConvert, f.integer(f.Int(t.Len())), x.len())
-		return f.load(memory(t, x.ptr()))
-	case from == reflect.Uintptr || to == reflect.Uintptr:
-		cast := f.Emit(ir.OpCast, t.Parts()[0].Type, x.scalar())
-		if from == reflect.Uintptr && f.hidesPointer(arg) {
-			cast.Flags |= ir.Hidden
-		}
-		return f.of(t, cast)
+	result := f.ConvertExplicitly(x, t)
+	if makesPointer && f.hidesPointer(arg) {
+		result.Ptr().Flags |= ir.Hidden
 	}
-	return x.as(t)
+	return result
 }
 
 // hidesPointer reports whether e is n ^ 0 for a variable n, which is the idiom
 // for hiding a pointer from escape analysis (abi.NoEscape). gc loses sight of a
 // pointer in any uintptr variable, but elsewhere a program hardly means that.
-func (f *function) hidesPointer(e ast.Expr) bool {
+func (s *scope) hidesPointer(e ast.Expr) bool {
 	xor, ok := ast.Unparen(e).(*ast.BinaryExpr)
 	if !ok || xor.Op != token.XOR {
 		return false
 	}
 	_, isVariable := ast.Unparen(xor.X).(*ast.Ident)
-	zero := f.info.Types[xor.Y].Value
-	return isVariable && zero != nil && constant.Sign(zero) == 0
+	mask := s.info.Types[xor.Y].Value
+	return isVariable && mask != nil && constant.Sign(mask) == 0
 }
 
-func isNumber(t *concrete.Type) bool { return reflect.Int <= t.Kind && t.Kind <= reflect.Complex128 }
+// convertedFrom returns x if e is a conversion T(x) from the given kind of type
+// to another that is no interface, and has yet to be evaluated. Otherwise it returns nil.
+func (f *function) convertedFrom(e ast.Expr, kind reflect.Kind) ast.Expr {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok || !f.isConversion(call) || f.typeOf(call.Args[0]).Kind != kind || f.isRemembered(call) {
+		return nil
+	}
+	if to := f.typeOf(call); to.Kind == kind || to.IsInterface() {
+		return nil
+	}
+	return call.Args[0]
+}
 
-// round keeps the product in an explicit conversion from being fused with an addition.
-func (f *function) round(x value) value {
-	if !f.p.target.FusesMultiplyAdd || x.t.IsInteger() {
+// borrow is expr for a value that is used at once and not kept, as in a comparison or
+// a look-up. If it is string(bytes), the string borrows the bytes in place of copying them.
+func (f *function) borrow(e ast.Expr) value {
+	if bytes := f.borrowable(e); bytes != nil {
+		x := f.expr(bytes)
+		return f.ValueOf(f.typeOf(e), x.Ptr(), x.Len())
+	}
+	return f.expr(e)
+}
+
+// borrowable returns b if e is string(b) for a slice of bytes, and otherwise nil.
+func (f *function) borrowable(e ast.Expr) ast.Expr {
+	x := f.convertedFrom(e, reflect.Slice)
+	if x != nil && f.typeOf(e).Kind == reflect.String && f.typeOf(x).Elem().Size() == 1 {
 		return x
 	}
-	rounded := f.of(x.t, x.parts...)
-	for i, part := range x.parts {
-		rounded.parts[i] = f.Op(ir.OpRound, part)
+	return nil
+}
+
+// concatOperands makes the second pass over the operands of a chain of string additions.
+func (f *function) concatOperands(e ast.Expr) (list []value) {
+	// The runtime returns an operand itself if all the others are empty. After one that
+	// is known not to be, the result is sure to be a copy of the rest, so those can borrow.
+	canBorrow := false
+	var visit func(ast.Expr)
+	visit = func(e ast.Expr) {
+		sum, ok := ast.Unparen(e).(*ast.BinaryExpr)
+		if ok && sum.Op == token.ADD && !f.isConstant(sum) {
+			visit(sum.X)
+			visit(sum.Y)
+			f.at(sum.OpPos)
+			return
+		}
+		var x value
+		if canBorrow {
+			x = f.borrow(e)
+		} else {
+			x = f.expr(e)
+		}
+		if x.Len().Op == ir.OpConst && x.Len().Aux > 0 {
+			canBorrow = true
+		}
+		list = append(list, x)
 	}
-	return rounded
+	visit(e)
+	return list
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -15,87 +15,122 @@ import (
 // It keeps a bit and a funcval for each defer statement in its frame, where a
 // panic finds them: gc's "open-coded" defers. Otherwise the runtime keeps a list.
 //
+//	                 open-coded                        on the list
+//	defer fn()       funcs[i] = fn; bits |= 1<<i       deferproc(fn)
+//	return           for i from last to first:         deferreturn()
+//	                   if bits & 1<<i != 0 {
+//	                     bits &^= 1<<i; funcs[i]()
+//	                   }
+//
 // After a recover, the runtime resumes the frame at a block of its own, with
 // no register intact. So the results live in pinned slots, or are reached
-// through pointers that do.
+// through pointers that do:
+//
+//	        goto body
+//	resume: deferreturn()
+//	        return the results, from their slots
+//	body:   ...
 
 // defers is the extra state of a function that has defer statements.
 type defers struct {
-	open  bool
-	bits  int32   // a variable that mirrors the bits in the frame
-	funcs []int32 // and one for each funcval, so that the calls can be resolved
-	frame *variable
+	open bool
+
+	// If open, these IR variables mirror the frame's bits and funcvals. The optimiser
+	// can follow them, and so drop tests and make calls direct.
+	bitsVar  int32
+	funcVars []int32
+
+	// If the body of a loop over a function defers, this is the runtime's token for
+	// the list of the function around it.
+	listToken *variable
 }
 
 // maxOpenCalls bounds the calls that open-coded defers add to a function.
 const maxOpenCalls = 32
 
-func (f *function) pinnedSlot(t *concrete.Type) *ir.Value {
-	return f.F.SlotAddr(f.F.NewSlot(ir.Slot{Layout: t.Layout().Layout, Pinned: true}))
+func canOpenCode(facts *capture.Func) bool {
+	calls := facts.Defers * (facts.Returns + 1)
+	return !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && calls <= maxOpenCalls
+}
+
+// newPinnedSlot returns the address of a new slot of fn's frame, which the runtime may read at any time.
+func newPinnedSlot(fn *ir.Func, t *concrete.Type) *ir.Value {
+	return fn.SlotAddr(fn.NewSlot(ir.Slot{Layout: t.Layout().Layout, Pinned: true}))
 }
 
 // startDefers declares the results, and makes the block at which the frame is resumed.
 func (f *function) startDefers(facts *capture.Func) {
 	f.F.NoInline = true
-	d := &defers{open: !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && facts.Defers*(facts.Returns+1) <= maxOpenCalls}
-	if f.defers = d; d.open {
-		words := []*concrete.Type{f.basic(reflect.Uintptr)}
+	d := &defers{open: canOpenCode(facts)}
+	f.defers = d
+	if d.open {
+		// One slot has a word for the bits, and then the funcvals.
+		words := []*concrete.Type{f.Basic(reflect.Uintptr)}
 		for range facts.Defers {
-			words = append(words, f.basic(reflect.UnsafePointer))
+			words = append(words, f.Basic(reflect.UnsafePointer))
 		}
-		f.F.OpenDefers, d.bits = f.pinnedSlot(f.p.Types.Tuple(words...)).Index, f.F.NewVar(ir.I32)
+		f.F.OpenDefers = newPinnedSlot(f.F, f.p.Types.Tuple(words...)).Index
+		d.bitsVar = f.F.NewVar(ir.I32)
 	}
+
 	slots := make([]*ir.Value, len(f.results))
 	for i, v := range f.results {
-		if v.shared {
-			slots[i] = f.pinnedSlot(v.t.Pointer())
-			f.Store(ir.Full, slots[i], 0, f.declareZero(v).addr)
+		if v.byRef { // it may have to be on the heap, so the slot only points to it
+			slots[i] = newPinnedSlot(f.F, v.typ.Pointer())
+			f.Store(ir.Full, slots[i], 0, f.declareZero(v).Addr)
 		} else {
-			slots[i] = f.pinnedSlot(v.t)
-			f.settle(v, memory(v.t, slots[i]))
+			slots[i] = newPinnedSlot(f.F, v.typ)
+			v.setHome(f, irgen.Memory(v.typ, slots[i]))
 		}
 	}
-	body, resume := f.newBlock(), f.coldBlock()
+	body := f.NewBlock()
+	resume := f.ColdBlock()
 	f.End(ir.OpDefer, nil, body, resume)
+
 	f.Block = resume
-	f.callHelper(abi.DeferReturn, none)
+	f.CallHelper(abi.DeferReturn, nil)
 	values := make([]value, len(f.results))
 	for i, v := range f.results {
-		if v.shared {
-			slots[i] = f.Load(ir.Ptr, ir.Full, slots[i], 0)
+		addr := slots[i]
+		if v.byRef {
+			addr = f.Load(ir.Ptr, ir.Full, addr, 0)
 		}
-		values[i] = f.load(memory(v.t, slots[i]))
+		values[i] = f.LoadValue(irgen.Memory(v.typ, addr))
 	}
-	f.End(ir.OpReturn, flatten(nil, values))
+	f.End(ir.OpReturn, irgen.Flatten(nil, values))
 
-	if f.Block = body; facts.BodiesDefer {
-		d.frame = &variable{name: "#defers", t: f.p.Types.Any()}
-		f.declare(d.frame, value{t: d.frame.t, parts: f.callHelper(abi.DeferRangeFunc, []ir.Type{ir.I64, ir.Ptr})})
+	f.Block = body
+	if facts.BodiesDefer {
+		d.listToken = &variable{name: "#defers", typ: f.p.Types.Any()}
+		parts := f.CallHelper(abi.DeferRangeFunc, irgen.ReturnsEface)
+		f.declare(d.listToken, f.ValueOf(d.listToken.typ, parts...))
 	}
 }
 
 func (f *function) deferStmt(s *ast.DeferStmt) {
-	fn := f.of(f.basic(reflect.UnsafePointer), f.postponed(s.Call, deferWrapper))
-	switch d := f.outermost().defers; {
+	fn := f.ValueOf(f.Basic(reflect.UnsafePointer), f.thunk(s.Call, deferWrapper))
+	d := f.outermost().defers
+	switch {
 	case d.open:
-		i := len(d.funcs)
-		d.funcs = append(d.funcs, f.F.NewVar(ir.Ptr))
-		f.Set(d.funcs[i], fn.ptr())
-		f.Store(ir.Full, f.F.SlotAddr(f.F.OpenDefers), abi.PtrSize*int64(1+i), fn.ptr())
-		f.setDeferBits(f.OpConst(ir.OpOr, f.Get(d.bits), 1<<i))
-	case d.frame != nil: // all of the function's defers go on one list, to keep their order
-		f.escape(fn)
-		frame := f.load(f.home(d.frame))
-		f.callHelper(abi.DeferProcAt, none, fn.ptr(), frame.tab(), frame.data())
+		i := len(d.funcVars)
+		d.funcVars = append(d.funcVars, f.F.NewVar(ir.Ptr))
+		f.Set(d.funcVars[i], fn.Ptr())
+		f.Store(ir.Full, f.F.SlotAddr(f.F.OpenDefers), abi.PtrSize*int64(1+i), fn.Ptr())
+		d.setBits(&f.Builder, f.OpConst(ir.OpOr, f.Get(d.bitsVar), 1<<i))
+	case d.listToken != nil: // all of the function's defers go on one list, to keep their order
+		f.Escape(fn)
+		list := f.LoadValue(f.home(d.listToken))
+		f.CallHelper(abi.DeferProcAt, nil, fn.Ptr(), list.Tab(), list.Data())
 	default:
-		f.escape(fn)
-		f.callHelper(abi.DeferProc, none, fn.ptr())
+		f.Escape(fn)
+		f.CallHelper(abi.DeferProc, nil, fn.Ptr())
 	}
 }
 
-func (f *function) setDeferBits(bits *ir.Value) {
-	f.Set(f.defers.bits, bits)
-	f.Store(ir.U8, f.F.SlotAddr(f.F.OpenDefers), 0, bits)
+// setBits updates both the bits in the frame and their mirror.
+func (d *defers) setBits(b *irgen.Builder, bits *ir.Value) {
+	b.Set(d.bitsVar, bits)
+	b.Store(ir.U8, b.F.SlotAddr(b.F.OpenDefers), 0, bits)
 }
 
 // runDefers runs the deferred calls on the way out.
@@ -103,29 +138,32 @@ func (f *function) runDefers() {
 	d := f.defers
 	if d == nil {
 		return
-	} else if !d.open {
-		f.callHelper(abi.DeferReturn, none)
+	}
+	if !d.open {
+		f.CallHelper(abi.DeferReturn, nil)
 		return
 	}
 	// No defer statement that comes later in the source can have run.
-	thunk := f.p.Types.Func(nil, nil, false)
-	for i := len(d.funcs) - 1; i >= 0; i-- {
-		f.when(ir.Ne, f.OpConst(ir.OpAnd, f.Get(d.bits), 1<<i), f.Bool(false), f.newBlock(), func() {
-			f.setDeferBits(f.OpConst(ir.OpAnd, f.Get(d.bits), ^(1 << i)))
-			f.invoke(callee{typ: thunk, op: ir.OpCallClosure, target: f.Get(d.funcs[i])}, nil)
+	for i := len(d.funcVars) - 1; i >= 0; i-- {
+		bit := int64(1) << i
+		pending := f.OpConst(ir.OpAnd, f.Get(d.bitsVar), bit)
+		f.EmitIf(ir.Ne, pending, f.Bool(false), f.NewBlock(), func() {
+			// The bit is cleared first, or a panic in the call would run it again.
+			d.setBits(&f.Builder, f.OpConst(ir.OpAnd, f.Get(d.bitsVar), ^bit))
+			f.emitCall(closureCallee(f.p.thunkType(), f.Get(d.funcVars[i])), nil)
 		})
 	}
 }
 
-// recover lowers recover(). It cannot undo the stop of guarded code.
+// recover lowers recover().
 func (f *function) recover() value {
-	f.F.NoInline = true
-	result, done := f.newVars(f.p.Types.Any()), f.newBlock()
-	if f.clear(result); f.p.guards != nil {
-		stopped := f.CallScalars(f.p.Support(object.Unrecoverable), oneBool)[0]
-		f.unless(ir.Ne, f.flag(stopped), f.Bool(false), done)
-	}
-	f.store(result, f.of(result.t, f.callHelper(abi.Recover, []ir.Type{ir.I64, ir.Ptr})...))
-	f.enter(done)
-	return f.load(result)
+	f.F.NoInline = true // the runtime decides by the frame that calls it
+	result := f.NewVars(f.p.Types.Any())
+	done := f.NewBlock()
+	f.Clear(result)
+	f.p.policy.jumpIfUnrecoverable(f, done)
+	recovered := f.CallHelper(abi.Recover, irgen.ReturnsEface)
+	f.StoreValue(result, f.ValueOf(result.Type, recovered...))
+	f.FallInto(done)
+	return f.LoadValue(result)
 }

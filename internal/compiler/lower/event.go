@@ -7,6 +7,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
 // An Observer is told what lowering decides, for tools that show it. Any of its
@@ -24,7 +25,8 @@ type Site struct {
 	Pos token.Pos // also the Source of any ir.Object that is made there
 }
 
-func (f *function) site() Site { return Site{f.F.Sym, f.source} }
+// siteOf returns the site of the code that b is emitting.
+func siteOf(b *irgen.Builder) Site { return Site{In: b.F.Sym, Pos: b.Source} }
 
 // A Closure is a function literal, a method value, the body of a loop over a
 // function, or the call of a go or defer statement.
@@ -79,35 +81,61 @@ type Assertion struct {
 	From, To *concrete.Type
 }
 
-func (f *function) observeClosure(inner *function, what string) {
-	if f.p.Observer.Closure == nil {
+// observeClosure reports the closure inner, at the site in its parent that makes it.
+func (p *Program) observeClosure(inner *function, what string) {
+	if p.Observer.Closure == nil {
 		return
 	}
-	event := Closure{Site: f.site(), Func: inner.F.Sym, What: what, PerIteration: f.usage.PerIteration}
+	event := Closure{
+		Site:         siteOf(&inner.parent.Builder),
+		Func:         inner.F.Sym,
+		What:         what,
+		PerIteration: inner.usage.PerIteration,
+	}
 	for _, c := range inner.captures {
-		field := Capture{Name: "#operand", Type: c.t, Offset: c.end - c.fieldType().Size(), ByRef: c.byRef}
-		if c.variable != nil {
-			field.Name, field.Var = c.variable.name, c.variable.obj
-		} else if what == "method value" {
+		field := Capture{Type: c.typ, Offset: c.offset, ByRef: c.byRef}
+		switch {
+		case c.variable != nil:
+			field.Name = c.variable.name
+			field.Var = c.variable.obj
+		case what == "method value":
 			field.Name = "#receiver"
+		default:
+			field.Name = "#operand"
 		}
-		if use := f.usage.Vars[field.Var]; use != nil {
+		if use := inner.usage.Vars[field.Var]; use != nil {
 			field.Use = *use
 		}
 		event.Captures = append(event.Captures, field)
 	}
-	f.p.Observer.Closure(event)
+	p.Observer.Closure(event)
 }
 
-func (f *function) observeBoxing(from, to *concrete.Type, data *ir.Value) {
-	if f.p.Observer.Boxing == nil {
+func (p *Program) observeCall(b *irgen.Builder, c callee) {
+	if p.Observer.Call != nil {
+		p.Observer.Call(Call{Site: siteOf(b), Callee: c.obj, Sym: c.sym, Op: c.op, Type: c.typ})
+	}
+}
+
+func (p *Program) observeBoxing(b *irgen.Builder, from, to *concrete.Type, data *ir.Value) {
+	if p.Observer.Boxing == nil {
 		return
 	}
-	event := Boxing{Site: f.site(), From: from, To: to, Data: BoxStatic}
-	if from.IsDirect() {
+	event := Boxing{Site: siteOf(b), From: from, To: to}
+	switch {
+	case from.IsDirect():
 		event.Data = BoxDirect
-	} else if data.Op.Allocates() {
-		event.Data, event.Object = BoxObject, f.F.Objects[data.Index].Name
+	case data.Op.Allocates():
+		event.Data = BoxObject
+		event.Object = b.F.Objects[data.Index].Name
+	default:
+		event.Data = BoxStatic
 	}
-	f.p.Observer.Boxing(event)
+	p.Observer.Boxing(event)
+}
+
+func (p *Program) observeAssertion(b *irgen.Builder, from, to *concrete.Type) {
+	if p.Observer.Assertion != nil {
+		p.Observer.Assertion(Assertion{Site: siteOf(b), From: from, To: to})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 )
 
@@ -25,9 +26,9 @@ import (
 
 // A firstArray is that array.
 type firstArray struct {
-	addr *ir.Value // nil at run time if it escapes
-	len  int64
-	used int32 // a variable
+	addr    *ir.Value // nil at run time if it escapes
+	len     int64
+	usedVar int32 // the IR variable that says whether a slice has been put in it
 }
 
 // firstArrayFor returns the array in which the operand e of an append may start, or nil.
@@ -38,66 +39,87 @@ func (f *function) firstArrayFor(e ast.Expr) *firstArray {
 		return nil
 	}
 	v.appended = true
-	return f.firstArrayOf(v)
+	return v.firstArray()
 }
 
 // localSlice returns the variable e, if it is a slice of f's own that can have a first array.
 func (f *function) localSlice(e ast.Expr) *variable {
 	id, _ := ast.Unparen(e).(*ast.Ident)
 	obj, _ := f.info.Uses[id].(*types.Var)
-	if v := f.vars[obj]; v != nil && f.canStartInFrame(v) {
+	if v := f.vars[obj]; v != nil && v.canStartInFrameOf(f) {
 		return v
 	}
 	return nil
 }
 
-func (f *function) canStartInFrame(v *variable) bool {
-	if v.owner != f || v.shared || v.t.Kind != reflect.Slice || v.obj.Kind() != types.LocalVar && v.obj.Kind() != types.ResultVar {
+func (v *variable) canStartInFrameOf(f *function) bool {
+	if v.owner != f || v.byRef || v.typ.Kind != reflect.Slice {
 		return false
 	}
-	return 0 < v.t.Elem().Size() && v.t.Elem().Size() <= smallArray
+	isParameter := v.obj.Kind() != types.LocalVar && v.obj.Kind() != types.ResultVar
+	elemSize := v.typ.Elem().Size()
+	return !isParameter && 0 < elemSize && elemSize <= irgen.SmallArray
 }
 
-func (f *function) firstArrayOf(v *variable) *firstArray {
-	if v.array == nil {
-		block, n := f.Block, smallArray/v.t.Elem().Size()
-		f.Block = f.prologue // where no loop makes it anew
-		v.array = &firstArray{f.object(v.t.Elem().Array(n), "", ir.Optional), n, f.F.NewVar(ir.I32)}
-		f.Block = block
+// firstArray returns the array of v, which it makes when it is first asked.
+func (v *variable) firstArray() *firstArray {
+	if v.array != nil {
+		return v.array
 	}
+	f, elem := v.owner, v.typ.Elem()
+	current := f.Block
+	f.Block = f.prologue // where no loop makes it anew
+	n := irgen.SmallArray / elem.Size()
+	v.array = &firstArray{
+		addr:    f.NewObject(elem.Array(n), "", ir.Optional),
+		len:     n,
+		usedVar: f.F.NewVar(ir.I32),
+	}
+	f.Block = current
 	return v.array
 }
 
-// startIn sets result to the array and goes to done, if that can take the place of s with the given length.
-func (f *function) startIn(array *firstArray, s value, length *ir.Value, result place, done *ir.Block) {
-	giveUp := f.coldBlock()
-	f.unless(ir.Eq, array.addr, f.Nil(), giveUp)
-	f.unless(ir.GtU, length, f.Int(array.len), giveUp)
-	f.unless(ir.Ne, s.len(), f.Int(0), giveUp)
-	f.unless(ir.Ne, f.Get(array.used), f.Bool(false), giveUp)
-	f.Set(array.used, f.Bool(true))
-	f.store(result, f.of(s.t, array.addr, length, f.Int(array.len)))
-	f.Jump(done)
-	f.Block = giveUp
+// tryToUse sets result to the array and jumps to done, if the array can take the
+// place of s with the given length. What is emitted next runs otherwise.
+func (a *firstArray) tryToUse(b *irgen.Builder, s value, length *ir.Value, result place, done *ir.Block) {
+	giveUp := b.ColdBlock()
+	b.JumpIf(ir.Eq, a.addr, b.Nil(), giveUp)
+	b.JumpIf(ir.GtU, length, b.Int(a.len), giveUp)
+	b.JumpIf(ir.Ne, s.Len(), b.Int(0), giveUp)
+	b.JumpIf(ir.Ne, b.Get(a.usedVar), b.Bool(false), giveUp)
+	b.Set(a.usedVar, b.Bool(true))
+	b.StoreValue(result, b.ValueOf(s.Type, a.addr, length, b.Int(a.len)))
+	b.Jump(done)
+	b.Block = giveUp
 }
 
 // detachResults moves the results that are the given variables, of which any may be nil, out of their first arrays.
 //
 // Escape analysis does not see a slice flow through the move. That is sound because
 // the variable has held only its own array and the heap's. A pointer to an element
-// either escapes, or dies at the return, which is why the function must stay a function.
+// either escapes, or dies at the return, which is why the function must not be inlined.
 func (f *function) detachResults(results []value, vars []*variable) {
+	if f.defers != nil {
+		return
+	}
 	for i, v := range vars {
-		if v == nil || results[i].t.Kind != reflect.Slice || slices.Contains(vars[:i], v) || f.defers != nil || !f.canStartInFrame(v) {
-			continue
-		} else if use := f.usage.Vars[v.obj]; use == nil || !use.Exclusive || use.Appends < 2 {
-			continue
-		}
 		s := results[i]
-		if f.F.NoInline = true; s.t.Elem().HasPointers() {
-			f.Emit(ir.OpEscape, ir.Void, s.ptr()).Aux = 1
+		if v == nil || s.Type.Kind != reflect.Slice || slices.Contains(vars[:i], v) || !v.canStartInFrameOf(f) {
+			continue
 		}
-		moved := f.CallScalars(f.p.Support(object.Detach), aString, s.ptr(), s.len(), s.cap(), f.firstArrayOf(v).addr, f.layout(s.t.Elem()))
-		results[i] = f.of(s.t, moved[0], s.len(), moved[1])
+		// After a single append, the move would cost what the array has saved.
+		use := f.usage.Vars[v.obj]
+		if use == nil || !use.Exclusive || use.Appends < 2 {
+			continue
+		}
+		f.F.NoInline = true
+		elem := s.Type.Elem()
+		if elem.HasPointers() {
+			f.EscapeContents(s.Ptr())
+		}
+		moved := f.CallSupport(object.Detach, []ir.Type{ir.Ptr, ir.I64},
+			s.Ptr(), s.Len(), s.Cap(), v.firstArray().addr, f.Layout(elem))
+		ptr, capacity := moved[0], moved[1]
+		results[i] = f.ValueOf(s.Type, ptr, s.Len(), capacity)
 	}
 }

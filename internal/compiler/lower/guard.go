@@ -6,12 +6,20 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// Guards is the policy for guarded code: which parts of the standard library it
-// does not get to use as they are. What it uses instead is up to each instance.
+// Plain code has the process to itself, as a built program does. Guarded code is a guest: its
+// host can stop it, close it and give it its own output, and it cannot end the process.
+// This file has all that lowering does differently for the two. The rest of the package
+// asks the policy, and never which kind of code it is making.
+//
+// The checks in loops and on entering functions are added later, by package opt.
+
+// Guards says which parts of the standard library guarded code does not get to use as
+// they are. What it uses instead, a stand-in, is up to each instance.
 type Guards interface {
 	// ReplacesFunc reports whether a function or method may have a stand-in, and whether
 	// that is fixed: no closure, and the same in every instance. Key is as in types.Func.FullName.
@@ -25,90 +33,206 @@ type Guards interface {
 	MaxDepth() int64
 }
 
-// standIn returns what guarded code calls in place of a function of the host, or nil.
-// Shared code outlives the instance, so it gets a stand-in that serves them all.
-func (p *Program) standIn(key string, shared bool) *hostFunc {
-	if p.guards == nil {
-		return nil
-	}
-	switch replaced, fixed := p.guards.ReplacesFunc(key); {
-	case !replaced:
-		return nil
-	case shared:
-		return &hostFunc{funcval: &root{target: p.external(object.SharedFuncval, key)}}
-	case fixed:
-		return &hostFunc{code: p.external(object.StandInCode, key), funcval: &root{target: p.external(object.StandInFuncval, key)}}
-	}
-	return &hostFunc{funcval: p.newRoot(p.external(object.StandInFuncval, key))}
+// A policy makes the choices in which plain and guarded code differ.
+type policy interface {
+	// freesData reports whether package-level variables are ever freed.
+	freesData() bool
+	// reference returns how code reaches target, which is freed if any data is.
+	reference(target *ir.Symbol) *dataRef
+
+	// standInFunc returns what to call in place of a function of the host, or nil.
+	standInFunc(key string, callerOutlivesInstance bool) *hostFunc
+	// standInVar returns what to use in place of a variable of the host, or nil.
+	standInVar(key string) *dataRef
+	// methodCode returns the code to call for the named method, given that in its itab.
+	methodCode(f *function, name string, code *ir.Value) *ir.Value
+
+	// waitFunc returns the function for a channel operation that may wait:
+	// abi.ChanSend, abi.ChanRecv or abi.Block.
+	waitFunc(f *function, h abi.Helper) *ir.Symbol
+	// waitSelect runs a select that has no default, and returns what selectgo does.
+	waitSelect(f *function, cases selectTable) []*ir.Value
+
+	// goroutineFunc returns what a goroutine runs for a go statement that calls fn.
+	goroutineFunc(f *function, fn value) value
+	// needsDeferFrame reports whether a deferred call of c must be made from a wrapper's frame.
+	needsDeferFrame(c callee) bool
+	// jumpIfUnrecoverable jumps to a block if recover must leave the current panic alone.
+	jumpIfUnrecoverable(f *function, to *ir.Block)
+
+	// print emits print or, if newline is set, println.
+	print(f *function, operands []printOperand, newline bool)
 }
 
-// standInVar returns what guarded code uses in place of a variable of the host, or nil.
-func (p *Program) standInVar(key string) *root {
-	if p.guards == nil || !p.guards.ReplacesVar(key) {
-		return nil
+func newPolicy(guards Guards, unit *irgen.Unit) policy {
+	if guards == nil {
+		return plain{}
 	}
-	return p.newRoot(p.external(object.StandInVar, key))
+	return &guarded{guards: guards, unit: unit, statements: make(map[string]*hostFunc)}
 }
 
-// callInstance calls the instance's function for a statement, such as object.GoStatement.
-func (f *function) callInstance(key string, results []*concrete.Type, args ...value) []value {
-	hooks := f.p.hooks
-	if hooks[key] == nil {
-		hooks[key] = f.p.standIn(key, false)
+// plain is the policy for code that does just what gc's does.
+type plain struct{}
+
+func (plain) freesData() bool                      { return false }
+func (plain) reference(target *ir.Symbol) *dataRef { return &dataRef{target: target} }
+
+func (plain) standInFunc(string, bool) *hostFunc                         { return nil }
+func (plain) standInVar(string) *dataRef                                 { return nil }
+func (plain) methodCode(_ *function, _ string, code *ir.Value) *ir.Value { return code }
+
+func (plain) waitFunc(f *function, h abi.Helper) *ir.Symbol { return f.Helper(h) }
+
+func (plain) waitSelect(f *function, cases selectTable) []*ir.Value {
+	return cases.callRuntime(&f.Builder, true)
+}
+
+func (plain) goroutineFunc(_ *function, fn value) value { return fn }
+func (plain) needsDeferFrame(callee) bool               { return false }
+func (plain) jumpIfUnrecoverable(*function, *ir.Block)  {}
+
+func (plain) print(f *function, operands []printOperand, newline bool) {
+	printText := func(s string) {
+		text := f.StringConstant(f.Basic(reflect.String), s)
+		f.CallHelper(abi.PrintString, nil, text.Parts...)
 	}
-	params := make([]*concrete.Type, len(args))
-	for i, a := range args {
-		params[i] = a.t
+	f.CallHelper(abi.PrintLock, nil)
+	for i, operand := range operands {
+		if newline && i > 0 {
+			printText(" ")
+		}
+		f.CallHelper(operand.helper, nil, operand.value.Parts...)
 	}
-	return f.invoke(f.hostCallee(hooks[key], f.p.Types.Func(params, results, false)), args)
+	if newline {
+		printText("\n")
+	}
+	f.CallHelper(abi.PrintUnlock, nil)
+}
+
+// guarded is the policy for code that its host can stop and close.
+type guarded struct {
+	guards     Guards
+	unit       *irgen.Unit
+	statements map[string]*hostFunc // see callInstance
 }
 
 // DepthLimit returns a new word that holds the depth of stack that guarded code may
 // use. Closing the instance makes it zero, and so fails every check of the depth.
+// The program must have guards.
 func (p *Program) DepthLimit() *ir.Symbol {
-	word := newData("guard.depthLimit", abi.PtrSize, 0)
+	maxDepth := p.policy.(*guarded).guards.MaxDepth()
+	word := irgen.NewData("guard.depthLimit", abi.PtrSize, 0)
 	word.Data.Storage = object.Revocable
-	word.Data.Bytes = binary.LittleEndian.AppendUint64(nil, uint64(p.guards.MaxDepth()))
+	word.Data.Bytes = binary.LittleEndian.AppendUint64(nil, uint64(maxDepth))
 	return word
 }
 
-// blocking returns the function for a channel operation that may wait: the
-// runtime's, or with guards one that a stop can wake.
-func (f *function) blocking(h abi.Helper) *ir.Symbol {
-	if f.p.guards == nil {
-		return f.helper(h)
+func (*guarded) freesData() bool { return true }
+
+func (*guarded) reference(target *ir.Symbol) *dataRef {
+	// The slot counts as read-only, as an old value of it is as good as a new one:
+	// a frame that has loaded the address keeps the target alive.
+	slot := irgen.NewData(target.Name+"·slot", abi.PtrSize, ir.ReadOnly)
+	slot.Data.Storage = object.Revocable
+	slot.Data.Holds = target
+	return &dataRef{target: target, slot: slot}
+}
+
+func (g *guarded) standInFunc(key string, callerOutlivesInstance bool) *hostFunc {
+	replaced, fixed := g.guards.ReplacesFunc(key)
+	switch {
+	case !replaced:
+		return nil
+	case callerOutlivesInstance: // it gets a stand-in that serves all instances
+		return &hostFunc{funcval: &dataRef{target: g.unit.External(object.SharedFuncval, key)}}
+	case fixed: // it can be called directly, and is never freed
+		return &hostFunc{
+			code:    g.unit.External(object.StandInCode, key),
+			funcval: &dataRef{target: g.unit.External(object.StandInFuncval, key)},
+		}
 	}
+	return &hostFunc{funcval: g.reference(g.unit.External(object.StandInFuncval, key))}
+}
+
+func (g *guarded) standInVar(key string) *dataRef {
+	if !g.guards.ReplacesVar(key) {
+		return nil
+	}
+	return g.reference(g.unit.External(object.StandInVar, key))
+}
+
+// methodCode looks for a stand-in when the call is made, as only then is the method known.
+func (g *guarded) methodCode(f *function, name string, code *ir.Value) *ir.Value {
+	if !g.guards.Diverts(name) {
+		return code
+	}
+	word := []*concrete.Type{f.Basic(reflect.Uintptr)}
+	sig := g.unit.Types.Func(word, word, false).Signature()
+	return f.Call(ir.OpCall, g.unit.Support(object.Divert), sig, code)[0]
+}
+
+// waitFunc returns a function like the runtime's, which a stop can wake.
+func (g *guarded) waitFunc(_ *function, h abi.Helper) *ir.Symbol {
 	switch h {
 	case abi.ChanSend:
-		return f.p.Support(object.Send)
+		return g.unit.Support(object.Send)
 	case abi.ChanRecv:
-		return f.p.Support(object.Recv)
-	case abi.SelectGo:
-		return f.p.Support(object.Select)
+		return g.unit.Support(object.Recv)
 	}
-	return f.p.Support(object.Block)
+	return g.unit.Support(object.Block)
 }
 
-// printToInstance lowers print for guarded code, whose instance may have its own standard error.
-func (f *function) printToInstance(args []value, helpers []abi.Helper, newline bool) {
-	text := f.basic(reflect.String)
-	for i, x := range args {
-		switch helpers[i] {
+func (*guarded) waitSelect(f *function, cases selectTable) []*ir.Value {
+	return f.CallSupport(object.Select, selectResults, cases.table, cases.order, cases.sends, cases.receives)
+}
+
+// goroutineFunc has the instance wrap fn, so that the goroutine can be stopped and its panic caught.
+func (g *guarded) goroutineFunc(f *function, fn value) value {
+	return g.callInstance(f, object.GoStatement, []*concrete.Type{fn.Type}, fn)[0]
+}
+
+// needsDeferFrame holds for any call that may run loaded code. A stop gives deferred
+// code time to finish, and knows it by its wrapper's frame.
+func (*guarded) needsDeferFrame(c callee) bool {
+	return c.op != ir.OpCall || c.sym.Flags&ir.Loaded != 0
+}
+
+// jumpIfUnrecoverable keeps recover from undoing a stop.
+func (*guarded) jumpIfUnrecoverable(f *function, to *ir.Block) {
+	stopping := f.CallSupport(object.Unrecoverable, irgen.ReturnsBool)[0]
+	f.JumpIf(ir.Ne, f.ExtendBool(stopping), f.Bool(false), to)
+}
+
+// print hands the operands, as a []any, to the instance, which may have its own standard error.
+// Those that print shows as addresses are first made into text or integers.
+func (g *guarded) print(f *function, operands []printOperand, newline bool) {
+	text := f.Basic(reflect.String)
+	anyType := g.unit.Types.Any()
+	boxed := make([]value, len(operands))
+	for i, operand := range operands {
+		x := operand.value
+		switch operand.helper {
 		case abi.PrintSlice:
-			x = f.of(text, f.CallScalars(f.p.Support(object.FormatSlice), aString, x.parts...)...)
+			x = f.ValueOf(text, f.CallSupport(object.FormatSlice, irgen.ReturnsString, x.Parts...)...)
 		case abi.PrintEface:
-			x = f.of(text, f.CallScalars(f.p.Support(object.FormatInterface), aString, x.parts...)...)
+			x = f.ValueOf(text, f.CallSupport(object.FormatInterface, irgen.ReturnsString, x.Parts...)...)
 		case abi.PrintPointer:
-			x = f.of(f.basic(reflect.Uintptr), f.Emit(ir.OpCast, ir.I64, x.ptr()))
+			x = f.ValueOf(f.Basic(reflect.Uintptr), f.Emit(ir.OpCast, ir.I64, x.Ptr()))
 		}
-		args[i] = f.convert(x, f.p.Types.Any())
+		boxed[i] = f.Convert(x, anyType)
 	}
-	f.callInstance(object.PrintStatement, nil, f.boolean(f.Bool(newline)), f.sliceOf(f.p.Types.Any().Slice(), args, ""))
+	g.callInstance(f, object.PrintStatement, nil, f.BoolValue(f.Bool(newline)), f.SliceOf(anyType.Slice(), boxed, ""))
 }
 
-// divert returns the code that guarded code calls in place of a method in an itab.
-func (f *function) divert(code *ir.Value) *ir.Value {
-	word := []*concrete.Type{f.basic(reflect.Uintptr)}
-	sig := f.p.Types.Func(word, word, false).Signature()
-	return f.Call(ir.OpCall, f.p.Support(object.Divert), sig, code)[0]
+// callInstance calls the instance's function for a statement, such as object.GoStatement.
+func (g *guarded) callInstance(f *function, key string, results []*concrete.Type, args ...value) []value {
+	if g.statements[key] == nil {
+		g.statements[key] = g.standInFunc(key, false)
+	}
+	params := make([]*concrete.Type, len(args))
+	for i, arg := range args {
+		params[i] = arg.Type
+	}
+	typ := g.unit.Types.Func(params, results, false)
+	return f.emitCall(g.statements[key].callee(&f.Builder, typ), args)
 }

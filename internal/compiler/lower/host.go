@@ -4,10 +4,11 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 )
@@ -32,36 +33,44 @@ type Process interface {
 
 // A hostFunc is a function or method that is compiled into the host.
 type hostFunc struct {
-	code      *ir.Symbol // nil if it is a closure
-	funcval   *root      // nil for a method, unless that has a stand-in
-	intrinsic intrinsic
+	code    *ir.Symbol         // nil if it is a closure, which must be called through its funcval
+	funcval *dataRef           // nil for a method, unless that has a stand-in
+	expand  intrinsic.Expander // nil unless calls of it can be expanded in line
 }
 
+// A hostKey holds the arguments of hostFunction that decide its result.
 type hostKey struct {
-	obj    *types.Func
-	recv   *concrete.Type
-	shared bool
+	obj                    *types.Func
+	recv                   *concrete.Type
+	callerOutlivesInstance bool
+}
+
+// callee returns what a call of h, which has type typ, transfers to.
+func (h *hostFunc) callee(b *irgen.Builder, typ *concrete.Type) callee {
+	if h.code == nil {
+		return closureCallee(typ, h.funcval.address(b))
+	}
+	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand}
 }
 
 // hostFunction returns a function of the host, or a method with the given
-// receiver, or else what the guards put in its place. Typ includes the
-// receiver. Shared says that the caller outlives the instance.
-func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, shared bool) *hostFunc {
-	// Only the wrappers of methods go into descriptors, and so outlive anything.
-	key := hostKey{obj, recv, shared && recv != nil}
-	h := p.hosted[key]
-	if h == nil {
-		h = p.standIn(obj.FullName(), key.shared)
+// receiver, or else its stand-in. Typ includes the receiver.
+func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, callerOutlivesInstance bool) *hostFunc {
+	// Only the wrappers of methods go into descriptors, and so really outlive anything.
+	key := hostKey{obj, recv, callerOutlivesInstance && recv != nil}
+	if h := p.hostFuncs[key]; h != nil {
+		return h
 	}
+	h := p.policy.standInFunc(obj.FullName(), key.callerOutlivesInstance)
 	if h == nil {
-		h = p.grantedFunction(obj, recv, typ)
+		h = p.realHostFunction(obj, recv, typ)
 	}
-	p.hosted[key] = h
+	p.hostFuncs[key] = h
 	return h
 }
 
-// grantedFunction is hostFunction for what has no stand-in.
-func (p *Program) grantedFunction(obj *types.Func, recv, typ *concrete.Type) *hostFunc {
+// realHostFunction is hostFunction for what has no stand-in.
+func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *hostFunc {
 	key := obj.FullName()
 	h := new(hostFunc)
 	var linkerName string
@@ -73,7 +82,7 @@ func (p *Program) grantedFunction(obj *types.Func, recv, typ *concrete.Type) *ho
 		if !ok {
 			panic("the host has no " + key)
 		}
-		h.funcval = p.hostRoot(object.HostFuncval, key, fn)
+		h.funcval = p.hostData(object.HostFuncval, key, fn)
 		name, static := p.process.CodeName(fn)
 		if !static {
 			return h
@@ -82,16 +91,23 @@ func (p *Program) grantedFunction(obj *types.Func, recv, typ *concrete.Type) *ho
 		linkerName = name
 	}
 
-	// The name in the binary tells the standard library from a package that only has its path.
-	h.intrinsic = findIntrinsic(linkerName)
+	known := p.lookUpIntrinsic(linkerName)
+	h.expand = known.Expand
 	if leaks, ok := p.host.Leaks(obj); ok {
 		h.code.Leaks = pieceLeaks(leaks, typ)
-	}
-	// Without a pointer to go by, a function of the standard library cannot find loaded code.
-	if h.code.Leaks != nil && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) && strings.HasPrefix(obj.Pkg().Path(), "math") {
-		h.code.Flags |= ir.Leaf
+		if known.Leaf && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) {
+			h.code.Flags |= ir.Leaf
+		}
 	}
 	return h
+}
+
+// lookUpIntrinsic is the one way to the table of intrinsics, and so its off switch.
+func (p *Program) lookUpIntrinsic(linkerName string) intrinsic.Entry {
+	if !p.Intrinsics {
+		return intrinsic.Entry{}
+	}
+	return intrinsic.Lookup(linkerName)
 }
 
 // hostReceiver returns recv, a type of the host or a pointer to one, as reflect has it.
@@ -102,59 +118,30 @@ func hostReceiver(recv *concrete.Type) reflect.Type {
 	return reflect.PointerTo(recv.Elem().Host())
 }
 
-// hostRoot returns how code reaches v, which is a function or a pointer to a variable of the host.
-func (p *Program) hostRoot(kind object.SymbolKind, key string, v reflect.Value) *root {
-	target := p.external(kind, key)
+// hostData returns how code reaches v, which is a function or a pointer to a variable of the host.
+func (p *Program) hostData(kind object.SymbolKind, key string, v reflect.Value) *dataRef {
+	target := p.unit.External(kind, key)
 	if p.process.IsPermanent(v) {
-		return &root{target: target}
+		return &dataRef{target: target}
 	}
-	return p.newRoot(target)
+	return p.policy.reference(target)
 }
 
-// hostVar returns a variable of the host, or what the guards put in its place.
-func (p *Program) hostVar(obj *types.Var) *root {
+// hostVar returns a variable of the host, or else its stand-in.
+func (p *Program) hostVar(obj *types.Var) *dataRef {
 	key := obj.Pkg().Path() + "." + obj.Name()
-	if r := p.standInVar(key); r != nil {
-		return r
+	if standIn := p.policy.standInVar(key); standIn != nil {
+		return standIn
 	}
 	pointer, ok := p.host.Var(obj)
 	if !ok {
 		panic("the host has no " + key)
 	}
-	return p.hostRoot(object.HostVar, key, pointer)
+	return p.hostData(object.HostVar, key, pointer)
 }
 
-// An externalKey identifies a symbol that lies in the process.
-type externalKey struct {
-	kind object.SymbolKind
-	key  string
-}
-
-// external returns the program's one symbol for something that lies in the process.
-func (p *Program) external(kind object.SymbolKind, key string) *ir.Symbol {
-	sym := p.externals[externalKey{kind, key}]
-	if sym == nil {
-		sym = &ir.Symbol{Kind: kind, Name: key}
-		p.externals[externalKey{kind, key}] = sym
-	}
-	return sym
-}
-
-// Support returns the symbol of a function of Graft's own, which compiled code
-// calls like one of the runtime's: it keeps none of its arguments.
-func (p *Program) Support(key object.SupportKey) *ir.Symbol {
-	sym := p.external(object.Support, string(key))
-	if sym.Leaks == nil {
-		sym.Flags = ir.Runtime | ir.Leaf
-		sym.Leaks = []ir.Leak{}
-	}
-	return sym
-}
-
-// zeroBase returns the address that all values of size zero may share.
-func (p *Program) zeroBase() *ir.Symbol { return p.external(object.Runtime, object.ZeroBase) }
-
-// pieceLeaks turns what is known about each parameter into facts about its pieces.
+// pieceLeaks turns what is known about where each parameter of a function may be
+// stored into the same facts about each of its pieces. The result is not nil.
 func pieceLeaks(params []hostpkg.Leak, typ *concrete.Type) []ir.Leak {
 	derefs := func(level int) ir.Derefs {
 		if level == hostpkg.Never {
@@ -164,15 +151,17 @@ func pieceLeaks(params []hostpkg.Leak, typ *concrete.Type) []ir.Leak {
 	}
 	leaks := []ir.Leak{}
 	for i, param := range params {
-		leak, first := ir.Leak{Heap: derefs(param.Heap)}, 0
+		leak := ir.Leak{Heap: derefs(param.Heap)}
+		firstPiece := 0
 		for j, result := range typ.Results() {
-			n := result.NumPieces()
 			if j < len(param.Results) {
-				leak.AddResults(derefs(param.Results[j]), first, n)
+				leak.AddResults(derefs(param.Results[j]), firstPiece, result.NumPieces())
 			}
-			first += n
+			firstPiece += result.NumPieces()
 		}
-		leaks = append(leaks, slices.Repeat([]ir.Leak{leak}, typ.Params()[i].NumPieces())...)
+		for range typ.Params()[i].NumPieces() {
+			leaks = append(leaks, leak)
+		}
 	}
 	return leaks
 }

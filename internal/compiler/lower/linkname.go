@@ -3,7 +3,6 @@ package lower
 import (
 	"cmp"
 	"errors"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"reflect"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/load"
@@ -41,7 +41,8 @@ type linkerNames struct {
 // addNames makes the linker names of source known, and refuses any that has two bodies.
 func (p *Program) addNames(source *load.Program) {
 	if p.names.packages == nil {
-		p.names = linkerNames{make(map[string]*load.Package), make(map[string][]types.Object)}
+		p.names.packages = make(map[string]*load.Package)
+		p.names.renamed = make(map[string][]types.Object)
 	}
 	var added []types.Object
 	for _, pkg := range source.Packages {
@@ -96,7 +97,7 @@ func (p *Program) linkerName(obj types.Object) string {
 }
 
 // declarations returns the loaded functions, methods and variables that have the
-// given linker name. The one that has it by birth, if any, comes first.
+// given linker name. The one that is declared under it, if any, comes first.
 func (p *Program) declarations(name string) []types.Object {
 	list := p.names.renamed[name]
 	prefix, local := object.SplitSymbol(name)
@@ -186,7 +187,8 @@ func (p *Program) funcType(fn *types.Func) *concrete.Type {
 
 // bodyless returns the function that a declaration without a body stands for.
 func (p *Program) bodyless(obj *types.Func, pkg *load.Package) *ir.Symbol {
-	name, typ := p.linkerName(obj), p.funcType(obj)
+	name := p.linkerName(obj)
+	typ := p.funcType(obj)
 	if p.assembly.set.DefinesFunc(name) {
 		return p.assemblyFunc(name, obj)
 	}
@@ -225,14 +227,14 @@ func passAlike(a, b *ir.Signature) bool {
 // another. It calls through a variable, so that no pass connects the two: a
 // pointer may arrive as an integer, for example, and escape unseen.
 func (p *Program) opaque(target *ir.Symbol, typ *concrete.Type) *ir.Symbol {
-	word := newData(target.Name+"·entry", abi.PtrSize, 0)
+	word := irgen.NewData(target.Name+"·entry", abi.PtrSize, 0)
 	word.Data.Refs = []ir.Ref{{Sym: target}}
 	p.want(target)
 	return p.define(target.Name, func(sym *ir.Symbol) *ir.Func {
 		f, params := p.newScope(nil, nil).newFunction(sym, typ, token.NoPos)
 		f.F.Wrapper = true
 		entry := f.Load(ir.I64, ir.Full, f.F.Addr(ir.I64, word), 0)
-		f.ret(f.invoke(callee{typ: typ, op: ir.OpCallCode, target: entry}, params))
+		f.Return(f.emitCall(callee{typ: typ, op: ir.OpCallCode, target: entry}, params))
 		return f.finish()
 	})
 }
@@ -265,8 +267,8 @@ func (p *Program) undefined(name string, typ *concrete.Type, pos token.Pos, mess
 	sym := p.define(name, func(sym *ir.Symbol) *ir.Func {
 		f, _ := p.newScope(nil, nil).newFunction(sym, typ, pos)
 		f.F.NoInline = true
-		text := f.constant(f.basic(reflect.String), constant.MakeString(message))
-		f.fail(abi.Panic, f.convert(text, p.Types.Any()).parts...)
+		text := f.StringConstant(f.Basic(reflect.String), message)
+		f.CallNoReturn(abi.Panic, f.Convert(text, p.Types.Any()).Parts...)
 		return f.finish()
 	})
 	if p.Undefined == nil {
@@ -278,7 +280,7 @@ func (p *Program) undefined(name string, typ *concrete.Type, pos token.Pos, mess
 
 // linkedVar returns the variable that the loaded variable obj is another name
 // for, or nil if it has storage of its own.
-func (p *Program) linkedVar(obj *types.Var) *root {
+func (p *Program) linkedVar(obj *types.Var) *dataRef {
 	name := p.linkerName(obj)
 	if p.names.renamed[name] == nil {
 		return nil
@@ -287,8 +289,9 @@ func (p *Program) linkedVar(obj *types.Var) *root {
 	if p.names.packages[prefix] == nil {
 		err := p.process.CheckLinked(object.LinkedVar, name)
 		if err == nil {
-			return &root{target: p.external(object.LinkedVar, name)}
-		} else if !errors.Is(err, object.ErrUndefined) {
+			return &dataRef{target: p.unit.External(object.LinkedVar, name)}
+		}
+		if !errors.Is(err, object.ErrUndefined) {
 			p.errorf(obj.Pos(), "%v", err)
 		}
 	}
@@ -315,7 +318,8 @@ func (p *Program) hasStorage(obj *types.Var) bool { return p.linkedVar(obj) == n
 // outranks reports whether a, and not b, gives the storage for the name that they
 // share. As in gc's linker it is the larger, or else the one with an initial value.
 func (p *Program) outranks(a, b *types.Var) bool {
-	sizeA, sizeB := p.Types.Of(a.Type(), nil).Size(), p.Types.Of(b.Type(), nil).Size()
+	sizeA := p.Types.Of(a.Type(), nil).Size()
+	sizeB := p.Types.Of(b.Type(), nil).Size()
 	if sizeA != sizeB {
 		return sizeA > sizeB
 	}

@@ -8,11 +8,16 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
+// A literal of a split type is just the parts of its elements. Any other is built in
+// zeroed memory, an element at a time, or is copied there from read-only data if it is
+// a long constant. Map literals are in map.go.
+
 // literalType returns the type that e builds. Within another literal, e may stand for &T{...}.
-func (f *function) literalType(e *ast.CompositeLit) *concrete.Type {
-	t := f.typeOf(e)
+func (s *scope) literalType(e *ast.CompositeLit) *concrete.Type {
+	t := s.typeOf(e)
 	if t.Kind == reflect.Pointer {
 		return t.Elem()
 	}
@@ -27,17 +32,20 @@ type element struct {
 }
 
 // elements returns the entries of a literal of type t, and the length that they need.
-func (f *function) elements(e *ast.CompositeLit, t *concrete.Type) (list []element, length int64) {
+func (s *scope) elements(e *ast.CompositeLit, t *concrete.Type) (list []element, length int64) {
 	list = make([]element, len(e.Elts))
-	next := int64(0)
-	for i, x := range e.Elts {
-		list[i] = element{index: next, expr: x}
-		if kv, ok := x.(*ast.KeyValueExpr); ok && t.Kind == reflect.Struct {
-			path := fieldPath(t, kv.Key.(*ast.Ident).Name)
-			list[i] = element{int64(path[0]), path[1:], kv.Value}
-		} else if ok {
-			list[i].index, _ = constant.Int64Val(constant.ToInt(f.info.Types[kv.Key].Value))
-			list[i].expr = kv.Value
+	next := int64(0) // the index of an element without a key
+	for i, entry := range e.Elts {
+		keyed, hasKey := entry.(*ast.KeyValueExpr)
+		switch {
+		case !hasKey:
+			list[i] = element{index: next, expr: entry}
+		case t.Kind == reflect.Struct:
+			path := fieldPath(t, keyed.Key.(*ast.Ident).Name)
+			list[i] = element{index: int64(path[0]), path: path[1:], expr: keyed.Value}
+		default:
+			index, _ := constant.Int64Val(constant.ToInt(s.info.Types[keyed.Key].Value))
+			list[i] = element{index: index, expr: keyed.Value}
 		}
 		next = list[i].index + 1
 		length = max(length, next)
@@ -47,14 +55,17 @@ func (f *function) elements(e *ast.CompositeLit, t *concrete.Type) (list []eleme
 
 // fieldPath finds the shallowest field of t with the given name, through embedded structs.
 func fieldPath(t *concrete.Type, name string) (best []int) {
-	if i := slices.IndexFunc(t.Fields(), func(f concrete.Field) bool { return f.Name == name }); i >= 0 {
-		return []int{i}
+	own := slices.IndexFunc(t.Fields(), func(f concrete.Field) bool { return f.Name == name })
+	if own >= 0 {
+		return []int{own}
 	}
 	for i, field := range t.Fields() {
-		if field.Embedded && field.Type.Kind == reflect.Struct {
-			if path := fieldPath(field.Type, name); path != nil && (best == nil || len(path)+1 < len(best)) {
-				best = append([]int{i}, path...)
-			}
+		if !field.Embedded || field.Type.Kind != reflect.Struct {
+			continue
+		}
+		path := fieldPath(field.Type, name)
+		if path != nil && (best == nil || len(path)+1 < len(best)) {
+			best = append([]int{i}, path...)
 		}
 	}
 	return best
@@ -72,20 +83,40 @@ func (el element) typeIn(t *concrete.Type) *concrete.Type {
 	return t
 }
 
-// within returns the place of el in the struct or array in p, and whether it is a blank field.
-func (el element) within(p place) (_ place, blank bool) {
-	if t := p.t; t.Kind == reflect.Array {
-		p.t = t.Elem()
-		return p.plus(el.index * p.t.Size()), false
+// offsetIn returns the offset of el in a struct or array of type t.
+func (el element) offsetIn(t *concrete.Type) int64 {
+	if t.Kind != reflect.Struct {
+		return el.index * t.Elem().Size()
 	}
-	blank = p.t.Fields()[el.index].Name == "_"
-	p = p.field(int(el.index))
+	offset := t.Offset(int(el.index))
+	t = t.Fields()[el.index].Type
 	for _, i := range el.path {
-		p = p.field(i)
+		offset += t.Offset(i)
+		t = t.Fields()[i].Type
 	}
-	return p, blank
+	return offset
 }
 
+// isBlankIn reports whether el is a blank field of t. That is evaluated, but stays zero.
+func (el element) isBlankIn(t *concrete.Type) bool {
+	return t.Kind == reflect.Struct && t.Fields()[el.index].Name == "_"
+}
+
+// placeIn returns the place of el in the struct or array in p.
+func (el element) placeIn(p place) place {
+	if p.Type.Kind == reflect.Array {
+		p = p.Plus(el.offsetIn(p.Type))
+		p.Type = p.Type.Elem()
+		return p
+	}
+	p = p.Field(int(el.index))
+	for _, i := range el.path {
+		p = p.Field(i)
+	}
+	return p
+}
+
+// compositeLit makes the second pass over a literal.
 func (f *function) compositeLit(e *ast.CompositeLit) value {
 	t := f.typeOf(e)
 	if t.Kind == reflect.Pointer {
@@ -94,6 +125,7 @@ func (f *function) compositeLit(e *ast.CompositeLit) value {
 	return f.literalValue(e, t)
 }
 
+// literalValue returns T{...}, where t is T.
 func (f *function) literalValue(e *ast.CompositeLit, t *concrete.Type) value {
 	switch t.Kind {
 	case reflect.Map:
@@ -101,72 +133,84 @@ func (f *function) literalValue(e *ast.CompositeLit, t *concrete.Type) value {
 	case reflect.Slice:
 		_, n := f.elements(e, t)
 		f.at(e.Lbrace)
-		array := t.Elem().Array(n)
-		base := f.object(array, t.String()+"{...}", ir.Implicit)
-		f.fill(memory(array, base), e)
-		return f.of(t, base, f.Int(n), f.Int(n))
+		arrayType := t.Elem().Array(n)
+		array := f.NewObject(arrayType, t.String()+"{...}", ir.Implicit)
+		f.fillLiteral(irgen.Memory(arrayType, array), e)
+		return f.ValueOf(t, array, f.Int(n), f.Int(n))
 	}
+	v := f.ZeroValue(t)
 	if !t.IsSplit() {
-		v := f.zero(t)
-		f.fill(memory(t, v.addr), e)
+		f.fillLiteral(irgen.Memory(t, v.Addr), e)
 		return v
 	}
-	v := f.zero(t)
 	list, _ := f.elements(e, t)
 	for _, el := range list {
-		p, blank := el.within(placeOfValue(v))
 		if f.inTurn[e] {
-			f.prepare(el.expr)
+			f.hoistLast(el.expr)
 		}
-		if x := f.exprAs(el.expr, p.t); !blank {
-			copy(p.parts, x.parts)
+		field := el.placeIn(irgen.PlaceOf(v))
+		x := f.exprAs(el.expr, field.Type)
+		if !el.isBlankIn(t) {
+			copy(field.Parts, x.Parts) // these are some of the parts of v
 		}
 	}
 	return v
 }
 
-// newLiteral returns &T{...}, of type t.
+// newLiteral returns &T{...}, where t is *T.
 func (f *function) newLiteral(e *ast.CompositeLit, t *concrete.Type) value {
 	elem := t.Elem()
-	// The parts come first, if they can, so that the stores follow the allocation at once.
-	var x value
+	// The content comes first, if it can, so that the stores follow the allocation at once.
+	var content value
 	if f.isRemembered(e) {
-		x = f.expr(e)
-		if x.t == t {
-			return x
+		content = f.expr(e)
+		if content.Type == t { // the & is implicit, so the first pass has made the pointer
+			return content
 		}
 	} else if elem.IsSplit() {
-		x = f.literalValue(e, elem)
+		content = f.literalValue(e, elem)
 	}
 	f.at(e.Lbrace)
-	p := memory(elem, f.object(elem, "&"+elem.String()+"{...}", ir.Implicit))
-	if x.t != nil {
-		f.store(p, x)
+	addr := f.NewObject(elem, "&"+elem.String()+"{...}", ir.Implicit)
+	if content.Type != nil {
+		f.StoreValue(irgen.Memory(elem, addr), content)
 	} else {
-		f.fill(p, e)
+		f.fillLiteral(irgen.Memory(elem, addr), e)
 	}
-	return f.of(t, p.addr)
+	return f.ValueOf(t, addr)
 }
 
-// fill builds a struct or array literal in memory that is zero and that nothing else can see.
-func (f *function) fill(p place, e *ast.CompositeLit) {
-	const copied = 8 // elements, from which a constant is better copied than built
-	if _, n := f.elements(e, p.t); len(e.Elts) >= copied && n <= 4*int64(len(e.Elts)) && p.t.Size() > 0 && f.areStatic(e, p.t, false) {
-		image := newData("literal", p.t.Size(), ir.ReadOnly)
-		f.putElements(image.Data, memory(p.t, f.Nil()), e)
-		f.Move(p.t.Layout(), f.address(p), f.F.Addr(ir.I64, image))
+// A constant literal is copied from data, and not built, if it lists at least
+// minCopied elements, and at least one in maxSparseness of all that it has.
+const (
+	minCopied     = 8
+	maxSparseness = 4
+)
+
+// fillLiteral builds a struct or array literal in memory that is zero and that nothing else can see.
+func (f *function) fillLiteral(p place, e *ast.CompositeLit) {
+	t := p.Type
+	list, length := f.elements(e, t)
+	isWorthCopying := len(list) >= minCopied && length <= maxSparseness*int64(len(list)) && t.Size() > 0
+	if isWorthCopying && f.areElementsStatic(e, t, false) {
+		image := irgen.NewData("literal", t.Size(), ir.ReadOnly)
+		staticWriter{f}.putElements(wholeOf(image, t), e)
+		f.Move(t.Layout(), f.Address(p), f.F.Addr(ir.I64, image))
 		return
 	}
-	list, _ := f.elements(e, p.t)
 	for _, el := range list {
-		to, blank := el.within(p)
 		if f.inTurn[e] {
-			f.prepare(el.expr)
+			f.hoistLast(el.expr)
 		}
-		if inner, ok := el.expr.(*ast.CompositeLit); ok && !f.isRemembered(inner) && !blank && !to.t.IsSplit() {
-			f.fill(to, inner)
-		} else if x := f.exprAs(el.expr, to.t); !blank {
-			f.store(to, x)
+		to := el.placeIn(p)
+		inner, isLiteral := el.expr.(*ast.CompositeLit)
+		switch {
+		case el.isBlankIn(t):
+			f.exprAs(el.expr, to.Type)
+		case isLiteral && !f.isRemembered(inner) && !to.Type.IsSplit():
+			f.fillLiteral(to, inner) // in place, without a temporary
+		default:
+			f.StoreValue(to, f.exprAs(el.expr, to.Type))
 		}
 	}
 }

@@ -9,24 +9,30 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A selected is a method with its receiver.
-type selected struct {
-	method *concrete.Method
-	recv   value            // of the method's own receiver type, or an interface
-	typ    *concrete.Type   // without the receiver
-	args   []*concrete.Type // of a generic method
+// A call x.m(args) is lowered in two steps. Before the arguments, selectMethod
+// finds the receiver: it follows embedded fields, and takes or follows a pointer.
+// After them, bindMethod finds the code, which for an interface is in its itab.
 
-	// If this is set, recv is something that embeds or points to the receiver, and this takes it.
+// A selectedMethod is a method with its receiver.
+type selectedMethod struct {
+	method   *concrete.Method
+	recv     value            // of the method's own receiver type, or an interface
+	typ      *concrete.Type   // without the receiver
+	typeArgs []*concrete.Type // of a generic method
+
+	// If wrapper is set, recv is something that embeds or points to the
+	// receiver, and the wrapper is called with it in place of the method.
 	wrapper *ir.Symbol
 }
 
 // findMethod returns the method that sel selects from a t.
-func (f *function) findMethod(t *concrete.Type, sel *types.Selection) *concrete.Method {
+func findMethod(t *concrete.Type, sel *types.Selection) *concrete.Method {
 	obj := sel.Obj().(*types.Func)
-	path := sel.Index()[:len(sel.Index())-1]
+	path := sel.Index()[:len(sel.Index())-1] // the last index is the method's
 	owner := t
 	for _, i := range path {
 		if owner.Kind == reflect.Pointer {
@@ -34,120 +40,136 @@ func (f *function) findMethod(t *concrete.Type, sel *types.Selection) *concrete.
 		}
 		owner = owner.Fields()[i].Type
 	}
+
 	var m concrete.Method
-	if recv := obj.Signature().Recv(); recv != nil && !types.IsInterface(recv.Type()) {
+	recv := obj.Signature().Recv()
+	if recv != nil && !types.IsInterface(recv.Type()) {
 		if owner.Kind == reflect.Pointer && owner.Object() == nil {
 			owner = owner.Elem()
 		}
 		m = *owner.Declared(obj.Origin())
-	} else if m = *owner.Methods()[owner.MethodIndex(obj)]; owner.IsInterface() {
-		m.Owner = owner
+	} else {
+		// Obj belongs to an interface or a constraint, and owner may be a type argument.
+		m = *owner.Methods()[owner.MethodIndex(obj)]
+		if owner.IsInterface() {
+			m.Owner = owner
+		}
 	}
-	// If t stands for a type parameter, the method may be a promoted one.
+	// A type argument may have the method by promotion, with a path of its own.
 	m.Path = slices.Concat(path, m.Path)
 	return &m
 }
 
-func (f *function) selectMethod(e *ast.SelectorExpr, typ *concrete.Type, args []*concrete.Type) *selected {
+// selectMethod makes the second pass over x.m, whose type is typ.
+func (f *function) selectMethod(e *ast.SelectorExpr, typ *concrete.Type, typeArgs []*concrete.Type) *selectedMethod {
 	x := f.place(e.X)
 	f.at(e.Sel.Pos())
-	m := f.findMethod(x.t, f.info.Selections[e])
-	s := &selected{method: m, typ: typ, args: args}
-	if isTypeParam(f.info.TypeOf(e.X)) && (x.t != m.Receiver() || len(m.Path) > 0 || x.t.IsInterface()) {
+	m := findMethod(x.Type, f.info.Selections[e])
+	s := &selectedMethod{method: m, typ: typ, typeArgs: typeArgs}
+
+	isOwnMethod := x.Type == m.Receiver() && len(m.Path) == 0 && !x.Type.IsInterface()
+	if isTypeParam(f.info.TypeOf(e.X)) && !isOwnMethod {
 		// gc makes x.m into T.m(x), from a dictionary. So pointers and embedded fields are
 		// followed only at the call, which shows in a method value or a deferred call.
-		s.recv, s.wrapper = f.load(x), f.p.methodInstance(x.t, m, typ, args)
+		s.recv = f.LoadValue(x)
+		s.wrapper = f.p.methodInstance(x.Type, m, typ, typeArgs)
 	} else {
 		s.recv = f.receiver(x, m)
 	}
 	return s
 }
 
-func isTypeParam(t types.Type) bool {
-	_, ok := types.Unalias(t).(*types.TypeParam)
-	return ok
-}
-
 // receiver returns the receiver for m, starting from the operand in x.
 func (f *function) receiver(x place, m *concrete.Method) value {
-	switch x = f.follow(x, m.Path); {
-	case x.t == m.Receiver():
-		return f.load(x)
-	case m.Pointer:
-		return f.of(m.Receiver(), f.address(x))
+	x = f.FollowFields(x, m.Path)
+	switch {
+	case x.Type == m.Receiver():
+		return f.LoadValue(x)
+	case m.Pointer: // x.m means (&x).m
+		return f.ValueOf(m.Receiver(), f.Address(x))
 	}
-	return f.load(f.deref(f.load(x)))
+	return f.LoadValue(f.Deref(f.LoadValue(x))) // x.m means (*x).m
 }
 
 // bindMethod returns what to call for s, and the first argument.
-func (f *function) bindMethod(s *selected) (callee, value) {
+func (f *function) bindMethod(s *selectedMethod) (callee, value) {
 	m := s.method
 	if s.wrapper != nil {
-		return callee{typ: f.p.withReceiver(s.recv.t, s.typ), op: ir.OpCall, sym: s.wrapper, obj: m.Decl}, s.recv
+		c := directCallee(f.p.withReceiver(s.recv.Type, s.typ), s.wrapper)
+		c.obj = m.Decl
+		return c, s.recv
 	}
 	if m.Decl != nil {
-		args := slices.Concat(m.Owner.Args(), s.args)
-		return f.declared(m.Decl, s.recv.t, f.p.withReceiver(s.recv.t, s.typ), args), s.recv
+		typeArgs := slices.Concat(m.Owner.Args(), s.typeArgs)
+		return f.declaredCallee(m.Decl, s.recv.Type, f.p.withReceiver(s.recv.Type, s.typ), typeArgs), s.recv
 	}
-	data := f.of(f.basic(reflect.UnsafePointer), s.recv.data())
-	f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
-	code := f.loadFixed(ir.I64, s.recv.tab(), abi.ItabFun+abi.PtrSize*int64(m.Owner.IndexOf(m)))
-	if f.p.guards != nil && f.p.guards.Diverts(m.Name) {
-		code = f.divert(code)
-	}
-	return callee{typ: f.p.withReceiver(data.t, s.typ), op: ir.OpCallCode, target: code, method: m}, data
+	// The code in an itab takes the interface's data word as its receiver.
+	data := f.ValueOf(f.Basic(reflect.UnsafePointer), s.recv.Data())
+	f.Emit(ir.OpNilCheck, ir.Void, s.recv.Tab())
+	code := f.LoadFixed(ir.I64, s.recv.Tab(), abi.ItabFun+abi.PtrSize*int64(m.Owner.IndexOf(m)))
+	code = f.p.policy.methodCode(f, m.Name, code)
+	return callee{op: ir.OpCallCode, typ: f.p.withReceiver(data.Type, s.typ), target: code, method: m}, data
 }
 
-// forward calls s with the given arguments and returns its results.
-func (f *function) forward(s *selected, args []value) {
+// returnMethodCall calls s with the given arguments, and returns from f with its results.
+func (f *function) returnMethodCall(s *selectedMethod, args []value) {
 	c, recv := f.bindMethod(s)
-	f.ret(f.invoke(c, append([]value{recv}, args...)))
+	f.Return(f.emitCall(c, append([]value{recv}, args...)))
 }
 
-// methodValue returns x.m, a closure that holds a copy of the receiver.
-func (f *function) methodValue(e *ast.SelectorExpr, typ *concrete.Type, args []*concrete.Type) value {
-	s := f.selectMethod(e, typ, args)
-	if s.recv.t.IsInterface() {
-		f.Emit(ir.OpNilCheck, ir.Void, s.recv.tab())
+// methodValue returns x.m, a closure that holds a copy of the receiver:
+//
+//	recv := x
+//	func(args) { return recv.m(args) }
+func (f *function) methodValue(e *ast.SelectorExpr, typ *concrete.Type, typeArgs []*concrete.Type) value {
+	s := f.selectMethod(e, typ, typeArgs)
+	recvType := s.recv.Type
+	if recvType.IsInterface() {
+		f.Emit(ir.OpNilCheck, ir.Void, s.recv.Tab())
 	}
-	// All the values of one method have the same code.
-	key := wrapperKey{s.recv.t, s.method.Name, s.method.Pkg, concrete.Key(args) + "-fm"}
-	inner, params := f.nested(methodName(s.recv.t, s.method.Name)+typeArgsName(args)+"-fm", typ, token.NoPos)
+	name := methodName(recvType, s.method.Name) + typeArgsName(typeArgs) + "-fm"
+	inner, params := f.startClosure(name, typ, token.NoPos)
 	inner.F.Wrapper = true
 	s.recv = inner.captureValue(s.recv)
-	inner.forward(s, params)
-	if known := f.p.wrappers[key]; known != nil {
-		inner.F.Sym, inner.duplicate = known, true
+	inner.returnMethodCall(s, params)
+
+	// All the values of one method have the same code, so only the first body is kept.
+	key := newWrapperKey(recvType, s.method, concrete.Key(typeArgs)+"-fm")
+	if first := f.p.wrappers[key]; first != nil {
+		inner.F.Sym = first
+		inner.duplicate = true
 	}
 	f.p.wrappers[key] = inner.F.Sym
-	return f.of(typ, f.closure(inner, "method value"))
+	return f.ValueOf(typ, f.finishClosure(inner, "method value"))
 }
 
+// A wrapperKey identifies a function that the compiler writes to call a method.
 type wrapperKey struct {
-	recv *concrete.Type
-	name string
-	pkg  *types.Package
-	kind string
+	recv    *concrete.Type
+	name    string
+	pkg     *types.Package // if the name is not exported
+	variant string         // the method's type arguments, and what kind of wrapper it is
 }
 
-// wrapper returns a function of type typ that the compiler writes.
-func (p *Program) wrapper(key wrapperKey, name string, typ *concrete.Type, body func(f *function, params []value)) *ir.Symbol {
-	if p.wrappers[key] == nil {
-		p.wrappers[key] = p.define(name, func(sym *ir.Symbol) *ir.Func {
-			s := p.newScope(nil, nil)
-			s.shared = !key.recv.IsLoaded()
-			f, params := s.newFunction(sym, typ, token.NoPos)
-			f.F.Wrapper = true
-			body(f, params)
-			return f.finish()
-		})
+func newWrapperKey(recv *concrete.Type, m *concrete.Method, variant string) wrapperKey {
+	return wrapperKey{recv: recv, name: m.Name, pkg: m.Pkg, variant: variant}
+}
+
+// methodWrapper returns the wrapper for key. If it is new, it gets the given name, type and body.
+func (p *Program) methodWrapper(key wrapperKey, name string, typ *concrete.Type, body func(f *function, params []value)) *ir.Symbol {
+	if sym := p.wrappers[key]; sym != nil {
+		return sym
 	}
-	return p.wrappers[key]
-}
-
-// methodExpr returns the function that T.m stands for.
-func (f *function) methodExpr(t *concrete.Type, e *ast.SelectorExpr, typ *concrete.Type, args []*concrete.Type) *ir.Symbol {
-	return f.p.methodInstance(t, f.findMethod(t, f.info.Selections[e]), typ, args)
+	sym := p.define(name, func(sym *ir.Symbol) *ir.Func {
+		s := p.newScope(nil, nil)
+		s.outlivesInstance = !key.recv.IsLoaded() // such a type has one descriptor in the process
+		f, params := s.newFunction(sym, typ, token.NoPos)
+		f.F.Wrapper = true
+		body(f, params)
+		return f.finish()
+	})
+	p.wrappers[key] = sym
+	return sym
 }
 
 // method returns the function that takes a t and calls m, a member of t's method set.
@@ -155,30 +177,39 @@ func (p *Program) method(t *concrete.Type, m *concrete.Method) *ir.Symbol {
 	return p.methodInstance(t, m, m.Type(), nil)
 }
 
-func (p *Program) methodInstance(t *concrete.Type, m *concrete.Method, typ *concrete.Type, args []*concrete.Type) *ir.Symbol {
+// methodInstance is method for one that may be generic. Typ is the instance's type, without a receiver.
+// The result is the method itself if t is its receiver, and otherwise a wrapper.
+func (p *Program) methodInstance(t *concrete.Type, m *concrete.Method, typ *concrete.Type, typeArgs []*concrete.Type) *ir.Symbol {
 	if m.Decl != nil && t == m.Receiver() {
 		if p.declaration(m.Decl) != nil {
-			return p.function(m.Decl, slices.Concat(m.Owner.Args(), args))
-		} else if h := p.hostFunction(m.Decl, t, p.withReceiver(t, typ), false); h.code != nil {
-			return h.code
+			return p.function(m.Decl, slices.Concat(m.Owner.Args(), typeArgs))
+		}
+		hosted := p.hostFunction(m.Decl, t, p.withReceiver(t, typ), false)
+		if hosted.code != nil { // or else its stand-in is a closure, which takes a wrapper to call
+			return hosted.code
 		}
 	}
-	key := wrapperKey{t, m.Name, m.Pkg, concrete.Key(args)}
-	return p.wrapper(key, methodName(t, m.Name)+typeArgsName(args), p.withReceiver(t, typ), func(f *function, params []value) {
+	key := newWrapperKey(t, m, concrete.Key(typeArgs))
+	name := methodName(t, m.Name) + typeArgsName(typeArgs)
+	return p.methodWrapper(key, name, p.withReceiver(t, typ), func(f *function, params []value) {
 		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
-			f.PanicIf(ir.Eq, params[0].ptr(), f.Nil(), f.helper(abi.PanicWrap))
+			// The runtime has a panic of its own for a value method that is called with a nil pointer.
+			f.PanicIf(ir.Eq, params[0].Ptr(), f.Nil(), f.Helper(abi.PanicWrap))
 		}
 		f.F.NoInline = len(m.Path) > maxWrapperPath // a body that may be inlined is kept for good
-		s := &selected{method: m, typ: typ, args: args}
-		if n := wrapperReach(t, m.Path); n < len(m.Path) {
+
+		s := &selectedMethod{method: m, typ: typ, typeArgs: typeArgs}
+		operand := irgen.PlaceOf(params[0])
+		reach := wrapperReach(t, m.Path)
+		if reach < len(m.Path) {
 			rest := *m
-			rest.Path = m.Path[n:]
-			s.recv = f.load(f.follow(placeOfValue(params[0]), m.Path[:n]))
-			s.wrapper = p.methodInstance(s.recv.t, &rest, typ, args)
+			rest.Path = m.Path[reach:]
+			s.recv = f.LoadValue(f.FollowFields(operand, m.Path[:reach]))
+			s.wrapper = p.methodInstance(s.recv.Type, &rest, typ, typeArgs)
 		} else {
-			s.recv = f.receiver(placeOfValue(params[0]), m)
+			s.recv = f.receiver(operand, m)
 		}
-		f.forward(s, params[1:])
+		f.returnMethodCall(s, params[1:])
 	})
 }
 
@@ -206,17 +237,20 @@ func wrapperReach(t *concrete.Type, path []int) int {
 	return len(path)
 }
 
-// interfaceEntry returns the function that takes the data word of an interface
-// that holds a t, and calls m.
+// interfaceEntry returns the function that an itab has for the method m of t.
+// It takes the data word of an interface as its receiver.
 func (p *Program) interfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbol {
-	if !t.IsDirect() {
+	if !t.IsDirect() { // the word is a *t
 		return p.method(t.Pointer(), m)
-	} else if t.IsSplit() {
+	}
+	if t.IsSplit() { // the word is a t
 		return p.method(t, m)
 	}
+	// The word is a t, but the ABI does not pass that in a register.
 	typ := p.withReceiver(p.Types.Basic(reflect.UnsafePointer), m.Type())
-	return p.wrapper(wrapperKey{t, m.Name, m.Pkg, "-data"}, methodName(t, m.Name), typ, func(f *function, params []value) {
-		recv := f.receiver(placeOfValue(f.unbox(t, params[0].ptr())), m)
-		f.forward(&selected{method: m, recv: recv, typ: m.Type()}, params[1:])
+	return p.methodWrapper(newWrapperKey(t, m, "-data"), methodName(t, m.Name), typ, func(f *function, params []value) {
+		operand := f.Unbox(t, params[0].Ptr())
+		s := &selectedMethod{method: m, typ: m.Type(), recv: f.receiver(irgen.PlaceOf(operand), m)}
+		f.returnMethodCall(s, params[1:])
 	})
 }

@@ -3,10 +3,9 @@ package lower
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"reflect"
 
-	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
 // The spec orders calls, receives and logical operators from left to right, but
@@ -23,6 +22,14 @@ import (
 // variables. That is why a large value can stand for itself by its address, from
 // where it is evaluated to where it is used. Making the first pass again over
 // the same expression does nothing.
+//
+// For x + g(y)*a[i], the first pass leaves
+//
+//	t = g(y)
+//
+// and the second
+//
+//	x + t*a[i]
 //
 // This file has the passes, and temporary.go the operands that gc copies although
 // the spec does not order them.
@@ -44,9 +51,9 @@ func (f *function) hoist(list ...ast.Expr) {
 	}
 }
 
-// prepare makes the first pass over an expression after which nothing else is evaluated.
+// hoistLast makes the first pass over an expression after which nothing else is evaluated.
 // It spares the temporary that hoist might make for the expression itself.
-func (f *function) prepare(e ast.Expr) {
+func (f *function) hoistLast(e ast.Expr) {
 	e = ast.Unparen(e)
 	if f.needsFirstPass(e) {
 		f.hoistOperands(e)
@@ -55,7 +62,7 @@ func (f *function) prepare(e ast.Expr) {
 
 // evaluate makes both passes over an expression that stands alone.
 func (f *function) evaluate(e ast.Expr) value {
-	f.prepare(e)
+	f.hoistLast(e)
 	return f.expr(e)
 }
 
@@ -91,24 +98,20 @@ func (f *function) goesFirst(e ast.Expr) bool {
 	return false
 }
 
-func isLogical(e *ast.BinaryExpr) bool    { return e.Op == token.LAND || e.Op == token.LOR }
-func isComparison(e *ast.BinaryExpr) bool { return e.Op.Precedence() == token.EQL.Precedence() }
-
-// isOperator reports whether e looks like a call, but is ordered like x + y.
-func (f *function) isOperator(e *ast.CallExpr) bool {
-	fun := f.info.Types[e.Fun]
-	if fun.IsType() && f.convertsResultToPointer(e) {
-		return false
-	}
+// isOperator reports whether e looks like a call, but is ordered like x + y. That
+// holds for most conversions, and for the functions of package unsafe.
+func (s *scope) isOperator(e *ast.CallExpr) bool {
+	fun := s.info.Types[e.Fun]
 	if fun.IsType() {
-		return f.typeFor(fun.Type).Kind != reflect.Slice || f.typeOf(e.Args[0]).Kind != reflect.String
+		copiesString := s.typeFor(fun.Type).Kind == reflect.Slice && s.typeOf(e.Args[0]).Kind == reflect.String
+		return !copiesString && !s.convertsResultToPointer(e)
 	}
 	if !fun.IsBuiltin() {
 		return false
 	}
-	switch f.builtinName(e) {
+	switch s.builtinName(e) {
 	case "Add", "Slice", "SliceData", "String", "StringData":
-		return !f.isTuple(e.Args)
+		return !s.isTuple(e.Args)
 	}
 	return false
 }
@@ -144,7 +147,7 @@ func (f *function) hoistOperands(e ast.Expr) {
 	case *ast.CompositeLit:
 		f.hoistElements(e)
 	case *ast.CallExpr:
-		if f.info.Types[e.Fun].IsType() {
+		if f.isConversion(e) {
 			f.hoistAs(e.Args[0], f.typeOf(e))
 		} else if f.isOperator(e) {
 			f.hoist(e.Args...)
@@ -163,6 +166,7 @@ func (f *function) hoistTargets(list ...ast.Expr) {
 	}
 }
 
+// hoistIndex makes the first pass over the operands of x[i].
 func (f *function) hoistIndex(e *ast.IndexExpr) {
 	f.hoist(e.X)
 	if f.mapElement(e) != nil {
@@ -180,7 +184,10 @@ func (f *function) hoistElements(e *ast.CompositeLit) {
 	}
 	if f.overflow == nil {
 		f.overflow = new(overflow)
-		defer f.closeOverflow()
+		defer func() {
+			f.overflow.close(&f.Builder)
+			f.overflow = nil
+		}()
 	}
 	list, _ := f.elements(e, t)
 	for _, el := range list {
@@ -191,7 +198,7 @@ func (f *function) hoistElements(e *ast.CompositeLit) {
 // evaluateNow finishes e, whose first pass is over, and keeps its value for the second.
 func (f *function) evaluateNow(e ast.Expr) {
 	e = ast.Unparen(e)
-	if f.isRemembered(e) || f.info.Types[e].Value != nil || f.isNil(e) {
+	if f.isRemembered(e) || f.isConstant(e) || f.isNil(e) {
 		return
 	}
 	// What e hoists for itself is used up at once, and does not count towards the literal around it.
@@ -200,37 +207,41 @@ func (f *function) evaluateNow(e ast.Expr) {
 	v := f.expr(e)
 	f.overflow = around
 
-	if f.overflows(v) {
-		f.memo[e] = result{place: f.spill(v)}
+	if f.overflow.mustSpill(v) {
+		f.memo[e] = hoisted{place: f.overflow.spill(&f.Builder, v)}
 	} else {
-		f.remember(e, f.snapshot(v))
+		f.remember(e, f.Snapshot(v))
 	}
 }
 
-// A result is a value that waits for the second pass.
-type result struct {
+// A hoisted is a value that waits for the second pass.
+type hoisted struct {
 	place   place
-	private bool // see value
+	private bool // see irgen.Value
 }
 
+// remember keeps v as the value of e, for the second pass.
 func (f *function) remember(e ast.Expr, v value) {
 	if f.memo == nil {
-		f.memo = make(map[ast.Expr]result)
+		f.memo = make(map[ast.Expr]hoisted)
 	}
-	f.memo[ast.Unparen(e)] = result{placeOfValue(v), v.private}
+	f.memo[ast.Unparen(e)] = hoisted{place: irgen.PlaceOf(v), private: v.Private}
 }
 
 // recall returns the value that was remembered for e, and forgets it.
 func (f *function) recall(e ast.Expr) value {
 	r := f.memo[e]
 	delete(f.memo, e)
-	v := f.load(r.place)
-	v.private = r.private
+	v := f.LoadValue(r.place)
+	v.Private = r.private
 	return v
 }
 
-// isRemembered spares the common case, an empty memo, the cost of hashing.
-func (f *function) isRemembered(e ast.Expr) bool { return len(f.memo) > 0 && f.memo[e].place.t != nil }
-
-// isDerived reports whether t depends on the type parameters of the function.
-func (s *scope) isDerived(t types.Type) bool { return s.env != nil && concrete.IsDerived(t) }
+// isRemembered reports whether the value of e is waiting for the second pass.
+func (f *function) isRemembered(e ast.Expr) bool {
+	if len(f.memo) == 0 { // the common case, which is spared the cost of hashing
+		return false
+	}
+	_, ok := f.memo[e]
+	return ok
+}

@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
 // All the calls in a literal run before any of its variables is read, so the result of each
@@ -27,33 +28,35 @@ type overflow struct {
 	size   int64
 }
 
-// overflows counts v, a result of the first pass, and reports whether it must wait in memory.
-func (f *function) overflows(v value) bool {
-	if f.overflow == nil || v.t.Size() == 0 {
+// mustSpill counts v, a result of the first pass, and reports whether it must wait in memory.
+// Outside a literal, o is nil.
+func (o *overflow) mustSpill(v value) bool {
+	if o == nil || v.Type.Size() == 0 {
 		return false
 	}
-	f.overflow.waiting++
-	return f.overflow.waiting > maxWaiting
+	o.waiting++
+	return o.waiting > maxWaiting
 }
 
 // spill copies v to a new field of the object.
-func (f *function) spill(v value) place {
-	o := f.overflow
+func (o *overflow) spill(b *irgen.Builder, v value) place {
 	if o.object == nil {
-		o.object = f.Alloc(ir.Object{Source: f.source, Placement: ir.Declared})
+		o.object = b.Alloc(ir.Object{Source: b.Source, Placement: ir.Declared})
 		// If it did not escape, the optimiser would turn the fields back into values.
-		f.Emit(ir.OpEscape, ir.Void, o.object)
+		b.Emit(ir.OpEscape, ir.Void, o.object)
 	}
-	offset := (o.size + v.t.Align() - 1) &^ (v.t.Align() - 1)
-	o.fields, o.size = append(o.fields, v.t), offset+v.t.Size()
-	field := memory(v.t, o.object).plus(offset)
-	f.store(field, v)
+	offset := alignUp(o.size, v.Type.Align())
+	o.fields = append(o.fields, v.Type)
+	o.size = offset + v.Type.Size()
+
+	field := irgen.Memory(v.Type, o.object).Plus(offset)
+	b.StoreValue(field, v)
 	return field
 }
 
-func (f *function) closeOverflow() {
-	if o := f.overflow; o.object != nil {
-		f.F.Objects[o.object.Index].Type = f.p.Types.Tuple(o.fields...).Layout()
+// close gives the object its type, now that all its fields are known.
+func (o *overflow) close(b *irgen.Builder) {
+	if o.object != nil {
+		b.F.Objects[o.object.Index].Type = b.Unit.Types.Tuple(o.fields...).Layout()
 	}
-	f.overflow = nil
 }

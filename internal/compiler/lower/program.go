@@ -1,9 +1,3 @@
-// Package lower turns typed syntax into IR, a function at a time and on demand.
-//
-// Generic code is lowered once for each list of type arguments. Every variable
-// whose address is needed becomes an Alloc, and escape analysis later decides
-// where that lives. There is a file for each feature of the language. Where the
-// spec leaves a choice, the code names the part of gc that it agrees with.
 package lower
 
 import (
@@ -17,55 +11,58 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A Program is the state of lowering a loaded program. It is not safe for
-// concurrent use. Its methods panic with an *concrete.LimitError or a *load.Error
+// concurrent use. Its methods panic with a *concrete.LimitError or a *load.Error
 // if the source asks for what cannot be done.
 type Program struct {
-	Types     *concrete.Universe
-	Observer  Observer
-	Speculate bool // see speculate.go
+	Types    *concrete.Universe
+	Observer Observer
+
+	// The optimisations that lowering makes. They must be set before anything is lowered.
+	Speculate  bool // see speculate.go
+	Intrinsics bool // see package intrinsic
 
 	// Poll, if not nil, is called often, and may panic to abandon the program.
 	Poll func()
+
+	// At is the position being lowered, for reporting a failure.
+	At token.Pos
 
 	// Undefined has the stand-ins for functions that nothing defines, each with
 	// the error for a program that reaches it.
 	Undefined map[*ir.Symbol]*load.Error
 
-	fset    *token.FileSet
 	host    *hostpkg.Importer
 	process Process
-	guards  Guards // nil if the code has the process to itself
-	target  *ir.Target
-	runtime *emit.Runtime
-	source  *load.Program
+	policy  policy
+	unit    *irgen.Unit
 
-	packages  map[*types.Package]*load.Package
-	decls     map[*types.Func]*declaration
-	methods   map[string][]*types.Func // of types that are not generic, by name
+	// The source. A session adds more of it, and source is then the latest.
+	source   *load.Program
+	fset     *token.FileSet
+	packages map[*types.Package]*load.Package
+	decls    map[*types.Func]*declaration
+	methods  map[string][]*types.Func // of types that are not generic, by name
+	aliases  map[*types.Var]*types.Var
+	names    linkerNames
+	assembly assembly
+
+	// The symbols that have been handed out.
 	funcs     map[funcKey]*ir.Symbol
 	wrappers  map[wrapperKey]*ir.Symbol
-	bodies    map[*ir.Symbol]func() *ir.Func // not yet asked for
 	funcvals  map[*ir.Symbol]*ir.Symbol
-	globals   map[*types.Var]*root
-	aliases   map[*types.Var]*types.Var
-	hosted    map[hostKey]*hostFunc
-	strings   map[string]*ir.Symbol
-	caches    map[*concrete.Type]*ir.Symbol
-	externals map[externalKey]*ir.Symbol
-	hooks     map[string]*hostFunc
-	names     linkerNames
-	assembly  assembly
+	hostFuncs map[hostKey]*hostFunc
+	globals   map[*types.Var]*dataRef
+	instances int // how many of funcs are generic
 
-	instances int
-	wanted    []*ir.Symbol // see TakeWanted
-	// At is the position being lowered, for reporting a failure.
-	At token.Pos
+	bodies map[*ir.Symbol]func() *ir.Func // of the functions that Lower has yet to be asked for
+	wanted []*ir.Symbol                   // see TakeWanted
 }
 
 // A declaration is the source of a function or method.
@@ -73,38 +70,48 @@ type declaration struct {
 	syntax       *ast.FuncDecl
 	info         *types.Info
 	pkg          *load.Package // nil for the host's generic source
-	perIteration bool
+	perIteration bool          // each iteration of a loop has its own variables
 }
 
+// A funcKey identifies a function, or one instance of a generic one.
 type funcKey struct {
-	obj  *types.Func
-	args string
+	obj      *types.Func
+	typeArgs string // from concrete.Key
 }
 
 // maxInstances bounds the instances of generic functions and methods in a program.
 const maxInstances = 50_000
 
-// New returns a Program that has lowered nothing.
+// New returns a Program that has lowered nothing. Guards is nil for code that has the process to itself.
 func New(host *hostpkg.Importer, process Process, guards Guards, target *ir.Target, runtime *emit.Runtime) *Program {
 	p := &Program{
-		host: host, process: process, guards: guards, target: target, runtime: runtime,
-		packages: make(map[*types.Package]*load.Package), decls: make(map[*types.Func]*declaration),
-		methods: make(map[string][]*types.Func),
-		funcs:   make(map[funcKey]*ir.Symbol), wrappers: make(map[wrapperKey]*ir.Symbol),
-		bodies: make(map[*ir.Symbol]func() *ir.Func), funcvals: make(map[*ir.Symbol]*ir.Symbol),
-		globals: make(map[*types.Var]*root), aliases: make(map[*types.Var]*types.Var), hosted: make(map[hostKey]*hostFunc),
-		strings: make(map[string]*ir.Symbol), caches: make(map[*concrete.Type]*ir.Symbol),
-		externals: make(map[externalKey]*ir.Symbol), hooks: make(map[string]*hostFunc),
+		host:      host,
+		process:   process,
+		packages:  make(map[*types.Package]*load.Package),
+		decls:     make(map[*types.Func]*declaration),
+		methods:   make(map[string][]*types.Func),
+		aliases:   make(map[*types.Var]*types.Var),
+		funcs:     make(map[funcKey]*ir.Symbol),
+		wrappers:  make(map[wrapperKey]*ir.Symbol),
+		funcvals:  make(map[*ir.Symbol]*ir.Symbol),
+		hostFuncs: make(map[hostKey]*hostFunc),
+		globals:   make(map[*types.Var]*dataRef),
+		bodies:    make(map[*ir.Symbol]func() *ir.Func),
 	}
-	p.assembly = newAssembly(p)
 	p.Types = concrete.NewUniverse(typeHost{p}, target)
+	p.unit = irgen.NewUnit(p.Types, target, runtime)
+	p.unit.OnBox = p.observeBoxing
+	p.unit.OnAssert = p.observeAssertion
+	p.policy = newPolicy(guards, p.unit)
+	p.assembly = newAssembly(p)
 	return p
 }
 
 // Add makes the declarations of source known, and returns the functions that
 // initialise its packages, in the order in which they must run. Assembled has its .s files.
 func (p *Program) Add(source *load.Program, assembled []*asm.Object) (inits []*ir.Symbol) {
-	p.source, p.fset = source, source.Fset
+	p.source = source
+	p.fset = source.Fset
 	for _, pkg := range source.Packages {
 		p.packages[pkg.Types] = pkg
 		inits = append(inits, p.declarePackage(pkg)...)
@@ -117,11 +124,11 @@ func (p *Program) Add(source *load.Program, assembled []*asm.Object) (inits []*i
 // Lower returns the body of fn the first time that it is asked for. It returns
 // nil after that, and for what is not a function of the program.
 func (p *Program) Lower(fn *ir.Symbol) *ir.Func {
-	body := p.bodies[fn]
-	if body == nil {
+	lowerBody := p.bodies[fn]
+	if lowerBody == nil {
 		return nil
 	}
-	f := body()
+	f := lowerBody()
 	delete(p.bodies, fn)
 	return f
 }
@@ -133,22 +140,31 @@ func (p *Program) Restore(f *ir.Func) { p.bodies[f.Sym] = func() *ir.Func { retu
 func (p *Program) Declared(pkg *load.Package) (funcs []*ir.Symbol) {
 	for _, file := range pkg.Files {
 		for _, decl := range file.Decls {
-			if syntax, ok := decl.(*ast.FuncDecl); ok && syntax.Body != nil {
-				obj := pkg.Info.Defs[syntax.Name].(*types.Func)
-				if sig := obj.Signature(); sig.TypeParams().Len()+sig.RecvTypeParams().Len() == 0 {
-					funcs = append(funcs, p.function(obj, nil))
-				}
+			syntax, ok := decl.(*ast.FuncDecl)
+			if !ok || syntax.Body == nil {
+				continue
+			}
+			obj := pkg.Info.Defs[syntax.Name].(*types.Func)
+			if !isGeneric(obj) {
+				funcs = append(funcs, p.function(obj, nil))
 			}
 		}
 	}
 	return funcs
 }
 
+// isGeneric reports whether fn, or its receiver, has type parameters.
+func isGeneric(fn *types.Func) bool {
+	sig := fn.Signature()
+	return sig.TypeParams().Len() > 0 || sig.RecvTypeParams().Len() > 0
+}
+
 // Alias makes v another name for the variable earlier, whose package need not
 // have been added yet.
 func (p *Program) Alias(v, earlier *types.Var) { p.aliases[v] = earlier }
 
-// want notes that data refers to the given functions. No call may lead to them.
+// want notes that data refers to the given functions. They must be compiled
+// although there may be no call that leads to them.
 func (p *Program) want(funcs ...*ir.Symbol) { p.wanted = append(p.wanted, funcs...) }
 
 // TakeWanted returns the functions that data has come to refer to since the last call.
@@ -165,7 +181,7 @@ func (p *Program) Export(obj types.Object) (*ir.Symbol, *concrete.Type) {
 	p.At = obj.Pos()
 	switch obj := obj.(type) {
 	case *types.Func:
-		if obj.Signature().TypeParams().Len() == 0 {
+		if !isGeneric(obj) {
 			return p.Funcval(p.function(obj, nil)), p.Types.Of(obj.Type(), nil)
 		}
 	case *types.Var:
@@ -174,61 +190,86 @@ func (p *Program) Export(obj types.Object) (*ir.Symbol, *concrete.Type) {
 	return nil, nil
 }
 
+// Support returns the symbol of a function of Graft's own, which compiled code
+// calls like one of the runtime's: it keeps none of its arguments.
+func (p *Program) Support(key object.SupportKey) *ir.Symbol { return p.unit.Support(key) }
+
+// errorf refuses the program. It does not return.
 func (p *Program) errorf(pos token.Pos, format string, args ...any) {
 	panic(p.source.Errorf(pos, format, args...))
 }
 
-// define returns the symbol of a new function, which body will lower.
+func (p *Program) poll() {
+	if p.Poll != nil {
+		p.Poll()
+	}
+}
+
+// define returns the symbol of a new function, which body will lower if it is asked for.
 func (p *Program) define(name string, body func(*ir.Symbol) *ir.Func) *ir.Symbol {
 	sym := &ir.Symbol{Name: name, Flags: ir.Loaded}
 	p.bodies[sym] = func() *ir.Func { return body(sym) }
 	return sym
 }
 
-// declaration returns the source of obj, or nil if the host has it compiled.
+// declaration returns the source of obj, or nil if the host has it compiled. A generic
+// function of the host has source too, as the host cannot have compiled every instance.
 func (p *Program) declaration(obj *types.Func) *declaration {
 	d, known := p.decls[obj]
-	if !known {
-		if syntax, info, ok := p.host.Decl(obj); ok {
-			d = &declaration{syntax: syntax, info: info, perIteration: true}
-		}
-		p.decls[obj] = d
+	if known {
+		return d
 	}
+	if syntax, info, ok := p.host.Decl(obj); ok {
+		d = &declaration{syntax: syntax, info: info, perIteration: true}
+	}
+	p.decls[obj] = d
 	return d
 }
 
 // function returns the symbol of a function or method that has a declaration.
 // The type arguments are those of the receiver, then its own.
-func (p *Program) function(obj *types.Func, args []*concrete.Type) *ir.Symbol {
-	key := funcKey{obj, concrete.Key(args)}
-	if sym := p.funcs[key]; sym != nil {
-		return sym
+func (p *Program) function(obj *types.Func, typeArgs []*concrete.Type) *ir.Symbol {
+	key := funcKey{obj, concrete.Key(typeArgs)}
+	sym := p.funcs[key]
+	if sym == nil {
+		sym = p.newFunctionSymbol(obj, typeArgs)
+		p.funcs[key] = sym
 	}
+	return sym
+}
+
+func (p *Program) newFunctionSymbol(obj *types.Func, typeArgs []*concrete.Type) *ir.Symbol {
 	decl := p.declaration(obj)
 	if decl.syntax.Body == nil {
-		p.funcs[key] = p.bodyless(obj, decl.pkg)
-		return p.funcs[key]
+		return p.bodyless(obj, decl.pkg)
 	}
-	if len(args) > 0 {
-		if p.instances++; p.instances > maxInstances {
+	if len(typeArgs) > 0 {
+		p.instances++
+		if p.instances > maxInstances {
 			p.errorf(obj.Pos(), "generic code expands to more than %d functions", maxInstances)
 		}
 	}
 	sig := obj.Signature()
-	own := args[sig.RecvTypeParams().Len():]
-	env := (*concrete.Env)(nil).With(sig.RecvTypeParams(), args).With(sig.TypeParams(), own)
-	name := object.Prefix(obj.Pkg().Path()) + "." + obj.Name()
-	if sig.Recv() != nil {
+	ownArgs := typeArgs[sig.RecvTypeParams().Len():]
+	var env *concrete.Env
+	env = env.With(sig.RecvTypeParams(), typeArgs)
+	env = env.With(sig.TypeParams(), ownArgs)
+
+	var name string
+	switch {
+	case sig.Recv() != nil:
 		name = methodName(p.Types.Of(sig.Recv().Type(), env), obj.Name())
-	} else if decl.pkg != nil && decl.pkg.Linknames[obj] != "" {
+	case decl.pkg != nil && decl.pkg.Linknames[obj] != "":
 		name = p.linkerName(obj)
+	default:
+		name = object.Prefix(obj.Pkg().Path()) + "." + obj.Name()
 	}
-	p.funcs[key] = p.define(name+typeArgsName(own), func(sym *ir.Symbol) *ir.Func {
-		return p.lowerDeclaration(sym, obj, decl, env, args)
+	return p.define(name+typeArgsName(ownArgs), func(sym *ir.Symbol) *ir.Func {
+		return p.lowerDeclaration(sym, obj, decl, env, typeArgs)
 	})
-	return p.funcs[key]
 }
 
+// typeArgsName returns the suffix for the name of an instance, such as "[int,string]".
 func typeArgsName(args []*concrete.Type) string {
 	if len(args) == 0 {
 		return ""
@@ -240,16 +281,19 @@ func typeArgsName(args []*concrete.Type) string {
 	return "[" + strings.Join(names, ",") + "]"
 }
 
-// methodName returns gc's name for a method of recv: p.T.M or p.(*T).M.
+// methodName returns gc's name for a method of recv: p.T.M or p.(*T).M. If the
+// type belongs to no package, the name starts with "go:".
 func methodName(recv *concrete.Type, method string) string {
-	base, open, shut := recv, "", ""
+	base := recv
+	var before, after string
 	if recv.Object() == nil && recv.Kind == reflect.Pointer {
-		base, open, shut = recv.Elem(), "(*", ")"
+		base = recv.Elem()
+		before, after = "(*", ")"
 	}
 	if obj := base.Object(); obj != nil && obj.Pkg() != nil {
-		return object.Prefix(obj.Pkg().Path()) + "." + open + base.Name() + shut + "." + method
+		return object.Prefix(obj.Pkg().Path()) + "." + before + base.Name() + after + "." + method
 	}
-	return "go:" + open + base.LinkString() + shut + "." + method
+	return "go:" + before + base.LinkString() + after + "." + method
 }
 
 // typeHost answers the questions of the program's concrete.Universe.
@@ -267,13 +311,7 @@ func (h typeHost) Hash(t reflect.Type) uint32 { return h.p.process.TypeHash(t) }
 func (h typeHost) IsLoaded(pkg *types.Package) bool { return h.p.packages[pkg] != nil }
 
 func (h typeHost) MethodEntries(t *concrete.Type, m *concrete.Method) concrete.Entries {
-	e := concrete.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}
-	h.p.want(e.Ifn, e.Tfn)
-	return e
-}
-
-func (p *Program) poll() {
-	if p.Poll != nil {
-		p.Poll()
-	}
+	entries := concrete.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}
+	h.p.want(entries.Ifn, entries.Tfn)
+	return entries
 }

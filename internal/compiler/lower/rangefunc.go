@@ -2,8 +2,11 @@ package lower
 
 import (
 	"go/ast"
+	"go/types"
 	"reflect"
 
+	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object/abi"
 )
@@ -16,23 +19,38 @@ import (
 //		if state != ready { panic }
 //		state = panicking
 //		body
+//	next:
 //		state = ready
 //		return true
+//	done:
+//		state = done
+//		return false
 //	})
 //	if state == panicking { panic }
 //	state = exhausted
 //	switch exit { ... }
 //
-// A break sets state to done and returns false. So does a statement that goes
-// further, after setting exit; the switch then carries on with it.
+// A break goes to done. So does a statement that goes further, such as a return,
+// after setting exit; the switch then carries on with it.
 
 // A loopBody is the extra state of a function that is such a body.
 type loopBody struct {
 	stmt  *ast.RangeStmt
-	label *label
+	label *label // of the loop, or nil
+	done  *ir.Block
+	state *variable // an abi.RangeState
 	exit  *variable
 	exits []func(outer *function) // what each value of exit, from 1, stands for
-	done  *ir.Block
+}
+
+// declares reports whether obj is declared within the body.
+func (l *loopBody) declares(obj types.Object) bool {
+	return l.stmt.Body.Pos() <= obj.Pos() && obj.Pos() < l.stmt.Body.End()
+}
+
+// setState emits an assignment to the loop's state in f, which is the body or the function around it.
+func (l *loopBody) setState(f *function, state abi.RangeState) {
+	f.StoreValue(f.home(l.state), f.IntValue(f.Int(int64(state))))
 }
 
 // outermost returns the function that the source shows around f's code.
@@ -43,50 +61,104 @@ func (f *function) outermost() *function {
 	return f
 }
 
-// leaveLoop ends the loop that f is the body of, and has the function around it do then.
+// leaveLoop ends the loop that f is the body of. Then emits what the function around it does next.
 func (f *function) leaveLoop(then func(outer *function)) {
-	f.loop.exits = append(f.loop.exits, then)
-	f.store(f.home(f.loop.exit), f.integer(f.Int(int64(len(f.loop.exits)))))
-	f.leave(f.loop.done)
+	loop := f.loop
+	loop.exits = append(loop.exits, then)
+	f.StoreValue(f.home(loop.exit), f.IntValue(f.Int(int64(len(loop.exits)))))
+	f.JumpAway(loop.done)
 }
 
 func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	seq := f.evaluate(s.X)
 	f.at(s.For)
-	state := &variable{name: "#state", t: f.basic(reflect.Int), assigned: true, shared: true}
-	exit := &variable{name: "#exit", t: f.basic(reflect.Int), assigned: true, shared: true}
-	stateIs := func(g *function, s abi.RangeState) { g.store(g.home(state), g.integer(g.Int(int64(s)))) }
-	f.declareZero(exit)
-	f.declareZero(state)
-	stateIs(f, abi.RangeReady)
-
-	yield := seq.t.Params()[0]
-	body, params := f.nested(f.closureName("-range"), yield, s.For)
-	body.loop = &loopBody{stmt: s, label: l, exit: exit, done: body.newBlock()}
-	body.captureAll(s)
-	old := body.load(body.home(state)).scalar()
-	stateIs(body, abi.RangePanic)
-	body.when(ir.Ne, old, body.Int(int64(abi.RangeReady)), body.coldBlock(), func() { body.fail(abi.PanicRangeState, old) })
-	if s.Key != nil {
-		body.assignRange(s, true, params[0], func() value { return params[1] })
+	loop := &loopBody{
+		stmt:  s,
+		label: l,
+		state: &variable{name: "#state", typ: f.Basic(reflect.Int), assigned: true, byRef: true},
+		exit:  &variable{name: "#exit", typ: f.Basic(reflect.Int), assigned: true, byRef: true},
 	}
-	next := body.newBlock()
-	body.breakable(l, body.loop.done, next, func() { body.stmts(s.Body.List) })
-	body.at(s.Body.Rbrace)
-	body.enter(next)
-	stateIs(body, abi.RangeReady)
-	body.ret([]value{body.boolean(body.Bool(true))})
-	body.enter(body.loop.done)
-	stateIs(body, abi.RangeDone)
-	body.ret([]value{body.boolean(body.Bool(false))})
+	f.declareZero(loop.exit)
+	f.declareZero(loop.state)
+	loop.setState(f, abi.RangeReady)
 
+	yieldType := seq.Type.Params()[0]
+	body := loop.lower(f, yieldType)
 	f.at(s.For)
-	f.invoke(callee{typ: seq.t, op: ir.OpCallClosure, target: seq.ptr()}, []value{f.of(yield, f.closure(body, "the body of the loop"))})
-	f.when(ir.Eq, f.load(f.home(state)).scalar(), f.Int(int64(abi.RangePanic)), f.coldBlock(), func() {
-		f.fail(abi.PanicRangeState, f.Int(int64(abi.RangeMissingPanic)))
+	yield := f.ValueOf(yieldType, f.finishClosure(body, "the body of the loop"))
+	f.emitCall(closureCallee(seq.Type, seq.Ptr()), []value{yield})
+
+	// If the body still seems to be running, it has panicked and the iterator has recovered.
+	state := f.LoadValue(f.home(loop.state)).Scalar()
+	f.EmitIf(ir.Eq, state, f.Int(int64(abi.RangePanic)), f.ColdBlock(), func() {
+		f.CallNoReturn(abi.PanicRangeState, f.Int(int64(abi.RangeMissingPanic)))
 	})
-	stateIs(f, abi.RangeExhausted)
-	for i, then := range body.loop.exits {
-		f.when(ir.Eq, f.load(f.home(exit)).scalar(), f.Int(int64(i+1)), f.newBlock(), func() { then(f) })
+	loop.setState(f, abi.RangeExhausted)
+	for i, then := range loop.exits {
+		exit := f.LoadValue(f.home(loop.exit)).Scalar()
+		f.EmitIf(ir.Eq, exit, f.Int(int64(i+1)), f.NewBlock(), func() { then(f) })
 	}
+}
+
+// lower returns the body as a closure of type typ within outer, which has yet to be finished.
+func (l *loopBody) lower(outer *function, typ *concrete.Type) *function {
+	s := l.stmt
+	f, params := outer.startClosure(outer.closureName("-range"), typ, s.For)
+	f.loop = l
+	l.done = f.NewBlock()
+	f.captureAll(s)
+
+	state := f.LoadValue(f.home(l.state)).Scalar()
+	l.setState(f, abi.RangePanic)
+	f.EmitIf(ir.Ne, state, f.Int(int64(abi.RangeReady)), f.ColdBlock(), func() {
+		f.CallNoReturn(abi.PanicRangeState, state)
+	})
+	if s.Key != nil {
+		f.setRangeVars(s, true, params[0], func() value { return params[1] })
+	}
+	next := f.NewBlock()
+	f.breakableBody(s.Body.List, l.label, l.done, next)
+
+	f.at(s.Body.Rbrace)
+	f.FallInto(next)
+	l.setState(f, abi.RangeReady)
+	f.Return([]value{f.BoolValue(f.Bool(true))})
+
+	f.FallInto(l.done)
+	l.setState(f, abi.RangeDone)
+	f.Return([]value{f.BoolValue(f.Bool(false))})
+	return f
+}
+
+// textIterator returns the call that loop ranges over, if that is of a function of the host
+// for which a plain loop will do. Otherwise the iterator is empty.
+func (s *scope) textIterator(loop *ast.RangeStmt) (*ast.CallExpr, intrinsic.TextIterator) {
+	call, ok := ast.Unparen(loop.X).(*ast.CallExpr)
+	if !ok {
+		return nil, ""
+	}
+	name, method := s.funcName(call.Fun)
+	if name == nil || method != nil {
+		return nil, ""
+	}
+	obj := s.info.Uses[name].(*types.Func).Origin()
+	if s.p.declaration(obj) != nil {
+		return nil, ""
+	}
+	fn, ok := s.p.host.Func(obj)
+	if !ok {
+		return nil, ""
+	}
+	linkerName, _ := s.p.process.CodeName(fn)
+	iterator := s.p.lookUpIntrinsic(linkerName).Iterator
+	// A call of recover could show that the body is not a function of its own.
+	if iterator == "" || contains(loop.Body, isRecover) {
+		return nil, ""
+	}
+	return call, iterator
+}
+
+func isRecover(n ast.Node) bool {
+	id, ok := n.(*ast.Ident)
+	return ok && id.Name == "recover"
 }

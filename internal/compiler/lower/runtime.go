@@ -20,27 +20,34 @@ var Runtime = sync.OnceValue(func() *emit.Runtime {
 	for h := range abi.NumHelpers {
 		r.Helpers[h] = &ir.Symbol{Kind: object.Runtime, Name: h.String(), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}
 	}
+	r.Helpers[abi.DeferReturn].Flags &^= ir.Leaf // it calls what was deferred
+
 	mark := func(flags ir.SymbolFlags, helpers ...abi.Helper) {
 		for _, h := range helpers {
 			r.Helpers[h].Flags |= flags
 		}
 	}
-	mark(ir.NoWrite|ir.Fresh, abi.Mallocgc, abi.MakeSlice, abi.GrowSlice, abi.MakeMap, abi.MakeMapSmall, abi.MakeChan,
+	// These only allocate.
+	mark(ir.NoWrite|ir.Fresh,
+		abi.Mallocgc, abi.MakeSlice, abi.GrowSlice, abi.MakeMap, abi.MakeMapSmall, abi.MakeChan,
 		abi.ConvT16, abi.ConvT32, abi.ConvT64, abi.ConvTString, abi.ConvTSlice)
-	mark(ir.NoWrite, abi.Rand, abi.Memequal, abi.CmpString, abi.EfaceEq, abi.IfaceEq, abi.DecodeRune, abi.Complex128Div,
+	// These write nothing that compiled code can see.
+	mark(ir.NoWrite,
+		abi.Rand, abi.Memequal, abi.CmpString, abi.EfaceEq, abi.IfaceEq, abi.DecodeRune, abi.Complex128Div,
 		abi.MapAccess, abi.MapAccess32, abi.MapAccess64, abi.MapAccessStr)
-	r.Helpers[abi.DeferReturn].Flags &^= ir.Leaf
 
-	returned, copied := ir.Leak{Result: ir.Itself, Results: 1}, ir.Leak{Heap: ir.Contents}
-	for h, leaks := range map[abi.Helper][]ir.Leak{
-		// A result may be the buffer. That of a concatenation may also be the only operand that
-		// is not empty, but if that is on the stack and there is no buffer, the runtime copies it.
-		abi.ConcatString2: {returned}, abi.ConcatString3: {returned}, abi.ConcatStrings: {returned},
-		abi.IntString: {returned}, abi.BytesToString: {returned}, abi.RunesToString: {returned},
-		abi.StringToBytes: {returned}, abi.StringToRunes: {returned},
-		abi.TypedSliceCopy: {3: copied},
-	} {
-		r.Helpers[h].Leaks = leaks
+	// These may return the buffer that is their first argument. A concatenation may also return the only
+	// operand that is not empty, but if that is on the stack and there is no buffer, the runtime copies it.
+	takeBuffer := []abi.Helper{
+		abi.ConcatString2, abi.ConcatString3, abi.ConcatStrings,
+		abi.IntString, abi.BytesToString, abi.RunesToString, abi.StringToBytes, abi.StringToRunes,
 	}
+	for _, h := range takeBuffer {
+		r.Helpers[h].Leaks = []ir.Leak{{Result: ir.Itself, Results: 1}}
+	}
+
+	// typedslicecopy(type, dst, n, src, n) may copy the elements at src to the heap.
+	const src = 3
+	r.Helpers[abi.TypedSliceCopy].Leaks = []ir.Leak{src: {Heap: ir.Contents}}
 	return r
 })

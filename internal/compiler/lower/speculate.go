@@ -11,80 +11,102 @@ import (
 // its own interfaces are known. If they are few, a call in a loop tests for the
 // small ones and calls them directly, where they can be inlined:
 //
-//	code := itab.fun[i]
-//	if code == (*square).area && data != nil { r = square.area(*data) } else { r = code(data) }
+//	       code = itab.fun[i]
+//	       if code != (*square).area || data == nil goto other
+//	       result = square.area(*data)
+//	       goto done
+//	other: result = code(data)
+//	done:
 //
 // The indirect call stays, as the host, or embedding, may supply other types.
 
+// Past any of these bounds, a call is left as it is.
 const (
-	maxTargets    = 4
-	maxTargetText = 160 // bytes in the body of a method that is likely to be inlined
-	maxMethods    = 256 // of the interface, all of which are compared at each call
+	maxTargets    = 4              // types that implement the interface
+	maxNamesakes  = 4 * maxTargets // methods of that name in the program, which are searched for those
+	maxMethods    = 256            // of the interface, all of which are compared at each call
+	maxTargetText = 160            // bytes in the body of a method that is likely to be inlined
 )
 
 // likelyTargets returns the small methods that a call of m, a method of an interface, may well reach.
 func (p *Program) likelyTargets(m *concrete.Method) (targets []*concrete.Method) {
-	if !m.Owner.IsLoaded() || len(p.methods[m.Name]) > 4*maxTargets || len(m.Owner.Methods()) > maxMethods {
+	iface := m.Owner
+	namesakes := p.methods[m.Name]
+	if !iface.IsLoaded() || len(namesakes) > maxNamesakes || len(iface.Methods()) > maxMethods {
 		return nil
 	}
-	all := 0
-	for _, obj := range p.methods[m.Name] {
+	implementers := 0
+	for _, obj := range namesakes {
 		recv := obj.Signature().Recv().Type()
 		if pointer, ok := types.Unalias(recv).(*types.Pointer); ok {
 			recv = pointer.Elem()
 		}
 		owner := p.Types.Of(recv, nil)
-		if !owner.Pointer().Implements(m.Owner) {
+		if !owner.Pointer().Implements(iface) {
 			continue
 		}
-		all++
-		if d := p.decls[obj]; d.syntax.Body != nil && d.syntax.Body.End()-d.syntax.Body.Pos() <= maxTargetText &&
-			d.pkg.Directives[d.syntax] == 0 && (m.Pkg == nil || m.Pkg.Path() == obj.Pkg().Path()) {
+		implementers++
+		// A name that is not exported means another method in another package.
+		isSameMethod := m.Pkg == nil || m.Pkg.Path() == obj.Pkg().Path()
+		if isSameMethod && p.decls[obj].isLikelyInlined() {
 			targets = append(targets, owner.Declared(obj))
 		}
 	}
-	if all > maxTargets {
+	if implementers > maxTargets {
 		return nil
 	}
 	return targets
 }
 
-// invokeMethod is invoke for c, which is a method of an interface.
-func (f *function) invokeMethod(c callee, args []value) []value {
-	if !f.p.Speculate || f.targets == nil || f.targets.next == nil {
-		return f.invoke(c, args)
+func (d *declaration) isLikelyInlined() bool {
+	body := d.syntax.Body
+	return body != nil && body.End()-body.Pos() <= maxTargetText && d.pkg.Directives[d.syntax] == 0
+}
+
+// callThroughItab is emitCall for c, which is a method of an interface.
+func (f *function) callThroughItab(c callee, args []value) []value {
+	inLoop := f.targets.next != nil
+	if !f.p.Speculate || !inLoop {
+		return f.emitCall(c, args)
 	}
 	targets := f.p.likelyTargets(c.method)
 	if len(targets) == 0 {
-		return f.invoke(c, args)
+		return f.emitCall(c, args)
 	}
-	results, done := make([]place, len(c.typ.Results())), f.newBlock()
+
+	done := f.NewBlock()
+	results := make([]place, len(c.typ.Results()))
 	for i, t := range c.typ.Results() {
-		results[i] = f.newPlace(t)
+		results[i] = f.NewPlace(t)
 	}
-	finish := func(c callee, args []value) {
-		for i, x := range f.invoke(c, args) {
-			f.store(results[i], x)
+	callAndFinish := func(c callee, args []value) {
+		for i, x := range f.emitCall(c, args) {
+			f.StoreValue(results[i], x)
 		}
 		f.Jump(done)
 	}
+
+	data := args[0].Ptr()
 	for _, target := range targets {
-		recv, data, other := target.Receiver(), args[0].ptr(), f.newBlock()
+		recv := target.Receiver()
+		other := f.NewBlock()
 		entry := f.p.interfaceEntry(recv, target)
 		f.p.want(entry)
-		if f.unless(ir.Ne, c.target, f.F.Addr(ir.I64, entry), other); !recv.IsDirect() {
-			f.unless(ir.Eq, data, f.Nil(), other)
+		f.JumpIf(ir.Ne, c.target, f.F.Addr(ir.I64, entry), other)
+		if !recv.IsDirect() {
+			// A *T has the same entry as a T. If it is nil, the entry has the right panic.
+			f.JumpIf(ir.Eq, data, f.Nil(), other)
 		}
-		direct := f.declared(target.Decl, recv, f.p.withReceiver(recv, target.Type()), nil)
-		finish(direct, append([]value{f.unbox(recv, data)}, args[1:]...))
+		direct := f.declaredCallee(target.Decl, recv, f.p.withReceiver(recv, target.Type()), nil)
+		callAndFinish(direct, append([]value{f.Unbox(recv, data)}, args[1:]...))
 		f.Block = other
 	}
-	finish(c, args)
+	callAndFinish(c, args)
+
 	f.Block = done
 	values := make([]value, len(results))
 	for i, p := range results {
-		values[i] = f.load(p)
-		values[i].private = true
+		values[i] = f.LoadPrivate(p)
 	}
 	return values
 }

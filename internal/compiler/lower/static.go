@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"encoding/binary"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -9,56 +8,66 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A static expression needs no code: its value can be written down as data.
 // Constants, functions and literals made of those are static anywhere. What
 // makes an object or takes an address, such as &T{} or []T{}, is static only if
-// it is evaluated once, as the initialiser of a package-level variable is.
+// it is evaluated once, as the initialiser of a package-level variable is:
+//
+//	var names = []string{"a", "b"}    names:  &static, 2, 2
+//	                                  static: &"a", 1, &"b", 1
 
-// isStatic reports whether e, converted to t, is static.
-func (f *function) isStatic(e ast.Expr, t *concrete.Type, once bool) bool {
-	if e = ast.Unparen(e); f.isNil(e) {
+// isStatic reports whether e, converted to t, is static. Once says that e is evaluated only once.
+func (s *scope) isStatic(e ast.Expr, t *concrete.Type, once bool) bool {
+	e = ast.Unparen(e)
+	if s.isNil(e) {
 		return true
 	}
-	tv := f.info.Types[e]
+	tv := s.info.Types[e]
 	if _, isTuple := tv.Type.(*types.Tuple); isTuple {
 		return false
 	}
-	own := f.typeOf(e)
+	own := s.typeOf(e)
 	if t.IsInterface() && own != t {
-		return !own.IsInterface() && f.isStatic(e, own, once)
-	} else if tv.Value != nil {
+		return !own.IsInterface() && s.isStatic(e, own, once)
+	}
+	if tv.Value != nil {
 		return true
 	}
 	switch e := e.(type) {
 	case *ast.CompositeLit:
-		lit := f.literalType(e)
-		return lit.Kind != reflect.Map && (once || lit == own && lit.Kind != reflect.Slice) && f.areStatic(e, lit, once)
+		built := s.literalType(e)
+		makesObject := built != own || built.Kind == reflect.Slice
+		if built.Kind == reflect.Map || makesObject && !once {
+			return false
+		}
+		return s.areElementsStatic(e, built, once)
 	case *ast.UnaryExpr:
 		if e.Op != token.AND || !once {
 			return false
-		} else if lit, ok := ast.Unparen(e.X).(*ast.CompositeLit); ok {
-			return f.isStatic(lit, own.Elem(), once)
 		}
-		return f.loadedGlobal(e.X) != nil
+		if lit, ok := ast.Unparen(e.X).(*ast.CompositeLit); ok {
+			return s.isStatic(lit, own.Elem(), once)
+		}
+		return s.loadedGlobal(e.X) != nil
 	case *ast.FuncLit:
-		return once
+		return once // at package level it has nothing to capture
 	case *ast.Ident:
-		obj, ok := f.info.Uses[e].(*types.Func)
-		return ok && f.p.packages[obj.Pkg()] != nil
+		fn, ok := s.info.Uses[e].(*types.Func)
+		return ok && s.p.packages[fn.Pkg()] != nil
 	}
 	return false
 }
 
-// areStatic reports whether all the elements of a literal of type t are static.
-func (f *function) areStatic(e *ast.CompositeLit, t *concrete.Type, once bool) bool {
-	list, n := f.elements(e, t)
-	if t.Kind == reflect.Slice {
-		t = t.Elem().Array(n)
-	}
+// areElementsStatic reports whether all the elements of a literal of type t are static.
+func (s *scope) areElementsStatic(e *ast.CompositeLit, t *concrete.Type, once bool) bool {
+	list, _ := s.elements(e, t)
 	for _, el := range list {
-		if p, _ := el.within(memory(t, f.Nil())); !f.isStatic(el.expr, p.t, once) {
+		if !s.isStatic(el.expr, el.typeIn(t), once) {
 			return false
 		}
 	}
@@ -66,115 +75,170 @@ func (f *function) areStatic(e *ast.CompositeLit, t *concrete.Type, once bool) b
 }
 
 // loadedGlobal returns the package-level variable of loaded code that e names, or nil.
-func (f *function) loadedGlobal(e ast.Expr) *types.Var {
+func (s *scope) loadedGlobal(e ast.Expr) *types.Var {
 	id, _ := ast.Unparen(e).(*ast.Ident)
-	if obj, ok := f.info.Uses[id].(*types.Var); ok && f.p.packages[obj.Pkg()] != nil && obj.Parent() == obj.Pkg().Scope() {
+	obj, ok := s.info.Uses[id].(*types.Var)
+	if ok && s.p.packages[obj.Pkg()] != nil && obj.Parent() == obj.Pkg().Scope() {
 		return obj
 	}
 	return nil
 }
 
-// putStatic writes a static expression into d, at the offset and with the type of p.
-func (f *function) putStatic(d *ir.Data, p place, e ast.Expr) {
-	if e = ast.Unparen(e); f.isNil(e) {
+// A cell is the part of a datum that holds one value. It starts out as zero.
+type cell struct {
+	data   *ir.Data
+	offset int64
+	typ    *concrete.Type
+}
+
+// wholeOf returns all of sym, which holds a t.
+func wholeOf(sym *ir.Symbol, t *concrete.Type) cell { return cell{data: sym.Data, typ: t} }
+
+// part returns the t that lies the given number of bytes into c.
+func (c cell) part(offset int64, t *concrete.Type) cell {
+	return cell{data: c.data, offset: c.offset + offset, typ: t}
+}
+
+// pointTo sets the first word of c to the address of sym.
+func (c cell) pointTo(sym *ir.Symbol) {
+	c.data.Refs = append(c.data.Refs, ir.Ref{Offset: c.offset, Sym: sym})
+}
+
+// setSlice makes c, which is a slice or a string, cover the n elements of array.
+func (c cell) setSlice(array *ir.Symbol, n int64) {
+	c.pointTo(array)
+	for _, size := range c.typ.Parts()[1:] { // the length, and any capacity
+		irgen.PutInt(c.data, c.offset+size.Offset, abi.PtrSize, n)
+	}
+}
+
+// A staticWriter writes static expressions down as data. They belong to the
+// function f, which also lowers the function literals among them.
+type staticWriter struct{ f *function }
+
+// put writes e into c.
+func (w staticWriter) put(c cell, e ast.Expr) {
+	f := w.f
+	e = ast.Unparen(e)
+	if f.isNil(e) {
 		return
 	}
 	f.p.At = e.Pos()
 	own := f.typeOf(e)
-	pointTo := func(off int64, sym *ir.Symbol) { d.Refs = append(d.Refs, ir.Ref{Offset: p.off + off, Sym: sym}) }
-	newObject := func(t *concrete.Type) (*ir.Symbol, place) { return f.p.newHeapData("static", t), memory(t, f.Nil()) }
-	if p.t.IsInterface() && own != p.t {
-		pointTo(0, f.tabFor(own, p.t).Sym)
-		data := p.t.Parts()[1].Offset
-		if own.IsDirect() {
-			f.putStatic(d, memory(own, p.addr).plus(p.off+data), e)
-		} else if f.isStatic(e, own, false) {
-			box := newData("box", own.Size(), ir.ReadOnly)
-			f.putStatic(box.Data, memory(own, p.addr), e)
-			pointTo(data, box)
-		} else {
-			box, at := newObject(own)
-			f.putStatic(box.Data, at, e)
-			pointTo(data, box)
-		}
+	if c.typ.IsInterface() && own != c.typ {
+		w.putInterface(c, e, own)
 		return
 	}
-	lit, isLit := e.(*ast.CompositeLit)
 	if address, ok := e.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		if lit, isLit = ast.Unparen(address.X).(*ast.CompositeLit); !isLit {
-			pointTo(0, f.p.global(f.loadedGlobal(address.X)).target)
+		e = ast.Unparen(address.X)
+		if global := f.loadedGlobal(e); global != nil {
+			c.pointTo(f.p.global(global).target)
 			return
 		}
 	}
+	lit, isLiteral := e.(*ast.CompositeLit)
 	switch {
-	case !isLit: // a constant or a function, whose lowering makes no code
-		for i, part := range f.expr(e).parts {
-			putScalar(d, p.off+own.Parts()[i].Offset, own.Parts()[i], part)
+	case !isLiteral: // a constant or a function, whose lowering makes no code
+		for i, part := range f.expr(e).Parts {
+			irgen.PutScalar(c.data, c.offset, own.Parts()[i], part)
 		}
 	case own.Kind == reflect.Pointer:
-		object, at := newObject(own.Elem())
-		f.putLiteral(object.Data, at, lit)
-		pointTo(0, object)
+		object := f.p.newHeapData("static", own.Elem())
+		w.putLiteral(wholeOf(object, own.Elem()), lit)
+		c.pointTo(object)
 	default:
-		f.putLiteral(d, p, lit)
+		w.putLiteral(c, lit)
 	}
 }
 
-func (f *function) putLiteral(d *ir.Data, p place, e *ast.CompositeLit) {
-	if p.t.Kind != reflect.Slice {
-		f.putElements(d, p, e)
+// putInterface writes e, of the concrete type t, into the interface c.
+func (w staticWriter) putInterface(c cell, e ast.Expr, t *concrete.Type) {
+	c.pointTo(irgen.TabFor(t, c.typ))
+	dataWord := c.part(c.typ.Parts()[1].Offset, t)
+	if t.IsDirect() {
+		w.put(dataWord, e)
 		return
 	}
-	_, n := f.elements(e, p.t)
-	t := p.t.Elem().Array(n)
-	array := f.p.newHeapData("static", t)
-	f.putElements(array.Data, memory(t, f.Nil()), e)
-	for i, part := range []*ir.Value{f.F.Addr(ir.Ptr, array), f.Int(n), f.Int(n)} {
-		putScalar(d, p.off+p.t.Parts()[i].Offset, p.t.Parts()[i], part)
+	// The collector must see a box that points to objects of its own.
+	var box *ir.Symbol
+	if w.f.isStatic(e, t, false) {
+		box = irgen.NewData("box", t.Size(), ir.ReadOnly)
+	} else {
+		box = w.f.p.newHeapData("static", t)
 	}
+	w.put(wholeOf(box, t), e)
+	dataWord.pointTo(box)
 }
 
-func (f *function) putElements(d *ir.Data, p place, e *ast.CompositeLit) {
-	list, _ := f.elements(e, p.t)
+// putLiteral writes a struct, array or slice literal into c.
+func (w staticWriter) putLiteral(c cell, e *ast.CompositeLit) {
+	if c.typ.Kind != reflect.Slice {
+		w.putElements(c, e)
+		return
+	}
+	_, n := w.f.elements(e, c.typ)
+	arrayType := c.typ.Elem().Array(n)
+	array := w.f.p.newHeapData("static", arrayType)
+	w.putElements(wholeOf(array, arrayType), e)
+	c.setSlice(array, n)
+}
+
+// putElements writes the elements of a literal into c, which is a struct or an array.
+func (w staticWriter) putElements(c cell, e *ast.CompositeLit) {
+	list, _ := w.f.elements(e, c.typ)
 	for _, el := range list {
-		f.p.poll()
-		if to, blank := el.within(p); !blank {
-			f.putStatic(d, to, el.expr)
+		w.f.p.poll()
+		if !el.isBlankIn(c.typ) {
+			w.put(c.part(el.offsetIn(c.typ), el.typeIn(c.typ)), el.expr)
 		}
 	}
 }
 
-// putScalar writes a constant or an address.
-func putScalar(d *ir.Data, off int64, part ir.Piece, v *ir.Value) {
-	if v.Op == ir.OpAddr {
-		d.Refs = append(d.Refs, ir.Ref{Offset: off, Sym: v.Sym, Addend: v.Aux})
-		return
-	} else if v.Aux == 0 {
-		return
+// table writes an array of expressions of type t, and emits the code that finds its address.
+func (w staticWriter) table(list []ast.Expr, t *concrete.Type) *ir.Value {
+	f := w.f
+	arrayType := t.Array(int64(len(list)))
+	var ref *dataRef
+	if f.runsOnce { // the elements may point to objects
+		ref = f.p.policy.reference(f.p.newHeapData("table", arrayType))
+	} else {
+		ref = &dataRef{target: irgen.NewData("table", arrayType.Size(), ir.ReadOnly)}
 	}
-	end := off + part.Width.Size(part.Type)
-	if short := end - int64(len(d.Bytes)); short > 0 {
-		d.Bytes = append(d.Bytes, make([]byte, short)...)
+	array := wholeOf(ref.target, arrayType)
+	for i, e := range list {
+		w.put(array.part(int64(i)*t.Size(), t), e)
 	}
-	var word [8]byte
-	binary.LittleEndian.PutUint64(word[:], uint64(v.Aux))
-	copy(d.Bytes[off:end], word[:])
+	return ref.address(&f.Builder)
 }
 
-// staticTable returns the address of an array of static expressions of type t.
-func (f *function) staticTable(list []ast.Expr, t *concrete.Type) *ir.Value {
-	array := t.Array(int64(len(list)))
-	var table *ir.Symbol
-	if f.runsOnce {
-		table = f.p.newHeapData("table", array)
-	} else {
-		table = newData("table", array.Size(), ir.ReadOnly)
+// putEmbedded writes the value of a variable under a //go:embed line into c. The content
+// goes on the heap, so that it is freed with the package.
+func (p *Program) putEmbedded(c cell, files []load.EmbedFile) {
+	putText := func(c cell, text string) {
+		n := int64(len(text))
+		bytes := p.newHeapData("embed", c.typ.Elem().Array(n))
+		bytes.Data.Bytes = []byte(text)
+		c.setSlice(bytes, n)
 	}
-	for i, e := range list {
-		f.putStatic(table.Data, memory(t, f.Nil()).plus(int64(i)*t.Size()), e)
+	if c.typ.Kind != reflect.Struct { // a string or a slice of bytes
+		putText(c, files[0].Data)
+		return
 	}
-	if f.runsOnce {
-		return f.rootAddr(f.p.newRoot(table))
+
+	// An embed.FS points to a slice of files.
+	listType := c.typ.Fields()[0].Type.Elem()
+	list := p.newHeapData("embed", listType)
+	c.part(abi.EmbedFiles, listType.Pointer()).pointTo(list)
+
+	fileType := listType.Elem()
+	arrayType := fileType.Array(int64(len(files)))
+	array := p.newHeapData("embed", arrayType)
+	wholeOf(list, listType).setSlice(array, int64(len(files)))
+
+	text := p.Types.Basic(reflect.String)
+	for i, file := range files {
+		entry := wholeOf(array, arrayType).part(int64(i)*fileType.Size(), fileType)
+		putText(entry.part(abi.EmbedFileName, text), file.Name)
+		putText(entry.part(abi.EmbedFileData, text), file.Data)
 	}
-	return f.F.Addr(ir.Ptr, table)
 }

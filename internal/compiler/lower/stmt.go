@@ -3,19 +3,24 @@ package lower
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// A label has the blocks that goto, break and continue lead to.
-type label struct{ start, done, next *ir.Block }
+// A label has the blocks that a branch statement with that label leads to.
+type label struct {
+	start *ir.Block // for goto
+	done  *ir.Block // for break
+	next  *ir.Block // for continue
+}
 
-// targets is a stack of the statements that an unlabelled break or continue may mean.
-type targets struct {
-	done, next *ir.Block
-	outer      *targets
+// branchTargets says where break and continue lead if they have no label.
+type branchTargets struct {
+	done *ir.Block
+	next *ir.Block // nil outside any loop
 }
 
 func (f *function) stmts(list []ast.Stmt) {
@@ -24,14 +29,16 @@ func (f *function) stmts(list []ast.Stmt) {
 	}
 }
 
-func (f *function) stmt(s ast.Stmt) { f.labelled(s, nil) }
+// stmt lowers a statement, which may be nil.
+func (f *function) stmt(s ast.Stmt) { f.labelledStmt(s, nil) }
 
-// labelled lowers a statement, which may be nil, and whose label is l if it has one.
-func (f *function) labelled(s ast.Stmt, l *label) {
+// labelledStmt is stmt for a statement whose label is l, if it has one.
+func (f *function) labelledStmt(s ast.Stmt, l *label) {
 	if s == nil {
 		return
 	}
-	switch f.at(s.Pos()); s := s.(type) {
+	f.at(s.Pos())
+	switch s := s.(type) {
 	case *ast.EmptyStmt:
 	case *ast.BlockStmt:
 		f.stmts(s.List)
@@ -52,9 +59,9 @@ func (f *function) labelled(s ast.Stmt, l *label) {
 	case *ast.ReturnStmt:
 		f.returnStmt(s)
 	case *ast.LabeledStmt:
-		l := f.label(f.info.Defs[s.Label])
-		f.enter(l.start)
-		f.labelled(s.Stmt, l)
+		own := f.label(f.info.Defs[s.Label])
+		f.FallInto(own.start)
+		f.labelledStmt(s.Stmt, own)
 	case *ast.BranchStmt:
 		f.branchStmt(s)
 	case *ast.IfStmt:
@@ -66,7 +73,7 @@ func (f *function) labelled(s ast.Stmt, l *label) {
 	case *ast.SwitchStmt:
 		f.switchStmt(s, l)
 	case *ast.TypeSwitchStmt:
-		f.typeSwitch(s, l)
+		f.typeSwitchStmt(s, l)
 	case *ast.SelectStmt:
 		f.selectStmt(s, l)
 	default:
@@ -74,42 +81,52 @@ func (f *function) labelled(s ast.Stmt, l *label) {
 	}
 }
 
+// label returns the label obj, which a goto may mention before it is declared.
 func (f *function) label(obj types.Object) *label {
-	if obj == nil { // _
-		return &label{start: f.newBlock()}
+	if l := f.labels[obj]; l != nil {
+		return l
 	}
-	if f.labels[obj] == nil {
-		if f.labels == nil {
-			f.labels = make(map[types.Object]*label)
-		}
-		f.labels[obj] = &label{start: f.newBlock()}
+	l := &label{start: f.NewBlock()}
+	if obj == nil { // the label is blank
+		return l
 	}
-	return f.labels[obj]
+	if f.labels == nil {
+		f.labels = make(map[types.Object]*label)
+	}
+	f.labels[obj] = l
+	return l
 }
 
-// breakable lowers the body of a statement that break leaves for done and that,
-// if it is a loop, continue takes to next.
-func (f *function) breakable(l *label, done, next *ir.Block, body func()) {
+// breakableBody lowers the body of a loop, a switch or a select, whose label is l if it has one.
+// Break leads to done, and continue to next. If next is nil, continue belongs to a loop further out.
+func (f *function) breakableBody(body []ast.Stmt, l *label, done, next *ir.Block) {
 	if l != nil {
-		l.done, l.next = done, next
+		l.done = done
+		l.next = next
 	}
-	if next == nil && f.targets != nil {
-		next = f.targets.next
+	outer := f.targets
+	f.targets.done = done
+	if next != nil {
+		f.targets.next = next
 	}
-	f.targets = &targets{done, next, f.targets}
-	body()
-	f.targets = f.targets.outer
+	f.stmts(body)
+	f.targets = outer
 }
 
+// branchStmt lowers break, continue and goto.
 func (f *function) branchStmt(s *ast.BranchStmt) {
-	var to label
-	switch obj := f.info.Uses[s.Label]; {
-	case s.Tok == token.FALLTHROUGH: // see switchStmt
+	if s.Tok == token.FALLTHROUGH { // switchStmt makes that jump
 		return
+	}
+	var to label
+	obj := f.info.Uses[s.Label]
+	switch {
 	case obj == nil:
 		to = label{done: f.targets.done, next: f.targets.next}
-	case f.loop == nil || f.loop.stmt.Body.Pos() <= obj.Pos() && obj.Pos() < f.loop.stmt.Body.End():
+	case f.loop == nil || f.loop.declares(obj):
 		to = *f.label(obj)
+
+	// In the remaining cases f is the body of a loop over a function, and the label is outside it.
 	case f.loop.label != nil && f.loop.label == f.parent.labels[obj] && s.Tok != token.GOTO:
 		to = *f.loop.label
 	default:
@@ -118,105 +135,133 @@ func (f *function) branchStmt(s *ast.BranchStmt) {
 	}
 	switch s.Tok {
 	case token.BREAK:
-		f.leave(to.done)
+		f.JumpAway(to.done)
 	case token.CONTINUE:
-		f.leave(to.next)
+		f.JumpAway(to.next)
 	default:
-		f.leave(to.start)
+		f.JumpAway(to.start)
 	}
 }
 
+// ifStmt lowers an if statement. Of one with a constant condition, it lowers only the branch that runs.
+//
+//	           init
+//	           if cond goto then else otherwise
+//	then:      body
+//	           goto done
+//	otherwise: else
+//	done:
 func (f *function) ifStmt(s *ast.IfStmt) {
 	f.stmt(s.Init)
 	if c := f.info.Types[s.Cond].Value; c != nil {
-		if constantBits(f.typeOf(s.Cond), c, 0) != 0 {
+		if constant.BoolVal(c) {
 			f.stmt(s.Body)
 		} else {
 			f.stmt(s.Else)
 		}
 		return
 	}
-	then, done := f.newBlock(), f.newBlock()
+	then := f.NewBlock()
+	done := f.NewBlock()
 	otherwise := done
 	if s.Else != nil {
-		otherwise = f.newBlock()
+		otherwise = f.NewBlock()
 	}
-	f.cond(s.Cond, then, otherwise)
+	f.condition(s.Cond, then, otherwise)
+
 	f.Block = then
-	if f.stmts(s.Body.List); s.Else != nil {
+	f.stmts(s.Body.List)
+	if s.Else != nil {
 		f.Jump(done)
 		f.Block = otherwise
 		f.stmt(s.Else)
 	}
-	f.enter(done)
+	f.FallInto(done)
 }
 
-// forStmt lowers a loop with three clauses. If each iteration has its own
-// variables, and that can be told, they are copied as gc's loopvar pass does:
+// forStmt lowers a loop with three clauses:
 //
-//	for i := init; cond; post { body }
+//	      init
+//	head: if cond goto body else done
+//	body: ...
+//	next: post
+//	      goto head
+//	done:
 //
-//	carried := init
-//	for first := true; ; first = false {
-//		i := carried
-//		if !first { post }
-//		if !cond { break }
-//		body
-//		carried = i
-//	}
+// If each iteration has its own variables, and the program can tell, they are copied
+// as gc's loopvar pass does. No pointer to i then goes round the loop, so i may stay in the frame:
 //
-// So no pointer to i goes round the loop, and i may stay on the stack.
+//	      carried, first = init, true
+//	head: i := carried
+//	      if !first { post }
+//	      first = false
+//	      if cond goto body else done
+//	body: ...
+//	next: carried = i
+//	      goto head
+//	done:
 func (f *function) forStmt(s *ast.ForStmt, l *label) {
 	f.stmt(s.Init)
-	vars := f.sharedLoopVars(s)
-	carried := make([]place, len(vars))
+	fresh := f.perIterationVars(s)
+	carried := make([]place, len(fresh))
+	for i, v := range fresh {
+		carried[i] = f.NewPlace(v.typ)
+	}
 	carry := func() {
-		for i, v := range vars {
-			f.store(carried[i], f.load(f.home(v)))
+		for i, v := range fresh {
+			f.StoreValue(carried[i], f.LoadValue(f.home(v)))
 		}
 	}
-	first := int32(-1)
-	if len(vars) > 0 {
-		for i, v := range vars {
-			carried[i] = f.newPlace(v.t)
-		}
+	var firstVar int32
+	if len(fresh) > 0 {
 		carry()
-		first = f.F.NewVar(ir.I32)
-		f.Set(first, f.Bool(true))
+		firstVar = f.F.NewVar(ir.I32)
+		f.Set(firstVar, f.Bool(true))
 	}
-	head, body, next, done := f.next(), f.newBlock(), f.newBlock(), f.newBlock()
-	for i, v := range vars {
-		f.declare(v, f.load(carried[i]))
-	}
-	if len(vars) > 0 {
-		f.when(ir.Eq, f.Get(first), f.Bool(false), f.newBlock(), func() { f.stmt(s.Post) })
-		f.Set(first, f.Bool(false))
+
+	head := f.StartBlock()
+	body := f.NewBlock()
+	next := f.NewBlock()
+	done := f.NewBlock()
+	if len(fresh) > 0 {
+		for i, v := range fresh {
+			f.declare(v, f.LoadValue(carried[i]))
+		}
+		f.EmitIf(ir.Eq, f.Get(firstVar), f.Bool(false), f.NewBlock(), func() { f.stmt(s.Post) })
+		f.Set(firstVar, f.Bool(false))
 	}
 	if s.Cond != nil {
 		f.at(s.Cond.Pos())
-		f.cond(s.Cond, body, done)
+		f.condition(s.Cond, body, done)
 	} else {
 		f.Jump(body)
 	}
+
 	f.Block = body
-	f.breakable(l, done, next, func() { f.stmts(s.Body.List) })
-	if f.enter(next); len(vars) == 0 {
+	f.breakableBody(s.Body.List, l, done, next)
+
+	f.FallInto(next)
+	if len(fresh) > 0 {
+		carry()
+	} else {
 		f.stmt(s.Post)
 	}
-	carry()
 	f.at(s.For)
 	f.Jump(head)
 	f.Block = done
 }
 
-// sharedLoopVars returns the variables of s that need a new instance in each iteration.
-func (f *function) sharedLoopVars(s *ast.ForStmt) (vars []*variable) {
-	if init, ok := s.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE && f.usage.PerIteration {
-		for _, e := range init.Lhs {
-			obj, _ := f.info.Defs[e.(*ast.Ident)].(*types.Var)
-			if v := f.vars[obj]; v != nil && v.shared {
-				vars = append(vars, v)
-			}
+// perIterationVars returns the variables of a loop that need a new instance in each
+// iteration. The program can tell instances apart only if it reaches them by reference.
+func (s *scope) perIterationVars(loop *ast.ForStmt) (vars []*variable) {
+	init, ok := loop.Init.(*ast.AssignStmt)
+	if !ok || init.Tok != token.DEFINE || !s.usage.PerIteration {
+		return nil
+	}
+	for _, e := range init.Lhs {
+		obj, _ := s.info.Defs[e.(*ast.Ident)].(*types.Var)
+		if v := s.vars[obj]; v != nil && v.byRef {
+			vars = append(vars, v)
 		}
 	}
 	return vars

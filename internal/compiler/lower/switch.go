@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -9,46 +8,64 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/graftgo/graft/internal/compiler/flow"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
+// A caseTest is one of the expressions in a clause of a switch.
+type caseTest struct {
+	expr     ast.Expr
+	constant constant.Value // nil if it is not constant
+	body     *ir.Block
+}
+
+// switchStmt lowers a switch on values. All the tests come first, and then the bodies:
+//
+//	       init; evaluate the tag
+//	       goto body0, body1, ..., or else the default's body or done
+//	body0: ...
+//	       goto done, or to body1 for a fallthrough
+//	body1: ...
+//	done:
+//
+// Constant integers and strings are searched for. Any other cases are tried in turn.
 func (f *function) switchStmt(s *ast.SwitchStmt, l *label) {
 	f.stmt(s.Init)
-	done := f.newBlock()
+	done := f.NewBlock()
 	otherwise := done
-	var tests []caseTest
 	bodies := make([]*ir.Block, len(s.Body.List))
+	var tests []caseTest
 	allConstant := true
 	for i, clause := range s.Body.List {
+		bodies[i] = f.NewBlock()
 		list := clause.(*ast.CaseClause).List
-		if bodies[i] = f.newBlock(); list == nil {
+		if list == nil {
 			otherwise = bodies[i]
 		}
 		for _, e := range list {
-			tests = append(tests, caseTest{e, f.info.Types[e].Value, bodies[i]})
-			allConstant = allConstant && f.info.Types[e].Value != nil
+			c := f.info.Types[e].Value
+			tests = append(tests, caseTest{expr: e, constant: c, body: bodies[i]})
+			allConstant = allConstant && c != nil
 		}
 	}
-	var tag value
-	if s.Tag != nil && allConstant {
-		f.prepare(s.Tag)
-		tag = f.borrow(s.Tag)
-	} else if s.Tag != nil {
-		tag = f.snapshot(f.evaluate(s.Tag))
-	}
+
 	switch {
-	case s.Tag != nil && allConstant && tag.t.IsInteger():
-		f.switchOnInteger(tag, tests, otherwise)
-	case s.Tag != nil && allConstant && tag.t.Kind == reflect.String:
-		f.switchOnString(tag, tests, otherwise)
+	case s.Tag == nil:
+		f.testInTurn(value{}, tests, otherwise)
+	case allConstant:
+		// No case can change the tag, so it needs no copy.
+		f.hoistLast(s.Tag)
+		f.testConstants(f.borrow(s.Tag), tests, otherwise)
 	default:
-		f.testInTurn(tag, tests, otherwise)
+		f.testInTurn(f.Snapshot(f.evaluate(s.Tag)), tests, otherwise)
 	}
 
 	for i, clause := range s.Body.List {
 		list := clause.(*ast.CaseClause).Body
 		f.Block = bodies[i]
-		if f.breakable(l, done, nil, func() { f.stmts(list) }); fallsThrough(list) {
+		f.breakableBody(list, l, done, nil)
+		if fallsThrough(list) {
 			f.Jump(bodies[i+1])
 		} else {
 			f.Jump(done)
@@ -57,169 +74,140 @@ func (f *function) switchStmt(s *ast.SwitchStmt, l *label) {
 	f.Block = done
 }
 
+// fallsThrough reports whether the last statement of list that is not empty is a fallthrough.
 func fallsThrough(list []ast.Stmt) bool {
 	for _, s := range slices.Backward(list) {
-		for l, ok := s.(*ast.LabeledStmt); ok; l, ok = s.(*ast.LabeledStmt) {
-			s = l.Stmt
-		}
-		if _, empty := s.(*ast.EmptyStmt); !empty {
-			b, ok := s.(*ast.BranchStmt)
-			return ok && b.Tok == token.FALLTHROUGH
+		switch s := withoutLabels(s).(type) {
+		case *ast.EmptyStmt:
+		case *ast.BranchStmt:
+			return s.Tok == token.FALLTHROUGH
+		default:
+			return false
 		}
 	}
 	return false
 }
 
-type caseTest struct {
-	expr     ast.Expr
-	constant constant.Value
-	body     *ir.Block
+func withoutLabels(s ast.Stmt) ast.Stmt {
+	if labelled, ok := s.(*ast.LabeledStmt); ok {
+		return withoutLabels(labelled.Stmt)
+	}
+	return s
 }
 
-// testInTurn compares tag with each case, or tests each case if there is no tag.
+// testInTurn compares tag with each case. If the tag has no Type, there is none, and each case is a condition.
 func (f *function) testInTurn(tag value, tests []caseTest, otherwise *ir.Block) {
+	hasTag := tag.Type != nil
 	for _, c := range tests {
-		next := f.newBlock()
-		switch f.at(c.expr.Pos()); {
-		case tag.t == nil && f.typeOf(c.expr).IsInterface():
-			f.branchOn(token.EQL, f.boolean(f.Bool(true)), f.evaluate(c.expr), c.body, next)
-		case tag.t == nil:
-			f.cond(c.expr, c.body, next)
+		next := f.NewBlock()
+		f.at(c.expr.Pos())
+		switch {
+		case !hasTag && f.typeOf(c.expr).IsInterface(): // a missing tag is true, and an interface may equal that
+			f.BranchOn(token.EQL, f.BoolValue(f.Bool(true)), f.evaluate(c.expr), c.body, next)
+		case !hasTag:
+			f.condition(c.expr, c.body, next)
 		case f.isNil(c.expr):
-			word, zero := f.againstNil(tag)
-			f.branchOn(token.EQL, word, zero, c.body, next)
+			word, zero := f.NilOperands(tag)
+			f.BranchOn(token.EQL, word, zero, c.body, next)
 		default:
-			f.branchOn(token.EQL, tag, f.evaluate(c.expr), c.body, next)
+			f.BranchOn(token.EQL, tag, f.evaluate(c.expr), c.body, next)
 		}
 		f.Block = next
 	}
 	f.Jump(otherwise)
 }
 
-func (f *function) switchOnInteger(tag value, tests []caseTest, otherwise *ir.Block) {
-	arms := make([]arm, len(tests))
-	for i, c := range tests {
-		arms[i] = arm{constantBits(tag.t, c.constant, 0), c.body}
-	}
-	f.dispatch(tag, arms, otherwise)
-}
-
-// switchOnString goes by the length, and among many of one length by the byte that tells the most apart.
-func (f *function) switchOnString(tag value, tests []caseTest, otherwise *ir.Block) {
-	const few = 3
-	text := func(c caseTest) string { return constant.StringVal(c.constant) }
-	groupBy := func(tests []caseTest, key func(string) int64) map[int64][]caseTest {
-		groups := make(map[int64][]caseTest)
-		for _, c := range tests {
-			groups[key(text(c))] = append(groups[key(text(c))], c)
+// testConstants is testInTurn for cases that are all constant, so that their order does not matter.
+func (f *function) testConstants(tag value, tests []caseTest, otherwise *ir.Block) {
+	switch {
+	case tag.Type.IsInteger():
+		arms := make([]flow.Arm, len(tests))
+		for i, c := range tests {
+			arms[i] = flow.Arm{Key: irgen.ConstantBits(tag.Type, c.constant, 0), To: c.body}
 		}
-		return groups
-	}
-	split := func(x value, groups map[int64][]caseTest, then func([]caseTest)) {
-		var arms []arm
-		for _, key := range slices.Sorted(maps.Keys(groups)) {
-			arms = append(arms, arm{key, f.newBlock()})
-		}
-		f.dispatch(x, slices.Clone(arms), otherwise)
-		for _, a := range arms {
-			f.Block = a.to
-			then(groups[a.key])
-		}
-	}
-	inTurn := func(tests []caseTest) {
-		for _, c := range tests {
-			next, want := f.newBlock(), f.constant(tag.t, c.constant)
-			f.requireEqualBytes(tag.ptr(), want.ptr(), want.len(), next)
-			f.Jump(c.body)
-			f.Block = next
-		}
-		f.Jump(otherwise)
-	}
-	split(f.integer(tag.len()), groupBy(tests, func(s string) int64 { return int64(len(s)) }), func(tests []caseTest) {
-		var best map[int64][]caseTest
-		var at int64
-		for i := 0; i < len(text(tests[0])) && len(tests) > few; i++ {
-			if groups := groupBy(tests, func(s string) int64 { return int64(s[i]) }); len(groups) > len(best) {
-				best, at = groups, int64(i)
-			}
-		}
-		if best == nil {
-			inTurn(tests)
-			return
-		}
-		split(f.load(memory(f.basic(reflect.Uint8), tag.ptr()).plus(at)), best, inTurn)
-	})
-}
-
-// An arm is where one value of an integer leads.
-type arm struct {
-	key int64
-	to  *ir.Block
-}
-
-// A span is where the integers from low to high lead.
-type span struct {
-	low, high int64
-	to        *ir.Block
-}
-
-// dispatch branches on the integer x. Of arms with one key, the first counts.
-func (f *function) dispatch(x value, arms []arm, otherwise *ir.Block) {
-	// Any order serves for a search, so even an unsigned x is searched as signed.
-	slices.SortStableFunc(arms, func(a, b arm) int { return cmp.Compare(a.key, b.key) })
-	var spans []span
-	for _, a := range slices.CompactFunc(arms, func(a, b arm) bool { return a.key == b.key }) {
-		if n := len(spans); n > 0 && spans[n-1].to == a.to && spans[n-1].high == a.key-1 {
-			spans[n-1].high = a.key
-		} else {
-			spans = append(spans, span{a.key, a.key, a.to})
-		}
-	}
-	f.search(f.widen(x), spans, otherwise)
-}
-
-func (f *function) search(x *ir.Value, spans []span, otherwise *ir.Block) {
-	const (
-		linear     = 3 // spans that are tested in turn
-		minTable   = 6 // spans that are worth an indirect jump
-		maxSpacing = 8 // entries of a table for each span
-	)
-	switch n := len(spans); {
-	case n <= linear:
-		for _, s := range spans {
-			if s.low == s.high {
-				f.unless(ir.Eq, x, f.Int(s.low), s.to)
-			} else {
-				f.unless(ir.LeU, f.OpConst(ir.OpSub, x, s.low), f.Int(s.high-s.low), s.to)
-			}
-		}
-		f.Jump(otherwise)
-	case n >= minTable && uint64(spans[n-1].high-spans[0].low) < uint64(maxSpacing*n):
-		f.jumpTable(x, spans[0].low, spans[n-1].high, spans, otherwise)
+		f.Switch(f.Widen(tag), arms, otherwise)
+	case tag.Type.Kind == reflect.String:
+		stringSwitch{&f.Builder, tag, otherwise}.byLength(tests)
 	default:
-		below, above := f.newBlock(), f.newBlock()
-		f.Branch(ir.Lt, x, f.Int(spans[n/2].low), below, above)
-		f.Block = below
-		f.search(x, spans[:n/2], otherwise)
-		f.Block = above
-		f.search(x, spans[n/2:], otherwise)
+		f.testInTurn(tag, tests, otherwise)
 	}
 }
 
-// jumpTable branches through a table for the integers from low to high.
-func (f *function) jumpTable(x *ir.Value, low, high int64, spans []span, otherwise *ir.Block) {
-	index := f.OpConst(ir.OpSub, x, low)
-	f.unless(ir.GtU, index, f.Int(high-low), otherwise)
-	succs, table := []*ir.Block{otherwise}, make([]int32, high-low+1)
-	ranks := map[*ir.Block]int32{otherwise: 0}
-	for _, s := range spans {
-		if _, seen := ranks[s.to]; !seen {
-			ranks[s.to], succs = int32(len(succs)), append(succs, s.to)
-		}
-		for i := s.low - low; i <= s.high-low; i++ {
-			table[i] = ranks[s.to]
+// A stringSwitch finds the constant that a string equals, in up to three steps:
+//
+//	switch len(tag) {
+//	case 2: compare tag with "if", then with "go"
+//	case 4:
+//		switch tag[0] {    // the byte that tells the most cases apart
+//		case 'c': compare tag with "case", then with "chan"
+//		case 'e': compare tag with "else"
+//		case 'f': compare tag with "func"
+//		}
+//	}
+type stringSwitch struct {
+	*irgen.Builder
+	tag       value
+	otherwise *ir.Block
+}
+
+// maxStringsInTurn is the most cases of one length that are compared without a switch on a byte.
+const maxStringsInTurn = 3
+
+func (s stringSwitch) byLength(tests []caseTest) {
+	groups := groupCases(tests, func(text string) int64 { return int64(len(text)) })
+	s.switchOnGroups(s.IntValue(s.tag.Len()), groups, s.byByte)
+}
+
+// byByte tells apart cases that have the length of the tag.
+func (s stringSwitch) byByte(tests []caseTest) {
+	length := len(constant.StringVal(tests[0].constant))
+	if len(tests) <= maxStringsInTurn || length == 0 {
+		s.inTurn(tests)
+		return
+	}
+	var best map[int64][]caseTest
+	var bestIndex int
+	for i := range length {
+		groups := groupCases(tests, func(text string) int64 { return int64(text[i]) })
+		if len(groups) > len(best) {
+			best = groups
+			bestIndex = i
 		}
 	}
-	f.End(ir.OpSwitch, []*ir.Value{index}, succs...)
-	f.Block.Table = table
+	telling := irgen.Memory(s.Basic(reflect.Uint8), s.tag.Ptr()).Plus(int64(bestIndex))
+	s.switchOnGroups(s.LoadValue(telling), best, s.inTurn)
+}
+
+// inTurn compares the tag with cases that have its length.
+func (s stringSwitch) inTurn(tests []caseTest) {
+	for _, c := range tests {
+		next := s.NewBlock()
+		want := s.Constant(s.tag.Type, c.constant)
+		s.JumpIfBytesDiffer(s.tag.Ptr(), want.Ptr(), want.Len(), next)
+		s.Jump(c.body)
+		s.Block = next
+	}
+	s.Jump(s.otherwise)
+}
+
+// switchOnGroups goes to the group whose key is x, and has nextStep tell its cases apart.
+func (s stringSwitch) switchOnGroups(x value, groups map[int64][]caseTest, nextStep func([]caseTest)) {
+	var arms []flow.Arm
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		arms = append(arms, flow.Arm{Key: key, To: s.NewBlock()})
+	}
+	s.Switch(s.Widen(x), slices.Clone(arms), s.otherwise)
+	for _, arm := range arms {
+		s.Block = arm.To
+		nextStep(groups[arm.Key])
+	}
+}
+
+func groupCases(tests []caseTest, keyOf func(text string) int64) map[int64][]caseTest {
+	groups := make(map[int64][]caseTest)
+	for _, c := range tests {
+		key := keyOf(constant.StringVal(c.constant))
+		groups[key] = append(groups[key], c)
+	}
+	return groups
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -30,12 +31,12 @@ func (f *function) hoistCheap(e ast.Expr) {
 }
 
 // isName reports whether e is an identifier, with or without a package.
-func (f *function) isName(e ast.Expr) bool {
+func (s *scope) isName(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		return true
 	case *ast.SelectorExpr:
-		return f.info.Selections[e] == nil
+		return s.info.Selections[e] == nil
 	}
 	return false
 }
@@ -82,7 +83,8 @@ func (f *function) hoistAs(e ast.Expr, t *concrete.Type) {
 	}
 }
 
-// boxedByAddress is the needsaddr of gc's dataWordFuncName.
+// boxedByAddress reports whether gc passes a t to the runtime by address to put it in an
+// interface. It is the needsaddr of gc's dataWordFuncName.
 func boxedByAddress(t *concrete.Type) bool {
 	if t.IsInterface() {
 		return false
@@ -108,6 +110,7 @@ func (f *function) hoistKey(e ast.Expr, m *concrete.Type) {
 	key := m.Key()
 	f.hoistAs(e, key)
 	isWord := key.IsRegular() && (key.Size() == 4 || key.Size() == 8)
+	// gc passes the key of a fast function by value, and any other by address.
 	isFast := m.Elem().Size() <= abi.MapMaxInline && (isWord || soleComponent(key).Kind == reflect.String)
 	switch {
 	case !isFast:
@@ -125,7 +128,7 @@ func (f *function) borrowsBytes(e ast.Expr, t *concrete.Type) bool {
 	}
 	lit, ok := ast.Unparen(e).(*ast.CompositeLit)
 	if !ok || t.Kind != reflect.Struct && t.Kind != reflect.Array {
-		return f.borrowed(e) != nil
+		return f.borrowable(e) != nil
 	}
 	list, _ := f.elements(lit, t)
 	return slices.ContainsFunc(list, func(el element) bool { return f.borrowsBytes(el.expr, el.typeIn(t)) })
@@ -158,14 +161,15 @@ func (f *function) hoistMapAppend(lhs, rhs ast.Expr) {
 		return
 	}
 	first := ast.Unparen(rhs).(*ast.CallExpr).Args[0]
-	if !f.same(target, first) || f.typeOf(rhs) != f.typeOf(lhs) {
+	if !f.sameSafeExpr(target, first) || f.typeOf(rhs) != f.typeOf(lhs) {
 		return
 	}
 	m := f.typeOf(target.X)
 	if m.Key().IsInterface() && !f.isNil(target.Index) && f.typeOf(target.Index) != m.Key() {
 		return // two conversions to an interface are never the same
 	}
-	for _, e := range []*ast.IndexExpr{target, f.mapElement(f.withoutRenaming(first))} {
+	source := f.mapElement(f.withoutRenaming(first))
+	for _, e := range []*ast.IndexExpr{target, source} {
 		f.hoistIndex(e)
 		f.hoistCheap(e.X)
 		if isPassedAsIs(m) && f.typeOf(e.Index) == m.Key() {
@@ -179,56 +183,57 @@ func (f *function) hoistMapAppend(lhs, rhs ast.Expr) {
 // isPassedAsIs reports whether gc hands the keys of a map of slices to the runtime without converting them.
 func isPassedAsIs(m *concrete.Type) bool {
 	key := m.Key()
-	switch {
-	case key.Kind == reflect.String, key.Kind == reflect.Uint32, key.Kind == reflect.Uint64, key.Kind == reflect.UnsafePointer:
-		return key.Object() == nil
-	case key.IsRegular():
-		return key.Size() != 4 && key.Size() != 8
+	switch key.Kind {
+	case reflect.String, reflect.Uint32, reflect.Uint64, reflect.UnsafePointer:
+		return key.Object() == nil // the fast functions take just these types
 	}
-	return true
+	isWord := key.IsRegular() && (key.Size() == 4 || key.Size() == 8)
+	return !isWord
 }
 
 // withoutRenaming strips the parentheses from e, and the conversions that change only its type's name.
-func (f *function) withoutRenaming(e ast.Expr) ast.Expr {
+func (s *scope) withoutRenaming(e ast.Expr) ast.Expr {
 	e = ast.Unparen(e)
 	call, ok := e.(*ast.CallExpr)
-	if ok && f.info.Types[call.Fun].IsType() && f.typeOf(call).Under() == f.typeOf(call.Args[0]).Under() {
-		return f.withoutRenaming(call.Args[0])
+	if ok && s.isConversion(call) && s.typeOf(call).Under() == s.typeOf(call.Args[0]).Under() {
+		return s.withoutRenaming(call.Args[0])
 	}
 	return e
 }
 
-// same reports whether x and y have the same value, and no effect but perhaps a panic (ir.SameSafeExpr).
-func (f *function) same(x, y ast.Expr) bool {
-	x, y = f.withoutRenaming(x), f.withoutRenaming(y)
-	if a, b := f.info.Types[x].Value, f.info.Types[y].Value; a != nil || b != nil {
-		return a != nil && b != nil && f.typeOf(x) == f.typeOf(y) && constant.Compare(a, token.EQL, b)
+// sameSafeExpr reports whether x and y have the same value, and no effect but perhaps a panic (ir.SameSafeExpr).
+func (s *scope) sameSafeExpr(x, y ast.Expr) bool {
+	x = s.withoutRenaming(x)
+	y = s.withoutRenaming(y)
+	a, b := s.info.Types[x].Value, s.info.Types[y].Value
+	if a != nil || b != nil {
+		return a != nil && b != nil && s.typeOf(x) == s.typeOf(y) && constant.Compare(a, token.EQL, b)
 	}
 	switch x := x.(type) {
 	case *ast.Ident:
 		y, ok := y.(*ast.Ident)
-		return ok && f.info.Uses[x] != nil && f.info.Uses[x] == f.info.Uses[y]
+		return ok && s.info.Uses[x] != nil && s.info.Uses[x] == s.info.Uses[y]
 	case *ast.SelectorExpr:
 		y, ok := y.(*ast.SelectorExpr)
-		return ok && f.same(x.X, y.X) && f.same(x.Sel, y.Sel)
+		return ok && s.sameSafeExpr(x.X, y.X) && s.sameSafeExpr(x.Sel, y.Sel)
 	case *ast.StarExpr:
 		y, ok := y.(*ast.StarExpr)
-		return ok && f.same(x.X, y.X)
+		return ok && s.sameSafeExpr(x.X, y.X)
 	case *ast.IndexExpr:
 		y, ok := y.(*ast.IndexExpr)
-		return ok && f.same(x.X, y.X) && f.same(x.Index, y.Index)
+		return ok && s.sameSafeExpr(x.X, y.X) && s.sameSafeExpr(x.Index, y.Index)
 	case *ast.UnaryExpr:
 		y, ok := y.(*ast.UnaryExpr)
-		return ok && x.Op == y.Op && x.Op != token.ARROW && x.Op != token.AND && f.same(x.X, y.X)
+		return ok && x.Op == y.Op && x.Op != token.ARROW && x.Op != token.AND && s.sameSafeExpr(x.X, y.X)
 	case *ast.BinaryExpr:
 		y, ok := y.(*ast.BinaryExpr)
-		return ok && x.Op == y.Op && isNumber(f.typeOf(x)) && f.same(x.X, y.X) && f.same(x.Y, y.Y)
+		return ok && x.Op == y.Op && irgen.IsNumber(s.typeOf(x)) && s.sameSafeExpr(x.X, y.X) && s.sameSafeExpr(x.Y, y.Y)
 	case *ast.CallExpr:
 		y, ok := y.(*ast.CallExpr)
-		if !ok || !f.info.Types[x.Fun].IsType() || !f.info.Types[y.Fun].IsType() {
+		if !ok || !s.isConversion(x) || !s.isConversion(y) {
 			return false
 		}
-		return isNumber(f.typeOf(x)) && f.typeOf(x) == f.typeOf(y) && f.same(x.Args[0], y.Args[0])
+		return irgen.IsNumber(s.typeOf(x)) && s.typeOf(x) == s.typeOf(y) && s.sameSafeExpr(x.Args[0], y.Args[0])
 	}
 	return false
 }

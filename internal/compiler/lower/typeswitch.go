@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/flow"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
@@ -13,77 +14,110 @@ import (
 // A typeCase is one of the types in a clause of a type switch.
 type typeCase struct {
 	expr ast.Expr
-	t    *concrete.Type // nil for nil
+	typ  *concrete.Type // nil for nil
 	body *ir.Block
-	tab  *place // where the clause wants the itab, if t is its only type and an interface
+
+	// asserted is where the test leaves the value for the clause, if typ is its only
+	// type and an interface. Finding the itab again would be as dear as the test.
+	asserted *place
 }
 
-func (f *function) typeSwitch(s *ast.TypeSwitchStmt, l *label) {
+// typeSwitchStmt lowers a type switch. All the tests come first, and then the bodies:
+//
+//	       init; evaluate x
+//	       if x holds T0 goto body0
+//	       if x holds T1 goto body1
+//	       goto the default's body, or done
+//	body0: v := x.(T0), which needs no test
+//	       ...
+//	       goto done
+//	body1: ...
+//	done:
+func (f *function) typeSwitchStmt(s *ast.TypeSwitchStmt, l *label) {
 	f.stmt(s.Init)
-	var guard ast.Expr
-	switch s := s.Assign.(type) {
-	case *ast.AssignStmt:
-		guard = s.Rhs[0]
-	case *ast.ExprStmt:
-		guard = s.X
-	}
-	x := f.evaluate(ast.Unparen(guard).(*ast.TypeAssertExpr).X)
-	done := f.newBlock()
+	x := f.evaluate(typeSwitchOperand(s))
+	done := f.NewBlock()
 	otherwise := done
+
 	var cases []typeCase
-	clauses := make([]typeCase, len(s.Body.List)) // with t set if there is only one
+	clauses := make([]typeCase, len(s.Body.List)) // each has a typ only if it lists just one
 	for i, clause := range s.Body.List {
+		body := f.NewBlock()
+		clauses[i].body = body
 		list := clause.(*ast.CaseClause).List
-		if clauses[i].body = f.newBlock(); list == nil {
-			otherwise = clauses[i].body
+		if list == nil {
+			otherwise = body
 		}
 		for _, e := range list {
-			c := typeCase{expr: e, body: clauses[i].body}
+			c := typeCase{expr: e, body: body}
 			if !f.isNil(e) {
-				c.t = f.typeOf(e)
+				c.typ = f.typeOf(e)
 			}
-			if len(list) == 1 && c.t != nil {
-				if c.t.IsInterface() {
-					c.tab = new(f.newVars(c.t))
+			if len(list) == 1 && c.typ != nil {
+				if c.typ.IsInterface() {
+					c.asserted = new(f.NewVars(c.typ))
 				}
 				clauses[i] = c
 			}
 			cases = append(cases, c)
 		}
 	}
-	f.testTypes(x, cases)
+	typeTester{f, x}.testAll(cases)
 	f.Jump(otherwise)
 
 	for i, c := range clauses {
-		clause, v := s.Body.List[i].(*ast.CaseClause), x
+		clause := s.Body.List[i].(*ast.CaseClause)
 		f.Block = c.body
-		if f.at(clause.Pos()); c.tab != nil {
-			v = f.load(*c.tab)
-		} else if c.t != nil {
-			v = f.unbox(c.t, x.data())
+		f.at(clause.Pos())
+		v := x
+		if c.asserted != nil {
+			v = f.LoadValue(*c.asserted)
+		} else if c.typ != nil {
+			v = f.Unbox(c.typ, x.Data())
 		}
 		f.bind(f.info.Implicits[clause], v)
-		f.breakable(l, done, nil, func() { f.stmts(clause.Body) })
+		f.breakableBody(clause.Body, l, done, nil)
 		f.Jump(done)
 	}
 	f.Block = done
 }
 
-// testTypes goes to the body of the first case that x matches, or else goes on.
-// The order matters only around the interfaces.
-func (f *function) testTypes(x value, cases []typeCase) {
-	var hashed []typeCase
-	for _, c := range cases {
-		if c.t != nil && c.t.IsInterface() {
-			f.testByHash(x, hashed)
-			hashed = nil
-		} else if c.t != nil && hasStableHash(c.t) {
-			hashed = append(hashed, c)
-			continue
-		}
-		f.testType(x, c)
+// typeSwitchOperand returns the x of x.(type).
+func typeSwitchOperand(s *ast.TypeSwitchStmt) ast.Expr {
+	var assertion ast.Expr
+	switch header := s.Assign.(type) {
+	case *ast.AssignStmt:
+		assertion = header.Rhs[0]
+	case *ast.ExprStmt:
+		assertion = header.X
 	}
-	f.testByHash(x, hashed)
+	return ast.Unparen(assertion).(*ast.TypeAssertExpr).X
+}
+
+// A typeTester emits the tests of a type switch on x. Each of its methods jumps to
+// the body of the first case that x matches. What is emitted next runs if none does.
+type typeTester struct {
+	f *function
+	x value
+}
+
+// testAll tests any cases. At most one concrete type matches, so those between
+// two interfaces can be tested in any order.
+func (t typeTester) testAll(cases []typeCase) {
+	var run []typeCase
+	for _, c := range cases {
+		switch {
+		case c.typ != nil && c.typ.IsInterface():
+			t.testByHash(run)
+			run = nil
+			t.testOne(c)
+		case c.typ != nil && hasStableHash(c.typ):
+			run = append(run, c)
+		default:
+			t.testOne(c)
+		}
+	}
+	t.testByHash(run)
 }
 
 func hasStableHash(t *concrete.Type) bool {
@@ -91,60 +125,88 @@ func hasStableHash(t *concrete.Type) bool {
 	return known
 }
 
-func (f *function) testType(x value, c typeCase) {
-	next := f.newBlock()
-	if f.at(c.expr.Pos()); c.t == nil {
-		f.unless(ir.Ne, x.tab(), f.Int(0), next)
-	} else if v := f.requireType(x, c.t, next); c.tab != nil {
-		f.store(*c.tab, v)
+func (t typeTester) testOne(c typeCase) {
+	f := t.f
+	next := f.NewBlock()
+	f.at(c.expr.Pos())
+	if c.typ == nil {
+		f.JumpIf(ir.Ne, t.x.Tab(), f.Int(0), next)
+	} else {
+		v := f.AssertOrJump(t.x, c.typ, next)
+		if c.asserted != nil {
+			f.StoreValue(*c.asserted, v)
+		}
 	}
 	f.Jump(c.body)
 	f.Block = next
 }
 
-// testByHash narrows many cases down through a table, indexed by the bits of the
-// dynamic type's hash that tell the most of them apart. Only the top bits of a hash
-// are known before the code is linked.
-func (f *function) testByHash(x value, cases []typeCase) {
-	const few = 8
-	if len(cases) <= few {
+// maxTypesInTurn is the most concrete types that are tested without a table.
+const maxTypesInTurn = 8
+
+// testByHash tests concrete types. It narrows many down through a table:
+//
+//	         if x == nil goto next
+//	         goto table[hash of x's type >> shift & mask]
+//	bucket0: test its few cases in turn
+//	         goto next
+//	...
+//	next:
+func (t typeTester) testByHash(cases []typeCase) {
+	if len(cases) <= maxTypesInTurn {
 		for _, c := range cases {
-			f.testType(x, c)
+			t.testOne(c)
 		}
 		return
 	}
-	size := min(bits.Len(uint(len(cases)))+1, object.StableHashBits)
-	var best [][]typeCase
-	var shift, most int
-	for s := range object.StableHashBits - size + 1 {
-		groups, used := make([][]typeCase, 1<<size), 0
-		for _, c := range cases {
-			stable, _ := c.t.StableHash()
-			i := stable >> s & (1<<size - 1)
-			if groups[i] = append(groups[i], c); len(groups[i]) == 1 {
-				used++
-			}
-		}
-		if used > most {
-			best, shift, most = groups, 32-object.StableHashBits+s, used
+	f := t.f
+	buckets, shift := bucketsByHash(cases)
+	mask := int64(len(buckets) - 1)
+
+	next := f.NewBlock()
+	f.JumpIf(ir.Eq, t.x.Tab(), f.Int(0), next)
+	hash := f.LoadFixed(ir.I32, f.DynamicType(t.x), abi.TypeHash)
+	index := f.Ext(ir.U32, f.OpConst(ir.OpAnd, f.OpConst(ir.OpShr, hash, shift), mask))
+	var spans []flow.Span
+	for i, bucket := range buckets {
+		if bucket != nil {
+			spans = append(spans, flow.Span{Low: int64(i), High: int64(i), To: f.NewBlock()})
 		}
 	}
-	next := f.newBlock()
-	f.unless(ir.Eq, x.tab(), f.Int(0), next)
-	hash := f.loadFixed(ir.I32, f.dynamicType(x), abi.TypeHash)
-	var spans []span
-	for i, group := range best {
-		if group != nil {
-			spans = append(spans, span{int64(i), int64(i), f.newBlock()})
-		}
-	}
-	f.jumpTable(f.Ext(ir.U32, f.OpConst(ir.OpAnd, f.OpConst(ir.OpShr, hash, int64(shift)), 1<<size-1)), 0, 1<<size-1, spans, next)
-	for _, s := range spans {
-		f.Block = s.to
-		for _, c := range best[s.low] {
-			f.testType(x, c)
+	f.JumpTable(index, 0, mask, spans, next)
+
+	for _, span := range spans {
+		f.Block = span.To
+		for _, c := range buckets[span.Low] {
+			t.testOne(c)
 		}
 		f.Jump(next)
 	}
 	f.Block = next
+}
+
+// bucketsByHash sorts cases by the bits of their types' hashes that tell the most of them apart, and
+// returns the position of the lowest of those. Only the top bits of a hash are known before the code is linked.
+func bucketsByHash(cases []typeCase) (best [][]typeCase, shift int64) {
+	const firstStableBit = 32 - object.StableHashBits
+	width := min(bits.Len(uint(len(cases)))+1, object.StableHashBits)
+	mostUsed := 0
+	for low := 0; low+width <= object.StableHashBits; low++ {
+		buckets := make([][]typeCase, 1<<width)
+		used := 0
+		for _, c := range cases {
+			stable, _ := c.typ.StableHash()
+			i := stable >> low & (1<<width - 1)
+			if buckets[i] == nil {
+				used++
+			}
+			buckets[i] = append(buckets[i], c)
+		}
+		if used > mostUsed {
+			mostUsed = used
+			best = buckets
+			shift = int64(firstStableBit + low)
+		}
+	}
+	return best, shift
 }

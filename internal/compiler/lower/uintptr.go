@@ -4,9 +4,10 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
-	"strings"
 
+	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -16,15 +17,15 @@ import (
 // or else the object must be on the heap and be kept by other means.
 
 // makesPointer reports whether the conversion e is from a uintptr to an unsafe.Pointer.
-func (f *function) makesPointer(e *ast.CallExpr) bool {
-	return f.typeOf(e).Kind == reflect.UnsafePointer && f.typeOf(e.Args[0]).Kind == reflect.Uintptr
+func (s *scope) makesPointer(e *ast.CallExpr) bool {
+	return s.typeOf(e).Kind == reflect.UnsafePointer && s.typeOf(e.Args[0]).Kind == reflect.Uintptr
 }
 
 // convertsResultToPointer reports whether the conversion e has the form unsafe.Pointer(f()), as
 // in pattern 5. The two must go first together, before any other call of the statement.
-func (f *function) convertsResultToPointer(e *ast.CallExpr) bool {
+func (s *scope) convertsResultToPointer(e *ast.CallExpr) bool {
 	call, ok := ast.Unparen(e.Args[0]).(*ast.CallExpr)
-	return ok && f.makesPointer(e) && !f.info.Types[call.Fun].IsType() && !f.info.Types[call.Fun].IsBuiltin()
+	return ok && s.makesPointer(e) && !s.isConversion(call) && !s.info.Types[call.Fun].IsBuiltin()
 }
 
 // evaluateTerms evaluates all that may take a call in the arithmetic of pattern 3:
@@ -34,7 +35,7 @@ func (f *function) convertsResultToPointer(e *ast.CallExpr) bool {
 // What remains for expr is the conversions of pointers, and the arithmetic itself.
 func (f *function) evaluateTerms(e ast.Expr) {
 	e = ast.Unparen(e)
-	if f.info.Types[e].Value != nil || f.isRemembered(e) {
+	if f.isConstant(e) || f.isRemembered(e) {
 		return
 	}
 	switch e := e.(type) {
@@ -53,7 +54,8 @@ func (f *function) evaluateTerms(e ast.Expr) {
 		}
 		return
 	case *ast.SelectorExpr:
-		if f.info.Selections[e] != nil && f.typeOf(e.X).Kind == reflect.Pointer && isHeader(f.typeOf(e.X).Elem()) {
+		throughPointer := f.info.Selections[e] != nil && f.typeOf(e.X).Kind == reflect.Pointer
+		if throughPointer && irgen.IsHeader(f.typeOf(e.X).Elem()) {
 			f.evaluateNow(e.X) // reading the field Data is a conversion too
 			return
 		}
@@ -61,58 +63,37 @@ func (f *function) evaluateTerms(e ast.Expr) {
 	f.evaluateNow(e)
 }
 
-// castPointers returns the pointers from which the integer x is computed.
-func castPointers(x *ir.Value) (pointers []*ir.Value) {
-	seen := make(map[*ir.Value]bool)
-	var visit func(*ir.Value)
-	visit = func(v *ir.Value) {
-		if seen[v] {
-			return
-		}
-		seen[v] = true
-		if v.Op == ir.OpCast && v.Type != ir.Ptr {
-			pointers = append(pointers, v.Args[0])
-		} else if v.Op.IsPure() {
-			for _, arg := range v.Args {
-				visit(arg)
-			}
-		}
-	}
-	visit(x)
-	return pointers
-}
-
 // hoistSystemCallPointers evaluates each p in a call of the form syscall.Syscall(uintptr(p), ...),
 // as in pattern 4, and returns them. gc does so before all the other operands (escape.rewriteArgument).
 func (f *function) hoistSystemCallPointers(e *ast.CallExpr) (kept []*ir.Value) {
-	name, _ := f.named(e.Fun)
+	name, _ := f.funcName(e.Fun)
 	if name == nil || !f.p.isSystemCall(f.info.Uses[name].(*types.Func).Origin()) {
 		return nil
 	}
 	for _, arg := range f.withSliceElements(e.Args) {
 		conversion, ok := ast.Unparen(arg).(*ast.CallExpr)
-		if !ok || !f.info.Types[conversion.Fun].IsType() || f.typeOf(conversion).Kind != reflect.Uintptr {
+		if !ok || !f.isConversion(conversion) || f.typeOf(conversion).Kind != reflect.Uintptr {
 			continue
 		}
 		if operand := conversion.Args[0]; f.typeOf(operand).Kind == reflect.UnsafePointer {
 			p := f.evaluate(operand)
 			f.remember(operand, p)
-			f.escape(p)
-			kept = append(kept, p.ptr())
+			f.Escape(p)
+			kept = append(kept, p.Ptr())
 		}
 	}
 	return kept
 }
 
 // withSliceElements returns args with each slice literal replaced by its elements.
-func (f *function) withSliceElements(args []ast.Expr) (list []ast.Expr) {
+func (s *scope) withSliceElements(args []ast.Expr) (list []ast.Expr) {
 	for _, arg := range args {
 		lit, ok := ast.Unparen(arg).(*ast.CompositeLit)
-		if !ok || f.typeOf(lit).Kind != reflect.Slice {
+		if !ok || s.typeOf(lit).Kind != reflect.Slice {
 			list = append(list, arg)
 			continue
 		}
-		elements, _ := f.elements(lit, f.typeOf(lit))
+		elements, _ := s.elements(lit, s.typeOf(lit))
 		for _, el := range elements {
 			list = append(list, el.expr)
 		}
@@ -126,7 +107,7 @@ func (p *Program) isSystemCall(fn *types.Func) bool {
 	if d := p.decls[fn]; d != nil {
 		return d.pkg != nil && (d.syntax.Body == nil || d.pkg.Directives[d.syntax]&load.UintptrEscapes != 0)
 	}
-	return fn.Pkg() != nil && fn.Pkg().Path() == "syscall" && (strings.Contains(fn.Name(), "Syscall") || fn.Name() == "Call")
+	return fn.Pkg() != nil && intrinsic.IsSystemCall(fn.Pkg().Path(), fn.Name())
 }
 
 // disguisedPointers finds the pointers that are passed as integers to a function whose source is not at
@@ -136,16 +117,11 @@ func (f *function) disguisedPointers(c callee, args []value) (kept []*ir.Value) 
 		return nil
 	}
 	for _, a := range args {
-		if a.t.Kind == reflect.Uintptr && a.scalar().Op == ir.OpCast {
-			kept = append(kept, a.scalar().Args[0])
-			f.Emit(ir.OpEscape, ir.Void, a.scalar().Args[0])
+		if a.Type.Kind == reflect.Uintptr && a.Scalar().Op == ir.OpCast {
+			pointer := a.Scalar().Args[0]
+			kept = append(kept, pointer)
+			f.Emit(ir.OpEscape, ir.Void, pointer)
 		}
 	}
 	return kept
-}
-
-func (f *function) keepAlive(pointers []*ir.Value) {
-	for _, p := range pointers {
-		f.Emit(ir.OpKeepAlive, ir.Void, p)
-	}
 }

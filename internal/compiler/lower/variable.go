@@ -2,45 +2,68 @@ package lower
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
-// A variable is a local variable, of the source or of the compiler. Each function
-// that uses it has its own place for it.
+// A variable is a local variable, of the source or of the compiler. Its home is the
+// place where it is kept, and is the cheapest that will do:
+//
+//	memory         if it is reached by reference, or is too large to split
+//	IR variables   if it is assigned after its declaration
+//	its value      otherwise
+//
+// A closure that uses it has a home of its own for it; see closure.go.
 type variable struct {
-	obj      *types.Var
+	obj      *types.Var // nil if the compiler made it up
 	name     string
-	t        *concrete.Type
+	typ      *concrete.Type
 	assigned bool // after its declaration
-	shared   bool // reached through a pointer, by closures or otherwise
+	byRef    bool // reached through a pointer, by closures or otherwise
 
-	owner *function
-	home  place // in the owner
+	owner *function // that declares it
+	home  place     // in the owner
 
 	// Of a slice; see firstarray.go.
 	array    *firstArray
 	appended bool
 }
 
-func (f *function) variable(obj *types.Var) *variable {
-	v := f.vars[obj]
-	if v == nil {
-		v = &variable{obj: obj, name: obj.Name(), t: f.typeFor(obj.Type())}
-		if use := f.usage.Vars[obj]; use != nil {
-			v.assigned, v.shared = use.Assigned, use.IsShared(v.t.Size())
-		}
-		f.vars[obj] = v
+func (v *variable) inMemory() bool { return v.byRef || !v.typ.IsSplit() }
+
+// setHome makes v a variable of f, in the place p.
+func (v *variable) setHome(f *function, p place) {
+	v.owner = f
+	v.home = p
+}
+
+func anyByRef(vars []*variable) bool {
+	return slices.ContainsFunc(vars, func(v *variable) bool { return v.byRef })
+}
+
+// variable returns the variable for obj, which has no home until it is declared.
+func (s *scope) variable(obj *types.Var) *variable {
+	if v := s.vars[obj]; v != nil {
+		return v
 	}
+	v := &variable{obj: obj, name: obj.Name(), typ: s.typeFor(obj.Type())}
+	if use := s.usage.Vars[obj]; use != nil {
+		v.assigned = use.Assigned
+		v.byRef = use.IsShared(v.typ.Size())
+	}
+	s.vars[obj] = v
 	return v
 }
 
+// placeOfVar returns the place of a local or package-level variable.
 func (f *function) placeOfVar(obj *types.Var) place {
 	if v := f.vars[obj]; v != nil {
 		return f.home(v)
 	}
-	return memory(f.typeFor(obj.Type()), f.rootAddr(f.p.global(obj)))
+	return irgen.Memory(f.typeFor(obj.Type()), f.p.global(obj).address(&f.Builder))
 }
 
 // home returns the place of v, capturing v if it belongs to an enclosing function.
@@ -48,54 +71,52 @@ func (f *function) home(v *variable) place {
 	if v.owner == f {
 		return v.home
 	}
-	p, ok := f.homes[v]
-	if !ok {
-		if p = f.capture(captured{variable: v, t: v.t, byRef: v.shared}); f.homes == nil {
-			f.homes = make(map[*variable]place)
-		}
-		f.homes[v] = p
+	if p, ok := f.capturedHomes[v]; ok {
+		return p
 	}
+	if f.capturedHomes == nil {
+		f.capturedHomes = make(map[*variable]place)
+	}
+	p := f.capture(captured{variable: v, typ: v.typ, byRef: v.byRef})
+	f.capturedHomes[v] = p
 	return p
 }
 
-// settle makes v a variable of f, in the place p.
-func (f *function) settle(v *variable, p place) { v.owner, v.home = f, p }
-
-func (v *variable) isShared() bool { return v.shared }
-func (v *variable) inMemory() bool { return v.shared || !v.t.IsSplit() }
-
-// declareZero makes a new instance of v, which holds the zero value.
+// declareZero makes a new instance of v, which holds the zero value, and returns its home.
 func (f *function) declareZero(v *variable) place {
-	if v.inMemory() {
-		if v.obj != nil {
-			f.source = v.obj.Pos()
-		}
-		f.settle(v, memory(v.t, f.object(v.t, v.name, ir.Declared)))
-	} else {
-		f.declare(v, f.zero(v.t))
+	if !v.inMemory() {
+		f.declare(v, f.ZeroValue(v.typ))
+		return v.home
 	}
+	if v.obj != nil {
+		f.Source = v.obj.Pos()
+	}
+	addr := f.NewObject(v.typ, v.name, ir.Declared)
+	v.setHome(f, irgen.Memory(v.typ, addr))
 	return v.home
 }
 
 // declare makes a new instance of v, which holds x.
 func (f *function) declare(v *variable, x value) {
 	switch {
-	case x.private && !v.shared && x.addr != nil:
-		f.settle(v, memory(v.t, x.addr))
+	case x.Addr != nil && x.Private && !v.byRef: // it can take over the memory of x
+		v.setHome(f, irgen.Memory(v.typ, x.Addr))
 	case v.inMemory():
-		f.store(f.declareZero(v), x)
+		f.StoreValue(f.declareZero(v), x)
 	case v.assigned:
-		f.settle(v, f.newVars(v.t))
-		f.store(v.home, x)
+		v.setHome(f, f.NewVars(v.typ))
+		f.StoreValue(v.home, x)
 	default:
-		f.settle(v, place{t: v.t, parts: x.parts})
+		v.setHome(f, place{Type: v.typ, Parts: x.Parts})
 	}
 }
 
-// bind declares obj, unless nothing can refer to it.
+// bind declares obj with the value x, unless nothing can refer to it. Obj may be nil.
 func (f *function) bind(obj types.Object, x value) {
-	if obj, ok := obj.(*types.Var); ok && obj.Name() != "" && obj.Name() != "_" {
-		v := f.variable(obj)
-		f.declare(v, f.convert(x, v.t))
+	declared, ok := obj.(*types.Var)
+	if !ok || declared.Name() == "" || declared.Name() == "_" {
+		return
 	}
+	v := f.variable(declared)
+	f.declare(v, f.Convert(x, v.typ))
 }

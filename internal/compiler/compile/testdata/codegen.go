@@ -151,7 +151,7 @@ type node struct{ next, other *node }
 // want 1 "(barrier)"
 func Link(n *node) *node { return &node{next: n} }
 
-// want 0 "call"
+// want 0 "call" by intrinsic
 func Intrinsics(b []byte, s string) bool {
 	return bits.RotateLeft32(binary.BigEndian.Uint32(b), 3) == 1 && strings.HasPrefix(s, "GET ")
 }

@@ -1,5 +1,5 @@
 //go:build race
 
-package lower
+package intrinsic
 
 const raceEnabled = true

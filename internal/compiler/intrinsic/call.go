@@ -1,0 +1,40 @@
+package intrinsic
+
+import (
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
+)
+
+// expanded is what an Expander returns when it has succeeded.
+func expanded(results ...*ir.Value) ([]*ir.Value, bool) { return results, true }
+
+// scalar returns argument i, which is a scalar.
+func (c Call) scalar(i int) *ir.Value { return c.Args[i].Scalar() }
+
+// withFastPath expands the common case of a call, and makes the real call in any other. The function
+// fast returns the results, and may jump to slow as long as it has had no effect.
+//
+//	      fast
+//	      goto done
+//	slow: call
+//	done: results = phi(fast's, call's)
+func (c Call) withFastPath(b *irgen.Builder, fast func(slow *ir.Block) []*ir.Value) ([]*ir.Value, bool) {
+	slow := b.ColdBlock()
+	done := b.NewBlock()
+	results := fast(slow)
+	b.Jump(done)
+
+	b.Block = slow
+	called := irgen.Flatten(nil, c.Emit())
+	b.FallInto(done)
+	for i := range results {
+		results[i] = b.Phi(results[i], called[i])
+	}
+	return results, true
+}
+
+// keepAlive is runtime.KeepAlive. A real call keeps its argument alive just as well, but spills every register.
+func keepAlive(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
+	b.Emit(ir.OpKeepAlive, ir.Void, call.Args[0].Data())
+	return expanded()
+}

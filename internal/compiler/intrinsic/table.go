@@ -1,0 +1,150 @@
+// Package intrinsic has all that the compiler knows about particular functions of the
+// standard library, in the one table of this file.
+//
+// The host's functions exist only as machine code, so they cannot be inlined. An
+// intrinsic stands in for both gc's intrinsics and its inlining: it emits the IR for
+// the whole of a small function, or for the common case of a larger one.
+//
+//	r, n := utf8.DecodeRuneInString(s)    if len(s) > 0 && s[0] < 0x80 { r, n = s[0], 1 }
+//	                                      else { r, n = utf8.DecodeRuneInString(s) }
+//
+// Nothing that Lookup returns may change what a program does, so that the table can be
+// turned off: GRAFTDEBUG=off=intrinsic. A function is known by its name in the binary,
+// which tells the standard library from a package that only has its path.
+//
+// To add an intrinsic, write an Expander, give it a row in the table, and compare it with
+// the real function in test/testdata/compiler/intrinsics.go.
+package intrinsic
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
+)
+
+// An Entry is what is known about one function. The zero Entry knows nothing.
+type Entry struct {
+	Expand   Expander     // nil if the function must be called
+	Iterator TextIterator // empty unless a loop over the function's result can be a plain one
+
+	// Leaf says that the function cannot find loaded code by itself. So if
+	// it is given no pointer, it never calls any.
+	Leaf bool
+}
+
+// An Expander emits what a call does, and returns the pieces of its results. It
+// may report false instead, having emitted nothing, and the function is then called.
+type Expander func(b *irgen.Builder, call Call) (results []*ir.Value, ok bool)
+
+// A Call is a call that is to be expanded.
+type Call struct {
+	Args    []irgen.Value // with the receiver first
+	Results []*concrete.Type
+
+	// Emit emits the real call, for the cases that the expansion leaves to it.
+	Emit func() []irgen.Value
+}
+
+// Lookup returns what is known about the function that has the given name in the host's binary.
+func Lookup(symbol string) Entry {
+	entry := table()[symbol]
+	entry.Leaf = strings.HasPrefix(symbol, "math.") || strings.HasPrefix(symbol, "math/")
+	return entry
+}
+
+// IsSystemCall reports whether a function of the host is one of those in package syscall whose
+// uintptr arguments may be pointers. This is no optimisation, and so is never turned off.
+func IsSystemCall(pkgPath, name string) bool {
+	return pkgPath == "syscall" && (strings.Contains(name, "Syscall") || name == "Call")
+}
+
+var table = sync.OnceValue(func() map[string]Entry {
+	entries := make(map[string]Entry, 256)
+	// add gives an expander to a function or, if there are suffixes, to one for each.
+	add := func(name string, expand Expander, suffixes ...string) {
+		if suffixes == nil {
+			entries[name] = Entry{Expand: expand}
+		}
+		for _, suffix := range suffixes {
+			entries[name+suffix] = Entry{Expand: expand}
+		}
+	}
+
+	add("math.Sqrt", instruction(ir.OpSqrt))
+	add("math.Abs", instruction(ir.OpAbs))
+	add("math.Floor", instruction(ir.OpFloor))
+	add("math.Ceil", instruction(ir.OpCeil))
+	add("math.Trunc", instruction(ir.OpRoundToZero))
+	add("math.RoundToEven", instruction(ir.OpRoundToEven))
+	add("math.FMA", instruction(ir.OpFMA))
+	add("math.Float32bits", reinterpret(ir.I32))
+	add("math.Float64bits", reinterpret(ir.I64))
+	add("math.Float32frombits", reinterpret(ir.F32))
+	add("math.Float64frombits", reinterpret(ir.F64))
+	add("math.IsNaN", isNaN)
+	add("math.Signbit", signbit)
+	add("math.Inf", infinity)
+	add("math.Copysign", copysign)
+
+	add("math/bits.LeadingZeros", leadingZeros, "", "8", "16", "32", "64")
+	add("math/bits.TrailingZeros", trailingZeros, "", "8", "16", "32", "64")
+	add("math/bits.Len", bitLen, "", "8", "16", "32", "64")
+	add("math/bits.OnesCount", onesCount, "", "8", "16", "32", "64")
+	add("math/bits.ReverseBytes", reverseBytes, "", "16", "32", "64")
+	add("math/bits.RotateLeft", rotateLeft, "", "32", "64")
+	add("math/bits.Add", add64, "", "64")
+	add("math/bits.Sub", sub64, "", "64")
+	add("math/bits.Mul", mul64, "", "64")
+
+	add("encoding/binary.littleEndian.Uint", littleEndian.get, "16", "32", "64")
+	add("encoding/binary.littleEndian.PutUint", littleEndian.put, "16", "32", "64")
+	add("encoding/binary.bigEndian.Uint", bigEndian.get, "16", "32", "64")
+	add("encoding/binary.bigEndian.PutUint", bigEndian.put, "16", "32", "64")
+
+	add("bytes.Equal", equalBytes)
+	add("strings.(*Builder).Write", writeByte, "Byte", "Rune")
+	for _, pkg := range []string{"strings", "bytes"} {
+		add(pkg+".HasPrefix", hasPrefix)
+		add(pkg+".HasSuffix", hasSuffix)
+		entries[pkg+".Lines"] = Entry{Iterator: TextIterator(object.CutLine)}
+		entries[pkg+".FieldsSeq"] = Entry{Iterator: TextIterator(object.CutField)}
+		entries[pkg+".SplitSeq"] = Entry{Iterator: TextIterator(object.CutBefore)}
+		entries[pkg+".SplitAfterSeq"] = Entry{Iterator: TextIterator(object.CutAfter)}
+	}
+
+	add("unicode/utf8.DecodeRune", decodeRune, "", "InString")
+	add("unicode.IsDigit", inASCIIClass(runeRange{'0', '9'}))
+	add("unicode.IsUpper", inASCIIClass(runeRange{'A', 'Z'}))
+	add("unicode.IsLower", inASCIIClass(runeRange{'a', 'z'}))
+	add("unicode.IsLetter", inASCIIClass(runeRange{'A', 'Z'}, runeRange{'a', 'z'}))
+	add("unicode.IsSpace", inASCIIClass(runeRange{'\t', '\r'}, runeRange{' ', ' '}))
+
+	add("runtime.KeepAlive", keepAlive)
+
+	// The race detector must see every operation that synchronises.
+	if raceEnabled {
+		return entries
+	}
+	add("sync.(*Mutex).Lock", changeMutex(0, abi.MutexLocked))
+	add("sync.(*Mutex).Unlock", changeMutex(abi.MutexLocked, 0))
+
+	// Storing a pointer takes a write barrier, and is left to the library.
+	add("sync/atomic.LoadPointer", atomicLoad)
+	addAtomic := func(operation string, expand Expander) {
+		add("sync/atomic."+operation, expand, "Int32", "Uint32", "Int64", "Uint64", "Uintptr")
+		for _, word := range abi.AtomicWords {
+			add("sync/atomic.(*"+word.Name+")."+operation, expand)
+		}
+	}
+	addAtomic("Load", atomicLoad)
+	addAtomic("Store", atomicSwap) // the exchange orders memory as a store must
+	addAtomic("Swap", atomicSwap)
+	addAtomic("Add", atomicAdd)
+	addAtomic("CompareAndSwap", atomicCompareAndSwap)
+	return entries
+})

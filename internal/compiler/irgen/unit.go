@@ -1,0 +1,127 @@
+package irgen
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/compiler/concrete"
+	"github.com/graftgo/graft/internal/compiler/emit"
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
+)
+
+// A Unit is what the functions of one program share: its types, its target, and
+// the symbols of which it must have only one. It is not safe for concurrent use.
+type Unit struct {
+	Types   *concrete.Universe
+	Target  *ir.Target
+	Runtime *emit.Runtime
+
+	// OnBox is told of each conversion of a concrete value to an interface, with the
+	// data word that results. OnAssert is told of each test of a dynamic type.
+	OnBox    func(b *Builder, from, to *concrete.Type, data *ir.Value)
+	OnAssert func(b *Builder, from, to *concrete.Type)
+
+	externals    map[externalKey]*ir.Symbol
+	strings      map[string]*ir.Symbol
+	assertCaches map[*concrete.Type]*ir.Symbol // by the interface that is asserted
+}
+
+// An externalKey identifies a symbol that lies in the process.
+type externalKey struct {
+	kind object.SymbolKind
+	name string
+}
+
+// NewUnit returns a Unit that has no symbols yet. OnBox and OnAssert must be set before it is used.
+func NewUnit(types *concrete.Universe, target *ir.Target, runtime *emit.Runtime) *Unit {
+	return &Unit{
+		Types:        types,
+		Target:       target,
+		Runtime:      runtime,
+		externals:    make(map[externalKey]*ir.Symbol),
+		strings:      make(map[string]*ir.Symbol),
+		assertCaches: make(map[*concrete.Type]*ir.Symbol),
+	}
+}
+
+// External returns the program's one symbol for something that lies in the process.
+func (u *Unit) External(kind object.SymbolKind, name string) *ir.Symbol {
+	key := externalKey{kind, name}
+	sym := u.externals[key]
+	if sym == nil {
+		sym = &ir.Symbol{Kind: kind, Name: name}
+		u.externals[key] = sym
+	}
+	return sym
+}
+
+// Support returns the symbol of a function of Graft's own, which compiled code
+// calls like one of the runtime's: it keeps none of its arguments.
+func (u *Unit) Support(key object.SupportKey) *ir.Symbol {
+	sym := u.External(object.Support, string(key))
+	if sym.Leaks == nil {
+		sym.Flags = ir.Runtime | ir.Leaf
+		sym.Leaks = []ir.Leak{}
+	}
+	return sym
+}
+
+// zeroBase returns the address that all values of size zero may share.
+func (u *Unit) zeroBase() *ir.Symbol { return u.External(object.Runtime, object.ZeroBase) }
+
+// stringData returns the bytes of a string constant that is not empty.
+func (u *Unit) stringData(s string) *ir.Symbol {
+	sym := u.strings[s]
+	if sym == nil {
+		const maxShown = 24 // bytes of s in the symbol's name
+		name := `"` + s[:min(len(s), maxShown)] + `"`
+		sym = NewData(name, int64(len(s)), ir.ReadOnly)
+		// Nothing writes to these bytes, so they can be the string's own.
+		sym.Data.Bytes = unsafe.Slice(unsafe.StringData(s), len(s))
+		u.strings[s] = sym
+	}
+	return sym
+}
+
+// assertCache returns the cache that all assertions to iface share. See abi.AssertCacheLen.
+func (u *Unit) assertCache(iface *concrete.Type) *ir.Symbol {
+	cache := u.assertCaches[iface]
+	if cache == nil {
+		cache = NewData("cache:"+iface.String(), abi.AssertCacheSize, 0)
+		u.assertCaches[iface] = cache
+	}
+	return cache
+}
+
+// NewData returns a datum that lies outside the heap, and is never freed.
+func NewData(name string, size int64, flags ir.SymbolFlags) *ir.Symbol {
+	layout := &object.Layout{Size: size, Align: abi.PtrSize}
+	return &ir.Symbol{Name: name, Flags: flags, Data: &ir.Data{Layout: layout}}
+}
+
+// PutScalar writes v, a constant or an address, into d. It is the given part of a
+// value that starts at offset base.
+func PutScalar(d *ir.Data, base int64, part ir.Piece, v *ir.Value) {
+	offset := base + part.Offset
+	if v.Op == ir.OpAddr {
+		d.Refs = append(d.Refs, ir.Ref{Offset: offset, Sym: v.Sym, Addend: v.Aux})
+		return
+	}
+	PutInt(d, offset, part.Width.Size(part.Type), v.Aux)
+}
+
+// PutInt writes the low size bytes of x into d, which must be zero at that offset.
+func PutInt(d *ir.Data, offset, size, x int64) {
+	if x == 0 {
+		return
+	}
+	end := offset + size
+	if missing := end - int64(len(d.Bytes)); missing > 0 {
+		d.Bytes = append(d.Bytes, make([]byte, missing)...)
+	}
+	var word [8]byte
+	binary.LittleEndian.PutUint64(word[:], uint64(x))
+	copy(d.Bytes[offset:end], word[:])
+}
