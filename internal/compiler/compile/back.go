@@ -108,18 +108,18 @@ func (b *backEnd) compile(t *task, allocator *regalloc.Allocator) (_ *emit.Func,
 		job.F = job.F.Clone()
 	}
 	job.F.Objects = t.objects
-	job.Late()
+	job.Run(opt.Late)
 	if b.debug.Verify && job.Guards != nil {
 		job.Pass = "guard"
 		must(b.guards.Check(job.Guards, job.F))
 	}
-	job.Pass = "regalloc"
+	job.Enter(opt.Regalloc)
 	code := allocator.Allocate(job.F)
 	if code.Frame.Locals+code.Frame.OutArgs >= maxFrame {
 		return nil, &load.Error{Pos: t.pos, Msg: "stack frame too large (>1GB)"}
 	}
 	b.debug.afterAllocation(code, &b.isa.Machine)
-	job.Pass = "emit"
+	job.Enter(opt.Emit)
 	fn := b.isa.Emit(code, b.runtime)
 	if b.observe != nil {
 		b.observe(code, fn)

@@ -51,7 +51,7 @@ func (c *compiler) visit(fn *ir.Symbol, base int) *node {
 	c.job, c.at = nil, fn
 	n := &node{job: &opt.Job{Config: &c.passes, F: c.lowered.Lower(fn)}, index: len(c.stack), low: len(c.stack)}
 	c.nodes[fn], c.stack, c.job = n, append(c.stack, n), n.job
-	n.job.Begin()
+	n.job.Run(opt.SSA)
 	for callee := range callees(n.job.F) {
 		if m := c.visit(callee, base); m.state == visiting && m.index >= base {
 			n.low, n.job.Recursive = min(n.low, m.low), true
@@ -86,21 +86,21 @@ func (c *compiler) optimise(group []*node) {
 	recursive := group[0].job.Recursive
 	for i, n := range slices.Backward(group) {
 		c.job, funcs[i] = n.job, n.job.F
-		n.job.Early()
+		n.job.Run(opt.Early)
 		// A call that has just been resolved may close a cycle.
 		for callee := range callees(funcs[i]) {
 			if c.visit(callee, len(c.stack)).state <= working {
 				n.job.Recursive, recursive = true, true
 			}
 		}
-		if c.job = n.job; n.job.Recursive {
-			n.job.InlineRecursion()
-		} else if opt.Inlinable(funcs[i]) {
+		c.job = n.job
+		n.job.Run(opt.Recursion)
+		if !n.job.Recursive && opt.Inlinable(funcs[i]) {
 			funcs[i].Sym.Body = funcs[i]
 		}
 	}
 	c.job = group[0].job
-	c.job.Pass = "escape"
+	c.job.Enter(opt.Escape)
 	for i, result := range escape.Analyze(funcs, recursive) {
 		group[i].objects, group[i].state = result.Objects(), waiting
 		if c.Observer.Analysed != nil {

@@ -6,49 +6,82 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// readVariables makes each use of a value that has a variable read the variable
-// instead, in the blocks that affected selects. The caller sets the variables,
-// changes the graph in ways that SSA form would not survive, and calls BuildSSA.
-//
-// The variable of a value is variables[v.ID] - 1.
-func readVariables(f *ir.Func, variables []int32, affected func(use *ir.Block, v *ir.Value) bool) {
-	read := func(b *ir.Builder, arg **ir.Value) {
-		if v := *arg; int(v.ID) < len(variables) && variables[v.ID] != 0 && affected(b.Block, v) {
-			*arg = b.Get(variables[v.ID] - 1)
+// Some changes to the graph, such as copying a loop, would break SSA form: a use is
+// no longer dominated by its definition. A pass that makes one first demotes the
+// values concerned to variables, which need no dominance, and afterwards has
+// BuildSSA place the phis anew.
+
+// buildSSA turns the variables that lowering made into values and phis.
+func (j *Job) buildSSA() bool {
+	j.F.BuildSSA()
+	return true
+}
+
+// A demotion says which values have been given a variable. By value ID, it has the
+// variable plus one, or zero for none.
+type demotion []int32
+
+func newDemotion(f *ir.Func) demotion { return make(demotion, f.NumValues()) }
+
+// add gives v a new variable.
+func (d demotion) add(f *ir.Func, v *ir.Value) { d[v.ID] = f.NewVar(v.Type) + 1 }
+
+// has reports whether v has a variable. A value that is newer than d has none.
+func (d demotion) has(v *ir.Value) bool { return int(v.ID) < len(d) && d[v.ID] != 0 }
+
+func (d demotion) variable(v *ir.Value) int32 { return d[v.ID] - 1 }
+
+// everyUse is the filter for rewriteUses that selects all uses.
+func everyUse(*ir.Block, *ir.Value) bool { return true }
+
+// rewriteUses makes each use of a demoted value that filter selects read the variable
+// instead. The caller sets the variables.
+func (d demotion) rewriteUses(f *ir.Func, filter func(use *ir.Block, v *ir.Value) bool) {
+	rewriteArg := func(b *ir.Builder, user *ir.Value, i int) {
+		if arg := user.Args[i]; d.has(arg) && filter(b.Block, arg) {
+			user.Args[i] = b.Get(d.variable(arg))
 		}
 	}
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
-		for i := 0; i < len(v.Args) && v.Op != ir.OpPhi; i++ {
-			read(b, &v.Args[i])
+		if v.Op != ir.OpPhi {
+			for i := range v.Args {
+				rewriteArg(b, v, i)
+			}
 		}
 		if !v.IsControl() {
 			b.Append(v)
 		}
 	})
+	// A phi uses each argument at the end of the predecessor that it comes from.
 	for _, block := range f.Blocks {
 		for _, phi := range block.Phis() {
-			for i, p := range block.Preds {
-				read(&ir.Builder{F: f, Block: p, Pos: p.Control.Pos}, &phi.Args[i])
+			for i, pred := range block.Preds {
+				rewriteArg(atEnd(pred), phi, i)
 			}
 		}
 	}
 }
 
+// atEnd returns a builder that adds values to b, just before its control.
+func atEnd(b *ir.Block) *ir.Builder {
+	return &ir.Builder{F: b.Func, Block: b, Pos: b.Control.Pos}
+}
+
 // demotePhis turns all the phis of some blocks, which are no loop headers, into
 // variables that the predecessors set.
 func demotePhis(f *ir.Func, blocks []*ir.Block) {
-	variables := make([]int32, f.NumValues())
+	demoted := newDemotion(f)
 	for _, b := range blocks {
 		for _, phi := range b.Phis() {
-			variables[phi.ID] = f.NewVar(phi.Type) + 1
+			demoted.add(f, phi)
 		}
 	}
-	readVariables(f, variables, func(*ir.Block, *ir.Value) bool { return true })
+	demoted.rewriteUses(f, everyUse)
 	for _, b := range blocks {
 		phis := b.Phis()
 		for _, phi := range phis {
-			for i, p := range b.Preds {
-				(&ir.Builder{F: f, Block: p, Pos: p.Control.Pos}).Set(variables[phi.ID]-1, phi.Args[i])
+			for i, pred := range b.Preds {
+				atEnd(pred).Set(demoted.variable(phi), phi.Args[i])
 			}
 		}
 		b.Values = slices.Delete(b.Values, 0, len(phis))

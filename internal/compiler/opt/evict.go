@@ -5,8 +5,8 @@ import (
 	"github.com/graftgo/graft/internal/object"
 )
 
-// The allocator lists the live values of each block, and the live pointers of each
-// call. In a huge function that keeps thousands of values, those lists would take
+// The register allocator lists the live values of each block, and the live pointers of
+// each call. In a huge function that keeps thousands of values, those lists would take
 // quadratic time and memory. This pass finds the values that live long and are
 // seldom used, and keeps them in the frame instead:
 //
@@ -21,9 +21,10 @@ import (
 const (
 	// A value is long-lived if it has more points than this for each use.
 	maxPointsPerUse = 256
-	// They are evicted if their number times the function's points is more than
-	// maxLiveness, plus livenessPerValue for each of the function's values.
-	maxLiveness, livenessPerValue = 1 << 21, 64
+	// Long-lived values are evicted if their number times the function's points is more
+	// than maxLiveness, plus livenessPerValue for each of the function's values.
+	maxLiveness      = 1 << 21
+	livenessPerValue = 64
 )
 
 // evict moves the long-lived values of a huge function to the frame.
@@ -31,10 +32,10 @@ func (j *Job) evict() bool {
 	f := j.F
 	size := int64(f.NumValues())
 	allowed := maxLiveness + livenessPerValue*size
-	if size*size <= allowed {
+	if size*size <= allowed { // too small, even if every value were live everywhere
 		return false
 	}
-	l := newLives(f)
+	l := newLifetimes(f)
 	var longLived []*ir.Value
 	for v := range f.All {
 		if v.Type != ir.Void && l.isLong(v) {
@@ -44,26 +45,30 @@ func (j *Job) evict() bool {
 	if int64(len(longLived))*int64(l.points) <= allowed {
 		return false
 	}
-	variables := make([]int32, f.NumValues())
+	demoted := newDemotion(f)
 	for _, v := range longLived {
-		variables[v.ID] = f.NewVar(v.Type) + 1
+		demoted.add(f, v)
 	}
-	readVariables(f, variables, func(*ir.Block, *ir.Value) bool { return true })
-	keepInFrame(f, variables)
+	demoted.rewriteUses(f, everyUse)
+	keepInFrame(f, demoted)
 	return true
 }
 
-// lives measures how long the values of a function live.
-type lives struct {
-	points  int
+// lifetimes measures how long the values of a function live.
+type lifetimes struct {
+	points  int           // in the whole function
 	at      []int         // by value ID: the points before it in its block
 	users   [][]*ir.Value // by value ID; for a phi, the control of the predecessor
 	visitor []*ir.Value   // by block ID: the last value found to be live at its start
 	work    []*ir.Block
 }
 
-func newLives(f *ir.Func) *lives {
-	l := &lives{at: make([]int, f.NumValues()), users: make([][]*ir.Value, f.NumValues()), visitor: make([]*ir.Value, f.NumBlocks())}
+func newLifetimes(f *ir.Func) *lifetimes {
+	l := &lifetimes{
+		at:      make([]int, f.NumValues()),
+		users:   make([][]*ir.Value, f.NumValues()),
+		visitor: make([]*ir.Value, f.NumBlocks()),
+	}
 	calls := 0
 	for v := range f.All {
 		l.at[v.ID] = calls
@@ -86,10 +91,13 @@ func newLives(f *ir.Func) *lives {
 	return l
 }
 
-// isLong walks up from the uses of v to its definition, until it has seen enough.
-func (l *lives) isLong(v *ir.Value) bool {
+// isLong reports whether v is long-lived. It counts the points from the uses of v back
+// to its definition, and stops as soon as there are too many.
+func (l *lifetimes) isLong(v *ir.Value) bool {
 	limit := maxPointsPerUse * len(l.users[v.ID])
-	last := v // use in its own block
+
+	// In its own block, v lives up to its last use, or to the end if another block uses it.
+	last := v
 	l.work = l.work[:0]
 	for _, user := range l.users[v.ID] {
 		if user.Block != v.Block {
@@ -101,6 +109,8 @@ func (l *lives) isLong(v *ir.Value) bool {
 		}
 	}
 	points := l.at[last.ID] - l.at[v.ID]
+
+	// Each other block that it is live in counts whole.
 	for len(l.work) > 0 {
 		b := l.work[len(l.work)-1]
 		l.work = l.work[:len(l.work)-1]
@@ -117,10 +127,11 @@ func (l *lives) isLong(v *ir.Value) bool {
 	return points > limit
 }
 
-// keepInFrame gives each variable a word of the frame. It stores there each value
-// that has a variable, and turns each Get into a load.
-func keepInFrame(f *ir.Func, variables []int32) {
-	pointers, numbers := &object.Layout{Align: 8}, &object.Layout{Align: 8}
+// keepInFrame gives each variable a word of the frame. It stores there each
+// demoted value, and turns each Get into a load.
+func keepInFrame(f *ir.Func, demoted demotion) {
+	pointers := &object.Layout{Align: wordSize}
+	numbers := &object.Layout{Align: wordSize}
 	pointerSlot := f.SlotAddr(f.NewSlot(ir.Slot{Layout: pointers, Pinned: true}))
 	numberSlot := f.SlotAddr(f.NewSlot(ir.Slot{Layout: numbers}))
 	type word struct {
@@ -132,10 +143,10 @@ func keepInFrame(f *ir.Func, variables []int32) {
 		if t == ir.Ptr {
 			words[i] = word{pointerSlot, pointers.Size}
 			pointers.SetPointer(pointers.Size)
-			pointers.Size += 8
+			pointers.Size += wordSize
 		} else {
 			words[i] = word{numberSlot, numbers.Size}
-			numbers.Size += 8
+			numbers.Size += wordSize
 		}
 	}
 
@@ -144,7 +155,7 @@ func keepInFrame(f *ir.Func, variables []int32) {
 		// Nothing may come between phis, nor between values that arrive together.
 		if v.Op != ir.OpPhi && !v.Op.Arrives() {
 			for _, x := range unstored {
-				w := words[variables[x.ID]-1]
+				w := words[demoted.variable(x)]
 				b.Store(ir.Full, w.slot, w.offset, x)
 			}
 			unstored = unstored[:0]
@@ -155,7 +166,7 @@ func keepInFrame(f *ir.Func, variables []int32) {
 			v.Replace(b.Load(v.Type, ir.Full, w.slot, w.offset))
 		case !v.IsControl():
 			b.Append(v)
-			if variables[v.ID] != 0 {
+			if demoted.has(v) {
 				unstored = append(unstored, v)
 			}
 		}

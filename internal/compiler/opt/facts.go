@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
@@ -9,15 +10,20 @@ import (
 // facts is what the prove pass knows at one point: for each integer an interval,
 // and the values that it does not exceed. All of it is about signed numbers. A
 // pointer that is not nil has an interval that starts at 1.
+//
+// After "if 0 <= i && i < n", for example, i is in [0, max-1], n is in [1, max], and i
+// has the relation i + 1 <= n. Nothing is deduced when a fact is added. A query searches
+// instead, and where that reaches a bound the answer is "not known".
 type facts struct {
 	of  []fact // by value ID
-	log []change
+	log []undo // how to get back to each earlier state
 }
 
+// A fact is what has been learnt about one value.
 type fact struct {
-	bounded bool
+	bounded bool // the interval is set
 	interval
-	below *relation
+	relations *relation // the newest first
 }
 
 // An interval includes both of its ends.
@@ -30,35 +36,38 @@ type relation struct {
 	older *relation
 }
 
-type change struct {
+// An undo has the fact that a value had before a change.
+type undo struct {
 	id  ir.ID
 	old fact
 }
 
-// How far a query looks: through definitions, and among the relations of one value.
-const searchDepth, searchWidth = 4, 5
+const (
+	searchDepth = 4 // how many definitions or relations a query follows in a row
+	searchWidth = 5 // how many relations of one value it tries
+)
 
 var (
 	factTables ir.Pool[fact]
-	changeLogs ir.Pool[change]
+	undoLogs   ir.Pool[undo]
 )
 
-func (fs *facts) mark() int { return len(fs.log) }
+// checkpoint returns a name for the present state, for restore.
+func (fs *facts) checkpoint() int { return len(fs.log) }
 
-func (fs *facts) forget(mark int) {
-	for i := len(fs.log) - 1; i >= mark; i-- {
-		fs.of[fs.log[i].id] = fs.log[i].old
+// restore forgets all that has been learnt since a checkpoint.
+func (fs *facts) restore(checkpoint int) {
+	for _, u := range slices.Backward(fs.log[checkpoint:]) {
+		fs.of[u.id] = u.old
 	}
-	fs.log = fs.log[:mark]
+	fs.log = fs.log[:checkpoint]
 }
 
 // edit returns the fact of v, to be changed.
 func (fs *facts) edit(v *ir.Value) *fact {
-	fs.log = append(fs.log, change{v.ID, fs.of[v.ID]})
+	fs.log = append(fs.log, undo{v.ID, fs.of[v.ID]})
 	return &fs.of[v.ID]
 }
-
-func isInteger(v *ir.Value) bool { return v.Type == ir.I32 || v.Type == ir.I64 }
 
 // isSmall reports whether a few numbers like c can be added without overflow.
 func isSmall(c int64) bool { return -1<<30 < c && c < 1<<30 }
@@ -70,47 +79,61 @@ func rangeOfType(t ir.Type) interval {
 	return interval{math.MinInt64, math.MaxInt64}
 }
 
-// plus returns the sums of r and s, and whether they all fit in type t.
+// union returns the least interval that covers r and s.
+func (r interval) union(s interval) interval { return interval{min(r.lo, s.lo), max(r.hi, s.hi)} }
+
+func (r interval) intersect(s interval) interval { return interval{max(r.lo, s.lo), min(r.hi, s.hi)} }
+
+// plus returns the sums of r and s, and whether they all fit in type t. If not, it
+// returns the whole range of t.
 func (r interval) plus(s interval, t ir.Type) (interval, bool) {
-	sum, all := interval{r.lo + s.lo, r.hi + s.hi}, rangeOfType(t)
-	if (sum.lo < r.lo) != (s.lo < 0) || (sum.hi < r.hi) != (s.hi < 0) || sum.lo < all.lo || sum.hi > all.hi {
-		return all, false
+	sum := interval{r.lo + s.lo, r.hi + s.hi}
+	full := rangeOfType(t)
+	wrapped := (sum.lo < r.lo) != (s.lo < 0) || (sum.hi < r.hi) != (s.hi < 0)
+	if wrapped || sum.lo < full.lo || sum.hi > full.hi {
+		return full, false
 	}
 	return sum, true
 }
 
+// narrow records that v lies in r.
 func (fs *facts) narrow(v *ir.Value, r interval) {
-	if v.Op.Floats() {
+	if v.Op.Floats() { // it may be newer than the table
 		return
 	}
-	if old := fs.of[v.ID]; old.bounded {
-		r = interval{max(r.lo, old.lo), min(r.hi, old.hi)}
-	}
 	f := fs.edit(v)
-	f.bounded, f.interval = true, r
+	if f.bounded {
+		r = r.intersect(f.interval)
+	}
+	f.bounded = true
+	f.interval = r
 }
 
+// rangeOf returns an interval that v is known to lie in.
 func (fs *facts) rangeOf(v *ir.Value) interval { return fs.rangeWithin(v, searchDepth-1) }
 
+// rangeWithin is rangeOf, looking through at most depth definitions.
 func (fs *facts) rangeWithin(v *ir.Value, depth int) interval {
-	if v = v.Source(); isConst(v) {
+	v = v.Source()
+	if isConst(v) {
 		return interval{v.Aux, v.Aux}
 	}
 	r := rangeOfType(v.Type)
 	if v.Op.Floats() {
 		return r
-	} else if depth > 0 && isInteger(v) {
-		r = fs.derive(v, depth-1)
+	}
+	if depth > 0 && isInteger(v) {
+		r = fs.rangeFromArgs(v, depth-1)
 	}
 	if f := fs.of[v.ID]; f.bounded {
-		r = interval{max(r.lo, f.lo), min(r.hi, f.hi)}
+		r = r.intersect(f.interval)
 	}
 	return r
 }
 
-// derive returns an interval for v from those of its arguments.
-func (fs *facts) derive(v *ir.Value, depth int) interval {
-	all := rangeOfType(v.Type)
+// rangeFromArgs returns an interval for v from those of its arguments.
+func (fs *facts) rangeFromArgs(v *ir.Value, depth int) interval {
+	full := rangeOfType(v.Type)
 	arg := func(i int) interval { return fs.rangeWithin(v.Args[i], depth) }
 	switch v.Op {
 	case ir.OpAdd:
@@ -118,27 +141,33 @@ func (fs *facts) derive(v *ir.Value, depth int) interval {
 		return sum
 	case ir.OpSub:
 		x, y := arg(0), arg(1)
-		if x.lo < 0 || y.lo < 0 {
+		if x.lo < 0 || y.lo < 0 { // it may overflow
 			break
 		}
 		r := interval{x.lo - y.hi, x.hi - y.lo}
+		// If y <= x the difference is at least 0, and if y < x at least 1.
 		for gap := int64(0); gap <= 1 && fs.atMost(v.Args[1], gap, v.Args[0], depth); gap++ {
 			r.lo = max(r.lo, gap)
 		}
 		return r
 	case ir.OpNeg:
-		if x := arg(0); x.lo > all.lo {
+		if x := arg(0); x.lo > full.lo {
 			return interval{-x.hi, -x.lo}
 		}
 	case ir.OpMul:
-		if x, y := arg(0), arg(1); x.lo >= 0 && y.lo >= 0 && x.hi <= all.hi/max(y.hi, 1) {
+		if x, y := arg(0), arg(1); x.lo >= 0 && y.lo >= 0 && x.hi <= full.hi/max(y.hi, 1) {
 			return interval{x.lo * y.lo, x.hi * y.hi}
 		}
 	case ir.OpShl, ir.OpShr, ir.OpSar:
-		if x, n := arg(0), v.Args[1].Aux&(v.Type.Bits()-1); !isConst(v.Args[1]) {
-		} else if v.Op == ir.OpShl && x.lo >= 0 && x.hi <= all.hi>>n {
+		if !isConst(v.Args[1]) {
+			break
+		}
+		x := arg(0)
+		n := shiftCount(v.Type, v.Args[1].Aux)
+		if v.Op == ir.OpShl && x.lo >= 0 && x.hi <= full.hi>>n {
 			return interval{x.lo << n, x.hi << n}
-		} else if v.Op == ir.OpSar || v.Op == ir.OpShr && x.lo >= 0 {
+		}
+		if v.Op == ir.OpSar || v.Op == ir.OpShr && x.lo >= 0 {
 			return interval{x.lo >> n, x.hi >> n}
 		}
 	case ir.OpDivU:
@@ -150,9 +179,12 @@ func (fs *facts) derive(v *ir.Value, depth int) interval {
 			return interval{0, max(y.hi-1, 0)}
 		}
 	case ir.OpAnd:
-		if x, y := arg(0), arg(1); x.lo >= 0 && (y.lo < 0 || x.hi < y.hi) {
+		// The result does not exceed an operand that is not negative.
+		x, y := arg(0), arg(1)
+		if x.lo >= 0 && (y.lo < 0 || x.hi < y.hi) {
 			return interval{0, x.hi}
-		} else if y.lo >= 0 {
+		}
+		if y.lo >= 0 {
 			return interval{0, y.hi}
 		}
 	case ir.OpExt:
@@ -160,70 +192,91 @@ func (fs *facts) derive(v *ir.Value, depth int) interval {
 			return x
 		}
 	case ir.OpSelect:
-		x, y := arg(2), arg(3)
-		return interval{min(x.lo, y.lo), max(x.hi, y.hi)}
+		return arg(2).union(arg(3))
 	}
-	if top := boundWithin(v, 1); top <= uint64(all.hi) {
+	if top := upperBoundWithin(v, 1); top <= uint64(full.hi) {
 		return interval{0, int64(top)}
 	}
-	return all
+	return full
 }
 
-// offset takes v apart if it is x + c, and that does not wrap around.
-func (fs *facts) offset(v *ir.Value) (x *ir.Value, c int64, ok bool) {
-	if x, c, ok = withConst(v, ir.OpAdd); ok && isSmall(c) {
-		_, ok = fs.rangeWithin(x, 1).plus(interval{c, c}, v.Type)
-		return x.Source(), c, ok
+// splitOffset takes v apart if it is x + c for a small c, and that does not wrap around.
+func (fs *facts) splitOffset(v *ir.Value) (x *ir.Value, c int64, ok bool) {
+	x, c, ok = withConst(v, ir.OpAdd)
+	if !ok || !isSmall(c) {
+		return nil, 0, false
 	}
-	return nil, 0, false
+	_, fits := fs.rangeWithin(x, 1).plus(interval{c, c}, v.Type)
+	return x.Source(), c, fits
 }
 
 // atMost reports whether x + gap <= y is known, for a small gap.
 func (fs *facts) atMost(x *ir.Value, gap int64, y *ir.Value, depth int) bool {
-	if x, y = x.Source(), y.Source(); x == y {
+	x, y = x.Source(), y.Source()
+	if x == y {
 		return gap <= 0
 	}
+
+	// The intervals may settle it.
 	rx, ry := fs.rangeWithin(x, depth-1), fs.rangeWithin(y, depth-1)
-	if sum, ok := (interval{rx.hi, rx.hi}).plus(interval{gap, gap}, ir.I64); ok && sum.hi <= ry.lo {
+	highest, fits := interval{rx.hi, rx.hi}.plus(interval{gap, gap}, ir.I64)
+	if fits && highest.hi <= ry.lo {
 		return true
-	} else if depth <= 0 || !isSmall(gap) {
+	}
+	if depth <= 0 || !isSmall(gap) {
 		return false
 	}
 	depth--
-	if a, c, ok := fs.offset(y); ok && fs.atMost(x, gap-c, a, depth) {
+
+	// If y is a + c, the question is whether x + gap - c <= a.
+	if a, c, ok := fs.splitOffset(y); ok && fs.atMost(x, gap-c, a, depth) {
 		return true
-	} else if x.Op.Floats() {
+	}
+	if x.Op.Floats() {
 		return false
 	}
-	for i, r := 0, fs.of[x.ID].below; i < searchWidth && r != nil; i, r = i+1, r.older {
+
+	// Otherwise look for a value between x and y: among the relations of x, then its operands.
+	r := fs.of[x.ID].relations
+	for tried := 0; tried < searchWidth && r != nil; tried++ {
 		if fs.atMost(r.limit, gap-r.gap, y, depth) {
 			return true
 		}
+		r = r.older
 	}
-	notNegative := func(i int) bool { return fs.rangeWithin(x.Args[i], depth).lo >= 0 }
+	return fs.operandAtMost(x, gap, y, depth)
+}
+
+// operandAtMost reports whether x + gap <= y follows from an operand that x cannot exceed.
+func (fs *facts) operandAtMost(x *ir.Value, gap int64, y *ir.Value, depth int) bool {
+	nonNegative := func(i int) bool { return fs.rangeWithin(x.Args[i], depth).lo >= 0 }
 	switch x.Op {
 	case ir.OpAdd:
-		a, c, ok := fs.offset(x)
+		a, c, ok := fs.splitOffset(x)
 		return ok && fs.atMost(a, gap+c, y, depth)
 	case ir.OpSub:
-		return notNegative(0) && notNegative(1) && fs.atMost(x.Args[0], gap, y, depth)
+		return nonNegative(0) && nonNegative(1) && fs.atMost(x.Args[0], gap, y, depth)
 	case ir.OpShr, ir.OpSar, ir.OpDivU:
-		return notNegative(0) && fs.atMost(x.Args[0], gap, y, depth)
-	case ir.OpRemU:
-		return notNegative(1) && fs.atMost(x.Args[1], gap-1, y, depth)
+		return nonNegative(0) && fs.atMost(x.Args[0], gap, y, depth)
+	case ir.OpRemU: // it is less than the divisor
+		return nonNegative(1) && fs.atMost(x.Args[1], gap-1, y, depth)
 	case ir.OpAnd:
-		return notNegative(1) && fs.atMost(x.Args[1], gap, y, depth) || notNegative(0) && fs.atMost(x.Args[0], gap, y, depth)
+		return nonNegative(1) && fs.atMost(x.Args[1], gap, y, depth) ||
+			nonNegative(0) && fs.atMost(x.Args[0], gap, y, depth)
 	}
 	return false
 }
 
-// holds reports whether x cond y is known to.
+// signedForm returns the signed counterpart of an unsigned condition.
+func signedForm(cond ir.Cond) ir.Cond { return cond - ir.LtU + ir.Lt }
+
+// holds reports whether x cond y is known to hold.
 func (fs *facts) holds(cond ir.Cond, x, y *ir.Value) bool {
 	switch cond {
 	case ir.Gt, ir.Ge, ir.GtU, ir.GeU:
 		return fs.holds(cond.Swap(), y, x)
 	case ir.LtU, ir.LeU:
-		return fs.rangeOf(x).lo >= 0 && fs.holds(cond-ir.LtU+ir.Lt, x, y)
+		return fs.rangeOf(x).lo >= 0 && fs.holds(signedForm(cond), x, y)
 	case ir.Lt:
 		return fs.atMost(x, 1, y, searchDepth)
 	case ir.Le:
@@ -241,8 +294,10 @@ func (fs *facts) decide(cond ir.Cond, x, y *ir.Value) (holds, known bool) {
 	if x.Type.IsFloat() {
 		return false, false
 	}
-	holds = fs.holds(cond, x, y)
-	return holds, holds || fs.holds(cond.Not(), x, y)
+	if fs.holds(cond, x, y) {
+		return true, true
+	}
+	return false, fs.holds(cond.Not(), x, y)
 }
 
 // learn records that x cond y.
@@ -258,14 +313,16 @@ func (fs *facts) learn(cond ir.Cond, x, y *ir.Value) {
 	case ir.Gt, ir.Ge, ir.GtU, ir.GeU:
 		fs.learn(cond.Swap(), y, x)
 	case ir.LtU, ir.LeU:
+		// Taken as unsigned, a negative x would exceed any y that is not negative.
 		if ry.lo >= 0 {
 			fs.narrow(x, interval{0, rx.hi})
-			fs.learn(cond-ir.LtU+ir.Lt, x, y)
+			fs.learn(signedForm(cond), x, y)
 		}
 	case ir.Eq:
 		fs.relate(x, 0, y, rx, ry)
 		fs.relate(y, 0, x, ry, rx)
 	case ir.Ne:
+		// This helps only if it rules out the least value of x, as in len(s) != 0.
 		if ry.lo == ry.hi && ry.lo == rx.lo && rx.lo < rx.hi {
 			fs.narrow(x, interval{rx.lo + 1, rx.hi})
 		}
@@ -278,17 +335,21 @@ func (fs *facts) learn(cond ir.Cond, x, y *ir.Value) {
 	}
 }
 
-// relate records that x + gap <= y, for a gap of 0 or 1.
+// relate records that x + gap <= y, for a gap of 0 or 1. They lie in rx and ry.
 func (fs *facts) relate(x *ir.Value, gap int64, y *ir.Value, rx, ry interval) {
 	fs.narrow(x, interval{rx.lo, min(rx.hi, ry.hi-gap)})
 	fs.narrow(y, interval{max(ry.lo, rx.lo+gap), ry.hi})
 	if x.Op.Floats() || y.Op.Floats() {
 		return
 	}
-	f := fs.edit(x)
-	f.below = &relation{y, gap, f.below}
-	if a, c, ok := fs.offset(x); ok && !a.Op.Floats() {
-		f := fs.edit(a)
-		f.below = &relation{y, gap + c, f.below}
+	fs.addRelation(x, gap, y)
+	// What is learnt about i+1 says something about i too.
+	if a, c, ok := fs.splitOffset(x); ok && !a.Op.Floats() {
+		fs.addRelation(a, gap+c, y)
 	}
+}
+
+func (fs *facts) addRelation(x *ir.Value, gap int64, limit *ir.Value) {
+	f := fs.edit(x)
+	f.relations = &relation{limit: limit, gap: gap, older: f.relations}
 }

@@ -6,167 +6,104 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// A known says that some memory holds a value, because access loaded or stored it.
-type known struct{ access, value *ir.Value }
+// A content says that some memory holds a value, because access loaded or stored it.
+type content struct{ access, value *ir.Value }
 
-// maxKnown bounds what is remembered at any point, which keeps the pass linear.
-const maxKnown = 24
+// maxContents bounds what is remembered at any point, which keeps the pass linear.
+const maxContents = 24
 
 var (
-	knownLists ir.Pool[known]
-	exitTables ir.Pool[[]known]
+	contentLists ir.Pool[content]
+	exitTables   ir.Pool[[]content]
 )
 
-// forwardLoads replaces a load with the value that is known to be in memory. What
-// is known at the head of a loop is what nothing in the loop can overwrite.
+// forwardLoads replaces a load with the value that is known to be in memory:
+//
+//	store [p+8], x               store [p+8], x
+//	store [p], y         =>      store [p], y
+//	v = load [p+8]               v is x
+//
+// It visits each block once, in reverse postorder, with a short list of known
+// contents. What is known at a join is what is known on each edge into it. At the head
+// of a loop, it is what is known on the way in and nothing in the loop can overwrite.
 func (j *Job) forwardLoads() (changed bool) {
-	f, cfg := j.F, j.F.CFG()
+	cfg := j.F.CFG()
 	writes := loopWrites(cfg)
-	table, memory := exitTables.Get(f.NumBlocks()), knownLists.Get(0)
-	defer table.Return()
-	defer memory.Return()
-	exits := table.S
+	exitTable := exitTables.Get(j.F.NumBlocks())
+	defer exitTable.Return()
+	atExit := exitTable.S        // by block ID
+	arena := contentLists.Get(0) // holds the lists of all blocks, one after another
+	defer arena.Return()
+
 	for _, b := range cfg.Order {
-		memory.S = slices.Grow(memory.S, maxKnown)
-		facts := knownOnEntry(memory.S[len(memory.S):], cfg, b, exits, writes)
+		arena.S = slices.Grow(arena.S, maxContents)
+		known := knownOnEntry(arena.S[len(arena.S):], cfg, b, atExit, writes)
 		for _, v := range b.Values {
 			v.Forward()
-			if v.Op == ir.OpLoad && v.Flags&ir.Fixed == 0 {
-				if i := slices.IndexFunc(facts, func(k known) bool { return sameMemory(k.access, v) }); i < 0 {
-					facts = remember(facts, known{v, v})
-				} else if k, w := facts[i], v.Width; k.access.Op == ir.OpStore && w != ir.Full {
-					v.Reset(ir.OpExt, k.value).Width, changed = w, true
-				} else {
-					v.Replace(k.value)
-					changed = true
+			switch {
+			case v.Op == ir.OpLoad && v.Flags&ir.Fixed == 0: // cse sees to the Fixed ones
+				i := slices.IndexFunc(known, func(c content) bool { return sameMemory(c.access, v) })
+				if i < 0 {
+					known = remember(known, content{v, v})
+					continue
 				}
-			} else if v.Op.Writes() {
-				facts = slices.DeleteFunc(facts, func(k known) bool { return overwrites(v, k.access) })
+				replaceLoad(v, known[i])
+				changed = true
+			case v.Op.Writes():
+				known = slices.DeleteFunc(known, func(c content) bool { return mayOverwrite(v, c.access) })
 				if v.Op == ir.OpStore {
-					facts = remember(facts, known{v, v.Args[1]})
+					known = remember(known, content{v, v.Args[1]})
 				}
 			}
 		}
-		exits[b.ID], memory.S = facts, memory.S[:len(memory.S)+len(facts)]
+		atExit[b.ID] = known
+		arena.S = arena.S[:len(arena.S)+len(known)]
 	}
 	if changed {
-		f.Compact()
+		j.F.Compact()
 	}
 	return changed
 }
 
-func remember(facts []known, k known) []known {
-	if len(facts) == maxKnown {
-		facts = slices.Delete(facts, 0, 1)
+// replaceLoad makes load yield the content that it would read.
+func replaceLoad(load *ir.Value, c content) {
+	width := load.Width
+	if c.access.Op == ir.OpStore && width != ir.Full {
+		// A narrow store has dropped the high bits of its value.
+		load.Reset(ir.OpExt, c.value)
+		load.Width = width
+		return
 	}
-	return append(facts, k)
+	load.Replace(c.value)
 }
 
-// loopWrites lists what may write memory in each loop, up to one too many to go through.
-func loopWrites(cfg *ir.CFG) [][]*ir.Value {
-	writes := make([][]*ir.Value, len(cfg.Loops))
-	for _, b := range cfg.Order {
-		for l := cfg.Loop(b); l != nil && len(writes[l.Index]) <= maxKnown; l = l.Parent {
-			for _, v := range b.Values {
-				if v.Op.Writes() && len(writes[l.Index]) <= maxKnown {
-					writes[l.Index] = append(writes[l.Index], v)
-				}
-			}
-		}
+// remember adds c to a list, and forgets the oldest content if the list is full.
+func remember(known []content, c content) []content {
+	if len(known) == maxContents {
+		known = slices.Delete(known, 0, 1)
 	}
-	for _, l := range cfg.Loops {
-		if l.Parent != nil && len(writes[l.Index]) > maxKnown {
-			writes[l.Parent.Index] = writes[l.Index]
-		}
-	}
-	return writes
+	return append(known, c)
 }
 
-// knownOnEntry appends to the empty list facts what is known at the start of b.
-func knownOnEntry(facts []known, cfg *ir.CFG, b *ir.Block, exits [][]known, writes [][]*ir.Value) []known {
+// knownOnEntry appends to the empty list known what is known at the start of b.
+func knownOnEntry(known []content, cfg *ir.CFG, b *ir.Block, atExit [][]content, writes []writeSet) []content {
 	first := true
 	for _, p := range b.Preds {
 		switch {
 		case cfg.Dominates(b, p):
+			// This is a back edge. The loop's writes account for it below.
 		case cfg.Rank(p) > cfg.Rank(b):
-			return facts[:0]
+			// This edge closes a cycle that is no natural loop, whose writes are not listed.
+			return known[:0]
 		case first:
-			facts, first = append(facts, exits[p.ID]...), false
+			known = append(known, atExit[p.ID]...)
+			first = false
 		default:
-			facts = slices.DeleteFunc(facts, func(k known) bool { return !slices.Contains(exits[p.ID], k) })
+			known = slices.DeleteFunc(known, func(c content) bool { return !slices.Contains(atExit[p.ID], c) })
 		}
 	}
 	if l := cfg.Loop(b); l != nil && l.Header == b {
-		if len(writes[l.Index]) > maxKnown {
-			return facts[:0]
-		}
-		for _, w := range writes[l.Index] {
-			facts = slices.DeleteFunc(facts, func(k known) bool { return overwrites(w, k.access) })
-		}
+		known = slices.DeleteFunc(known, func(c content) bool { return writes[l.Index].mayOverwrite(c.access) })
 	}
-	return facts
-}
-
-// accessType returns the type that a Load or a Store moves.
-func accessType(v *ir.Value) ir.Type {
-	if v.Op == ir.OpStore {
-		return v.Args[1].Type
-	}
-	return v.Type
-}
-
-func accessSize(v *ir.Value) int64 {
-	if v.Op == ir.OpMove || v.Op == ir.OpZero {
-		return v.Sym.Layout.Size
-	}
-	return v.Width.Size(accessType(v))
-}
-
-func sameMemory(a, b *ir.Value) bool {
-	return a.Args[0] == b.Args[0] && a.Aux == b.Aux && a.Width == b.Width && accessType(a) == accessType(b)
-}
-
-// origin returns the pointer that the address v is derived from. On a long chain it
-// stops at a pointer on the way, of which callers then know nothing.
-func origin(v *ir.Value) *ir.Value {
-	const maxSteps = 16
-	v = v.Source()
-	for i := 0; i < maxSteps && (v.Op == ir.OpOffset || v.Op == ir.OpAdd && v.Type == ir.Ptr); i++ {
-		v = v.Args[0].Source()
-	}
-	return v
-}
-
-// isObject reports whether v is the start of a variable that no other such value points into.
-func isObject(v *ir.Value) bool {
-	return v.Op == ir.OpAlloc || v.Op == ir.OpAddr || v.Op == ir.OpSlotAddr
-}
-
-// inHost reports whether v is the address of memory that Graft has not laid out.
-// The host may export one variable under several names, whole or in part, so
-// such symbols may overlap one another.
-func inHost(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Sym.Data == nil }
-
-// overwrites reports whether w may change the memory of a Load or a Store.
-func overwrites(w, access *ir.Value) bool {
-	if w.Op == ir.OpVarDef {
-		p := origin(access.Args[0])
-		return p.Op == ir.OpSlotAddr && p.Index == w.Index
-	} else if !isWrite(w) {
-		return w.Op != ir.OpCall || w.Sym.Flags&ir.NoWrite == 0
-	}
-	p, q := w.Args[0].Source(), access.Args[0]
-	if p == q {
-		return w.Aux < access.Aux+accessSize(access) && access.Aux < w.Aux+accessSize(w)
-	}
-	switch p, q = origin(p), origin(q); {
-	case p == q, inHost(p) && inHost(q):
-		return true
-	case isObject(p) && isObject(q):
-		return p.Op == q.Op && p.Op != ir.OpAlloc && p.Sym == q.Sym && p.Index == q.Index
-	case p.Op == ir.OpAlloc && q.Op == ir.OpParam, q.Op == ir.OpAlloc && p.Op == ir.OpParam:
-		return false
-	}
-	// Types prove nothing: package reflect, or the host, can lay any type over any other.
-	return true
+	return known
 }

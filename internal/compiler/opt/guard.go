@@ -5,55 +5,71 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// Guards has what guarded code refers to. Package rt explains the functions.
+// Guards has what guarded code refers to. Package process/guard explains the functions.
 type Guards struct {
 	// Limit is a word that holds the most stack that a goroutine may use, and
 	// zero once the package has been closed.
 	Limit    *ir.Symbol
-	MaxDepth int64 // what it holds until then
+	MaxDepth int64 // what Limit holds until then
 
-	Interrupted, InterruptedAtEntry, Overflow, Closed *ir.Symbol
+	Interrupted        *ir.Symbol // called when a poll in a loop finds the flag raised
+	InterruptedAtEntry *ir.Symbol // likewise, for the poll on entry
+	Overflow           *ir.Symbol // called when the stack has reached the limit
+	Closed             *ir.Symbol // panics, as the package has been closed
 }
 
-// guard adds the checks that let a host stop loaded code. Code can run for ever
+// findCycles records whether the function may be part of a cycle of calls.
+//
+// Recursive covers only the calls that are static by now. Later passes may resolve
+// more, and so close a cycle that the search of the call graph never saw. So the
+// question is asked before them, while such a call still counts as leading anywhere.
+func (j *Job) findCycles() bool {
+	j.cyclic = j.Recursive || callsOut(j.F)
+	return false
+}
+
+// callsOut reports whether f makes a call that may come back to loaded code
+// other than by static calls. Every cycle that is not all static has such a function.
+func callsOut(f *ir.Func) bool {
+	return anyValue(f, func(v *ir.Value) bool {
+		return v.Op.IsCall() && (v.Op != ir.OpCall || v.Sym.Flags&(ir.Leaf|ir.Loaded) == 0)
+	})
+}
+
+// addGuards adds the checks that let a host stop loaded code. Code can run for ever
 // only through a loop, which may be the host's, or a cycle of calls. So it polls
 // on each back edge and on entering any function, where it also checks that its
-// package is still open. A function that can be part of a cycle measures the stack.
+// package is still open. A function that can be part of a cycle measures the stack:
 //
-// It runs after inlining, so that small functions cost nothing.
-func (j *Job) guard() bool {
+//	entry:       if depth >= limit { if limit == 0 { Closed() }; Overflow() }
+//	             if flag is raised { InterruptedAtEntry() }
+//	back edge:   if flag is raised { Interrupted() }
+//
+// It runs after inlining, so that small functions cost nothing. The calls of
+// Config.Stress go in the same places.
+func (j *Job) addGuards() bool {
 	g := j.Guards
 	if g == nil && j.Stress == nil {
 		return false
 	}
-	f, cfg := j.F, j.F.CFG()
-	var latches []*ir.Block
-	for _, b := range cfg.Order {
-		for i, p := range b.Preds {
-			if cfg.Rank(p) >= cfg.Rank(b) {
-				latches = append(latches, b.SplitEdge(i))
-			}
-		}
-	}
-	isLatch := make([]bool, f.NumBlocks())
-	for _, b := range latches {
-		isLatch[b.ID] = true
-	}
+	f := j.F
+	isLatch := splitBackEdges(f)
 	entered := false
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
+		// Nothing may come between the parameters.
 		atEntry := !entered && !v.Op.Arrives()
+		atLatch := v.IsControl() && isLatch[v.Block.ID]
 		if atEntry {
-			entered, b.Pos = true, ir.Pos{Line: f.StartLine}
+			entered = true
+			b.Pos = ir.Pos{Line: f.StartLine}
 		}
-		if atLatch := v.IsControl() && isLatch[v.Block.ID]; atLatch || atEntry {
-			if j.Stress != nil {
-				b.CallScalars(j.Stress, nil)
-			}
-			if g != nil && atLatch {
-				poll(b, g.Interrupted)
-			} else if g != nil {
-				g.enter(b, j.cyclic)
-			}
+		if j.Stress != nil && (atEntry || atLatch) {
+			b.CallScalars(j.Stress, nil)
+		}
+		if g != nil && atLatch {
+			emitPoll(b, g.Interrupted)
+		} else if g != nil && atEntry {
+			g.emitEntryChecks(b, j.cyclic)
 		}
 		if !v.IsControl() {
 			b.Append(v)
@@ -62,21 +78,31 @@ func (j *Job) guard() bool {
 	return true
 }
 
-// callsOut reports whether f makes a call that may come back to loaded code
-// other than by static calls. Every cycle that is not all static has such a function.
-func callsOut(f *ir.Func) bool {
-	for v := range f.All {
-		if v.Op.IsCall() && (v.Op != ir.OpCall || v.Sym.Flags&(ir.Leaf|ir.Loaded) == 0) {
-			return true
+// splitBackEdges puts a block on each edge that goes back in reverse postorder, and
+// marks those blocks by ID. Every cycle has such an edge, even one that is no natural loop.
+func splitBackEdges(f *ir.Func) (isLatch []bool) {
+	cfg := f.CFG()
+	var latches []*ir.Block
+	for _, b := range cfg.Order {
+		for i, p := range b.Preds {
+			if cfg.Rank(p) >= cfg.Rank(b) {
+				latches = append(latches, b.SplitEdge(i))
+			}
 		}
 	}
-	return false
+	isLatch = make([]bool, f.NumBlocks())
+	for _, b := range latches {
+		isLatch[b.ID] = true
+	}
+	return isLatch
 }
 
-// rarely runs then, out of line, if x cond y.
-func rarely(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
-	slow, done := b.F.NewBlock(), b.F.NewBlock()
-	slow.Cold, done.Cold = true, b.Block.Cold
+// emitUnlikelyIf emits "if x cond y { then }", with the body out of line.
+func emitUnlikelyIf(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
+	slow := b.F.NewBlock()
+	slow.Cold = true
+	done := b.F.NewBlock()
+	done.Cold = b.Block.Cold
 	b.Branch(cond, x, y, slow, done)
 	b.Block = slow
 	then()
@@ -84,24 +110,32 @@ func rarely(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
 	b.Block = done
 }
 
-func poll(b *ir.Builder, interrupted *ir.Symbol) {
+// emitPoll emits a call of interrupted that runs if the goroutine's stop flag is
+// raised. The flag is the low byte of g.stackguard1, which is all ones until then.
+func emitPoll(b *ir.Builder, interrupted *ir.Symbol) {
+	const notRaised = 0xff
 	flag := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), abi.GStackGuard1)
-	rarely(b, ir.Ne, flag, b.F.Const(ir.I32, 0xff), func() { b.CallScalars(interrupted, nil) })
+	emitUnlikelyIf(b, ir.Ne, flag, b.F.Const(ir.I32, notRaised), func() {
+		b.CallScalars(interrupted, nil)
+	})
 }
 
-func (g *Guards) enter(b *ir.Builder, cyclic bool) {
+func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool) {
+	// A function that serves every instance is never closed, so its limit is a constant.
 	limit := b.Int(g.MaxDepth)
 	if !b.F.Shared {
 		limit = b.Load(ir.I64, ir.Full, b.F.Addr(ir.I64, g.Limit), 0)
 	}
 	checkOpen := func() { b.PanicIf(ir.Eq, limit, b.Int(0), g.Closed) }
 	if cyclic {
-		rarely(b, ir.GeU, b.Emit(ir.OpDepth, ir.I64), limit, func() {
+		// Any depth is past a limit of zero, so one comparison serves both checks.
+		depth := b.Emit(ir.OpDepth, ir.I64)
+		emitUnlikelyIf(b, ir.GeU, depth, limit, func() {
 			checkOpen()
 			b.CallScalars(g.Overflow, nil)
 		})
 	} else {
 		checkOpen()
 	}
-	poll(b, g.InterruptedAtEntry)
+	emitPoll(b, g.InterruptedAtEntry)
 }

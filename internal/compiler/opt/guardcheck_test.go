@@ -18,7 +18,7 @@ func guardedCaller(g *Guards, fn, callee *ir.Symbol, cyclic bool) *ir.Func {
 	b := &ir.Builder{F: f, Block: f.Entry()}
 	b.CallScalars(callee, nil)
 	b.End(ir.OpReturn, nil)
-	(&Job{Config: &Config{Guards: g}, F: f, cyclic: cyclic}).guard()
+	(&Job{Config: &Config{Guards: g}, F: f, cyclic: cyclic}).addGuards()
 	return f
 }
 
@@ -50,7 +50,7 @@ func TestGuardCheckerOnLoops(t *testing.T) {
 	b.Jump(loop)
 	b.Block = loop
 	b.Jump(loop)
-	(&Job{Config: &Config{Guards: g}, F: f}).guard()
+	(&Job{Config: &Config{Guards: g}, F: f}).addGuards()
 	expectVerdict(t, new(GuardChecker).Check(g, f), "")
 
 	// A later pass that skipped the poll would leave this.

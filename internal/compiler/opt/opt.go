@@ -1,10 +1,23 @@
 // Package opt has the passes that take a function from lowering to register
-// allocation, each in its own file.
+// allocation. Start with pipeline.go, whose table gives their order and what each
+// expects of the function. Each pass then has a file of its own.
 //
-// They run in two stages. Early keeps the function fit for inlining and for
-// escape analysis, and needs its callees to have been through it. Late is
-// independent of other functions. It makes memory, barriers and the calling
-// convention explicit.
+// The early passes keep a function fit for inlining and for escape analysis. The
+// late ones make memory, write barriers and the calling convention explicit. For
+//
+//	func set(p **int) { *p = new(int) }
+//
+// the difference is
+//
+//	v0 = param #0                 v0 = param #0
+//	v1 = alloc 8 bytes            v3 = call runtime.mallocgc, 8, &int, 1
+//	nilcheck v0            =>     v4 = result #0, v3
+//	store [v0], v1                nilcheck v0
+//	                              store [v0], v4 (barrier)
+//
+// before the nil check is merged with the store. Every pass leaves a function that
+// [ir.Func.Verify] accepts, and the code is correct without any of the optional ones.
+// An analysis that reaches a bound gives the safe answer; docs/assumptions.md lists them.
 package opt
 
 import (
@@ -13,7 +26,7 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A Config is what the passes know besides the function.
+// A Config is what the passes know besides the function. All jobs share one.
 type Config struct {
 	Target  *ir.Target
 	Runtime *emit.Runtime
@@ -29,157 +42,30 @@ type Config struct {
 	After func(pass string, f *ir.Func)
 }
 
-// A Job is a function on its way through the passes. One goroutine has it at a time.
+// A Job is a function on its way through the pipeline. One goroutine has it at a time.
 type Job struct {
 	*Config
 	F *ir.Func
-	// Recursive says that the function can reach itself by static calls.
+	// Recursive says that the function may reach itself by static calls. The driver sets it.
 	Recursive bool
 	// Pass is the one that is running, for reporting a failure.
 	Pass string
 
-	shared bool // share has run
-	cyclic bool // it may be part of a cycle of calls; set as Late begins
+	ranOnce bool // the pipeline's once step has run
+	cyclic  bool // the function may be part of a cycle of calls; see findCycles
 }
 
-type pass struct {
-	name     string
-	run      func(*Job) (changed bool)
-	optional bool
-}
+// Run takes the function through one of the stages that this package carries out.
+func (j *Job) Run(s Stage) { pipeline[s].run(j) }
 
-var (
-	ssaPass     = pass{"ssa", func(j *Job) bool { j.F.BuildSSA(); return true }, false}
-	foldPass    = pass{"fold", (*Job).fold, true}
-	cleanPass   = pass{"clean", (*Job).clean, false}
-	deadPass    = pass{"dead", (*Job).removeDead, false}
-	numberPass  = pass{"number", (*Job).number, true}
-	forwardPass = pass{"forward", (*Job).forwardLoads, true}
-	threadPass  = pass{"thread", (*Job).thread, true}
-	promotePass = pass{"promote", (*Job).promote, true}
-	inlinePass  = pass{"inline", (*Job).inline, true}
-	recursePass = pass{"recurse", (*Job).inlineRecursion, true}
-	placePass   = pass{"place", (*Job).placeObjects, false}
-	peelPass    = pass{"peel", (*Job).peel, true}
-	provePass   = pass{"prove", (*Job).prove, true}
-)
-
-var late = []pass{
-	{"divide", (*Job).divideByConstants, true},
-	{"select", (*Job).selectPhis, true},
-	{"guard", (*Job).guard, false},
-	{"abi", (*Job).expandABI, false},
-	foldPass,
-	numberPass,
-	{"fuse", (*Job).fuse, false},
-	{"store", (*Job).removeStores, true},
-	{"barrier", (*Job).addBarriers, false},
-	{"address", (*Job).foldAddresses, true},
-	deadPass,
-	{"evict", (*Job).evict, false},
-	{"fault", (*Job).checkByFault, false},
-	cleanPass,
-}
+// Enter records that the driver is about to carry out a stage of its own, so that
+// a failure can name it.
+func (j *Job) Enter(s Stage) { j.Pass = pipeline[s].(*pass).name }
 
 // Optional returns the names of the passes that Config.Off may have.
-func Optional() (names []string) {
-	for _, p := range append([]pass{forwardPass, threadPass, promotePass, inlinePass, recursePass, peelPass, provePass}, late...) {
-		if p.optional {
-			names = append(names, p.name)
-		}
-	}
-	return names
+func Optional() []string {
+	return appendOptional(nil, sequence(pipeline[:]))
 }
 
-func (j *Job) run(p pass) bool {
-	if p.optional && len(j.Off) > 0 && (j.Off[p.name] || j.Off["all"]) {
-		return false
-	}
-	j.Pass = p.name
-	changed := p.run(j)
-	if j.After != nil {
-		j.After(p.name, j.F)
-	}
-	return changed
-}
-
+// helper returns the symbol of a function of the runtime.
 func (j *Job) helper(h abi.Helper) *ir.Symbol { return j.Runtime.Helpers[h] }
-
-// maxRounds bounds the repetition of passes that feed each other.
-const maxRounds = 6
-
-// Begin puts a function that has just been lowered into SSA form, and resolves
-// the calls that can be resolved without looking into others.
-func (j *Job) Begin() {
-	j.run(ssaPass)
-	j.tidy()
-}
-
-// tidy folds values and branches until neither makes more of the other.
-func (j *Job) tidy() {
-	j.run(cleanPass)
-	for range maxRounds {
-		j.run(foldPass)
-		if !j.run(cleanPass) {
-			break
-		}
-	}
-	j.run(deadPass)
-}
-
-// Early inlines and simplifies.
-func (j *Job) Early() {
-	feed := []pass{inlinePass, promotePass, threadPass}
-	for i, idle := 0, 0; idle < len(feed) && i < maxRounds*len(feed); i++ {
-		if idle++; j.run(feed[i%len(feed)]) {
-			j.tidy()
-			idle = 0
-		}
-	}
-	// What is too large to inline can leave this to the stage that runs in parallel.
-	if j.shared = Cost(j.F) <= 2*plainBudget || len(j.F.Captures) > 0; j.shared {
-		j.share()
-	}
-}
-
-// InlineRecursion inlines a small function into itself, once, after Early.
-func (j *Job) InlineRecursion() {
-	if j.run(recursePass) {
-		j.tidy()
-		j.share()
-	}
-}
-
-// share removes the computations and loads that repeat earlier ones.
-func (j *Job) share() {
-	j.run(numberPass)
-	for round := 0; round < maxRounds && j.run(forwardPass); round++ {
-		j.tidy()
-		if !j.run(numberPass) {
-			break
-		}
-	}
-}
-
-// Late finishes a function whose objects have been given their placements.
-func (j *Job) Late() {
-	// Recursive covers only the calls that are static by now. The passes below may
-	// resolve more, and so close a cycle that the search of the call graph never saw.
-	j.cyclic = j.Recursive || callsOut(j.F)
-	if !j.shared {
-		j.share()
-	}
-	if j.run(placePass) {
-		j.tidy()
-	}
-	if j.run(peelPass) {
-		j.tidy()
-		j.share()
-	}
-	if j.run(provePass) {
-		j.tidy()
-	}
-	for _, p := range late {
-		j.run(p)
-	}
-}

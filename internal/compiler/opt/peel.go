@@ -6,150 +6,211 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// maxPeeled is the size of the largest loop that is peeled, in values.
-const maxPeeled = 100
+const (
+	// maxPeeled is the size of the largest loop that is peeled, in values.
+	maxPeeled = 100
+	// A loop is worth peeling if at least one in this many of its values is invariant.
+	maxValuesPerInvariant = 10
+)
 
-// peel puts a copy of the first turn ahead of a small innermost loop that repeats
-// some load or check. The copy dominates the loop, so the passes that remove what
-// has been done before then take those out of it. Unlike hoisting, this moves
-// nothing past a test or an effect, so it serves for what may panic too.
-func (j *Job) peel() bool {
-	f, cfg := j.F, j.F.CFG()
+// peelLoops puts a copy of the first iteration ahead of a small innermost loop that
+// repeats some load or check:
+//
+//	for i < n {                    if i < n {
+//		use(p.x, i)       =>           x := p.x; use(x, i); i++
+//		i++                            for i < n { use(x, i); i++ }
+//	}                              }
+//
+// The copy dominates the loop, so cse and forwardLoads then take what is invariant out
+// of it. Unlike hoisting, this moves nothing past a test or an effect, so it serves for
+// what may panic too.
+func (j *Job) peelLoops() bool {
+	f := j.F
+	cfg := f.CFG()
 	if len(cfg.Loops) == 0 || cfg.Irreducible {
 		return false
 	}
 	writes := loopWrites(cfg)
-	peeled := make([][]*ir.Block, len(cfg.Loops))
+	chosen := make([][]*ir.Block, len(cfg.Loops)) // by Loop.Index: the blocks of a loop that is to be peeled
 	found := false
 	for _, l := range cfg.Loops {
 		blocks := cfg.Order[cfg.Rank(l.Header) : cfg.Rank(l.Last)+1]
-		if !l.Header.Cold && isWorthPeeling(cfg, l, blocks, writes[l.Index]) {
-			peeled[l.Index], found = slices.Clone(blocks), true
+		if canPeel(cfg, l, blocks) && isWorthPeeling(cfg, l, blocks, writes[l.Index]) {
+			chosen[l.Index] = slices.Clone(blocks)
+			found = true
 		}
 	}
 	if !found {
 		return false
 	}
-	variables := make([]int32, f.NumValues())
-	// After the loop, a value from it may be the copy's or the original's.
-	leaves := func(use *ir.Block, v *ir.Value) bool {
-		l := cfg.Loop(v.Block)
-		return l != nil && peeled[l.Index] != nil && cfg.Loop(use) != l
-	}
-	for v := range f.All {
-		for i, arg := range v.Args {
-			use := v.Block
-			if v.Op == ir.OpPhi {
-				use = use.Preds[i]
-			}
-			if arg.Block != nil && variables[arg.ID] == 0 && leaves(use, arg) {
-				variables[arg.ID] = f.NewVar(arg.Type) + 1
-			}
-		}
-	}
-	readVariables(f, variables, leaves)
-	for _, blocks := range peeled {
-		for _, b := range blocks {
-			for _, v := range b.Values {
-				if int(v.ID) < len(variables) && variables[v.ID] != 0 {
-					(&ir.Builder{F: f, Block: b, Pos: v.Pos}).Set(variables[v.ID]-1, v)
-				}
-			}
-		}
-	}
-	for _, blocks := range peeled {
+	demoteLiveOut(f, cfg, chosen)
+	for _, blocks := range chosen {
 		if blocks != nil {
-			copyFirstTurn(f, blocks)
+			copyFirstIteration(f, blocks)
 		}
 	}
 	f.BuildSSA()
 	return true
 }
 
-// isWorthPeeling reports whether a loop is small and simple, and loads or checks
-// on each turn something that does not change.
-func isWorthPeeling(cfg *ir.CFG, l *ir.Loop, blocks []*ir.Block, writes []*ir.Value) bool {
-	var invariants []*ir.Value
-	isInvariant := func(v *ir.Value) bool {
-		return v.Block == nil || cfg.Loop(v.Block) != l || slices.Contains(invariants, v)
-	}
-	size, gain, entries := 0, 0, 0
+// canPeel reports whether l is a small, hot, innermost loop with one way in.
+func canPeel(cfg *ir.CFG, l *ir.Loop, blocks []*ir.Block) bool {
+	entries := 0
 	for _, p := range l.Header.Preds {
-		if from := cfg.Loop(p); from == l.Parent {
+		switch cfg.Loop(p) {
+		case l.Parent:
 			entries++
-		} else if from != l { // straight from another loop, which may be peeled too
+		case l:
+		default: // straight from another loop, which may be peeled too
 			return false
 		}
 	}
+	if l.Header.Cold || entries > 1 {
+		return false
+	}
+	size := 0
 	for _, b := range blocks {
-		if size += len(b.Values); cfg.Loop(b) != l || size > maxPeeled || entries > 1 {
+		size += len(b.Values)
+		if cfg.Loop(b) != l || size > maxPeeled {
 			return false
 		}
-		always := !slices.ContainsFunc(l.Header.Preds, func(p *ir.Block) bool { return cfg.Loop(p) == l && !cfg.Dominates(b, p) })
 		for _, v := range b.Values {
-			if v.Op.IsCall() && !b.Cold || v.Op == ir.OpVarDef { // a call would spill whatever was saved
+			// A call would spill whatever was saved. And a copy of an object in the
+			// frame would share its slot with the original.
+			if v.Op.IsCall() && !b.Cold || v.Op == ir.OpVarDef {
 				return false
 			}
-			stable := v.Op == ir.OpLoad && (v.Flags&ir.Fixed != 0 || len(writes) <= maxKnown &&
-				!slices.ContainsFunc(writes, func(w *ir.Value) bool { return overwrites(w, v) }))
-			if always && (stable || v.Op.IsPure() || v.Op.IsCheck()) && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !isInvariant(a) }) {
-				if invariants = append(invariants, v); v.Op != ir.OpOffset {
-					gain++
+		}
+	}
+	return true
+}
+
+// isWorthPeeling reports whether enough of what a loop does on each iteration never changes.
+func isWorthPeeling(cfg *ir.CFG, l *ir.Loop, blocks []*ir.Block, writes writeSet) bool {
+	var invariants []*ir.Value
+	varies := func(v *ir.Value) bool {
+		return v.Block != nil && cfg.Loop(v.Block) == l && !slices.Contains(invariants, v)
+	}
+	size, gain := 0, 0
+	for _, b := range blocks {
+		size += len(b.Values)
+		if !runsOnEachIteration(cfg, l, b) {
+			continue
+		}
+		for _, v := range b.Values {
+			stableLoad := v.Op == ir.OpLoad && (v.Flags&ir.Fixed != 0 || !writes.mayOverwrite(v))
+			repeatable := stableLoad || v.Op.IsPure() || v.Op.IsCheck()
+			if !repeatable || slices.ContainsFunc(v.Args, varies) {
+				continue
+			}
+			invariants = append(invariants, v)
+			if v.Op != ir.OpOffset { // which mostly becomes part of an access
+				gain++
+			}
+		}
+	}
+	return gain > 0 && gain*maxValuesPerInvariant >= size
+}
+
+// runsOnEachIteration reports whether b dominates all the back edges of the innermost loop l.
+func runsOnEachIteration(cfg *ir.CFG, l *ir.Loop, b *ir.Block) bool {
+	for _, p := range l.Header.Preds {
+		if cfg.Loop(p) == l && !cfg.Dominates(b, p) {
+			return false
+		}
+	}
+	return true
+}
+
+// demoteLiveOut passes through variables the values that are made in a chosen loop and
+// used after it. There, such a value may be the copy's or the original's.
+func demoteLiveOut(f *ir.Func, cfg *ir.CFG, chosen [][]*ir.Block) {
+	leavesLoop := func(use *ir.Block, v *ir.Value) bool {
+		l := cfg.Loop(v.Block)
+		return l != nil && chosen[l.Index] != nil && cfg.Loop(use) != l
+	}
+	demoted := newDemotion(f)
+	for v := range f.All {
+		for i, arg := range v.Args {
+			use := v.Block
+			if v.Op == ir.OpPhi {
+				use = use.Preds[i]
+			}
+			if arg.Block != nil && !demoted.has(arg) && leavesLoop(use, arg) {
+				demoted.add(f, arg)
+			}
+		}
+	}
+	demoted.rewriteUses(f, leavesLoop)
+	for _, blocks := range chosen {
+		for _, block := range blocks {
+			for _, v := range block.Values {
+				if demoted.has(v) {
+					b := ir.Builder{F: f, Block: block, Pos: v.Pos}
+					b.Set(demoted.variable(v), v)
 				}
 			}
 		}
 	}
-	return gain*10 >= size && gain > 0
 }
 
-// copyFirstTurn makes the one way into a loop lead to a copy of its blocks, whose
+// copyFirstIteration makes the one way into a loop lead to a copy of its blocks, whose
 // back edges lead to the loop itself.
-func copyFirstTurn(f *ir.Func, blocks []*ir.Block) {
+func copyFirstIteration(f *ir.Func, blocks []*ir.Block) {
 	header := blocks[0]
 	entry := slices.IndexFunc(header.Preds, func(p *ir.Block) bool { return !slices.Contains(blocks, p) })
-	copies := make(map[*ir.Block]*ir.Block)
-	values := make(map[*ir.Value]*ir.Value)
+	blockCopies := make(map[*ir.Block]*ir.Block)
+	valueCopies := make(map[*ir.Value]*ir.Value)
 	inCopy := func(v *ir.Value) *ir.Value {
-		if c := values[v]; c != nil {
+		if c := valueCopies[v]; c != nil {
 			return c
 		}
-		return v
+		return v // it comes from before the loop
 	}
+	copyValue := func(v *ir.Value, to *ir.Block) *ir.Value {
+		c := f.CopyValue(v, to)
+		for i, arg := range c.Args {
+			c.Args[i] = inCopy(arg)
+		}
+		valueCopies[v] = c
+		return c
+	}
+
+	// The blocks are in reverse postorder, so each value is copied before its uses.
 	for _, b := range blocks {
 		c := f.NewBlock()
-		copies[b], c.Cold, c.Table = c, b.Cold, b.Table
-		for _, v := range append(slices.Clip(b.Values), b.Control) {
+		c.Cold = b.Cold
+		c.Table = b.Table
+		blockCopies[b] = c
+		for _, v := range b.Values {
 			if v.Op == ir.OpPhi && b == header {
-				values[v] = v.Args[entry]
+				valueCopies[v] = v.Args[entry] // what it is on the first iteration
 				continue
 			}
-			w := f.CopyValue(v, c)
-			for i, arg := range w.Args {
-				w.Args[i] = inCopy(arg)
-			}
-			if values[v] = w; v == b.Control {
-				c.Control = w
-			} else {
-				c.Values = append(c.Values, w)
-			}
+			c.Values = append(c.Values, copyValue(v, c))
 		}
+		c.Control = copyValue(b.Control, c)
 	}
+
 	for _, b := range blocks {
-		for _, p := range b.Preds {
-			if b != header {
-				copies[b].Preds = append(copies[b].Preds, copies[p])
+		c := blockCopies[b]
+		// Edges within the copy keep their order, which the copied phis depend on.
+		if b != header {
+			for _, p := range b.Preds {
+				c.Preds = append(c.Preds, blockCopies[p])
 			}
 		}
 		for _, s := range b.Succs {
-			if s != header && copies[s] != nil {
-				copies[b].Succs = append(copies[b].Succs, copies[s])
+			if s != header && blockCopies[s] != nil {
+				c.Succs = append(c.Succs, blockCopies[s])
 				continue
 			}
+			// A back edge or an exit is a new edge into a block that was there before.
 			for _, phi := range s.Phis() {
 				phi.Args = append(phi.Args, inCopy(phi.Args[s.PredIndex(b)]))
 			}
-			copies[b].AddEdge(s)
+			c.AddEdge(s)
 		}
 	}
-	header.Preds[entry].Redirect(header, copies[header])
+	header.Preds[entry].Redirect(header, blockCopies[header])
 }

@@ -6,172 +6,216 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// prove removes the checks and the branches whose outcome follows from the ones
-// that dominate them, and from the way that loops count. It also picks the
-// cheaper unsigned form of an operation on a number that cannot be negative.
+// prove is bounds check elimination, and more. It removes the checks and the branches
+// whose outcome follows from the ones that dominate them, and from the way that loops
+// count. It also picks the cheaper unsigned form of an operation on a number that
+// cannot be negative.
 //
 //	for i := 0; i < len(s); i++ {    // i starts at 0 and rises, so i >= 0
 //		s[i] = 0                     // and here i < len(s): no check
 //	}
 //
 // It walks the dominator tree, learning on the way down and forgetting on the way up.
+// So the facts (facts.go) are always those that hold on every path to the present value.
 func (j *Job) prove() (changed bool) {
 	cfg := j.F.CFG()
-	table, log := factTables.Get(j.F.NumValues()), changeLogs.Get(0)
-	p := &prover{facts: &facts{table.S, log.S}, cfg: cfg}
+	table := factTables.Get(j.F.NumValues())
 	defer table.Return()
-	defer func() { log.S = p.log; log.Return() }()
-	var marks []int
-	type decided struct{ from, to *ir.Block }
-	var branches []decided
-	cfg.Walk(func(b *ir.Block) {
-		marks = append(marks, p.mark())
-		p.enter(b)
+	log := undoLogs.Get(0)
+	p := &prover{facts: &facts{of: table.S, log: log.S}, cfg: cfg}
+	defer func() {
+		log.S = p.log // which may have grown
+		log.Return()
+	}()
+
+	// The graph must not change under the walk, so decided branches wait until after it.
+	type edge struct{ from, to *ir.Block }
+	var taken []edge
+	var checkpoints []int
+	enter := func(b *ir.Block) {
+		checkpoints = append(checkpoints, p.checkpoint())
+		p.learnOnEntry(b)
 		for _, v := range b.Values {
 			v.Forward()
-			changed = p.simplify(v) || changed
+			if p.simplify(v) {
+				changed = true
+			}
 		}
 		if v := b.Control; v.Op == ir.OpBranch {
 			v.Forward()
 			if holds, known := p.decide(v.Cond, v.Args[0], v.Args[1]); known {
-				branches = append(branches, decided{b, successor(b, holds)})
+				taken = append(taken, edge{b, successor(b, holds)})
 			}
 		}
-	}, func(*ir.Block) {
-		p.forget(marks[len(marks)-1])
-		marks = marks[:len(marks)-1]
-	})
-	for _, d := range branches {
-		d.from.JumpTo(d.to)
+	}
+	leave := func(*ir.Block) {
+		last := len(checkpoints) - 1
+		p.restore(checkpoints[last])
+		checkpoints = checkpoints[:last]
+	}
+	cfg.Walk(enter, leave)
+
+	for _, e := range taken {
+		e.from.JumpTo(e.to)
 	}
 	if changed {
 		j.F.Compact()
 	}
-	return changed || len(branches) > 0
+	return changed || len(taken) > 0
 }
 
+// A prover is the state of the prove pass.
 type prover struct {
 	*facts
 	cfg *ir.CFG
 }
 
-// enter learns what holds at the start of b.
-func (p *prover) enter(b *ir.Block) {
-	if l := p.cfg.Loop(b); l != nil && l.Header == b {
+// learnOnEntry learns what holds at the start of b.
+func (p *prover) learnOnEntry(b *ir.Block) {
+	loop := p.cfg.Loop(b)
+	switch {
+	case loop != nil && loop.Header == b:
 		for _, phi := range b.Phis() {
-			p.learnInduction(l, phi)
+			p.learnInduction(loop, phi)
 		}
-	} else if len(b.Preds) == 1 && b.Preds[0].Control.Op == ir.OpBranch {
-		cond, x, y := condition(b.Preds[0], b)
-		p.learn(cond, x, y)
-	} else if len(b.Preds) == 2 {
+	case len(b.Preds) == 1 && b.Preds[0].Control.Op == ir.OpBranch:
+		p.learn(edgeCondition(b.Preds[0], b))
+	case len(b.Preds) == 2:
 		for _, phi := range b.Phis() {
-			if phi.Forward(); isInteger(phi) {
+			phi.Forward()
+			if isInteger(phi) {
 				// What is known here was known on both edges.
-				x, y := p.rangeOf(phi.Args[0]), p.rangeOf(phi.Args[1])
-				p.narrow(phi, interval{min(x.lo, y.lo), max(x.hi, y.hi)})
+				p.narrow(phi, p.rangeOf(phi.Args[0]).union(p.rangeOf(phi.Args[1])))
 			}
 		}
 	}
 }
 
-// condition returns what holds when the branch of from goes to a successor.
-func condition(from, to *ir.Block) (cond ir.Cond, x, y *ir.Value) {
-	v := from.Control
-	if cond = v.Cond; from.Succs[0] != to {
+// edgeCondition returns what holds when the branch of from goes to a successor.
+func edgeCondition(from, to *ir.Block) (cond ir.Cond, x, y *ir.Value) {
+	branch := from.Control
+	cond = branch.Cond
+	if from.Succs[0] != to {
 		cond = cond.Not()
 	}
-	return cond, v.Args[0].Source(), v.Args[1].Source()
+	return cond, branch.Args[0].Source(), branch.Args[1].Source()
 }
 
 // learnInduction learns that phi never goes back past its first value, if each
-// turn moves it one way, and the loop's test keeps it from wrapping around.
+// iteration moves it one way, and the loop's test keeps it from wrapping around.
 func (p *prover) learnInduction(l *ir.Loop, phi *ir.Value) {
-	h := l.Header
-	stays := func(b *ir.Block) bool { return l.Contains(p.cfg.Loop(b)) }
-	if !isInteger(phi) || h.Control.Op != ir.OpBranch || stays(h.Succs[0]) == stays(h.Succs[1]) {
+	header := l.Header
+	inLoop := func(b *ir.Block) bool { return l.Contains(p.cfg.Loop(b)) }
+	if !isInteger(phi) || header.Control.Op != ir.OpBranch || inLoop(header.Succs[0]) == inLoop(header.Succs[1]) {
 		return
 	}
-	cond, x, limit := condition(h, h.Succs[slices.IndexFunc(h.Succs, stays)])
+
+	// The loop must go on only while phi cond limit.
+	body := header.Succs[slices.IndexFunc(header.Succs, inLoop)]
+	cond, x, limit := edgeCondition(header, body)
 	if limit == phi {
-		cond, x, limit = cond.Swap(), limit, x
+		cond = cond.Swap()
+		x, limit = limit, x
 	}
+	if x != phi {
+		return
+	}
+
+	// It must have one first value, and each back edge must add constants to it.
+	const maxStepDepth = 3
 	var first *ir.Value
 	var steps interval
-	for i, pred := range h.Preds {
-		if arg := phi.Args[i].Source(); !stays(pred) && (first == nil || first == arg) {
+	for i, pred := range header.Preds {
+		arg := phi.Args[i].Source()
+		if !inLoop(pred) {
+			if first != nil && first != arg {
+				return
+			}
 			first = arg
-		} else if step, ok := stepsFrom(phi, arg, 3); ok && stays(pred) {
-			steps = interval{min(steps.lo, step.lo), max(steps.hi, step.hi)}
-		} else {
+			continue
+		}
+		step, ok := stepsFrom(phi, arg, maxStepDepth)
+		if !ok {
 			return
 		}
+		steps = steps.union(step)
 	}
-	// In the body, phi lies on one side of the limit.
-	body, all := p.rangeOf(limit), rangeOfType(phi.Type)
-	if cond == ir.Lt {
-		body.hi--
-	} else if cond == ir.Gt {
-		body.lo++
+
+	// In the body phi lies on one side of the limit, and a step from there must not overflow.
+	inBody := p.rangeOf(limit)
+	switch cond {
+	case ir.Lt:
+		inBody.hi--
+	case ir.Gt:
+		inBody.lo++
 	}
+	full := rangeOfType(phi.Type)
 	switch {
-	case x != phi:
-	case (cond == ir.Lt || cond == ir.Le) && steps.lo >= 0 && body.hi <= all.hi-steps.hi:
+	case (cond == ir.Lt || cond == ir.Le) && steps.lo >= 0 && inBody.hi <= full.hi-steps.hi:
 		p.learn(ir.Le, first, phi)
-	case (cond == ir.Gt || cond == ir.Ge) && steps.hi <= 0 && body.lo >= all.lo-steps.lo:
+	case (cond == ir.Gt || cond == ir.Ge) && steps.hi <= 0 && inBody.lo >= full.lo-steps.lo:
 		p.learn(ir.Le, phi, first)
 	}
 }
 
-// stepsFrom returns the constants that v may exceed phi by.
+// stepsFrom returns an interval that has v - phi, if at most depth additions of
+// constants and other phis lead from phi to v.
 func stepsFrom(phi, v *ir.Value, depth int) (steps interval, ok bool) {
-	if v = v.Source(); v == phi || depth == 0 {
-		return steps, v == phi
+	v = v.Source()
+	if v == phi {
+		return interval{0, 0}, true
+	}
+	if depth == 0 {
+		return interval{}, false
 	}
 	if x, c, adds := withConst(v, ir.OpAdd); adds && isSmall(c) {
 		steps, ok = stepsFrom(phi, x, depth-1)
 		return interval{steps.lo + c, steps.hi + c}, ok
 	}
-	for i := 0; v.Op == ir.OpPhi && i < len(v.Args); i++ {
-		step, ok := stepsFrom(phi, v.Args[i], depth-1)
-		if !ok {
-			return steps, false
-		}
-		steps = interval{min(steps.lo, step.lo), max(steps.hi, step.hi)}
+	if v.Op != ir.OpPhi {
+		return interval{}, false
 	}
-	return steps, v.Op == ir.OpPhi
+	for _, arg := range v.Args {
+		step, ok := stepsFrom(phi, arg, depth-1)
+		if !ok {
+			return interval{}, false
+		}
+		steps = steps.union(step)
+	}
+	return steps, true
 }
 
 // simplify applies what is known to v, and learns from v if it is a check.
 func (p *prover) simplify(v *ir.Value) (changed bool) {
 	f := v.Block.Func
-	check := func(cond ir.Cond, x, y *ir.Value) bool {
-		if !x.Type.IsFloat() && p.holds(cond, x, y) {
-			v.Remove()
-			return true
-		}
-		p.learn(cond, x, y)
-		return false
-	}
 	switch v.Op {
 	case ir.OpNilCheck:
-		return check(ir.Ne, v.Args[0], f.Const(v.Args[0].Type, 0))
+		return p.removeOrLearn(v, ir.Ne, v.Args[0], f.Const(v.Args[0].Type, 0))
 	case ir.OpBoundsCheck:
-		p.learn(ir.Ge, v.Args[1], f.Const(ir.I64, 0))
-		return check(requirement(v), v.Args[0], v.Args[1])
+		p.learn(ir.Ge, v.Args[1], f.Const(ir.I64, 0)) // the limit is a length or a capacity, or was checked against one
+		return p.removeOrLearn(v, boundsCondition(v), v.Args[0], v.Args[1])
 	case ir.OpPanicIf:
-		return check(v.Cond.Not(), v.Args[0], v.Args[1])
+		return p.removeOrLearn(v, v.Cond.Not(), v.Args[0], v.Args[1])
 	case ir.OpCmp, ir.OpSelect:
 		holds, known := p.decide(v.Cond, v.Args[0], v.Args[1])
-		if known { // which the next fold makes the most of
-			v.Cond, v.Args[0], v.Args[1] = ir.Ne, f.Const(ir.I32, 0), (&ir.Builder{F: f}).Bool(holds)
+		if known {
+			// The next fold makes the most of a comparison of constants.
+			b := ir.Builder{F: f}
+			setComparison(v, ir.Ne, b.Bool(false), b.Bool(holds))
 		}
 		return known
 	case ir.OpDiv, ir.OpRem:
-		if changed = isInteger(v) && p.rangeOf(v.Args[0]).lo >= 0 && p.rangeOf(v.Args[1]).lo >= 0; changed {
-			v.Op++ // DivU, RemU
+		if !isInteger(v) || p.rangeOf(v.Args[0]).lo < 0 || p.rangeOf(v.Args[1]).lo < 0 {
+			return false
 		}
+		if v.Op == ir.OpDiv {
+			v.Op = ir.OpDivU
+		} else {
+			v.Op = ir.OpRemU
+		}
+		return true
 	case ir.OpSar:
+		// This is often a mask made from the sign of a number.
 		if r := p.rangeOf(v); r.lo == r.hi {
 			v.Replace(f.Const(v.Type, r.lo))
 			return true
@@ -181,5 +225,16 @@ func (p *prover) simplify(v *ir.Value) (changed bool) {
 			v.Width = ir.U32
 		}
 	}
-	return changed
+	return false
+}
+
+// removeOrLearn removes a check that passes if x cond y, if that is known to hold.
+// Otherwise the check stays, and the condition holds after it.
+func (p *prover) removeOrLearn(check *ir.Value, cond ir.Cond, x, y *ir.Value) (removed bool) {
+	if !x.Type.IsFloat() && p.holds(cond, x, y) {
+		check.Remove()
+		return true
+	}
+	p.learn(cond, x, y)
+	return false
 }
