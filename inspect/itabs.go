@@ -34,7 +34,7 @@ type Probe struct {
 }
 
 // Itabs shows the size of the table and how full it is. It works on amd64 and
-// arm64, and panics elsewhere.
+// arm64, and may panic elsewhere.
 func Itabs() *TableView {
 	v, _ := readTable()
 	return v

@@ -42,7 +42,8 @@ func (m *Module) putCaptures(captures []Capture) uint32 {
 	for i, c := range captures {
 		records[i] = captureRecord{typ: TypeOf(c.Type).Addr(), offset: c.Offset, nameOff: m.name(c.Name), byRef: c.ByRef}
 	}
-	return m.put(append(bytesOf([]int{len(records)}), bytesOf(records)...))
+	count := bytesOf([]int{len(records)})
+	return m.put(append(count, bytesOf(records)...))
 }
 
 // Captures returns the fields of the funcvals whose code starts at entry, if it is

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
 )
 
 // CheckFiles is check.Files for a checker that has an Error function, except that a
@@ -16,20 +15,23 @@ import (
 func CheckFiles(check *types.Checker, files []*ast.File) { checkFiles()(check, files) }
 
 // checkFiles returns the private method to which Files adds only that report.
-var checkFiles = sync.OnceValue(func() func(*types.Checker, []*ast.File) {
+var checkFiles = sync.OnceValue(func() checkFunc {
 	const name = "go/types.(*Checker).checkFiles"
 	public := (*types.Checker).Files
 
 	// It lies just after Files, so a search from there is over at once.
-	start := uint32(reflect.ValueOf(public).Pointer() - host.text)
-	i, _ := slices.BinarySearchFunc(host.ftab, start, func(e functab, off uint32) int { return cmp.Compare(e.entryoff, off) })
-	for _, e := range host.ftab[min(i, len(host.ftab)-1) : len(host.ftab)-1] {
-		f := (*_func)(unsafe.Pointer(&host.pclntable[e.funcoff]))
-		if cString(host.funcnametab[f.nameOff:]) == name {
-			funcval := new(f.entry())
-			return *(*func(*types.Checker, []*ast.File))(unsafe.Pointer(&funcval))
+	ftab := hostFtab()
+	offset := uint32(reflect.ValueOf(public).Pointer() - host.text)
+	start, _ := slices.BinarySearchFunc(ftab, offset, func(e functab, offset uint32) int {
+		return cmp.Compare(e.entryoff, offset)
+	})
+	for _, e := range ftab[start:] {
+		if other, f := e.hostFunc(); other == name {
+			return funcAt[checkFunc](f.entry())
 		}
 	}
 	// A build that was guided by a profile may have moved or inlined it.
 	return func(check *types.Checker, files []*ast.File) { _ = public(check, files) }
 })
+
+type checkFunc = func(*types.Checker, []*ast.File)

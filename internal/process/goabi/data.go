@@ -33,13 +33,15 @@ func (s DataSection) Register() error {
 	md := &dataModule{program: gcProgram(s.Mask, s.PtrBytes/abi.PtrSize)}
 	md.data = uintptr(unsafe.Pointer(&s.Memory[0]))
 	md.edata = md.data + uintptr(s.PtrBytes)
-	md.noptrdata, md.enoptrdata = md.edata, md.data+uintptr(len(s.Memory))
+	md.noptrdata = md.edata
+	md.enoptrdata = md.data + uintptr(len(s.Memory))
 	md.gcdata = uintptr(unsafe.Pointer(&md.program[0]))
 	md.gcbss = uintptr(unsafe.Pointer(&md.program[len(md.program)-1])) // just the stop: there is no bss
 
 	modulesMu.Lock()
 	defer modulesMu.Unlock()
 	md.insert()
+	// This runs the GC program, and rebuilds the list of modules that the collector scans.
 	funcAt[func()](modulesinit)()
 	return nil
 }
@@ -63,10 +65,4 @@ func gcProgram(mask []byte, n int) (program []byte) {
 		n -= bits
 	}
 	return append(program, stop)
-}
-
-// funcAt returns the function at entry as a value of type F, which must be its type.
-func funcAt[F any](entry uintptr) F {
-	funcval := &entry
-	return *(*F)(unsafe.Pointer(&funcval))
 }

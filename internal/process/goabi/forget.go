@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
 )
 
 // Forget takes the given types out of those caches of the standard library that
@@ -15,10 +14,13 @@ func Forget(types []*Type) {
 	if len(types) == 0 {
 		return
 	}
-	for _, m := range hostSyncMaps() {
-		if key, value := anyEntry(m); typeName(key) == "reflect.layoutKey" {
+	for m := range hostSyncMaps {
+		key, value := anyEntry(m)
+		_, byType := key.(reflect.Type)
+		switch {
+		case hasType(key, "reflect.layoutKey"):
 			forgetLayouts(m, types)
-		} else if _, byType := key.(reflect.Type); byType && (isPlan(value) || isSizeCache(m)) {
+		case byType && (isEncoderValue(value) || isSizeCache(m)):
 			for _, t := range types {
 				m.Delete(t.Reflect())
 			}
@@ -26,20 +28,28 @@ func Forget(types []*Type) {
 	}
 }
 
-// isPlan reports whether x is something that only one of the standard encoders can have made.
-func isPlan(x any) bool {
+// encoders lists the packages that cache how to encode each type.
+var encoders = []string{"encoding/json", "encoding/json/v2", "encoding/xml"}
+
+// isEncoderValue reports whether x is of a private type of one of the encoders,
+// so that a map which holds it must be one of their caches.
+func isEncoderValue(x any) bool {
+	if x == nil {
+		return false
+	}
 	t := reflect.TypeOf(x)
-	if t != nil && t.Kind() == reflect.Pointer {
+	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return t != nil && slices.Contains([]string{"encoding/json", "encoding/json/v2", "encoding/xml"}, t.PkgPath()) && !token.IsExported(t.Name())
+	return slices.Contains(encoders, t.PkgPath()) && !token.IsExported(t.Name())
 }
 
-// isSizeCache reports whether m is that of package binary.
+// isSizeCache reports whether m is where package binary keeps the sizes of structs.
+// Its values are plain integers, so it is known by an entry that is put there on purpose.
 func isSizeCache(m *sync.Map) bool {
-	type probe struct{}
-	binary.Size(probe{})
-	_, ok := m.Load(reflect.TypeFor[probe]())
+	type marker struct{}
+	binary.Size(marker{})
+	_, ok := m.Load(reflect.TypeFor[marker]())
 	return ok
 }
 
@@ -55,16 +65,19 @@ type (
 // maxWithoutHeader is the size of the largest object that has no pointer to its type: gc.MinSizeForMallocHeader.
 const maxWithoutHeader = 512
 
+// forgetLayouts deletes from m, reflect.layoutCache, the calls that mention any of types.
 func forgetLayouts(m *sync.Map, types []*Type) {
 	forgotten := make(map[*Type]bool, len(types))
 	for _, t := range types {
 		forgotten[t] = true
 	}
 	for key, value := range m.Range {
-		call, frame := (*layoutKey)((*eface)(unsafe.Pointer(&key)).data), (*layoutType)((*eface)(unsafe.Pointer(&value)).data).t
+		call := (*layoutKey)(efaceOf(&key).data)
+		frame := (*layoutType)(efaceOf(&value).data).t
 		stale := forgotten[call.rcvr] || forgotten[&call.ftyp.Type]
 		call.ftyp.eachPart(func(t *Type) { stale = stale || forgotten[t] })
-		// The collector does not follow that pointer, so only the cache keeps a large frame's type alive.
+		// A large frame on the heap points to its type, but the collector does not follow
+		// that pointer. Only the cache keeps the type alive, so its entry must stay.
 		if stale && frame.size <= maxWithoutHeader {
 			m.Delete(key)
 		}

@@ -3,10 +3,10 @@ package goabi
 import (
 	"errors"
 	"os"
+	"path"
 	"runtime/debug"
+	"strings"
 	"unsafe"
-
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // This file is for a host that hands its process to a program. Nothing else may
@@ -18,38 +18,21 @@ import (
 //
 // The host must have been built with some default, by which the variable is known.
 func SetDefaultGODEBUG(settings string) error {
-	variable := godebugDefault()
+	variable := findString(builtGODEBUG()) // runtime.godebugDefault
 	if variable == nil {
 		return errors.New("cannot find the runtime's GODEBUG defaults")
 	}
 	*variable = settings
-	tellRuntime("GODEBUG", os.Getenv("GODEBUG"))
+	// The runtime reads its defaults again whenever the environment's GODEBUG is set.
+	runtimeSetenv("GODEBUG", os.Getenv("GODEBUG"))
 	return nil
 }
 
-// tellRuntime is the half of os.Setenv that package os cannot see.
+// runtimeSetenv is the half of os.Setenv that tells the runtime. It leaves the
+// environment that package os sees as it is.
 //
-//go:linkname tellRuntime syscall.runtimeSetenv
-func tellRuntime(key, value string)
-
-// godebugDefault returns the address of runtime.godebugDefault, or nil.
-func godebugDefault() *string {
-	built := builtGODEBUG()
-	if built == "" {
-		return nil
-	}
-	for addr := range globalsOf("runtime.godebugNotify") {
-		if addr < host.data || addr >= host.edata || addr%abi.PtrSize != 0 {
-			continue
-		}
-		// Only if the first word points into the host is it safe to compare the text.
-		variable := (*string)(Pointer(addr))
-		if len(*variable) == len(built) && InHost(unsafe.Pointer(unsafe.StringData(*variable))) && *variable == built {
-			return variable
-		}
-	}
-	return nil
-}
+//go:linkname runtimeSetenv syscall.runtimeSetenv
+func runtimeSetenv(key, value string)
 
 // builtGODEBUG returns the defaults that the linker has given the host.
 func builtGODEBUG() string {
@@ -65,15 +48,41 @@ func builtGODEBUG() string {
 	return ""
 }
 
-// UseOldServeMux does what net/http does when it starts with httpmuxgo121=1. From
-// then on a ServeMux no longer sees the patterns that it had before.
+// findString returns the first variable of the host that the linker has set to text,
+// or nil if there is none or text is empty.
+//
+//go:norace
+//go:nocheckptr
+func findString(text string) *string {
+	if text == "" {
+		return nil
+	}
+	words := dataWords()
+	for i := range len(words) - 1 {
+		// A string is a pointer and a length.
+		if words[i+1] != uintptr(len(text)) || !isPointerInData(i) {
+			continue
+		}
+		variable := (*string)(unsafe.Pointer(&words[i]))
+		// It is safe to compare the bytes only if they lie in the host's image.
+		if InHost(unsafe.Pointer(unsafe.StringData(*variable))) && *variable == text {
+			return variable
+		}
+	}
+	return nil
+}
+
+// UseOldServeMux makes net/http act on httpmuxgo121=1, which must be in effect by now.
+// From then on a ServeMux no longer sees the patterns that it had before.
+//
+// That package reads the setting once, in an init function that does nothing else.
+// So this runs the function again.
 func UseOldServeMux() error {
-	// The function only chooses between the two implementations, by net/http.use121.
-	for addr := range globalsOf("net/http.(*ServeMux).Handle") {
-		if host.noptrbss <= addr && addr < host.enoptrbss {
-			*(*bool)(Pointer(addr)) = true
+	for name, f := range hostFuncs {
+		if strings.HasPrefix(name, "net/http.init.") && path.Base(f.file()) == "servemux121.go" {
+			funcAt[func()](f.entry())()
 			return nil
 		}
 	}
-	return errors.New("cannot find the variable in which net/http keeps httpmuxgo121")
+	return errors.New("cannot find the function in which net/http reads httpmuxgo121")
 }

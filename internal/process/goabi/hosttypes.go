@@ -21,39 +21,50 @@ func HostTypes(s string) []*Type {
 	return found
 }
 
-// An index has those of the host's types that cannot be looked up by their text.
-type index struct {
-	interfaces map[string][]*Type // the literals, by their text
-	maps       []*mapType         // with a struct or an array for a key
+// unlistedTypes has those of the host's types that cannot be looked up by their text.
+type unlistedTypes struct {
+	interfaces map[string][]*Type // the literals that have methods, by their text
+	maps       []*mapType         // those with a struct or an array for a key
 }
 
-// unlisted finds them in the types that the linker does list.
-var unlisted = sync.OnceValue(func() index {
-	x := index{interfaces: make(map[string][]*Type)}
-	note := func(t *Type) {
-		switch kind := reflect.Kind(t.kind); {
-		case kind == reflect.Interface && t.tflag&tflagNamed == 0 && len(as[interfaceType](t).methods) > 0:
-			if s := t.Reflect().String(); !slices.Contains(x.interfaces[s], t) {
-				x.interfaces[s] = append(x.interfaces[s], t)
-			}
-		case kind == reflect.Map && as[mapType](t).key.isCompound() && !slices.Contains(x.maps, as[mapType](t)):
-			x.maps = append(x.maps, as[mapType](t))
-		}
-	}
+// unlisted finds them among the types that the linker does list, and their parts.
+var unlisted = sync.OnceValue(func() *unlistedTypes {
+	found := &unlistedTypes{interfaces: make(map[string][]*Type)}
 	sections, offsets := typelinks()
-	for _, off := range offsets[0] {
+	for _, off := range offsets[0] { // The first section is the host's.
 		t := (*Type)(unsafe.Add(sections[0], off))
-		note(t)
-		if t.eachPart(note); reflect.Kind(t.kind) == reflect.Pointer {
-			as[elemType](t).elem.eachPart(note)
+		found.add(t)
+		t.eachPart(found.add)
+		// A named type is listed only through its pointer type.
+		if t.reflectKind() == reflect.Pointer {
+			as[elemType](t).elem.eachPart(found.add)
 		}
 	}
-	return x
+	return found
 })
+
+// add records t, if it is of a sort that u is for.
+func (u *unlistedTypes) add(t *Type) {
+	switch t.reflectKind() {
+	case reflect.Interface:
+		if t.tflag&tflagNamed != 0 || len(as[interfaceType](t).methods) == 0 {
+			return
+		}
+		text := t.Reflect().String()
+		if !slices.Contains(u.interfaces[text], t) {
+			u.interfaces[text] = append(u.interfaces[text], t)
+		}
+	case reflect.Map:
+		m := as[mapType](t)
+		if m.key.isCompound() && !slices.Contains(u.maps, m) {
+			u.maps = append(u.maps, m)
+		}
+	}
+}
 
 // eachPart visits the types that t points to directly.
 func (t *Type) eachPart(visit func(*Type)) {
-	switch reflect.Kind(t.kind) {
+	switch t.reflectKind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Chan:
 		visit(as[elemType](t).elem)
 	case reflect.Map:

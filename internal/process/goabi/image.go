@@ -2,15 +2,12 @@ package goabi
 
 import (
 	"reflect"
-	"slices"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // KeepImageFormats takes out of package image's registry the formats, such as
-// "png", that keep refuses. It has no lock, so nothing else may run meanwhile.
+// "png", that keep refuses. It takes no lock, so nothing else may run meanwhile.
 func KeepImageFormats(keep func(name string) bool) {
 	registry := imageFormats()
 	if registry == nil {
@@ -26,16 +23,18 @@ func KeepImageFormats(keep func(name string) bool) {
 	registry.Store(kept.Interface())
 }
 
-// imageFormats returns image.atomicFormats, or nil if it is empty. It is the one
-// variable of the host that holds a []image.format.
+// imageFormats returns image.atomicFormats, or nil if it is empty. An atomic.Value starts
+// with the type of what it holds, and this is the one variable that holds a []image.format.
 //
 //go:norace
 //go:nocheckptr
 func imageFormats() *atomic.Value {
-	words := unsafe.Slice((*uintptr)(Pointer(host.bss)), (host.ebss-host.bss)/abi.PtrSize)
+	words := bssWords()
 	for _, t := range HostTypes("[]image.format") {
-		if i := slices.Index(words, t.Addr()); i >= 0 {
-			return (*atomic.Value)(unsafe.Pointer(&words[i]))
+		for i, word := range words {
+			if word == t.Addr() {
+				return (*atomic.Value)(unsafe.Pointer(&words[i]))
+			}
 		}
 	}
 	return nil

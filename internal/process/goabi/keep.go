@@ -11,11 +11,13 @@ var kept struct {
 }
 
 func init() {
+	// This is never true, but neither the compiler nor the linker can tell.
 	if kept.x.n != 0 {
 		kept.funcs = []func(*sample){keepMemory, keepControl, keepConversions, keepMaps, keepChannels, keepPrint}
 	}
 }
 
+// A sample has operands whose values the compiler cannot know, so it must call the helpers.
 type sample struct {
 	n      int
 	ok     bool

@@ -50,7 +50,7 @@ func (s source) typeOf(name string) types.Type {
 	name, field, isField := strings.Cut(name, ":")
 	obj := s.lookup(name)
 	if isField {
-		obj, _, _ = types.LookupFieldOrMethod(obj.Type(), false, obj.Pkg(), field)
+		obj, _, _ = types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), field)
 	}
 	return obj.Type()
 }
@@ -82,7 +82,7 @@ func (s source) checkFields(name string, mirror reflect.Type, base uintptr) {
 func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	s := readSource(t)
 	for name, mirror := range map[string]any{
-		"runtime.moduledata": moduledata{}, "runtime.functab": functab{}, "runtime.slice": slice{}, "runtime.findfuncbucket": findfuncbucket{},
+		"runtime.moduledata": moduledata{}, "runtime.bitvector": bitvector{}, "runtime.functab": functab{}, "runtime.slice": slice{}, "runtime.findfuncbucket": findfuncbucket{},
 		"runtime.inlinedCall": inlinedCall{}, "runtime.stackObjectRecord": stackObjectRecord{},
 		"internal/abi.Type": Type{}, "internal/abi.PtrType": elemType{}, "internal/abi.SliceType": elemType{},
 		"internal/abi.ArrayType": arrayType{}, "internal/abi.ChanType": chanType{}, "internal/abi.FuncType": funcType{},
@@ -172,6 +172,7 @@ func (s source) checkConstants() {
 		theirs + "BoundsConvert": int64(abi.BoundsConvert), theirs + "numBoundsCodes": int64(abi.NumBounds),
 		theirs + "RF_DONE": int64(abi.RangeDone), theirs + "RF_READY": int64(abi.RangeReady), theirs + "RF_PANIC": int64(abi.RangePanic),
 		theirs + "RF_EXHAUSTED": int64(abi.RangeExhausted), theirs + "RF_MISSING_PANIC": int64(abi.RangeMissingPanic),
+		"runtime.itabInitSize":                       itabInitSize,
 		"internal/runtime/gc.MinSizeForMallocHeader": maxWithoutHeader,
 		"runtime.tmpStringBufSize":                   abi.TmpStringBuf, "runtime.minLegalPointer": abi.MinFaultOffset, "internal/sync.mutexLocked": abi.MutexLocked,
 	} {

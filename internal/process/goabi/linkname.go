@@ -2,7 +2,6 @@ package goabi
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"unsafe"
 
@@ -45,18 +44,6 @@ func LookupFunc(name string) (uintptr, error) {
 func isMethod(name string) bool {
 	_, local := object.SplitSymbol(name)
 	return strings.Contains(local, ".")
-}
-
-// FindFunc returns the entry under ABIInternal of a function that is written
-// in Go, open or not, or 0 if the linker has dropped it.
-func FindFunc(name string) uintptr {
-	const funcFlagAsm = 4
-	for other, f := range hostFuncs {
-		if other == name && f.flag&funcFlagAsm == 0 && !isABIWrapper(f) {
-			return f.entry()
-		}
-	}
-	return 0
 }
 
 // LookupFuncABI0 returns the entry of a function of the standard library under
@@ -104,5 +91,3 @@ func LookupVar(name string) (unsafe.Pointer, error) {
 	}
 	return nil, undefined(name)
 }
-
-func (f *_func) entry() uintptr { return (*runtime.Func)(unsafe.Pointer(f)).Entry() }

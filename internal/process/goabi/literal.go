@@ -23,20 +23,28 @@ import (
 //			keyHash(key)     ours: stores the offers that have this hash
 //			search the trie  finds one
 
+// typeCaches has the cache for each kind of literal, once Check has succeeded.
+var typeCaches [reflect.Struct + 1]*typeCache
+
 // A typeCache is one of reflect's three caches of type literals.
 type typeCache struct {
 	cache  *sync.Map
 	direct atomic.Pointer[sync.Map] // has the same trie, and the original hash function
-	entry  func(*Type) (key, value any)
-	offers []atomic.Pointer[offer] // chains, by hash
+	entry  entryFunc
+	offers []atomic.Pointer[offer] // a hash table of linked lists
 
-	// The caches of functions and of structs map a hash to a list, which is extended under this lock.
-	lists *sync.Mutex
+	// The caches of functions and of structs map a hash to a list of types, which is
+	// extended under this lock. It is nil for the third cache.
+	listLock *sync.Mutex
 }
 
+// An entryFunc returns the entry that reflect would put in a cache for t.
+type entryFunc func(t *Type) (key, value any)
+
+// An offer is a type that a cache is to have as soon as anyone looks for it.
 type offer struct {
 	next *offer
-	hash uintptr
+	hash uintptr              // of its key
 	typ  atomic.Pointer[Type] // nil once it is stored
 }
 
@@ -55,28 +63,33 @@ type listCache struct {
 
 // publish makes reflect return t, a type literal. The caller has locked stores.
 func publish(t *Type) {
-	if kind := reflect.Kind(t.kind); kind != reflect.Pointer && kind != reflect.Interface {
-		typeCaches()[kind].offer(t)
+	// Reflect finds a pointer type through its element's ptrToThis, and makes no interfaces.
+	if t.reflectKind() != reflect.Pointer && t.reflectKind() != reflect.Interface {
+		typeCaches[t.kind].offer(t)
 	}
 }
 
 func (c *typeCache) offer(t *Type) {
 	key, value := c.entry(t)
-	if c.lists != nil {
-		c.lists.Lock()
-		defer c.lists.Unlock()
+	if c.listLock != nil {
+		c.listLock.Lock()
+		defer c.listLock.Unlock()
+		// An offer cannot add to a list that exists, so then t is stored at once.
 		if list, taken := c.cache.Load(key); taken {
-			c.cache.Store(key, reflect.AppendSlice(reflect.ValueOf(list), reflect.ValueOf(value)).Interface())
+			longer := reflect.AppendSlice(reflect.ValueOf(list), reflect.ValueOf(value))
+			c.cache.Store(key, longer.Interface())
 			return
 		}
 	}
-	o := (*offer)(storeWith(unsafe.Sizeof(offer{})).take(unsafe.Sizeof(offer{})))
+	const size = unsafe.Sizeof(offer{})
+	o := (*offer)(storeWith(size).take(size))
 	trie := trieOf(c.direct.Load())
 	o.hash = trie.keyHash(unsafe.Pointer(&key), trie.seed)
 	o.typ.Store(t)
-	chain := c.chain(o.hash)
-	o.next = chain.Load()
-	chain.Store(o)
+
+	bucket := c.bucket(o.hash)
+	o.next = bucket.Load()
+	bucket.Store(o)
 }
 
 // has reports whether reflect has an entry under the key of t.
@@ -86,7 +99,7 @@ func (c *typeCache) has(t *Type) bool {
 	return ok
 }
 
-func (c *typeCache) chain(hash uintptr) *atomic.Pointer[offer] {
+func (c *typeCache) bucket(hash uintptr) *atomic.Pointer[offer] {
 	return &c.offers[hash%uintptr(len(c.offers))]
 }
 
@@ -95,8 +108,9 @@ func (c *typeCache) chain(hash uintptr) *atomic.Pointer[offer] {
 func (c *typeCache) hashAndStore(key unsafe.Pointer, seed uintptr) uintptr {
 	direct := c.direct.Load()
 	hash := trieOf(direct).keyHash(key, seed)
-	for o := c.chain(hash).Load(); o != nil; o = o.next {
-		if t := o.typ.Load(); o.hash == hash && t != nil {
+	for o := c.bucket(hash).Load(); o != nil; o = o.next {
+		t := o.typ.Load()
+		if o.hash == hash && t != nil {
 			direct.LoadOrStore(c.entry(t))
 			o.typ.Store(nil)
 		}
@@ -104,57 +118,17 @@ func (c *typeCache) hashAndStore(key unsafe.Pointer, seed uintptr) uintptr {
 	return hash
 }
 
-// watch starts to serve offers. Lookups in flight may use either hash function, as the results are the same.
-func watch(cache *sync.Map, lists *sync.Mutex, entry func(*Type) (key, value any)) *typeCache {
-	c := &typeCache{cache: cache, entry: entry, offers: takeSlice[atomic.Pointer[offer]](&stores.far, 1<<12), lists: lists}
-	direct := new(sync.Map)
-	*trieOf(direct) = *trieOf(cache)
-	c.direct.Store(direct)
-	hash := c.hashAndStore
-	atomic.StorePointer((*unsafe.Pointer)(unsafe.Pointer(&trieOf(cache).keyHash)), Funcval(reflect.ValueOf(hash)))
-	return c
-}
-
-// typeCaches returns the cache for each kind. It has reflect put a type into each,
-// which tells them from other maps and shows the private types of their entries.
-var typeCaches = sync.OnceValue(func() (caches [reflect.Struct + 1]*typeCache) {
-	type probe struct{}
-	reflect.ArrayOf(1, reflect.TypeFor[probe]())
-	fn := TypeOf(reflect.FuncOf([]reflect.Type{reflect.TypeFor[probe]()}, nil, false))
-	st := TypeOf(reflect.StructOf([]reflect.StructField{{Name: "P", Type: reflect.TypeFor[probe]()}}))
-	for _, m := range hostSyncMaps() {
-		lists := (*sync.Mutex)(unsafe.Add(unsafe.Pointer(m), -int(unsafe.Offsetof(listCache{}.m))))
-		if key, _ := anyEntry(m); typeName(key) == "reflect.cacheKey" {
-			c := watch(m, nil, func(t *Type) (any, any) { return retype(lookupKey(t), key), t.Reflect() })
-			caches[reflect.Array], caches[reflect.Chan], caches[reflect.Map], caches[reflect.Slice] = c, c, c, c
-		} else if list, _ := m.Load(funcKey(fn)); typeName(list) == "[]*abi.Type" {
-			caches[reflect.Func] = watch(m, lists, func(t *Type) (any, any) { return funcKey(t), retype([]*Type{t}, list) })
-		} else if list, _ := m.Load(structKey(st)); typeName(list) == "[]reflect.Type" {
-			caches[reflect.Struct] = watch(m, lists, func(t *Type) (any, any) { return structKey(t), []reflect.Type{t.Reflect()} })
-		}
-	}
-	if caches[reflect.Slice] == nil || caches[reflect.Func] == nil || caches[reflect.Struct] == nil {
-		panic("goabi: the caches of package reflect are not the ones that Graft knows")
-	}
-	return caches
-})
-
-// retype returns x as a value of the type of like, which has the same layout.
-func retype(x, like any) any {
-	(*eface)(unsafe.Pointer(&x)).typ = (*eface)(unsafe.Pointer(&like)).typ
-	return x
-}
-
 // lookupKey returns the key under which ArrayOf, ChanOf, MapOf or SliceOf looks for t.
 func lookupKey(t *Type) cacheKey {
-	key := cacheKey{kind: reflect.Kind(t.kind), t1: as[elemType](t).elem}
+	key := cacheKey{kind: t.reflectKind(), t1: as[elemType](t).elem}
 	switch key.kind {
 	case reflect.Array:
 		key.extra = as[arrayType](t).len
 	case reflect.Chan:
 		key.extra = uintptr(as[chanType](t).dir)
 	case reflect.Map:
-		key.t1, key.t2 = as[mapType](t).key, as[mapType](t).elem
+		key.t1 = as[mapType](t).key
+		key.t2 = as[mapType](t).elem
 	}
 	return key
 }
@@ -181,7 +155,8 @@ func funcKey(t *Type) uint32 {
 func structKey(t *Type) uint32 {
 	text := []byte("struct {")
 	for _, f := range as[structType](t).fields {
-		text = binary.BigEndian.AppendUint32(append(text, f.name.text()...), f.typ.hash)
+		text = append(text, f.name.text()...)
+		text = binary.BigEndian.AppendUint32(text, f.typ.hash)
 		text = append(text, f.name.tag()...)
 	}
 	return fnv1(append(text, '}'))
@@ -189,8 +164,9 @@ func structKey(t *Type) uint32 {
 
 // fnv1 is the FNV-1 hash as reflect has it, which starts from zero.
 func fnv1(text []byte) (hash uint32) {
+	const prime = 16777619
 	for _, b := range text {
-		hash = hash*16777619 ^ uint32(b)
+		hash = hash*prime ^ uint32(b)
 	}
 	return hash
 }

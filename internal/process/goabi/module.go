@@ -8,6 +8,15 @@ import (
 	"unsafe"
 )
 
+// The runtime knows code only through modules: the program is one, and each plugin is
+// another. To unwind a frame it finds the module that has the address, and then the
+// function in that module's tables:
+//
+//	pc -> findfunctab -> ftab -> _func -> pc-value tables, stack maps, names
+//
+// So Graft adds modules of its own to the list. Each has room for many links.
+
+// moduledata is the runtime's record of a module. Fields that Graft never uses are plain words.
 type moduledata struct {
 	pcHeader              *pcHeader
 	funcnametab           []byte
@@ -39,18 +48,29 @@ type moduledata struct {
 	modulehashes          [3]uintptr
 	hasmain               uint8
 	bad                   bool
-	gcdatamask, gcbssmask [2]uintptr
+	gcdatamask, gcbssmask bitvector
 	typemap               uintptr
 	next                  unsafe.Pointer // *moduledata
 }
+
+type bitvector struct {
+	n        int32 // the number of bits
+	bytedata *uint8
+}
+
+// pcHeaderMagic starts the tables of every release since Go 1.20.
+const pcHeaderMagic = 0xfffffff1
 
 type pcHeader struct {
 	magic       uint32
 	_, _, minLC uint8
 }
 
+// A functab is an entry of a module's list of functions, which is in order of address.
 type functab struct{ entryoff, funcoff uint32 }
 
+// A findfuncbucket says where in ftab to start looking for an address. It covers bucketSize
+// bytes of text in sixteen parts, each of which starts at function idx + subbuckets[part].
 type findfuncbucket struct {
 	idx        uint32
 	subbuckets [16]byte
@@ -63,15 +83,15 @@ var lastmoduledatap *moduledata
 
 // plugin.Open takes the last module of the list for its own, and may run at any
 // time. So the list's end is touched only once, during initialisation, to add
-// the anchor, which has types but no code. Graft's modules go in behind that.
+// the anchor, which has types but no code. Graft's modules go in before the anchor.
 //
 // All but that of a [DataSection] are marked bad. That keeps them out of activeModules,
 // which serves only data sections and typelinks, while findmoduledatap still sees them.
 var (
-	host      *moduledata // the module that holds the runtime
-	anchor    moduledata
-	anchorErr error
-	anchored  *moduledata // the module before the anchor
+	host         *moduledata // the module that holds the runtime
+	anchor       moduledata
+	anchorErr    error
+	beforeAnchor *moduledata // the last module that is not Graft's, at the time of initialisation
 
 	modulesMu sync.Mutex
 	modules   []*moduledata // the list itself is invisible to the collector
@@ -86,30 +106,37 @@ func init() {
 	// The last module is not the host's if an earlier initialiser has opened a plugin.
 	_, host = findfunc(funcPC(runtime.GC))
 
-	// A wrong layout would shift these fields.
-	if host.pcHeader.magic != 0xfffffff1 || host.hasmain > 1 || host.bad || last.next != nil ||
-		host.gofunc > host.epclntab || host.types >= host.etypes {
+	if !host.isPlausible() || last.next != nil {
 		anchorErr = errors.New("the module layout of " + runtime.Version() + " is not the one that Graft knows")
 		return
 	}
-	if _, own := findfunc(funcPC(func() {})); own != host {
+	_, own := findfunc(funcPC(func() {}))
+	if own != host {
 		anchorErr = errors.New("the runtime is in another module: link Graft into the main program, not into a Go plugin or shared library")
 		return
 	}
 	anchor.bad = true
 	anchor.openTypeSection()
-	anchored = last
+	beforeAnchor = last
 	atomic.StorePointer(&last.next, unsafe.Pointer(&anchor))
 	lastmoduledatap = &anchor
+}
+
+// isPlausible reports whether some fields of the host's module have values that
+// make sense. With a wrong layout they would be read from other places.
+func (md *moduledata) isPlausible() bool {
+	return md.pcHeader.magic == pcHeaderMagic && md.hasmain <= 1 && !md.bad &&
+		md.gofunc <= md.epclntab && md.types < md.etypes
 }
 
 // insert puts md into the runtime's list. The caller holds modulesMu.
 func (md *moduledata) insert() {
 	modules = append(modules, md)
-	md.next = anchored.next
-	atomic.StorePointer(&anchored.next, unsafe.Pointer(md))
+	md.next = beforeAnchor.next
+	atomic.StorePointer(&beforeAnchor.next, unsafe.Pointer(md))
 }
 
+// funcPC returns the entry of f, which is the first word of its funcval.
 func funcPC(f func()) uintptr { return **(**uintptr)(unsafe.Pointer(&f)) }
 
 // HostEnd returns the address at which the image of the host ends.
@@ -141,21 +168,33 @@ type Module struct {
 }
 
 // NewModule registers an empty module whose code will start at text. Its variables,
-// which hold no pointers, will lie in vars: finalizers and weak pointers ask.
+// which hold no pointers, will lie in vars. The runtime needs to know that, as it
+// refuses a finalizer or a weak pointer for memory that it has never heard of.
 func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 	m := &Module{tables: tables, names: make(map[string]uint32)}
+	// The runtime has a table for each kind of item, and refers to items by offset.
+	// Here all of those tables are the same stretch of memory.
 	data := tables.Data.All()
 	base := uintptr(unsafe.Pointer(&data[0]))
 	m.md = moduledata{
 		pcHeader:    host.pcHeader,
-		funcnametab: data, filetab: data, pctab: data, pclntable: data,
+		funcnametab: data,
 		cutab:       view[uint32](data),
+		filetab:     data,
+		pctab:       data,
+		pclntable:   data,
 		ftab:        view[functab](tables.Funcs.All()),
 		findfunctab: uintptr(unsafe.Pointer(&tables.Buckets.All()[0])),
-		minpc:       text, maxpc: text, text: text, etext: text,
-		rodata: base, gofunc: base, epclntab: base + uintptr(len(data)),
-		noptrdata: uintptr(unsafe.Pointer(&vars[0])), enoptrdata: uintptr(unsafe.Pointer(&vars[len(vars)-1])),
-		bad: true,
+		minpc:       text,
+		maxpc:       text,
+		text:        text,
+		etext:       text,
+		noptrdata:   uintptr(unsafe.Pointer(&vars[0])),
+		enoptrdata:  uintptr(unsafe.Pointer(&vars[len(vars)-1])),
+		rodata:      base,
+		gofunc:      base,
+		epclntab:    base + uintptr(len(data)),
+		bad:         true,
 	}
 	tables.Data.Grow(8)  // offset 0 means "missing"
 	tables.Funcs.Grow(8) // the entry that marks the end of the last function
@@ -166,6 +205,7 @@ func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 	return m
 }
 
+// view returns the memory of b as a slice of T.
 func view[T any](b []byte) []T {
 	var zero T
 	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), uintptr(len(b))/unsafe.Sizeof(zero))
@@ -184,12 +224,22 @@ func (m *Module) Add(funcs []Func, end uintptr) {
 		md.ftab[first+i] = functab{off, m.place(f, off)}
 	}
 	md.ftab[m.nfunc].entryoff = uint32(end - md.text)
+	m.addBuckets(first, end)
 
+	// Signal handlers search the list too, so the range grows last.
+	atomic.StoreUintptr(&md.etext, end)
+	atomic.StoreUintptr(&md.maxpc, end)
+}
+
+// addBuckets extends findfunctab over the new text, which starts with function first and stops at end.
+func (m *Module) addBuckets(first int, end uintptr) {
 	const subSize = bucketSize / len(findfuncbucket{}.subbuckets)
-	from, to := int(md.etext-md.text)/bucketSize, int(end-md.text)/bucketSize
+	md := &m.md
+	from := int(md.etext-md.text) / bucketSize
+	to := int(end-md.text) / bucketSize
 	m.tables.Buckets.Grow((to - from) * int(unsafe.Sizeof(findfuncbucket{})))
 	buckets := view[findfuncbucket](m.tables.Buckets.All())
-	at := first
+	at := first // the function in which the current subbucket starts
 	for b := from; b < to; b++ {
 		for s := range buckets[b].subbuckets {
 			for int(md.ftab[at+1].entryoff) <= b*bucketSize+s*subSize {
@@ -201,9 +251,6 @@ func (m *Module) Add(funcs []Func, end uintptr) {
 			buckets[b].subbuckets[s] = byte(at - int(buckets[b].idx))
 		}
 	}
-	// Signal handlers search the list too, so the range grows last.
-	atomic.StoreUintptr(&md.etext, end)
-	atomic.StoreUintptr(&md.maxpc, end)
 }
 
 // put copies b into the data table, aligned for a pointer, and returns its offset.
@@ -218,6 +265,7 @@ func (m *Module) name(s string) uint32 {
 	off, ok := m.names[s]
 	if !ok {
 		off = m.put(append([]byte(s), 0))
+		// The key is the table's own copy, so that the map keeps no source text alive.
 		m.names[unsafe.String(&m.tables.Data.All()[off], len(s))] = off
 	}
 	return off

@@ -39,7 +39,8 @@ type TypeSpec struct {
 	Fields    []FieldSpec
 }
 
-// A Ref is where a descriptor is found: at once, or when MakeTypes has made it.
+// A Ref is a variable that holds a descriptor, either already or once MakeTypes has
+// allocated it. That lets specs refer to each other in cycles.
 type Ref **Type
 
 // A FieldSpec is a field of a struct type.
@@ -50,7 +51,7 @@ type FieldSpec struct {
 	Offset             int64
 }
 
-// A MethodSpec is a Method that is yet to be made. That of an interface has no entries.
+// A MethodSpec is an abi.Method that is yet to be made. That of an interface has no Ifn or Tfn.
 type MethodSpec struct {
 	Name, PkgPath string
 	Type          Ref
@@ -75,6 +76,7 @@ func MakeTypes(specs []TypeSpec) {
 
 // allocate finds room for the descriptors, in the near store if their offsets will reach from there.
 func allocate(specs []TypeSpec) {
+	// A type goes far if a method's code or type is out of reach.
 	var room uintptr
 	for i := range specs {
 		spec := &specs[i]
@@ -83,9 +85,11 @@ func allocate(specs []TypeSpec) {
 		}
 		room += spec.room()
 	}
+	// The others share a store, except that a type follows its pointer type to the far one.
 	usual := storeWith(room)
 	for i := range specs {
-		spec, s := &specs[i], usual
+		spec := &specs[i]
+		s := usual
 		if spec.Pointer != nil && *spec.Pointer != nil && !typeIsNear(*spec.Pointer) {
 			s = &stores.far
 		}
@@ -95,27 +99,32 @@ func allocate(specs []TypeSpec) {
 	}
 }
 
+// isFar reports whether a descriptor in the near store could not refer to m.
 func (m MethodSpec) isFar() bool {
-	return *m.Type != nil && !typeIsNear(*m.Type) || m.Ifn != 0 && !(textIsNear(m.Ifn) && textIsNear(m.Tfn))
+	if *m.Type != nil && !typeIsNear(*m.Type) {
+		return true
+	}
+	return m.Ifn != 0 && !(textIsNear(m.Ifn) && textIsNear(m.Tfn))
 }
 
-// table returns the methods that follow the uncommonType.
-func (spec *TypeSpec) table() []MethodSpec {
+// methodTable returns the methods that follow the uncommonType. An interface keeps its own elsewhere.
+func (spec *TypeSpec) methodTable() []MethodSpec {
 	if spec.Kind == reflect.Interface {
 		return nil
 	}
 	return spec.Methods
 }
 
-// tableOffset returns the distance to them from the uncommonType. The parameters of a function lie between.
+// tableOffset returns the distance from the uncommonType to the methods. The parameters of a function lie between.
 func (spec *TypeSpec) tableOffset() uintptr {
 	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*abi.PtrSize
 }
 
-func (spec *TypeSpec) isUncommon() bool { return spec.Named || len(spec.table()) > 0 }
+func (spec *TypeSpec) isUncommon() bool { return spec.Named || len(spec.methodTable()) > 0 }
 
+// size returns the size of the descriptor, with its parameters and methods.
 func (spec *TypeSpec) size() uintptr {
-	size := headSize(spec.Kind) + spec.tableOffset() + uintptr(len(spec.table()))*unsafe.Sizeof(method{})
+	size := headSize(spec.Kind) + spec.tableOffset() + uintptr(len(spec.methodTable()))*unsafe.Sizeof(method{})
 	if !spec.isUncommon() {
 		size -= unsafe.Sizeof(uncommonType{})
 	}
@@ -131,19 +140,23 @@ func (spec *TypeSpec) room() uintptr {
 	for _, m := range spec.Methods {
 		names += 2*nameRoom + len(m.Name) + len(m.PkgPath)
 	}
-	return spec.size() + uintptr(names) + unsafe.Sizeof(offer{}) +
-		uintptr(len(spec.Fields))*unsafe.Sizeof(structField{}) + uintptr(len(spec.Methods))*unsafe.Sizeof(imethod{})
+	fields := uintptr(len(spec.Fields)) * unsafe.Sizeof(structField{})
+	imethods := uintptr(len(spec.Methods)) * unsafe.Sizeof(imethod{})
+	return spec.size() + uintptr(names) + fields + imethods + unsafe.Sizeof(offer{})
 }
 
-// fill writes a descriptor. It looks into none that MakeTypes is making.
+// fill writes a descriptor. It reads no other that MakeTypes is making, as those may still be empty.
 func (s *store) fill(spec *TypeSpec) {
 	t := *spec.Result
 	if spec.Kind == reflect.Map {
 		*(*mapType)(unsafe.Pointer(t)) = *as[mapType](spec.MapLike)
 	}
 	*t = *spec.Layout
-	t.kind, t.equal, t.str = uint8(spec.Kind), spec.Equal, s.nameOff(nameKey{text: spec.String})
-	if t.hash = spec.Hash; t.hash == 0 {
+	t.kind = uint8(spec.Kind)
+	t.equal = spec.Equal
+	t.str = s.nameOff(nameKey{text: spec.String})
+	t.hash = spec.Hash
+	if t.hash == 0 {
 		t.hash = NewHash()
 	}
 	if spec.Pointer != nil {
@@ -159,18 +172,28 @@ func (s *store) fill(spec *TypeSpec) {
 		t.tflag |= tflagUncommon
 		s.fillUncommon(t.uncommon(), spec)
 	}
+	s.fillKind(t, spec)
+}
+
+// fillKind writes the part of a descriptor that depends on its kind.
+func (s *store) fillKind(t *Type, spec *TypeSpec) {
 	switch spec.Kind {
 	case reflect.Pointer, reflect.Slice:
 		as[elemType](t).elem = *spec.Elem
 	case reflect.Array:
 		a := as[arrayType](t)
-		a.elem, a.slice, a.len = *spec.Elem, *spec.Slice, uintptr(spec.Len)
+		a.elem = *spec.Elem
+		a.slice = *spec.Slice
+		a.len = uintptr(spec.Len)
 	case reflect.Chan:
 		c := as[chanType](t)
-		c.elem, c.dir = *spec.Elem, spec.Dir
+		c.elem = *spec.Elem
+		c.dir = spec.Dir
 	case reflect.Map:
 		m := as[mapType](t)
-		if m.key, m.elem = *spec.Key, *spec.Elem; spec.Hasher != nil {
+		m.key = *spec.Key
+		m.elem = *spec.Elem
+		if spec.Hasher != nil {
 			m.hasher = spec.Hasher
 		}
 	case reflect.Func:
@@ -184,9 +207,15 @@ func (s *store) fill(spec *TypeSpec) {
 
 func (s *store) fillUncommon(u *uncommonType, spec *TypeSpec) {
 	u.pkgPath = s.nameOff(nameKey{text: spec.PkgPath})
-	u.mcount, u.moff = uint16(len(spec.table())), uint32(spec.tableOffset())
-	for i, m := range spec.table() {
-		u.methods()[i] = method{s.nameOff(member(m.Name, "", m.PkgPath, 0)), s.typeOff(*m.Type), s.textOff(m.Ifn), s.textOff(m.Tfn)}
+	u.mcount = uint16(len(spec.methodTable()))
+	u.moff = uint32(spec.tableOffset())
+	for i, m := range spec.methodTable() {
+		u.methods()[i] = method{
+			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
+			mtyp: s.typeOff(*m.Type),
+			ifn:  s.textOff(m.Ifn),
+			tfn:  s.textOff(m.Tfn),
+		}
 		if token.IsExported(m.Name) {
 			u.xcount++
 		}
@@ -194,7 +223,8 @@ func (s *store) fillUncommon(u *uncommonType, spec *TypeSpec) {
 }
 
 func fillFunc(f *funcType, spec *TypeSpec) {
-	f.inCount, f.outCount = uint16(len(spec.In)), uint16(len(spec.Out))
+	f.inCount = uint16(len(spec.In))
+	f.outCount = uint16(len(spec.Out))
 	if spec.Variadic {
 		f.outCount |= funcVariadic
 	}
@@ -217,7 +247,11 @@ func (s *store) fillStruct(t *structType, spec *TypeSpec) {
 		if f.PkgPath != "" {
 			t.pkgPath = s.name(nameKey{text: f.PkgPath})
 		}
-		t.fields[i] = structField{s.name(member(f.Name, f.Tag, "", flags)), *f.Type, uintptr(f.Offset)}
+		t.fields[i] = structField{
+			name:   s.name(memberName(f.Name, f.Tag, "", flags)),
+			typ:    *f.Type,
+			offset: uintptr(f.Offset),
+		}
 	}
 }
 
@@ -225,7 +259,10 @@ func (s *store) fillInterface(t *interfaceType, spec *TypeSpec) {
 	t.pkgPath = s.name(nameKey{text: spec.PkgPath})
 	t.methods = takeSlice[imethod](s, len(spec.Methods))
 	for i, m := range spec.Methods {
-		t.methods[i] = imethod{s.nameOff(member(m.Name, "", m.PkgPath, 0)), s.typeOff(*m.Type)}
+		t.methods[i] = imethod{
+			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
+			typ:  s.typeOff(*m.Type),
+		}
 	}
 }
 
@@ -238,11 +275,16 @@ func NewLayout(size, align, ptrBytes int64, mask []byte) *Type {
 	s := storeWith(unsafe.Sizeof(structType{}) + nameRoom + uintptr(len(text)))
 	t := (*Type)(s.take(unsafe.Sizeof(structType{})))
 	*t = Type{
-		size: uintptr(size), ptrBytes: uintptr(ptrBytes), align: uint8(align), fieldAlign: uint8(align),
-		kind: uint8(reflect.Struct), str: s.nameOff(nameKey{text: text}),
+		size:       uintptr(size),
+		ptrBytes:   uintptr(ptrBytes),
+		align:      uint8(align),
+		fieldAlign: uint8(align),
+		kind:       uint8(reflect.Struct),
+		str:        s.nameOff(nameKey{text: text}),
 	}
 	if ptrBytes > 0 {
-		bits := takeSlice[byte](&stores.far, len(mask)) // the collector reads whole words, which take pads to
+		// The collector reads the mask in whole words, and take pads it to those.
+		bits := takeSlice[byte](&stores.far, len(mask))
 		copy(bits, mask)
 		t.gcdata = &bits[0]
 	}
@@ -258,7 +300,8 @@ var hashes atomic.Uint32
 // Reloading makes many types of one name, and distinct hashes keep them from
 // piling up in one chain of the itab table and of reflect's caches.
 func NewHash() uint32 {
-	x := hashes.Add(1) // which these steps scramble, one to one
+	// The steps that follow scramble the count. They are one to one, and map only 0 to 0.
+	x := hashes.Add(1)
 	x = (x ^ x>>16) * 0x85ebca6b
 	x = (x ^ x>>13) * 0xc2b2ae35
 	return x ^ x>>16

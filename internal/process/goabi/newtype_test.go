@@ -23,6 +23,7 @@ func takerOf(param *Type) *Type {
 }
 
 func TestFuncTypesWithOneKeyAreAllFound(t *testing.T) {
+	mustCheck(t)
 	hash := NewHash()
 	first, firstFn := makeNamed("T", hash)
 	second, secondFn := makeNamed("T", hash)
@@ -35,6 +36,7 @@ func TestFuncTypesWithOneKeyAreAllFound(t *testing.T) {
 }
 
 func TestTypesTooLargeForTheNearStore(t *testing.T) {
+	mustCheck(t)
 	for name, near := range map[string]bool{"T": true, strings.Repeat("T", int(unsafe.Sizeof(typeSpace))/2): false} {
 		named, fn := makeNamed(name, 0)
 		if InHost(unsafe.Pointer(named)) != near {
@@ -52,7 +54,7 @@ func TestForgetSparesOtherMaps(t *testing.T) {
 	type encoded struct{ N int }
 	typ := reflect.TypeFor[encoded]()
 	holders := func() (n int) {
-		for _, m := range hostSyncMaps() {
+		for m := range hostSyncMaps {
 			if _, ok := m.Load(typ); ok {
 				n++
 			}

@@ -27,7 +27,7 @@ func (t *Type) Mask() []byte {
 	if t.ptrBytes == 0 || t.tflag&tflagGCMaskOnDemand != 0 {
 		return nil
 	}
-	return unsafe.Slice(t.gcdata, (t.ptrBytes/unsafe.Sizeof(t)+7)/8)
+	return unsafe.Slice(t.gcdata, (t.ptrBytes/wordSize+7)/8)
 }
 
 // value is a reflect.Value.
@@ -79,7 +79,7 @@ func HeapRoom(p unsafe.Pointer) uintptr {
 		return 0
 	}
 	room := base + span.elemsize - uintptr(p)
-	runtime.KeepAlive(p) // and so the span
+	runtime.KeepAlive(p) // The span could be reused once the object is freed.
 	return room
 }
 
@@ -101,15 +101,15 @@ func CodeAt(pc uintptr) (code Code, ok bool) {
 	if f == nil {
 		return code, false
 	}
-	fn := (*runtime.Func)(unsafe.Pointer(f))
-	code = Code{Name: fn.Name(), Entry: fn.Entry(), Line: int(f.startLine)}
+	code = Code{Name: f.public().Name(), Entry: f.entry(), Line: int(f.startLine)}
 	code.Pruned = code.Name == "runtime.unreachableMethod"
-	// Even the first instruction may be an inlined one. The frames that it is in
-	// are listed only if another address follows.
+	// Even the first instruction may come from an inlined function, so the file is
+	// that of the outermost frame. The outer frames are listed only if another address follows.
 	frames := runtime.CallersFrames([]uintptr{code.Entry + 1, 0})
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.File != "" {
+		frame, more = frames.Next()
+		if frame.File != "" {
 			code.File = frame.File
 		}
 	}
@@ -125,9 +125,10 @@ func (c Code) Text() []byte {
 		if f, _ := findfunc(pc); f != fn {
 			return false
 		}
-		_, line := (*runtime.Func)(unsafe.Pointer(fn)).FileLine(pc)
+		_, line := fn.public().FileLine(pc)
 		return line != 0
 	}
+	// No table has the size, so a binary search finds the last byte that is covered.
 	size := 0
 	for step := 1 << 26; step > 0; step /= 2 {
 		if covers(size + step - 1) {

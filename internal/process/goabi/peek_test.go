@@ -24,7 +24,7 @@ func TestHeapRoom(t *testing.T) {
 
 func TestEachItabIsWhereProbingEnds(t *testing.T) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
-		t.Skip("the table is found only on the processors that Graft targets")
+		t.Skip("the layouts are checked only on the processors that Graft targets")
 	}
 	want := GetItab(TypeOf(reflect.TypeFor[io.Writer]()), TypeOf(reflect.TypeOf(io.Discard)), false)
 	table, found := Itabs(), false
@@ -40,5 +40,17 @@ func TestEachItabIsWhereProbingEnds(t *testing.T) {
 	}
 	if !found {
 		t.Errorf("a table of %d slots lacks an itab of the runtime's", len(table))
+	}
+}
+
+func TestItabTableIsFoundAfterItHasGrown(t *testing.T) {
+	mustCheck(t)
+	size := len(Itabs())
+	for range size {
+		named, _ := makeNamed("T", 0)
+		GetItab(TypeOf(reflect.TypeFor[io.Writer]()), named, true) // The table records failures too.
+	}
+	if len(Itabs()) <= size || searchItabTable() != findItabTable() {
+		t.Errorf("a new search misses the table, which has gone from %d slots to %d", size, len(Itabs()))
 	}
 }

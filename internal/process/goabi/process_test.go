@@ -9,14 +9,16 @@ import (
 func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
 	s := readSource(t)
 	for name, want := range map[string]string{
-		"runtime.modulesinit":    "func()",
-		"runtime.incidlelocked":  "func(v int32)",
-		"runtime.iscgo":          "bool",
-		"runtime.godebugDefault": "string",
-		"runtime.godebugNotify":  "func(envChanged bool)",
-		"net/http.use121":        "bool",
-		"image.atomicFormats":    "sync/atomic.Value",
-		"image.format:name":      "string",
+		"runtime.modulesinit":              "func()",
+		"runtime.incidlelocked":            "func(v int32)",
+		"runtime.iscgo":                    "bool",
+		"runtime.godebugDefault":           "string",
+		"runtime.itabTable":                "*runtime.itabTableType",
+		"database/sql.convertAssign":       "func(dest any, src any) error",
+		"internal/testlog.SetPanicOnExit0": "func(v bool)",
+		"testing.M:exitCode":               "int",
+		"image.atomicFormats":              "sync/atomic.Value",
+		"image.format:name":                "string",
 	} {
 		if got := types.TypeString(s.typeOf(name), nil); got != want {
 			t.Errorf("%s is %s, not %s", name, got, want)

@@ -28,20 +28,22 @@ var stores struct {
 // typeSpace is the memory of the near store. What is not yet used is only address space.
 var typeSpace [32 << 20 / 8]uint64
 
+// A store is a bump allocator. Its memory is typed as numbers, so the collector does not scan it.
 type store struct {
 	free   []uint64
-	chunks [][]uint64 // which free was cut from
+	chunks [][]uint64 // keeps all of the far store's memory alive
 	names  map[nameKey]name
 }
 
 // openTypeSection makes md the module of the near store.
 func (md *moduledata) openTypeSection() {
-	md.text, md.types = host.text, uintptr(unsafe.Pointer(&typeSpace))
+	md.text = host.text
+	md.types = uintptr(unsafe.Pointer(&typeSpace))
 	md.etypes = md.types + unsafe.Sizeof(typeSpace)
 	stores.near.free = typeSpace[1:] // offset 0 means "missing"
 }
 
-// storeWith returns the near store if it has size bytes left.
+// storeWith returns the near store if it has size bytes left, and otherwise the far one.
 func storeWith(size uintptr) *store {
 	if size < uintptr(len(stores.near.free))*8 {
 		return &stores.near
@@ -49,6 +51,7 @@ func storeWith(size uintptr) *store {
 	return &stores.far
 }
 
+// storeOf returns the store that t was taken from.
 func storeOf(t *Type) *store {
 	if anchor.types <= t.Addr() && t.Addr() < anchor.etypes {
 		return &stores.near
@@ -60,7 +63,8 @@ func storeOf(t *Type) *store {
 func (s *store) take(size uintptr) unsafe.Pointer {
 	const chunkWords = 2048
 	words := int(size+7) / 8
-	if words >= len(s.free) { // a word stays spare, so that no pointer to the end leaves the chunk
+	// One word always stays spare, so that no pointer to the end of an item leaves the chunk.
+	if words >= len(s.free) {
 		if s == &stores.near {
 			panic("goabi: the near store is overdrawn")
 		}
@@ -77,16 +81,18 @@ func takeSlice[T any](s *store, n int) []T {
 	return unsafe.Slice((*T)(s.take(uintptr(n)*unsafe.Sizeof(zero))), n)
 }
 
-// typeIsNear and textIsNear report whether a descriptor in the near store can refer to their operands.
+// typeIsNear reports whether a descriptor in the near store can refer to t by an offset.
 func typeIsNear(t *Type) bool {
 	return t.Addr() < anchor.etypes && anchor.etypes-t.Addr() < math.MaxInt32
 }
+
+// textIsNear reports whether a descriptor in the near store can refer to pc by an offset.
 func textIsNear(pc uintptr) bool { return pc-anchor.text < math.MaxUint32 }
 
 // offset returns what stands for p in a descriptor of s, in a section that starts at base.
 //
 // The first key of reflectOffs is -1, which as a type or text offset means
-// "unreachable". A descriptor's name is registered before anything else.
+// "unreachable". That is harmless, as a descriptor's name is registered before its other parts.
 func (s *store) offset(p unsafe.Pointer, base uintptr) int32 {
 	if s == &stores.near {
 		return int32(uintptr(p) - base)
@@ -112,12 +118,12 @@ type nameKey struct {
 	flags              byte
 }
 
-// member returns the key for a field or a method.
-func member(text, tag, pkgPath string, flags byte) nameKey {
+// memberName returns the key for the name of a field or a method.
+func memberName(text, tag, pkgPath string, flags byte) nameKey {
 	if token.IsExported(text) {
-		return nameKey{text, tag, "", flags | nameExported}
+		return nameKey{text: text, tag: tag, flags: flags | nameExported}
 	}
-	return nameKey{text, tag, pkgPath, flags}
+	return nameKey{text: text, tag: tag, pkgPath: pkgPath, flags: flags}
 }
 
 // nameRoom bounds what a name takes beyond the text of its parts.
@@ -128,14 +134,15 @@ func (s *store) name(key nameKey) name {
 	if n, ok := s.names[key]; ok {
 		return n
 	}
-	b := append(binary.AppendUvarint([]byte{key.flags}, uint64(len(key.text))), key.text...)
+	b := appendCounted([]byte{key.flags}, key.text)
 	if key.tag != "" {
 		b[0] |= nameHasTag
-		b = append(binary.AppendUvarint(b, uint64(len(key.tag))), key.tag...)
+		b = appendCounted(b, key.tag)
 	}
 	if key.pkgPath != "" {
 		b[0] |= nameHasPkgPath
-		b = binary.NativeEndian.AppendUint32(b, uint32(s.nameOff(nameKey{text: key.pkgPath})))
+		path := s.nameOff(nameKey{text: key.pkgPath})
+		b = binary.NativeEndian.AppendUint32(b, uint32(path))
 	}
 	mem := takeSlice[byte](s, len(b))
 	copy(mem, b)
@@ -143,7 +150,13 @@ func (s *store) name(key nameKey) name {
 		s.names = make(map[nameKey]name)
 	}
 	n := name{&mem[0]}
-	key.text, _ = n.counted(1) // let go of the source that the text was cut from
+	// The key takes the store's copy of the text, so that the map keeps no source text alive.
+	key.text = n.text()
 	s.names[key] = n
 	return n
+}
+
+func appendCounted(b []byte, text string) []byte {
+	b = binary.AppendUvarint(b, uint64(len(text)))
+	return append(b, text...)
 }

@@ -8,7 +8,13 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A Type is a type descriptor: an abi.Type, followed by what its kind needs.
+// A Type is the start of a type descriptor: an abi.Type. The rest follows it in memory:
+//
+//	Type
+//	what its kind needs    such as the element of a slice
+//	uncommonType           only if it has a name or methods
+//	parameters, results    only for a function
+//	methods
 type Type struct {
 	size, ptrBytes    uintptr
 	hash              uint32
@@ -35,6 +41,7 @@ const (
 	tflagDirectIface
 )
 
+// These refer to a name, a descriptor and code in 32 bits; see store.go.
 type (
 	nameOff int32
 	typeOff int32
@@ -88,6 +95,7 @@ func as[D elemType | arrayType | chanType | funcType | interfaceType | mapType |
 
 const funcVariadic = 1 << 15 // in outCount
 
+// params returns the types of f's parameters and results.
 func (f *funcType) params() (in, out []*Type) {
 	off := unsafe.Sizeof(*f)
 	if f.uncommon() != nil {
@@ -107,6 +115,7 @@ type structField struct {
 	offset uintptr
 }
 
+// An imethod is a method of an interface.
 type imethod struct {
 	name nameOff
 	typ  typeOff
@@ -114,20 +123,23 @@ type imethod struct {
 
 type uncommonType struct {
 	pkgPath        nameOff
-	mcount, xcount uint16
-	moff, _        uint32
+	mcount, xcount uint16 // the number of methods, and of exported ones
+	moff, _        uint32 // the distance from here to the methods
 }
 
 type method struct {
 	name     nameOff
 	mtyp     typeOff
-	ifn, tfn textOff
+	ifn, tfn textOff // see abi.Method
 }
 
+// An eface is an interface value without methods.
 type eface struct {
 	typ  *Type
 	data unsafe.Pointer
 }
+
+func efaceOf(x *any) *eface { return (*eface)(unsafe.Pointer(x)) }
 
 // TypeOf returns the descriptor behind t.
 func TypeOf(t reflect.Type) *Type { return (*Type)((*eface)(unsafe.Pointer(&t)).data) }
@@ -136,6 +148,8 @@ func TypeOf(t reflect.Type) *Type { return (*Type)((*eface)(unsafe.Pointer(&t)).
 func (t *Type) Reflect() reflect.Type {
 	return reflect.TypeOf(*(*any)(unsafe.Pointer(&eface{typ: t})))
 }
+
+func (t *Type) reflectKind() reflect.Kind { return reflect.Kind(t.kind) }
 
 // Addr returns the address of t, which is never freed.
 func (t *Type) Addr() uintptr { return uintptr(unsafe.Pointer(t)) }
@@ -168,7 +182,7 @@ func (t *Type) uncommon() *uncommonType {
 	if t.tflag&tflagUncommon == 0 {
 		return nil
 	}
-	return (*uncommonType)(unsafe.Add(unsafe.Pointer(t), headSize(reflect.Kind(t.kind))))
+	return (*uncommonType)(unsafe.Add(unsafe.Pointer(t), headSize(t.reflectKind())))
 }
 
 func (u *uncommonType) methods() []method {
@@ -178,31 +192,47 @@ func (u *uncommonType) methods() []method {
 	return unsafe.Slice((*method)(unsafe.Add(unsafe.Pointer(u), u.moff)), u.mcount)
 }
 
+// prunedText is the entry of a method that the linker has dropped.
+const prunedText textOff = -1
+
 // Methods returns the method set of the non-interface type rt, with the
 // unexported methods that reflect hides.
 func Methods(rt reflect.Type) []abi.Method {
 	t := TypeOf(rt)
-	u := t.uncommon()
-	base := unsafe.Pointer(t)
-	out := make([]abi.Method, len(u.methods()))
-	for i, m := range u.methods() {
-		n := name{(*byte)(resolveNameOff(base, m.name))}
-		out[i] = abi.Method{Name: n.text(), Ifn: uintptr(resolveTextOff(base, m.ifn)), Tfn: uintptr(resolveTextOff(base, m.tfn))}
-		out[i].Pruned = m.ifn == -1 || m.tfn == -1
-		if mtyp := (*Type)(resolveTypeOff(base, m.mtyp)); mtyp != nil {
-			out[i].Type = mtyp.Reflect()
-		}
-		if *n.bytes&nameExported == 0 {
-			if out[i].PkgPath = n.pkgPath(); out[i].PkgPath == "" {
-				out[i].PkgPath = name{(*byte)(resolveNameOff(base, u.pkgPath))}.text()
-			}
-		}
+	table := t.uncommon().methods()
+	methods := make([]abi.Method, len(table))
+	for i, m := range table {
+		methods[i] = t.resolveMethod(m)
 	}
-	return out
+	return methods
 }
 
-// A name is an abi.Name: flags, then the counted text, the counted tag if there
-// is one, and the nameOff of the package path if there is one.
+// resolveMethod follows the offsets in an entry of t's method table.
+func (t *Type) resolveMethod(m method) abi.Method {
+	base := unsafe.Pointer(t)
+	n := resolveName(base, m.name)
+	resolved := abi.Method{
+		Name:   n.text(),
+		Ifn:    uintptr(resolveTextOff(base, m.ifn)),
+		Tfn:    uintptr(resolveTextOff(base, m.tfn)),
+		Pruned: m.ifn == prunedText || m.tfn == prunedText,
+	}
+	if mtyp := (*Type)(resolveTypeOff(base, m.mtyp)); mtyp != nil {
+		resolved.Type = mtyp.Reflect()
+	}
+	if *n.bytes&nameExported == 0 {
+		// A name has a package of its own only if that is not the type's.
+		resolved.PkgPath = n.pkgPath()
+		if resolved.PkgPath == "" {
+			resolved.PkgPath = resolveName(base, t.uncommon().pkgPath).text()
+		}
+	}
+	return resolved
+}
+
+// A name is an abi.Name: a byte of flags, the text, the tag if there is one, and the
+// nameOff of the package path if there is one. The text and the tag are counted
+// strings: a varint length, and then the bytes.
 type name struct{ bytes *byte }
 
 const (
@@ -218,7 +248,8 @@ func (n name) counted(off int) (string, int) {
 	for shift := 0; ; shift += 7 {
 		b := *n.at(off)
 		off++
-		if size |= int(b&0x7f) << shift; b < 0x80 {
+		size |= int(b&0x7f) << shift
+		if b < 0x80 {
 			break
 		}
 	}
@@ -256,7 +287,12 @@ func (n name) pkgPath() string {
 		_, off = n.counted(off)
 	}
 	path := nameOff(binary.NativeEndian.Uint32(unsafe.Slice(n.at(off), 4)))
-	return name{(*byte)(resolveNameOff(unsafe.Pointer(n.bytes), path))}.text()
+	return resolveName(unsafe.Pointer(n.bytes), path).text()
+}
+
+// resolveName returns the name that off stands for in the descriptor or name at base.
+func resolveName(base unsafe.Pointer, off nameOff) name {
+	return name{(*byte)(resolveNameOff(base, off))}
 }
 
 //go:linkname resolveNameOff reflect.resolveNameOff

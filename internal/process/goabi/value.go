@@ -5,32 +5,7 @@ import (
 	"unsafe"
 )
 
-// An Itab is an abi.ITab. The runtime never frees one.
-type Itab struct {
-	inter *interfaceType
-	typ   *Type
-	hash  uint32
-	fun   [1]uintptr // really one for each method of inter
-}
-
-// GetItab returns the runtime's itab for the pair. If typ does not implement
-// inter it returns nil, or, unless canFail is set, panics as an assertion does.
-func GetItab(inter, typ *Type, canFail bool) *Itab { return getitab(inter, typ, canFail) }
-
-// StaticItab returns the itab for a conversion that is known to succeed. It has
-// the hash that gc's own itabs have, which getitab leaves out.
-func StaticItab(inter, typ *Type) *Itab {
-	tab := getitab(inter, typ, false)
-	if tab.hash == 0 { // otherwise it lies in the host's read-only data
-		tab.hash = typ.hash
-	}
-	return tab
-}
-
-//go:linkname getitab runtime.getitab
-func getitab(inter, typ *Type, canFail bool) *Itab
-
-// Hash returns the hash of t itself, which compiled code reads at TypeHash.
+// Hash returns the hash of the type t itself, which compiled code reads at abi.TypeHash.
 func (t *Type) Hash() uint32 { return t.hash }
 
 // New allocates a zero value of t on the heap.
@@ -48,7 +23,7 @@ func typedmemmove(t *Type, dst, src unsafe.Pointer)
 // Funcval returns the record that the function value fn points to.
 func Funcval(fn reflect.Value) unsafe.Pointer {
 	boxed := fn.Interface()
-	return (*eface)(unsafe.Pointer(&boxed)).data
+	return efaceOf(&boxed).data
 }
 
 // MakeDirect returns the function or pointer of type t whose one word is p.
@@ -62,25 +37,28 @@ func InHost(p unsafe.Pointer) bool { return host.text <= uintptr(p) && uintptr(p
 // ZeroBase returns the address of every allocation of size zero.
 func ZeroBase() uintptr { return uintptr(TypeOf(reflect.TypeFor[struct{}]()).New()) }
 
-// StaticCode returns the entry of the function that funcval stands for, if that
-// is all there is to it: a record in the host's image has no captures.
+// StaticCode returns the entry of the function that funcval stands for, if a call
+// needs nothing but that. A funcval in the host's read-only data has no captures.
 func StaticCode(funcval unsafe.Pointer) (entry uintptr, ok bool) {
-	if addr := uintptr(funcval); host.text <= addr && addr < host.noptrdata {
-		return *(*uintptr)(funcval), true
+	if uintptr(funcval) < host.text || uintptr(funcval) >= host.noptrdata {
+		return 0, false
 	}
-	return 0, false
+	return *(*uintptr)(funcval), true
 }
 
 // SetEqual replaces the equality of a type that reflect made, which goes element
 // by element and does not skip blank fields. The caller keeps equal alive forever.
 func (t *Type) SetEqual(equal EqualFunc) {
-	if addr := t.Addr(); addr < host.types || addr >= host.etypes {
+	// The host's descriptors are read-only, and have gc's equality already.
+	inHost := host.types <= t.Addr() && t.Addr() < host.etypes
+	if !inHost {
 		t.equal = equal
 	}
 }
 
-// Detach returns the array and capacity of a slice of elem that is not in the given
-// array: those that it has, or else a copy's. Compiled code calls it as gc's does moveSliceNoCap.
+// Detach moves a slice of elem out of array, which lies in a frame, and returns its new
+// array and capacity. A slice that is elsewhere already keeps those that it has.
+// Compiled code calls it where gc's calls moveSliceNoCap.
 func Detach(ptr unsafe.Pointer, length, capacity int, array unsafe.Pointer, elem *Type) (unsafe.Pointer, int) {
 	if ptr != array || array == nil {
 		return ptr, capacity

@@ -12,7 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
-	_ "unsafe" // for go:linkname
+
+	"github.com/graftgo/graft/internal/process/goabi/stdabi"
 )
 
 // A Suite is everything that can be run in one package's tests.
@@ -33,8 +34,8 @@ func Run(s *Suite) {
 		os.Exit(m.Run())
 	}
 	s.Main(m)
-	// A TestMain that returns leaves the status where only reflect can read it.
-	os.Exit(int(reflect.ValueOf(m).Elem().FieldByName("exitCode").Int()))
+	// A TestMain that returns leaves the status in m.
+	os.Exit(stdabi.TestExitCode(m))
 }
 
 // deps implements testing.testDeps, through which that package reaches those
@@ -59,12 +60,7 @@ func (d *deps) MatchString(pattern, name string) (bool, error) {
 	return re.MatchString(name), nil
 }
 
-// Go keeps this name open to linkname for build systems other than its own.
-//
-//go:linkname setPanicOnExit0 internal/testlog.SetPanicOnExit0
-func setPanicOnExit0(bool)
-
-func (*deps) SetPanicOnExit0(on bool) { setPanicOnExit0(on) }
+func (*deps) SetPanicOnExit0(on bool) { stdabi.SetPanicOnExit0(on) }
 
 func (*deps) StartCPUProfile(w io.Writer) error { return pprof.StartCPUProfile(w) }
 func (*deps) StopCPUProfile()                   { pprof.StopCPUProfile() }

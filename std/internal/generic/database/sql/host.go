@@ -4,9 +4,9 @@ package sql
 import (
 	"database/sql"
 	"embed"
-	_ "unsafe" // for go:linkname
 
 	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/process/goabi/stdabi"
 	"github.com/graftgo/graft/std/internal/table"
 )
 
@@ -19,12 +19,6 @@ var Generic = table.Generic{Source: &source, Hidden: []host.Symbol{
 	{Name: "scan", Kind: host.Func, Value: scan},
 }}
 
-// scanInto stores a value from a driver in *dest, as Rows.Scan would. Package
-// sql promises to keep this function for those who link to it.
-//
-//go:linkname scanInto database/sql.convertAssign
-func scanInto(dest, src any) error
-
 // driverValue converts v for a driver, by the rules of the real Null.
 func driverValue(v any) (any, error) {
 	return sql.Null[any]{V: v, Valid: true}.Value()
@@ -32,7 +26,7 @@ func driverValue(v any) (any, error) {
 
 // scan is Null.Scan for a value that is not NULL.
 func scan(dest, src any) (valid bool, err error) {
-	err = scanInto(dest, src)
+	err = stdabi.ConvertAssign(dest, src)
 	return err == nil || validAfterError(), err
 }
 

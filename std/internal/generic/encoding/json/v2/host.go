@@ -11,6 +11,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/process/goabi/stdabi"
 	"github.com/graftgo/graft/std/internal/table"
 )
 
@@ -57,8 +58,8 @@ func unmarshalFromFunc(typ any, fn func(*jsontext.Decoder, any) error) *Unmarsha
 	return narrow(json.UnmarshalFromFunc(fn), typ, true)
 }
 
-// narrow sets the type that the one function in list applies to. Package json
-// offers no way to do so at run time, so this writes the field, found by name.
+// narrow makes the one function in list apply only to the type that typ points to. It
+// panics for the types that package json refuses, which are more if the function mutates.
 func narrow[List any](list *List, typ any, mutates bool) *List {
 	t := reflect.TypeOf(typ).Elem()
 	pointer := t.Kind() == reflect.Pointer
@@ -69,7 +70,6 @@ func narrow[List any](list *List, typ any, mutates bool) *List {
 	case pointer:
 		panic(fmt.Sprintf("input type %v must be an interface type, an unnamed pointer type, or a non-pointer type", t))
 	}
-	field := reflect.ValueOf(list).Elem().FieldByName("fncVals").Index(0).FieldByName("typ")
-	reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Set(reflect.ValueOf(t))
+	stdabi.SetJSONFuncType(list, t)
 	return list
 }
