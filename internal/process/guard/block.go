@@ -9,8 +9,16 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// An operation that can go ahead costs what it does in gc's code. One that must
-// wait becomes a select, with one more case by which a stop wakes it.
+// Guarded code calls the functions here for operations that may block. One that can go
+// ahead costs what it does in gc's code. One that must wait becomes a select, with one
+// more case by which a stop wakes it:
+//
+//	ch <- x        for {
+//	                   select {
+//	                   case ch <- x: return
+//	                   case <-t.alarm(): // which panics if the task has been stopped
+//	                   }
+//	               }
 //
 // The pointers elem, cases and order lead into the caller's stack, and must not
 // be stored in the heap.
@@ -28,7 +36,8 @@ func Send(ch, elem unsafe.Pointer) {
 	var order [4]uint16
 	for {
 		cases := [2]goabi.SelectCase{{Chan: ch, Elem: elem}, {Chan: t.alarm()}}
-		if chosen, _ := goabi.Select(unsafe.Pointer(&cases), unsafe.Pointer(&order), 1, 1, true); chosen == 0 {
+		chosen, _ := goabi.Select(unsafe.Pointer(&cases), unsafe.Pointer(&order), 1, 1, true)
+		if chosen == 0 {
 			return
 		}
 	}
@@ -36,7 +45,8 @@ func Send(ch, elem unsafe.Pointer) {
 
 // Recv does *elem, ok = <-ch. A nil elem discards the value.
 func Recv(ch, elem unsafe.Pointer) (ok bool) {
-	if received, ok := goabi.TryRecv(ch, elem); received {
+	received, ok := goabi.TryRecv(ch, elem)
+	if received {
 		return ok
 	}
 	t := current()
@@ -46,7 +56,8 @@ func Recv(ch, elem unsafe.Pointer) (ok bool) {
 	var order [4]uint16
 	for {
 		cases := [2]goabi.SelectCase{{Chan: ch, Elem: elem}, {Chan: t.alarm()}}
-		if chosen, ok := goabi.Select(unsafe.Pointer(&cases), unsafe.Pointer(&order), 0, 2, true); chosen == 0 {
+		chosen, ok := goabi.Select(unsafe.Pointer(&cases), unsafe.Pointer(&order), 0, 2, true)
+		if chosen == 0 {
 			return ok
 		}
 	}
@@ -61,17 +72,20 @@ func Select(cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK
 	}
 	// Trying first gains nothing here, as it locks every channel. But a stop
 	// must not beat a case that is ready.
-	if t.wanted() {
-		if chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs, false); chosen >= 0 {
+	if t.hasInterrupt() {
+		chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs, false)
+		if chosen >= 0 {
 			return chosen, recvOK
 		}
 	}
 	n := nsends + nrecvs
 	extra := unsafe.Add(cases, n*abi.SelectCaseSize)
-	*(*[2]uintptr)(extra) = [2]uintptr{} // the write barrier must not see what was there
+	// The spare case holds garbage. Clear it as numbers, so that no write barrier sees that.
+	*(*[2]uintptr)(extra) = [2]uintptr{}
 	for {
 		(*goabi.SelectCase)(extra).Chan = t.alarm()
-		if chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs+1, true); chosen < n {
+		chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs+1, true)
+		if chosen < n {
 			return chosen, recvOK
 		}
 	}
@@ -90,12 +104,15 @@ func (t *task) alarm() unsafe.Pointer {
 		wake = new(make(chan struct{}, 1))
 		t.wake.Store(wake)
 	}
-	if t.check() {
+	inGrace := t.check()
+	if inGrace {
+		// A deferred function of a stopped task may wait, but only until the deadline.
 		return chanAddr(time.After(time.Until(t.grace.deadline)))
 	}
 	return chanAddr(*wake)
 }
 
+// chanAddr returns ch as the runtime knows it: a pointer to its hchan.
 func chanAddr[E any](ch <-chan E) unsafe.Pointer {
 	return *(*unsafe.Pointer)(unsafe.Pointer(&ch))
 }
@@ -124,8 +141,9 @@ func waitGroupWait(wg *sync.WaitGroup) {
 		defer func() { done <- recover() }()
 		wg.Wait()
 	}()
-	var misuse any
-	if Recv(chanAddr(done), unsafe.Pointer(&misuse)); misuse != nil {
+	var misuse any // what Wait has panicked with
+	Recv(chanAddr(done), unsafe.Pointer(&misuse))
+	if misuse != nil {
 		panic(misuse)
 	}
 }

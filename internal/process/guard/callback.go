@@ -13,20 +13,6 @@ import (
 	"weak"
 )
 
-func (in *Instance) callbackFunc(name string) any {
-	switch name {
-	case "time.AfterFunc":
-		return in.timeAfterFunc
-	case "context.AfterFunc":
-		return in.contextAfterFunc
-	case "runtime.SetFinalizer":
-		return in.setFinalizer
-	case "runtime.addCleanup":
-		return in.addCleanup
-	}
-	return nil
-}
-
 // A callback is a loaded function that the host will call some day. The host
 // holds only this, so that closing the instance can cut it loose.
 type callback struct {
@@ -34,6 +20,7 @@ type callback struct {
 	cancel func()                 // undoes the registration, if that is possible
 }
 
+// A target is the part of a callback that would keep its instance alive.
 type target struct {
 	instance *Instance
 	fn       func(arg any)
@@ -41,7 +28,7 @@ type target struct {
 
 func (in *Instance) newCallback(fn func(arg any)) *callback {
 	c := new(callback)
-	c.target.Store(&target{in, fn})
+	c.target.Store(&target{instance: in, fn: fn})
 	return c
 }
 
@@ -68,6 +55,7 @@ func (c *callback) finalize(arg any) {
 	}()
 }
 
+// drop makes sure that the function is never called.
 func (c *callback) drop() {
 	c.target.Store(nil)
 	if c.cancel != nil {
@@ -91,8 +79,10 @@ func (s *callbacks) add(c *callback) {
 		return
 	}
 	if len(s.list) == cap(s.list) {
+		// Sweep out those that have been collected. Then leave room for as many again
+		// as remain, so that the cost of sweeping is constant for each that is added.
 		s.list = slices.DeleteFunc(s.list, func(w weak.Pointer[callback]) bool { return w.Value() == nil })
-		s.list = slices.Grow(s.list, len(s.list)) // pays for the next sweep
+		s.list = slices.Grow(s.list, len(s.list))
 	}
 	s.list = append(s.list, weak.Make(c))
 }
@@ -103,10 +93,12 @@ func (s *callbacks) isEmpty() bool {
 	return len(s.list) == 0
 }
 
+// close drops all the callbacks, present and future.
 func (s *callbacks) close() {
 	s.mu.Lock()
 	list := s.list
-	s.list, s.closed = nil, true
+	s.list = nil
+	s.closed = true
 	s.mu.Unlock()
 	for _, w := range list {
 		if c := w.Value(); c != nil {
@@ -115,6 +107,7 @@ func (s *callbacks) close() {
 	}
 }
 
+// timeAfterFunc stands in for time.AfterFunc.
 func (in *Instance) timeAfterFunc(d time.Duration, fn func()) *time.Timer {
 	c := in.newCallback(func(any) { fn() })
 	timer := time.AfterFunc(d, c.call)
@@ -123,11 +116,12 @@ func (in *Instance) timeAfterFunc(d time.Duration, fn func()) *time.Timer {
 	return timer
 }
 
+// contextAfterFunc stands in for context.AfterFunc.
 func (in *Instance) contextAfterFunc(ctx context.Context, fn func()) (stop func() bool) {
 	c := in.newCallback(func(any) { fn() })
 	stop = context.AfterFunc(lasting(ctx), c.call)
 	c.cancel = func() {
-		defer func() { _ = recover() }() // ctx may be of a loaded type
+		defer func() { _ = recover() }() // Stopping may call a method of ctx, which may be loaded code.
 		stop()
 	}
 	in.callbacks.add(c)
@@ -137,7 +131,9 @@ func (in *Instance) contextAfterFunc(ctx context.Context, fn func()) (stop func(
 // addCleanup stands in for the function by which package std implements
 // runtime.AddCleanup. The function run has captured arg.
 func (in *Instance) addCleanup(ptr unsafe.Pointer, run func(), arg any) runtime.Cleanup {
-	if v := reflect.ValueOf(arg); ptr != nil && (v.Kind() == reflect.Pointer || v.Kind() == reflect.UnsafePointer) && v.UnsafePointer() == ptr {
+	v := reflect.ValueOf(arg)
+	isPointer := v.Kind() == reflect.Pointer || v.Kind() == reflect.UnsafePointer
+	if ptr != nil && isPointer && v.UnsafePointer() == ptr {
 		panic("runtime.AddCleanup: ptr is equal to arg, cleanup will never run")
 	}
 	c := in.newCallback(func(any) { run() })
@@ -157,7 +153,7 @@ func (in *Instance) setFinalizer(obj, finalizer any) {
 		panic(fmt.Sprintf("runtime.SetFinalizer: cannot pass %T to finalizer %T", obj, finalizer))
 	}
 	if in.variables.contains(ptr.Pointer()) {
-		return // as the runtime does for a variable that it knows to be one
+		return // The runtime, too, ignores a finalizer on a package-level variable.
 	}
 	runtime.SetFinalizer(obj, nil)
 	if finalizer == nil {
@@ -168,6 +164,7 @@ func (in *Instance) setFinalizer(obj, finalizer any) {
 	in.callbacks.add(c)
 }
 
+// canFinalize reports whether the runtime takes a function of type fn as the finalizer of a ptr.
 func canFinalize(fn, ptr reflect.Type) bool {
 	return fn.Kind() == reflect.Func && fn.NumIn() == 1 && !fn.IsVariadic() && ptr.AssignableTo(fn.In(0))
 }

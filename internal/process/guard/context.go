@@ -5,36 +5,34 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-func contextFunc(name string) any {
-	switch name {
-	case "context.WithCancel":
-		return func(parent context.Context) (context.Context, context.CancelFunc) {
-			return context.WithCancel(lasting(parent))
-		}
-	case "context.WithCancelCause":
-		return func(parent context.Context) (context.Context, context.CancelCauseFunc) {
-			return context.WithCancelCause(lasting(parent))
-		}
-	case "context.WithDeadline":
-		return func(parent context.Context, t time.Time) (context.Context, context.CancelFunc) {
-			return context.WithDeadline(lasting(parent), t)
-		}
-	case "context.WithDeadlineCause":
-		return func(parent context.Context, t time.Time, cause error) (context.Context, context.CancelFunc) {
-			return context.WithDeadlineCause(lasting(parent), t, cause)
-		}
-	case "context.WithTimeout":
-		return func(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-			return context.WithTimeout(lasting(parent), d)
-		}
-	case "context.WithTimeoutCause":
-		return func(parent context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
-			return context.WithTimeoutCause(lasting(parent), d, cause)
-		}
-	}
-	return nil
+// These stand in for the functions of package context that derive one which can end.
+
+func withCancel(parent context.Context) (context.Context, context.CancelFunc) {
+	return context.WithCancel(lasting(parent))
+}
+
+func withCancelCause(parent context.Context) (context.Context, context.CancelCauseFunc) {
+	return context.WithCancelCause(lasting(parent))
+}
+
+func withDeadline(parent context.Context, t time.Time) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(lasting(parent), t)
+}
+
+func withDeadlineCause(parent context.Context, t time.Time, cause error) (context.Context, context.CancelFunc) {
+	return context.WithDeadlineCause(lasting(parent), t, cause)
+}
+
+func withTimeout(parent context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(lasting(parent), d)
+}
+
+func withTimeoutCause(parent context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(lasting(parent), d, cause)
 }
 
 // A lastingContext is a parent that still answers once its package is closed.
@@ -46,16 +44,13 @@ type lastingContext struct {
 	done <-chan struct{}
 }
 
+// lasting wraps a parent that is, or may defer to, a context of a loaded type.
+// It passes nil on, for package context to refuse.
 func lasting(parent context.Context) context.Context {
-	if parent == nil {
-		return nil
-	}
-	// Those that can end answer for themselves, and the roots have no parent.
-	switch reflect.TypeOf(parent).String() {
-	case "*context.cancelCtx", "*context.timerCtx", "context.backgroundCtx", "context.todoCtx":
+	if parent == nil || goabi.IsSelfContained(parent) {
 		return parent
 	}
-	return &lastingContext{parent, parent.Done()}
+	return &lastingContext{Context: parent, done: parent.Done()}
 }
 
 func (c *lastingContext) Done() <-chan struct{} { return c.done }
@@ -84,11 +79,13 @@ func (c *lastingContext) String() string {
 	return reflect.TypeOf(c.Context).String()
 }
 
-// ifClosed, when deferred, calls then in place of a panic with ErrClosed.
+// ifClosed, when deferred, recovers a panic with ErrClosed and calls then. Other panics go on.
 func ifClosed(then func()) {
-	if v := recover(); v == ErrClosed {
+	switch v := recover(); v {
+	case nil:
+	case ErrClosed:
 		then()
-	} else if v != nil {
+	default:
 		panic(v)
 	}
 }

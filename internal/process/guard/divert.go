@@ -2,23 +2,23 @@ package guard
 
 import (
 	"flag"
-	"fmt"
-	"log"
 	"reflect"
 	"sync"
 
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// A call through an interface takes its code from an itab, which has the host's
+// diverted has the stand-ins for methods that are called through an interface, by name.
+//
+// Such a call takes its code from an itab, which has the host's
 // own method and not the stand-in. So where the name of the method is one of these,
 // compiled code passes the address through Divert.
 //
-// Such a call has no room for a closure, so the stand-ins must capture nothing.
+// The call has no room for a closure, so the stand-ins must capture nothing.
 var diverted = map[string]any{
-	"Fatal":   func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) },
-	"Fatalln": func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) },
-	"Fatalf":  func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) },
+	"Fatal":   loggerFatal,
+	"Fatalln": loggerFatalln,
+	"Fatalf":  loggerFatalf,
 	"Parse":   func(set *flag.FlagSet, args []string) error { return Shared.parseFlags(set, args) },
 	"Go":      func(wg *sync.WaitGroup, fn func()) { Shared.waitGroupGo(wg, fn) },
 	"Wait":    waitGroupWait,

@@ -50,9 +50,11 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 		return err
 	}
 	if ctx.Done() != nil {
-		defer context.AfterFunc(ctx, func() { t.call.stop(contextError(ctx)) })()
+		unregister := context.AfterFunc(ctx, func() { t.call.stop(contextError(ctx)) })
+		defer unregister()
 	}
-	defer t.call.end(errGoexit) // has an effect only if run does not return
+	// The first end counts, so this one has an effect only if run never returns.
+	defer t.call.end(errGoexit)
 
 	err := t.run(fn)
 	if err == nil && ctx.Err() != nil {
@@ -60,7 +62,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 		err = contextError(ctx)
 	}
 	err = t.call.end(err)
-	e.streams.flush()
+	e.streams.pipes.flush() // The call may have entered any instance.
 	return err
 }
 

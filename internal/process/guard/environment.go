@@ -1,14 +1,12 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 // A Config says what loaded code has in place of the process's own streams and
@@ -31,6 +29,7 @@ type environment struct {
 	onError        func(error)
 }
 
+// flush passes on what has been written to the pipes of the two outputs.
 func (env *environment) flush() {
 	env.stdout.flush()
 	if env.stderr != env.stdout {
@@ -63,57 +62,63 @@ type streams struct {
 	inputs  map[io.Reader]*input
 	outputs map[io.Writer]*output
 
-	// piped lists the outputs that have a pipe. It is replaced, never changed, so
-	// that the end of a call can read it without a lock.
-	piped atomic.Pointer[[]*output]
+	pipes pipeSet // has its own locks
 }
 
 // environment returns the environment for cfg. What that leaves unset comes from base.
 func (s *streams) environment(cfg Config, base *environment) *environment {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	env := &environment{
-		stdin:   cmp.Or(streamFor(&s.inputs, cfg.Stdin, func() *input { return &input{r: cfg.Stdin} }), base.stdin),
-		stdout:  cmp.Or(s.output(cfg.Stdout), base.stdout),
-		stderr:  cmp.Or(s.output(cfg.Stderr), base.stderr),
-		args:    slices.Clone(cfg.Args),
-		onError: cfg.OnError,
+	env := *base
+	if cfg.Stdin != nil {
+		env.stdin = s.input(cfg.Stdin)
 	}
-	if env.args == nil {
-		env.args = base.args
+	if cfg.Stdout != nil {
+		env.stdout = s.output(cfg.Stdout)
 	}
-	if env.onError == nil {
-		env.onError = base.onError
+	if cfg.Stderr != nil {
+		env.stderr = s.output(cfg.Stderr)
 	}
+	if cfg.Args != nil {
+		env.args = slices.Clone(cfg.Args)
+	}
+	if cfg.OnError != nil {
+		env.onError = cfg.OnError
+	}
+
 	if env.stdin != nil {
 		env.stdin.users++
 	}
 	for _, out := range env.outputs() {
 		out.users++
 	}
-	return env
+	return &env
+}
+
+func (s *streams) input(r io.Reader) *input {
+	return intern(&s.inputs, r, &input{r: r})
 }
 
 func (s *streams) output(w io.Writer) *output {
-	return streamFor(&s.outputs, w, func() *output { return &output{w: w, owner: s} })
+	return intern(&s.outputs, w, &output{w: w, pipes: &s.pipes})
 }
 
-// streamFor returns the stream for a reader or a writer, or nil if that is nil.
-func streamFor[End comparable, Stream any](known *map[End]*Stream, end End, open func() *Stream) *Stream {
-	switch v := reflect.ValueOf(end); {
-	case !v.IsValid():
-		return nil
-	case !v.Comparable():
-		return open()
-	case *known == nil:
+// intern returns the stream that is known for end, a reader or a writer. If there is
+// none, fresh becomes that stream. An end that cannot be a map's key is never shared.
+func intern[End comparable, Stream any](known *map[End]*Stream, end End, fresh *Stream) *Stream {
+	if !reflect.ValueOf(end).Comparable() {
+		return fresh
+	}
+	if *known == nil {
 		*known = make(map[End]*Stream)
 	}
 	if (*known)[end] == nil {
-		(*known)[end] = open()
+		(*known)[end] = fresh
 	}
 	return (*known)[end]
 }
 
+// outputs returns those of the two that are not the process's.
 func (env *environment) outputs() []*output {
 	return slices.DeleteFunc([]*output{env.stdout, env.stderr}, func(out *output) bool { return out == nil })
 }
@@ -133,7 +138,6 @@ func (s *streams) release(env *environment) {
 		out.users--
 		if out.users == 0 {
 			forget(s.outputs, out.w)
-			s.setPiped(s.pipedExcept(out))
 			unused = append(unused, out)
 		}
 	}
@@ -145,34 +149,9 @@ func (s *streams) release(env *environment) {
 	}
 }
 
+// forget undoes intern.
 func forget[End comparable, Stream any](known map[End]*Stream, end End) {
 	if reflect.ValueOf(end).Comparable() {
 		delete(known, end)
-	}
-}
-
-// notePipe records that out has a pipe from now on.
-func (s *streams) notePipe(out *output) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.setPiped(append(s.pipedExcept(out), out))
-}
-
-func (s *streams) pipedExcept(out *output) []*output {
-	list := s.piped.Load()
-	if list == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(*list), func(other *output) bool { return other == out })
-}
-
-func (s *streams) setPiped(list []*output) { s.piped.Store(&list) }
-
-// flush passes on what has been written to any pipe. A call may have entered any instance.
-func (s *streams) flush() {
-	if list := s.piped.Load(); list != nil {
-		for _, out := range *list {
-			out.flush()
-		}
 	}
 }

@@ -47,7 +47,10 @@ func newPanicError(value any) *PanicError {
 // traceback is debug.Stack, except that it shows only the end of a deep stack.
 // That function would spend a second on counting the frames that it leaves out.
 func traceback() []byte {
-	const deep, shown = 1 << 20, 100
+	const (
+		deep  = 1 << 20 // bytes of stack
+		shown = 100     // frames
+	)
 	if goroutine.Current().Depth() < deep {
 		return debug.Stack()
 	}
@@ -77,7 +80,7 @@ func (e *PanicError) Is(target error) bool {
 	return err != nil && errors.Is(err, target)
 }
 
-// As is to errors.As what Is is to errors.Is.
+// As reports whether Value is an error that errors.As can store in target. Like Is, it stands in for Unwrap.
 func (e *PanicError) As(target any) bool {
 	defer func() { _ = recover() }()
 	err, _ := e.Value.(error)

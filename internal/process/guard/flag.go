@@ -7,7 +7,6 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 )
 
@@ -19,7 +18,7 @@ type flags struct {
 	usage       func()
 }
 
-// ownFlags returns nil if the instance shares the host's.
+// ownFlags returns the instance's flags, or nil if it shares the host's.
 func (in *Instance) ownFlags() *flags {
 	if in.flags != nil || in.env.args == nil {
 		return in.flags
@@ -42,57 +41,45 @@ func (f *flags) program() string {
 	return f.args[0]
 }
 
-func (in *Instance) flagVar(name string) unsafe.Pointer {
-	if in.env.args == nil {
-		return nil
+// flagsField returns the stand-in for a variable that is a field of an instance's flags.
+func flagsField(field func(*flags) unsafe.Pointer) func(*Instance) unsafe.Pointer {
+	return func(in *Instance) unsafe.Pointer {
+		f := in.ownFlags()
+		if f == nil {
+			return nil
+		}
+		return field(f)
 	}
-	switch name {
-	case "os.Args":
-		return unsafe.Pointer(&in.ownFlags().args)
-	case "flag.CommandLine":
-		return unsafe.Pointer(&in.ownFlags().commandLine)
-	case "flag.Usage":
-		return unsafe.Pointer(&in.ownFlags().usage)
-	}
-	return nil
 }
 
-func (in *Instance) flagFunc(name string) any {
-	switch name {
-	case "flag.NewFlagSet":
-		return in.newFlagSet
-	case "(*flag.FlagSet).Parse":
-		return in.parseFlags
-	}
-	name, ok := strings.CutPrefix(name, "flag.")
-	if !ok {
-		return nil
-	}
-	switch f := in.ownFlags(); {
-	case f != nil && name == "Parse":
-		return func() { _ = in.parseFlags(f.commandLine, afterProgram(f.args)) }
-	case f != nil:
-		return f.forward(name)
-	case name == "Parse":
+// bindFlagParse returns the stand-in for flag.Parse. Even an instance that shares the
+// host's flags needs one, or a bad argument would end the process.
+func bindFlagParse(in *Instance) any {
+	f := in.ownFlags()
+	if f == nil {
 		return func() { _ = in.parseFlags(flag.CommandLine, afterProgram(os.Args)) }
 	}
-	return nil
+	return func() { _ = in.parseFlags(f.commandLine, afterProgram(f.args)) }
 }
 
+// afterProgram returns args without the name of the program.
 func afterProgram(args []string) []string { return args[min(1, len(args)):] }
 
-// forward returns a function that calls the named method of whatever
-// flag.CommandLine then holds, or nil if there is no such method.
-func (f *flags) forward(name string) any {
-	method := reflect.ValueOf(f.commandLine).MethodByName(name)
-	if !method.IsValid() {
-		return nil
-	}
-	return reflect.MakeFunc(method.Type(), func(args []reflect.Value) []reflect.Value {
-		return reflect.ValueOf(f.commandLine).MethodByName(name).Call(args)
-	}).Interface()
+// ownCommandLine returns the stand-in that calls the named method of an instance's
+// flag.CommandLine. It reads that variable at each call, as loaded code may assign to it.
+func ownCommandLine(name string) standIn {
+	return standIn{bind: func(in *Instance) any {
+		f := in.ownFlags()
+		if f == nil {
+			return nil
+		}
+		method := func() reflect.Value { return reflect.ValueOf(f.commandLine).MethodByName(name) }
+		call := func(args []reflect.Value) []reflect.Value { return method().Call(args) }
+		return reflect.MakeFunc(method().Type(), call).Interface()
+	}}
 }
 
+// newFlagSet stands in for flag.NewFlagSet.
 func (in *Instance) newFlagSet(name string, handling flag.ErrorHandling) *flag.FlagSet {
 	set := flag.NewFlagSet(name, handling)
 	in.redirectFlags(set)
@@ -116,9 +103,11 @@ func (in *Instance) parseFlags(set *flag.FlagSet, args []string) error {
 	if set.ErrorHandling() != flag.ExitOnError {
 		return set.Parse(args)
 	}
+	// Have the set return its error, and then exit with the status that it would have used.
 	set.Init(set.Name(), flag.ContinueOnError)
 	defer set.Init(set.Name(), flag.ExitOnError)
-	switch err := set.Parse(args); {
+	err := set.Parse(args)
+	switch {
 	case errors.Is(err, flag.ErrHelp):
 		exit(0)
 	case err != nil:

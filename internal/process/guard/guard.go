@@ -17,17 +17,18 @@ const MaxDepth = 60 << 20
 // deferDepth is the further stack that deferred functions may use.
 const deferDepth = 2 << 20
 
-// sealDepth is the depth of stack from which only its task can recover a stop.
+// sealDepth is the depth of stack past which nothing but the task itself can recover a stop. See raise.
 const sealDepth = 256 << 10
 
 // Grace is how long the deferred functions of a stopped task may take.
 const Grace = 100 * time.Millisecond
 
+// These bound what a stopped task may still do. See the type grace.
 const (
-	spareChecks = 16 // enough to get through a short function
-	maxRenewals = 16 // of spareChecks, within one frame
-	maxRecovers = 256
-	deferSearch = 64 // frames between a check and the deferred call that it serves
+	spareChecks = 16  // the checks that a function may pass after the deadline; enough for a short one
+	maxRenewals = 16  // how often a new panic renews the spare checks
+	maxRecovers = 256 // how often loaded code may recover the stop
+	deferSearch = 64  // how many frames are searched for a deferred call
 )
 
 // Interrupted is what compiled code calls at a loop's back edge if the low byte
@@ -70,7 +71,7 @@ func Overflow() {
 		return
 	}
 	if t != nil && t.cause() != nil {
-		t.raise() // spares the cost of another traceback
+		t.raise() // The task has failed already, so a second traceback would be wasted.
 	}
 	failWith(ErrStackOverflow)
 }
@@ -102,7 +103,8 @@ func Closed() {
 	panic(ErrClosed)
 }
 
-// check panics if the task has been stopped, unless it is cleaning up, which it reports.
+// check panics if the task has been stopped, unless it is running a deferred function
+// that may go on. It reports whether that is so.
 func (t *task) check() (inGrace bool) {
 	if t.evicted.Load() != nil {
 		t.checkEvicted()
@@ -116,11 +118,14 @@ func (t *task) check() (inGrace bool) {
 	return true
 }
 
+// raise panics with the cause of the stop.
 func (t *task) raise() {
 	t.grace.raised()
-	if g := goroutine.Current(); g.Depth() > t.base+sealDepth && t.catches {
+	g := goroutine.Current()
+	if g.Depth() > t.base+sealDepth && t.catches {
 		// Host code such as package json recovers and panics again at each level
-		// of a recursion, and the runtime takes quadratic time over that.
+		// of a recursion, and the runtime takes quadratic time over that. It cannot
+		// recover a sealed panic. The seal is deferred, as the panic does not exist yet.
 		defer g.Seal()
 	}
 	panic(t.cause())
@@ -129,16 +134,20 @@ func (t *task) raise() {
 // cleaningUp reports whether the task runs a deferred function that may go on.
 func (t *task) cleaningUp() bool {
 	g := t.g.Load()
-	if frame := g.Unwinding(); frame > t.base {
+	// A panic or a Goexit in the task's own frames runs nothing but deferred functions.
+	frame := g.Unwinding()
+	if frame > t.base {
 		return t.grace.allows(frame)
 	}
+	// Otherwise a function may be returning, and making its deferred calls on the way.
 	searched := 0
 	for pc := range g.Returns(t.base) {
 		if makesDeferredCall(pc) {
 			return t.grace.allows(0)
 		}
-		if searched++; searched == deferSearch {
-			break
+		searched++
+		if searched == deferSearch {
+			break // The safe answer is to stop the task.
 		}
 	}
 	return false
@@ -151,7 +160,7 @@ func makesDeferredCall(pc uintptr) bool {
 	if f == nil {
 		return false
 	}
-	outermost := runtime.FuncForPC(f.Entry()) // f may have been inlined
+	outermost := runtime.FuncForPC(f.Entry()) // The first may be a function that was inlined into this one.
 	return f.Entry() == goabi.HelperAddr(abi.DeferReturn) || strings.Contains(outermost.Name(), ".deferwrap")
 }
 
@@ -164,21 +173,24 @@ func makesDeferredCall(pc uintptr) bool {
 type grace struct {
 	deadline time.Time
 	frame    goroutine.Depth // the outermost that a panic has reached
-	spare    int
-	raises   int
-	recovers int
-	entries  int // prologues passed before the first raise
+	spare    int             // the checks that may still pass after the deadline
+	raises   int             // how often the stop has been a panic
+	recovers int             // how often loaded code has called recover since the stop
+	entries  int             // prologues passed before the first raise
 }
 
+// start sets the deadline, the first time that it is called.
 func (g *grace) start() {
 	if g.deadline.IsZero() {
 		g.deadline = time.Now().Add(Grace)
 	}
 }
 
+// raised notes that the stop is about to be a panic, which ends the running function.
 func (g *grace) raised() {
 	g.start()
-	if g.raises++; g.raises <= maxRenewals && g.over() {
+	g.raises++
+	if g.raises <= maxRenewals && g.over() {
 		g.spare = spareChecks
 	}
 }
@@ -211,10 +223,13 @@ type eviction struct {
 	next     *eviction
 }
 
-// evict is called like stop.
+// evict adds an eviction for the task to answer at its next check. As for stop, the
+// caller holds the lock of one of the task's scopes.
 func (t *task) evict(contains func(pc uintptr) bool) {
-	for e := (&eviction{contains: contains}); ; {
-		if e.next = t.evicted.Load(); t.evicted.CompareAndSwap(e.next, e) {
+	e := &eviction{contains: contains}
+	for {
+		e.next = t.evicted.Load()
+		if t.evicted.CompareAndSwap(e.next, e) {
 			break
 		}
 	}
@@ -225,6 +240,7 @@ func (t *task) evict(contains func(pc uintptr) bool) {
 // its own stack.
 func (t *task) checkEvicted() {
 	g := t.g.Load()
+	// Resume first, so that an interruption which comes meanwhile is not lost.
 	g.Resume()
 	for e := t.evicted.Swap(nil); e != nil; e = e.next {
 		for pc := range g.Returns(t.base) {
@@ -234,7 +250,7 @@ func (t *task) checkEvicted() {
 			}
 		}
 	}
-	if t.wanted() {
+	if t.hasInterrupt() {
 		g.Interrupt()
 	}
 }

@@ -51,8 +51,8 @@ func spin() {
 	}
 }
 
-// standIn returns what loaded code calls for the named function.
-func standIn[F any](t testing.TB, in *Instance, name string) F {
+// standInFor returns what loaded code calls for the named function.
+func standInFor[F any](t testing.TB, in *Instance, name string) F {
 	t.Helper()
 	fn, ok := in.Func(name)
 	if !ok {
@@ -263,7 +263,7 @@ func TestEvictStopsOnlyCallsInside(t *testing.T) {
 
 func TestCallbacksAreNotKeptAlive(t *testing.T) {
 	in := NewEngine(Config{}).NewInstance(Config{})
-	afterFunc := standIn[func(context.Context, func()) func() bool](t, in, "context.AfterFunc")
+	afterFunc := standInFor[func(context.Context, func()) func() bool](t, in, "context.AfterFunc")
 	for range 20 {
 		for range 100 {
 			afterFunc(t.Context(), func() {})()
@@ -300,7 +300,7 @@ func TestPipeKeepsOrderWithDirectWrites(t *testing.T) {
 	in := e.NewInstance(Config{})
 	addr, _ := in.Var("os.Stdout")
 	stdout := *(**os.File)(addr)
-	print := standIn[func(...any) (int, error)](t, in, "fmt.Print")
+	print := standInFor[func(...any) (int, error)](t, in, "fmt.Print")
 	for _, size := range []int{0, 1, 1000, 16<<10 - 1, 300 << 10} {
 		text := strings.Repeat("p", size) + "\xff"
 		e.Do(t.Context(), func() {

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"log"
-	"reflect"
 	"runtime"
 	"sync"
-	"unsafe"
-
-	"github.com/graftgo/graft/internal/object"
 )
 
 // An Instance is one loaded copy of a package, as the compiled code sees its
@@ -19,13 +15,13 @@ type Instance struct {
 	engine     *Engine
 	env        *environment
 	goroutines scope
-	callbacks  callbacks
-	coroutines callbacks
+	callbacks  callbacks  // timers, finalizers and the like
+	coroutines callbacks  // those of iter.Pull, which only closing calls
 	finalizing sync.Mutex // finalizers run one at a time
 	variables  variables
 
 	stdio  stdio
-	flags  *flags      // nil until needed, and if the engine has no arguments
+	flags  *flags      // nil until needed, and if the instance has the process's arguments
 	logger *log.Logger // the standard logger; nil until needed
 	err    error
 }
@@ -44,56 +40,11 @@ func (e *Engine) NewInstance(cfg Config) *Instance {
 // Release frees the pipes that only this instance uses.
 func (in *Instance) Release() { in.engine.streams.release(in.env) }
 
-// Func returns what loaded code calls in place of the host function or method
-// with the given name, which has the form of types.Func.FullName. The stand-in
-// for a method takes the receiver first. Its arguments may escape.
-func (in *Instance) Func(fullName string) (reflect.Value, bool) {
-	for _, find := range []func(string) any{in.controlFunc, in.callbackFunc, contextFunc, in.fmtFunc, in.logFunc, in.flagFunc} {
-		if fn := find(fullName); fn != nil {
-			return reflect.ValueOf(fn), true
-		}
-	}
-	return reflect.Value{}, false
-}
-
-// Var returns the address of what loaded code uses in place of the host
-// variable with the given name, such as "os.Stdout".
-func (in *Instance) Var(fullName string) (unsafe.Pointer, bool) {
-	p := in.stdioVar(fullName)
-	if p == nil {
-		p = in.flagVar(fullName)
-	}
-	return p, p != nil
-}
-
 // Err reports whether Func or Var lacked a resource. If so, the code that was
 // linked to them must not run.
 func (in *Instance) Err() error { return in.err }
 
-func (in *Instance) controlFunc(name string) any {
-	switch name {
-	case object.GoStatement:
-		return in.Goroutine
-	case object.PrintStatement:
-		return in.print
-	case "os.Exit", "syscall.Exit":
-		return exit
-	case "runtime.Goexit":
-		return goexit
-	case "time.Sleep":
-		return sleep
-	case "(*sync.WaitGroup).Wait":
-		return waitGroupWait
-	case "(*sync.WaitGroup).Go":
-		return in.waitGroupGo
-	case "iter.pull":
-		return in.pull
-	case "iter.pull2":
-		return in.pull2
-	}
-	return nil
-}
-
+// exit stands in for os.Exit. It ends the task in place of the process.
 func exit(code int) { fail(&ExitError{code}) }
 
 // goexit stands in for runtime.Goexit, which must not end the host's goroutine.
@@ -122,13 +73,15 @@ func (in *Instance) spawn() *task {
 	return newGoroutine(in, parent)
 }
 
-// run is the body of a goroutine.
+// run is the body of a goroutine. It runs fn as the task t, and reports a failure.
 func (in *Instance) run(t *task, fn func()) {
 	var err error
+	// The task must have ended by the time of the report, which calls the host.
 	func() {
 		defer t.leave()
-		if err = t.run(fn); t.cause() != nil {
-			err = t.fault // whoever else stopped it knows already
+		err = t.run(fn)
+		if t.cause() != nil {
+			err = t.fault // If something else has stopped it, that knows already.
 		}
 	}()
 	if err != nil {
@@ -142,13 +95,13 @@ func (in *Instance) Adopt(fn func()) {
 	in.run(newGoroutine(in, nil), fn)
 }
 
-// waitGroupGo stands in for WaitGroup.Go. That one does not call Done after a
-// panic, as the process is about to end.
+// waitGroupGo stands in for WaitGroup.Go. The real one does not call Done after a
+// panic, as the process is about to end. Here the process goes on, so this one does.
 func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
 	t := in.spawn()
 	wg.Add(1)
 	go func() {
-		defer in.Adopt(wg.Done) // it panics if fn has called Done too
+		defer in.Adopt(wg.Done) // Done needs a guard, as it panics if fn has called it too.
 		in.run(t, fn)
 	}()
 }
@@ -185,7 +138,8 @@ func (in *Instance) Wait(ctx context.Context) error {
 // closed when it is done. It is safe once no other code of the instance can run.
 func (in *Instance) EndIterators() <-chan struct{} {
 	ended := make(chan struct{})
-	if in.coroutines.isEmpty() { // so that Close leaves no goroutine behind, even for a moment
+	if in.coroutines.isEmpty() {
+		// Start no goroutine, so that closing leaves none behind even for a moment.
 		close(ended)
 		return ended
 	}

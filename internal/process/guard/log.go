@@ -8,60 +8,52 @@ import (
 	"strings"
 )
 
-func (in *Instance) logFunc(name string) any {
-	switch name {
-	case "log.New":
-		return newLogger
-	case "(*log.Logger).SetOutput":
-		return setLoggerOutput
-	case "(*log.Logger).Writer":
-		return loggerWriter
-	case "(*log.Logger).Fatal", "(*log.Logger).Fatalln", "(*log.Logger).Fatalf":
-		return diverted[strings.TrimPrefix(name, "(*log.Logger).")]
-	}
-	name, ok := strings.CutPrefix(name, "log.")
-	if !ok {
-		return nil
+// standardLogger returns the logger behind log.Print and its kin. An instance that has
+// its own standard error has its own logger, and others share the host's.
+func (in *Instance) standardLogger() *log.Logger {
+	if in.env.stderr == nil {
+		return log.Default()
 	}
 	if in.logger == nil {
-		in.logger = log.Default()
-		if stderr := in.env.stderr; stderr != nil {
-			in.logger = newLogger(stderr, "", log.LstdFlags)
+		in.logger = newLogger(in.env.stderr, "", log.LstdFlags)
+	}
+	return in.logger
+}
+
+// ownLogger returns a stand-in that applies only to an instance with a logger of its own.
+func ownLogger(bind func(*log.Logger) any) standIn {
+	return standIn{bind: func(in *Instance) any {
+		if in.env.stderr == nil {
+			return nil
 		}
-	}
-	return standardLogFunc(in.logger, name)
+		return bind(in.standardLogger())
+	}}
 }
 
-// standardLogFunc returns the package-level function of the given name, for a
-// standard logger l.
-func standardLogFunc(l *log.Logger, name string) any {
-	switch name {
-	case "Fatal":
-		return func(v ...any) { fatal(l, fmt.Sprint(v...)) }
-	case "Fatalln":
-		return func(v ...any) { fatal(l, fmt.Sprintln(v...)) }
-	case "Fatalf":
-		return func(format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) }
-	}
-	if l == log.Default() {
-		return nil
-	}
-	// A method value adds no frame that a logger would count.
-	return map[string]any{
-		"Print": l.Print, "Println": l.Println, "Printf": l.Printf,
-		"Panic": l.Panic, "Panicln": l.Panicln, "Panicf": l.Panicf,
-		"Flags": l.Flags, "SetFlags": l.SetFlags,
-		"Prefix": l.Prefix, "SetPrefix": l.SetPrefix,
-		"Output":    l.Output,
-		"Default":   func() *log.Logger { return l },
-		"Writer":    func() io.Writer { return loggerWriter(l) },
-		"SetOutput": func(w io.Writer) { setLoggerOutput(l, w) },
-	}[name]
+func bindLogFatal(in *Instance) any {
+	l := in.standardLogger()
+	return func(v ...any) { fatal(l, fmt.Sprint(v...)) }
 }
 
-// fatal must be called by a function that loaded code has called.
+func bindLogFatalln(in *Instance) any {
+	l := in.standardLogger()
+	return func(v ...any) { fatal(l, fmt.Sprintln(v...)) }
+}
+
+func bindLogFatalf(in *Instance) any {
+	l := in.standardLogger()
+	return func(format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) }
+}
+
+func loggerFatal(l *log.Logger, v ...any)                 { fatal(l, fmt.Sprint(v...)) }
+func loggerFatalln(l *log.Logger, v ...any)               { fatal(l, fmt.Sprintln(v...)) }
+func loggerFatalf(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) }
+
+// fatal logs text and ends the task. It must be called by a stand-in itself, so that
+// the position in the log is that of the loaded code.
 func fatal(l *log.Logger, text string) {
-	_ = l.Output(3, text)
+	const depth = 3 // fatal, the stand-in, and its caller
+	_ = l.Output(depth, text)
 	exit(1)
 }
 
@@ -77,17 +69,20 @@ func (w fatalWriter) Write(b []byte) (int, error) {
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
 	for more := true; more; {
 		var f runtime.Frame
-		if f, more = frames.Next(); strings.HasPrefix(f.Function, "log.(*Logger).Fatal") {
+		f, more = frames.Next()
+		if strings.HasPrefix(f.Function, "log.(*Logger).Fatal") {
 			exit(1)
 		}
 	}
 	return n, err
 }
 
+// newLogger stands in for log.New.
 func newLogger(w io.Writer, prefix string, flag int) *log.Logger {
 	return log.New(fatalWriter{w}, prefix, flag)
 }
 
+// setLoggerOutput stands in for Logger.SetOutput. A logger that had a fatalWriter keeps one.
 func setLoggerOutput(l *log.Logger, w io.Writer) {
 	if _, ours := l.Writer().(fatalWriter); ours {
 		w = fatalWriter{w}
@@ -95,6 +90,7 @@ func setLoggerOutput(l *log.Logger, w io.Writer) {
 	l.SetOutput(w)
 }
 
+// loggerWriter stands in for Logger.Writer, and hides the fatalWriter.
 func loggerWriter(l *log.Logger) io.Writer {
 	w := l.Writer()
 	if ours, ok := w.(fatalWriter); ok {

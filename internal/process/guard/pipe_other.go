@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !linux && !darwin
 
 package guard
 
@@ -28,26 +28,21 @@ func newPipe(out *output) (*pipe, error) {
 	}
 	marker := fmt.Appendf([]byte{0xff}, "%016x%016x", rand.Uint64(), rand.Uint64())
 	p := &pipe{out: out, w: w, marker: marker, arrived: make(chan struct{})}
+	out.pipes.open.Store(p, nil)
 	go p.pump(r)
 	return p, nil
 }
 
+// pump empties the pipe until its writing end is closed.
 func (p *pipe) pump(r *os.File) {
 	defer close(p.arrived)
+	defer p.out.pipes.open.Delete(p)
 	defer r.Close()
-	buf, held := make([]byte, 16<<10), 0
+	buf := make([]byte, 16<<10)
+	held := 0 // the bytes at the start of buf that are left from the last read
 	for {
 		n, err := r.Read(buf[held:])
-		rest := buf[:held+n]
-		for {
-			text, after, found := bytes.Cut(rest, p.marker)
-			if !found {
-				break
-			}
-			p.pass(text)
-			p.arrived <- struct{}{}
-			rest = after
-		}
+		rest := p.passMarked(buf[:held+n])
 		if err != nil {
 			p.pass(rest)
 			return
@@ -62,19 +57,46 @@ func (p *pipe) pump(r *os.File) {
 	}
 }
 
+// passMarked passes on the text before each marker in data, and announces the marker.
+// It returns what follows the last.
+func (p *pipe) passMarked(data []byte) []byte {
+	for {
+		text, after, found := bytes.Cut(data, p.marker)
+		if !found {
+			return data
+		}
+		p.pass(text)
+		p.arrived <- struct{}{}
+		data = after
+	}
+}
+
 func (p *pipe) pass(text []byte) {
 	if len(text) > 0 {
 		p.out.mu.Lock()
 		defer p.out.mu.Unlock()
-		_, _ = p.out.w.Write(text) // there is nobody to tell
+		_, _ = p.out.w.Write(text) // There is nobody to tell of an error.
 	}
 }
 
+// flush passes on all that has been written to the pipe.
 func (p *pipe) flush() {
 	p.flushing.Lock()
 	defer p.flushing.Unlock()
-	_, _ = p.w.Write(p.marker) // if that end is closed, the pump ends
+	_, _ = p.w.Write(p.marker) // If this end is closed, the pump ends and closes arrived.
 	<-p.arrived
 }
 
 func (p *pipe) close() { p.w.Close() }
+
+// A pipeSet has the open pipes of an engine. The zero value is empty.
+type pipeSet struct {
+	open sync.Map // its keys are *pipe
+}
+
+// flush flushes each pipe in turn. The system has no call that tells which of them have text.
+func (s *pipeSet) flush() {
+	for p := range s.open.Range {
+		p.(*pipe).flush()
+	}
+}

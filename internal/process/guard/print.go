@@ -20,7 +20,7 @@ func (in *Instance) print(newline bool, args ...any) {
 		line = append(line, '\n')
 	}
 	if stderr := in.env.stderr; stderr != nil {
-		_, _ = stderr.Write(line) // print has no way to fail
+		_, _ = stderr.Write(line) // The statement has no way to fail.
 	} else {
 		print(string(line))
 	}

@@ -12,19 +12,21 @@ import (
 // whichever task resumed it last. Only one side runs at a time.
 type coroutine struct {
 	instance *Instance
-	resumer  *task
-	task     *task
+	resumer  *task // of the latest call of next or stop
+	task     *task // its own; nil until it first runs
 	taskFor  *task // the resumer that task was made for
 
-	finish   func()
-	onClose  *callback
-	unwanted atomic.Bool  // the instance has been closed
-	users    atomic.Int32 // the calls of next and stop in flight, or abandoned
+	finish  func()       // the stop function of the real iter.Pull
+	onClose *callback    // kept alive from here, as the instance holds it weakly
+	closed  atomic.Bool  // the instance has been closed
+	users   atomic.Int32 // the calls of next and stop in flight, or abandoned
 }
 
+// abandoned is the value of users once closing has taken the coroutine over. It is so
+// far below zero that late calls, each of which adds one for a moment, leave it negative.
 const abandoned = -1 << 30
 
-// use notes a call of next or stop, unless the coroutine has been abandoned.
+// use notes the start of a call of next or stop. It reports false if the coroutine has been abandoned.
 func (c *coroutine) use() bool {
 	if c.users.Add(1) < 0 {
 		c.users.Add(-1)
@@ -34,8 +36,10 @@ func (c *coroutine) use() bool {
 	return true
 }
 
+// release notes the end of such a call.
 func (c *coroutine) release() {
-	if c.users.Add(-1); c.unwanted.Load() {
+	c.users.Add(-1)
+	if c.closed.Load() {
 		c.abandon()
 	}
 }
@@ -43,14 +47,19 @@ func (c *coroutine) release() {
 // abandon ends the coroutine of a closed instance, now or when it next yields.
 // While it is suspended no stop can reach it.
 func (c *coroutine) abandon() {
-	if c.unwanted.Store(true); c.users.CompareAndSwap(0, abandoned) {
-		var ended sync.WaitGroup // finish passes on a panic or a Goexit, so it gets a goroutine
-		ended.Go(func() { c.instance.Adopt(c.finish) })
-		ended.Wait()
+	c.closed.Store(true)
+	idle := c.users.CompareAndSwap(0, abandoned)
+	if !idle {
+		return // The call in flight comes back here through release.
 	}
+	// Finishing passes on the coroutine's panic or Goexit, so it gets a goroutine of its own.
+	var ended sync.WaitGroup
+	ended.Go(func() { c.instance.Adopt(c.finish) })
+	ended.Wait()
 }
 
-// resumed is called on the coroutine each time it gets control.
+// resumed is called on the coroutine each time that it gets control. For a new
+// resumer it starts a new task, which takes part in that one's calls.
 func (c *coroutine) resumed() {
 	if c.task != nil {
 		if c.taskFor == c.resumer {
@@ -58,12 +67,14 @@ func (c *coroutine) resumed() {
 		}
 		c.task.leave()
 	}
-	c.task, c.taskFor = newGoroutine(c.instance, c.resumer), c.resumer
-	c.task.suspends.Store(true)
+	c.task = newGoroutine(c.instance, c.resumer)
+	c.taskFor = c.resumer
+	c.task.isCoroutine.Store(true)
 	c.task.attach()
-	c.task.base = 0
+	c.task.base = 0 // The whole stack is the task's, not only the frames from here on.
 }
 
+// A signal is what the coroutine yields. Package std passes the real values beside it.
 type signal = struct{}
 
 // pull stands in for the function by which package std implements iter.Pull.
@@ -74,14 +85,16 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 		defer func() { c.task.leave() }()
 		body(func(signal) bool {
 			more := suspend(signal{})
-			if c.resumed(); c.users.Load() < 0 {
+			c.resumed()
+			if c.users.Load() < 0 {
 				Closed()
 			}
 			return more
 		})
 	})
-	// One that is made on a locked thread can be resumed only there.
-	if c.finish = finish; !goroutine.Current().IsLocked() {
+	c.finish = finish
+	// One that is made on a locked thread can be resumed only there, so closing must leave it.
+	if !goroutine.Current().IsLocked() {
 		c.onClose = &callback{cancel: c.abandon}
 		in.coroutines.add(c.onClose)
 	}
@@ -92,20 +105,23 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 		defer c.release()
 		return resume()
 	}
-	return next, func() {
+	stop = func() {
 		if c.use() {
 			defer c.release()
 			finish()
 		}
 	}
+	return next, stop
 }
 
+// pull2 is pull for iter.Pull2.
 func (in *Instance) pull2(body func(yield func(signal, signal) bool)) (next func() (signal, signal, bool), stop func()) {
 	resume, stop := in.pull(func(suspend func(signal) bool) {
 		body(func(signal, signal) bool { return suspend(signal{}) })
 	})
-	return func() (signal, signal, bool) {
+	next = func() (signal, signal, bool) {
 		_, ok := resume()
 		return signal{}, signal{}, ok
-	}, stop
+	}
+	return next, stop
 }

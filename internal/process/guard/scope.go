@@ -14,7 +14,7 @@ import (
 // it has left them all, its goroutine is safe to reuse.
 type scope struct {
 	mu    sync.Mutex
-	first *member
+	first *member     // of a doubly linked list
 	cause error       // why it has stopped; a task that joins later stops at once
 	ended atomic.Bool // it is a call's, and the call has returned normally
 }
@@ -25,14 +25,15 @@ type member struct {
 	scope      *scope
 	inherited  bool // the goroutines that the task starts join the scope too
 	prev, next *member
-	left       chan struct{} // made by the first who waits for it
+	left       chan struct{} // closed when the task leaves; nil until someone waits for that
 }
 
 func (m *member) join() {
 	s := m.scope
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m.next = s.first; m.next != nil {
+	m.next = s.first
+	if m.next != nil {
 		m.next.prev = m
 	}
 	s.first = m
@@ -72,6 +73,7 @@ func (s *scope) end(cause error) error {
 	defer s.mu.Unlock()
 	switch {
 	case s.cause != nil || s.ended.Load():
+		// The outcome is settled already.
 	case cause == nil:
 		s.ended.Store(true)
 	default:
@@ -98,7 +100,7 @@ func (s *scope) wait(ctx context.Context) error {
 	self := goroutine.Current()
 	var pending []chan struct{}
 	s.each(func(m *member) {
-		if m.task.g.Load() == self || m.task.suspends.Load() {
+		if m.task.g.Load() == self || m.task.isCoroutine.Load() {
 			return
 		}
 		if m.left == nil {

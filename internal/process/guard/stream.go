@@ -18,8 +18,8 @@ type output struct {
 	piping sync.Mutex // guards the making of a pipe
 	pipe   atomic.Pointer[pipe]
 
-	owner *streams
-	users int // guarded by owner.mu
+	pipes *pipeSet // of the engine
+	users int      // the environments that have it; guarded by the lock of its streams
 }
 
 // Write writes b after whatever is in the pipe.
@@ -41,14 +41,13 @@ func (o *output) file() (*os.File, error) {
 		if isOpen(p.w) {
 			return p.w, nil
 		}
-		p.flush()
+		p.flush() // Its last text must come before the new pipe's.
 	}
 	p, err := newPipe(o)
 	if err != nil {
 		return nil, err
 	}
 	o.pipe.Store(p)
-	o.owner.notePipe(o)
 	return p.w, nil
 }
 
@@ -62,11 +61,13 @@ func (o *output) flush() {
 	}
 }
 
+// close passes on the last text, and frees the pipe.
 func (o *output) close() {
 	if o == nil {
 		return
 	}
-	if p := o.pipe.Swap(nil); p != nil {
+	p := o.pipe.Swap(nil)
+	if p != nil {
 		p.flush()
 		p.close()
 	}
@@ -82,7 +83,7 @@ func isOpen(f *os.File) bool {
 // An input is a standard input that comes from a reader of the host.
 type input struct {
 	r     io.Reader
-	users int // guarded by the lock of its streams
+	users int // the environments that have it; guarded by the lock of its streams
 
 	mu   sync.Mutex
 	pipe *os.File      // the end to read from
@@ -103,20 +104,24 @@ func (in *input) file() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	previous, done := in.done, make(chan struct{})
-	in.pipe, in.done = r, done
+	previous := in.done
+	done := make(chan struct{})
+	in.pipe = r
+	in.done = done
 	go func() {
 		defer close(done)
 		defer w.Close()
+		// The reader must not be used by two goroutines at once.
 		if previous != nil {
 			<-previous
 		}
-		_, _ = io.Copy(w, in.r) // a pipe can tell of an error only by ending
+		_, _ = io.Copy(w, in.r) // A pipe can tell of an error only by ending.
 	}()
 	return r, nil
 }
 
-// close accepts a nil input.
+// close closes the pipe, which ends its goroutine as soon as the host's reader returns.
+// It accepts a nil input.
 func (in *input) close() {
 	if in == nil {
 		return

@@ -16,18 +16,18 @@ type task struct {
 	wake    atomic.Pointer[chan struct{}] // made when it first blocks
 	evicted atomic.Pointer[eviction]      // see Instance.Evict
 
-	suspends atomic.Bool // it is a coroutine's, and runs only while another task waits for it
+	isCoroutine atomic.Bool // it runs only while another task waits for it
 
-	env     *environment // that is told of a goroutine's failure
-	members []member
-	inline  [2]member // room for the usual members
-	call    *scope    // of the goroutines that a call starts; nil for a goroutine
+	env     *environment // where a goroutine's failure is reported
+	members []member     // its place in each of its scopes
+	inline  [2]member    // the array of members, if there are no more than usual
+	call    *scope       // of the goroutines that a call starts; nil for a goroutine
 
 	outer       *task           // what the goroutine was doing before this call
-	base        goroutine.Depth // the frames below this are the task's
-	catches     bool            // it is in run, as a coroutine's task is not
-	bornStopped bool
-	fault       error // the cause, if the task brought the stop on itself
+	base        goroutine.Depth // the frames that are deeper than this are the task's
+	catches     bool            // run is there to recover a stop; a coroutine's task lacks that
+	bornStopped bool            // one of its scopes had stopped before it started
+	fault       error           // the cause, if the task brought the stop on itself
 	grace       grace
 }
 
@@ -35,14 +35,17 @@ type task struct {
 func current() *task { return (*task)(goroutine.Current().Tag()) }
 
 // newCall returns the task of a call on the current goroutine. It stops
-// whenever the task that it interrupts would.
+// whenever the task that the goroutine had before would.
 func newCall(engine *Engine) *task {
+	// One allocation serves for the task and its scope.
 	both := new(struct {
 		task
 		scope
 	})
 	t := &both.task
-	t.env, t.call, t.outer = engine.env, &both.scope, current()
+	t.env = engine.env
+	t.call = &both.scope
+	t.outer = current()
 	t.members = append(t.inline[:0], member{scope: &engine.calls}, member{scope: t.call, inherited: true})
 	if t.outer != nil {
 		for i := range t.outer.members {
@@ -59,12 +62,13 @@ func newCall(engine *Engine) *task {
 func newGoroutine(instance *Instance, parent *task) *task {
 	t := &task{env: instance.env}
 	if instance == Shared && parent != nil {
-		t.env = parent.env
+		t.env = parent.env // Shared has only the process's environment.
 	}
 	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
 	if parent != nil {
 		for i := range parent.members {
-			if m := &parent.members[i]; m.inherited && !m.scope.ended.Load() {
+			m := &parent.members[i]
+			if m.inherited && !m.scope.ended.Load() {
 				t.members = append(t.members, member{scope: m.scope, inherited: true})
 			}
 		}
@@ -74,6 +78,7 @@ func newGoroutine(instance *Instance, parent *task) *task {
 	return t
 }
 
+// join enters the task in each of its scopes.
 func (t *task) join() {
 	for i := range t.members {
 		t.members[i].task = t
@@ -81,7 +86,7 @@ func (t *task) join() {
 	}
 }
 
-// leave ends the task and gives its goroutine back.
+// leave ends the task, and gives its goroutine back to the outer task, if there is one.
 func (t *task) leave() {
 	for i := range t.members {
 		t.members[i].leave()
@@ -91,7 +96,7 @@ func (t *task) leave() {
 		return
 	}
 	g.SetTag(unsafe.Pointer(t.outer))
-	if t.outer != nil && t.outer.wanted() {
+	if t.outer != nil && t.outer.hasInterrupt() {
 		g.Interrupt()
 	}
 }
@@ -102,7 +107,7 @@ func (t *task) attach() {
 	t.base = g.Depth()
 	g.SetTag(unsafe.Pointer(t))
 	t.g.Store(g)
-	if t.wanted() {
+	if t.hasInterrupt() {
 		g.Interrupt()
 	}
 }
@@ -113,6 +118,7 @@ func (t *task) run(fn func()) error {
 	t.attach()
 	t.catches = true
 	err := t.catch(fn)
+	// Describing the value may run loaded code, so it is done while the task still guards that.
 	if p, ok := err.(*PanicError); ok && p.text == "" && t.cause() == nil {
 		p.text = describe(p.Value)
 	}
@@ -127,8 +133,9 @@ func (t *task) catch(fn func()) (err error) {
 	returned := false
 	func() {
 		defer func() {
-			goroutine.Current().Unseal() // see raise
-			if v := recover(); v != nil && t.cause() == nil {
+			goroutine.Current().Unseal() // See raise.
+			v := recover()
+			if v != nil && t.cause() == nil {
 				err = errorOf(v)
 			}
 		}()
@@ -136,12 +143,13 @@ func (t *task) catch(fn func()) (err error) {
 		returned = true
 	}()
 	if !returned && err == nil && t.cause() == nil {
-		err = newPanicError(nil) // GODEBUG=panicnil=1
+		err = newPanicError(nil) // With GODEBUG=panicnil=1, recover returns nil for panic(nil).
 	}
 	return err
 }
 
-// errorOf must be called while the panic's frames are still on the stack.
+// errorOf returns the error for a panic with v. It must be called while the panic's
+// frames are still on the stack, as it takes a traceback.
 func errorOf(v any) error {
 	// An exit or an overflow on a goroutine without a task is a plain panic,
 	// which host code may carry over to this one.
@@ -166,8 +174,8 @@ func (t *task) cause() error {
 	return nil
 }
 
-// wanted reports whether the task has a reason to be interrupted.
-func (t *task) wanted() bool { return t.stopped.Load() != nil || t.evicted.Load() != nil }
+// hasInterrupt reports whether a stop or an eviction is waiting for the task.
+func (t *task) hasInterrupt() bool { return t.stopped.Load() != nil || t.evicted.Load() != nil }
 
 // stop stops the task, and reports false if something else already has.
 func (t *task) stop(cause error) bool {

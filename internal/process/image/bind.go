@@ -3,6 +3,7 @@ package image
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -62,6 +63,7 @@ func (l *linking) find(s object.Symbol) (uintptr, error) {
 	return 0, nil
 }
 
+// lacks returns the error for something that the object needs of the host.
 func lacks(what string) error { return fmt.Errorf("the host has no %s", what) }
 
 // anchor returns the address of something that code refers to, and keeps it alive.
@@ -83,9 +85,13 @@ func (l *linking) function(s object.Symbol) (reflect.Value, error) {
 	if !ok || fn.Kind() != reflect.Func {
 		return fn, lacks("function " + s.Key)
 	}
+	if l.hasUnguardedHeapVariables() && fn.Pointer() == reflect.ValueOf(runtime.SetFinalizer).Pointer() {
+		return reflect.ValueOf(guard.SetUnguardedFinalizer), nil
+	}
 	return fn, nil
 }
 
+// code returns the entry of a function that the object calls directly.
 func (l *linking) code(s object.Symbol) (uintptr, error) {
 	fn, err := l.function(s)
 	if err != nil {
@@ -98,6 +104,7 @@ func (l *linking) code(s object.Symbol) (uintptr, error) {
 	return entry, nil
 }
 
+// variable returns the address of the instance's stand-in, if s allows one, or else that of the host's variable.
 func (l *linking) variable(s object.Symbol) (uintptr, error) {
 	if s.Kind == object.StandInVar {
 		if p, ok := l.cfg.Instance.Var(s.Key); ok {
@@ -114,6 +121,7 @@ func (l *linking) variable(s object.Symbol) (uintptr, error) {
 // sharedFuncvals keeps the stand-ins of code that outlives its instance alive, by key.
 var sharedFuncvals sync.Map
 
+// sharedFuncval returns the funcval of a stand-in that belongs to no instance.
 func sharedFuncval(key string) (uintptr, error) {
 	fn, ok := guard.Shared.Func(key)
 	if !ok {
@@ -127,7 +135,7 @@ func sharedFuncval(key string) (uintptr, error) {
 func hostMethod(recv reflect.Type, key string) (uintptr, error) {
 	name := key[strings.LastIndexByte(key, '.')+1:]
 	declaring := recv
-	if recv.Name() == "" {
+	if recv.Name() == "" { // It is a pointer to the declared type.
 		declaring = recv.Elem()
 	}
 	for _, m := range goabi.Methods(recv) {

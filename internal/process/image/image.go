@@ -61,7 +61,7 @@ type textRange struct{ start, end uintptr }
 // anchors holds what code refers to, by addresses that the collector cannot see.
 type anchors struct {
 	objects   []unsafe.Pointer
-	revocable []*atomic.Uintptr
+	revocable []*atomic.Uintptr // the words through which guarded code reaches them, and that Release clears
 }
 
 // live has the anchors of all images that have not been released.
@@ -71,6 +71,11 @@ var live sync.Map // of *anchors
 func New(cfg Config) *Image {
 	return &Image{cfg: cfg, tables: new(tables), anchors: new(anchors)}
 }
+
+// hasUnguardedHeapVariables reports whether the code has neither an instance nor a data section
+// to tell its variables from other objects. A section for each of a host's programs would
+// slow every collection and traceback for good; see goabi.DataSection.Register.
+func (img *Image) hasUnguardedHeapVariables() bool { return img.cfg.Instance == nil && !img.cfg.Sole }
 
 // Inits returns the initialisers of the latest object, in the order in which to call them.
 func (img *Image) Inits() []func() { return img.inits }
@@ -106,5 +111,8 @@ func (img *Image) Release() {
 	goabi.Forget(img.loadedTypes)
 	live.Delete(img.anchors)
 	img.anchors = new(anchors)
-	img.tables, img.inits, img.exports, img.loadedTypes = nil, nil, nil, nil
+	img.tables = nil
+	img.inits = nil
+	img.exports = nil
+	img.loadedTypes = nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/descriptor"
 	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/link"
 )
 
@@ -155,8 +156,11 @@ func (l *linking) initialiseVariables() {
 				*(*uintptr)(word) = addr
 			}
 		}
-		if l.cfg.Instance != nil {
+		switch {
+		case l.cfg.Instance != nil:
 			l.cfg.Instance.AddVariable(v.memory, uintptr(layout.Size))
+		case l.hasUnguardedHeapVariables():
+			guard.AddUnguardedVariable(v.memory, uintptr(layout.Size))
 		}
 	}
 }
