@@ -1,241 +1,95 @@
 package amd64
 
-import (
-	"encoding/binary"
-	"fmt"
+import "encoding/binary"
 
-	"github.com/graftgo/graft/internal/compiler/regalloc"
-)
+// This file encodes single instructions. Most have this form, in which only the opcode
+// and the ModRM byte are always there:
+//
+//	prefixes  REX  escape  opcode  ModRM  SIB  displacement  immediate
+//
+//	REX    0100 W R X B      W selects 64 bits; R, X and B are the top bits of reg, index and base
+//	ModRM  mod reg rm        2, 3 and 3 bits: a register, and a register or the base of an address
+//	SIB    scale index base  2, 3 and 3 bits: an address that rm cannot express
+//
+// For example, MOVQ 16(BX)(R9*8), AX is
+//
+//	4a  REX with W and X
+//	8b  opLoad
+//	44  modDisp8, AX, rmSIB
+//	cb  scale 3, the low bits of R9, BX
+//	10  the displacement
 
-type reg = regalloc.Reg
-
-// The registers, numbered as the processor does, with the SSE registers from 16 on.
+// The REX prefix and its bits.
 const (
-	ax reg = iota
-	cx
-	dx
-	bx
-	sp
-	bp
-	si
-	di
-	r8
-	r9
-	r10
-	r11
-	r12
-	r13
-	r14
-	r15
-	x0
-	x14 = x0 + 14
-	x15 = x0 + 15
-
-	noReg = regalloc.NoReg
-	rip   = noReg - 1 // as a base: the end of the instruction
+	rex  = 0x40
+	rexW = 1 << 3
+	rexR = 1 << 2
+	rexX = 1 << 1
+	rexB = 1 << 0
 )
 
-func isSSE(r reg) bool { return x0 <= r && r <= x15 }
-
-// An operand is what a ModRM byte can name: a register, or memory.
-type operand struct {
-	base, index reg
-	scale       uint8 // a logarithm
-	direct      bool  // the register base itself
-	disp        int32
-}
-
-func direct(r reg) operand { return operand{base: r, index: noReg, direct: true} }
-
-func at(base reg, disp int64) operand { return operand{base: base, index: noReg, disp: imm32(disp)} }
-
-func (m operand) plus(off int64) operand {
-	m.disp = imm32(int64(m.disp) + off)
-	return m
-}
-
-func (m operand) indexed(index reg, scale uint8) operand {
-	m.index, m.scale = index, scale
-	return m
-}
-
-func fits8(x int64) bool  { return x == int64(int8(x)) }
-func fits32(x int64) bool { return x == int64(int32(x)) }
-
-func imm32(x int64) int32 {
-	if !fits32(x) {
-		panic(fmt.Sprintf("amd64: %d does not fit in 32 bits", x))
-	}
-	return int32(x)
-}
-
-// An opcode has its last byte, its escape bytes and its mandatory prefix.
-type opcode struct{ prefix, escape, code byte }
-
-// The escapes, numbered as in a VEX prefix.
+// The values of mod, in place.
 const (
-	plain = iota
-	esc0F
-	esc0F38
-	esc0F3A
+	modNoDisp = 0x00
+	modDisp8  = 0x40
+	modDisp32 = 0x80
+	modDirect = 0xc0
 )
 
-// A size is the size in bytes of an instruction's operands.
-type size uint8
-
-// Instructions with a register and an operand. The register is the destination
-// unless the name says otherwise.
-var (
-	opStore8   = opcode{code: 0x88}
-	opStore    = opcode{code: 0x89}
-	opLoad     = opcode{code: 0x8b}
-	opLea      = opcode{code: 0x8d}
-	opTest8    = opcode{code: 0x84}
-	opTest     = opcode{code: 0x85}
-	opXchg     = opcode{code: 0x87}
-	opMovsxd   = opcode{code: 0x63}
-	opImul     = opcode{0, esc0F, 0xaf}
-	opMovzx8   = opcode{0, esc0F, 0xb6}
-	opMovzx16  = opcode{0, esc0F, 0xb7}
-	opMovsx8   = opcode{0, esc0F, 0xbe}
-	opMovsx16  = opcode{0, esc0F, 0xbf}
-	opBsf      = opcode{0, esc0F, 0xbc}
-	opBsr      = opcode{0, esc0F, 0xbd}
-	opTzcnt    = opcode{0xf3, esc0F, 0xbc}
-	opPopcnt   = opcode{0xf3, esc0F, 0xb8}
-	opXadd     = opcode{0xf0, esc0F, 0xc1} // locked
-	opCmpxchg  = opcode{0xf0, esc0F, 0xb1} // locked
-	opMovups   = opcode{0, esc0F, 0x10}
-	opMovupsTo = opcode{0, esc0F, 0x11}
-	opMovaps   = opcode{0, esc0F, 0x28}
-	opAndps    = opcode{0, esc0F, 0x54}
-	opXorps    = opcode{0, esc0F, 0x57}
-	opMovq     = opcode{0x66, esc0F, 0x6e}
-	opMovqTo   = opcode{0x66, esc0F, 0x7e}
-)
-
-// A scalar is an SSE instruction that exists for both sizes of float.
-type scalar byte
-
+// The numbers of SP and BP have other meanings in some fields.
 const (
-	sseLoad    scalar = 0x10
-	sseStore   scalar = 0x11
-	sseFromInt scalar = 0x2a
-	sseToInt   scalar = 0x2c // truncating
-	sseSqrt    scalar = 0x51
-	sseAdd     scalar = 0x58
-	sseMul     scalar = 0x59
-	sseResize  scalar = 0x5a // to the other size
-	sseSub     scalar = 0x5c
-	sseDiv     scalar = 0x5e
+	rmSIB      = 4 // a SIB byte follows
+	rmRIP      = 5 // with modNoDisp: RIP plus 32 bits
+	sibNoIndex = 4
+	sibNoBase  = 5 // with modNoDisp: 32 bits in place of the base
 )
 
-func (s scalar) of(n size) opcode {
-	if n == 4 {
-		return opcode{0xf3, esc0F, byte(s)}
-	}
-	return opcode{0xf2, esc0F, byte(s)}
-}
-
-func opUcomis(n size) opcode {
-	if n == 4 {
-		return opcode{0, esc0F, 0x2e}
-	}
-	return opcode{0x66, esc0F, 0x2e}
-}
-
-// An alu is one of the eight classic two-operand instructions.
-type alu byte
-
-const (
-	aluAdd alu = 0
-	aluOr  alu = 1
-	aluAnd alu = 4
-	aluSub alu = 5
-	aluXor alu = 6
-	aluCmp alu = 7
-)
-
-// A unary is an instruction of group 3.
-type unary byte
-
-const (
-	unaryNot unary = iota + 2
-	unaryNeg
-	unaryMul
-	unaryImul
-	unaryDiv
-	unaryIdiv
-)
-
-// A shift is an instruction of group 2.
-type shift byte
-
-const (
-	shiftRol shift = 0
-	shiftShl shift = 4
-	shiftShr shift = 5
-	shiftSar shift = 7
-)
-
-// A cc is a condition code.
-type cc byte
-
-const (
-	ccB cc = iota + 2
-	ccAE
-	ccE
-	ccNE
-	ccBE
-	ccA
-	ccS
-	ccNS
-	ccP
-	ccNP
-	ccL
-	ccGE
-	ccLE
-	ccG
-	always
-)
-
-func (c cc) not() cc { return c ^ 1 }
-
-// An encoder appends instructions to a buffer.
+// An encoder appends instructions to a buffer. It panics if an operand does not fit.
 type encoder struct{ buf *[]byte }
 
 func (e encoder) bytes(b ...byte) { *e.buf = append(*e.buf, b...) }
 func (e encoder) int32(x int32)   { *e.buf = binary.LittleEndian.AppendUint32(*e.buf, uint32(x)) }
 
-// extension returns the REX bits R, X and B for r and m.
-func extension(r reg, m operand) (bits byte) {
-	bits = byte(r&8) >> 1
+// lowBits returns the three bits of r's number that ModRM and SIB have room for.
+func lowBits(r reg) byte { return byte(r & 7) }
+
+// highBit returns the fourth bit of r's number, which goes in a prefix.
+func highBit(r reg) byte { return byte(r>>3) & 1 }
+
+// rexBits returns the bits R, X and B for r and m.
+func rexBits(r reg, m operand) byte {
+	bits := highBit(r) * rexR
 	if m.index != noReg {
-		bits |= byte(m.index&8) >> 2
+		bits |= highBit(m.index) * rexX
 	}
 	if m.base != rip {
-		bits |= byte(m.base&8) >> 3
+		bits |= highBit(m.base) * rexB
 	}
 	return bits
 }
 
-// inst encodes op with r in the register field. Size 1 says that the registers
-// are bytes; sizes 1 and 4 need no prefix.
+// inst encodes op with r in the register field. Size 1 says that the registers are bytes,
+// and sizes 2 and 8 add the prefix that selects them. Size 4 adds nothing, so it also
+// serves the SSE instructions, whose opcode says what size they work on.
 func (e encoder) inst(op opcode, n size, r reg, m operand) {
 	if n == 2 {
-		e.bytes(0x66)
+		const operandSizePrefix = 0x66
+		e.bytes(operandSizePrefix)
 	}
 	if op.prefix != 0 {
 		e.bytes(op.prefix)
 	}
-	rex := extension(r, m)
+
+	bits := rexBits(r, m)
 	if n == 8 {
-		rex |= 8
+		bits |= rexW
 	}
 	// Without a REX prefix, byte registers 4 to 7 are AH to BH.
-	if rex != 0 || n == 1 && (r >= sp || m.direct && m.base >= sp) {
-		e.bytes(0x40 | rex)
+	needsEmptyREX := n == 1 && (r >= sp || m.direct && m.base >= sp)
+	if bits != 0 || needsEmptyREX {
+		e.bytes(rex | bits)
 	}
+
 	switch op.escape {
 	case esc0F:
 		e.bytes(0x0f)
@@ -248,9 +102,14 @@ func (e encoder) inst(op opcode, n size, r reg, m operand) {
 	e.modrm(r, m)
 }
 
-// vex encodes the three-operand form of op.
+// vex encodes the three-operand form of op: r = second op m. A VEX prefix takes the place
+// of the opcode's prefix, REX and the escape. It has a long and a short form:
+//
+//	c4  R X B escape   W second L prefix      R, X, B and second are inverted
+//	c5                 R second L prefix      if X, B and W are 0, and the escape is 0F
 func (e encoder) vex(op opcode, wide bool, r, second reg, m operand) {
-	last := ^byte(second) & 15 << 3
+	const long, short, topBit = 0xc4, 0xc5, 0x80
+	last := (^byte(second) & 15) << 3
 	switch op.prefix {
 	case 0x66:
 		last |= 1
@@ -259,55 +118,67 @@ func (e encoder) vex(op opcode, wide bool, r, second reg, m operand) {
 	case 0xf2:
 		last |= 3
 	}
-	inverted := ^extension(r, m) << 5
-	if wide {
-		e.bytes(0xc4, inverted|op.escape, 0x80|last)
-	} else if op.escape != esc0F || inverted&0x60 != 0x60 {
-		e.bytes(0xc4, inverted|op.escape, last)
-	} else {
-		e.bytes(0xc5, inverted&0x80|last)
+	bits := rexBits(r, m)
+	inverted := ^bits << 5
+	switch {
+	case wide:
+		e.bytes(long, inverted|op.escape, topBit|last)
+	case op.escape != esc0F || bits&(rexX|rexB) != 0:
+		e.bytes(long, inverted|op.escape, last)
+	default:
+		e.bytes(short, inverted&topBit|last)
 	}
 	e.bytes(op.code)
 	e.modrm(r, m)
 }
 
+// modrm encodes the ModRM byte for r and m, with the SIB byte and the displacement that m needs.
 func (e encoder) modrm(r reg, m operand) {
-	field, base := byte(r&7)<<3, byte(m.base&7)
+	regField := lowBits(r) << 3
+	base := lowBits(m.base)
 	if m.direct {
-		e.bytes(0xc0 | field | base)
+		e.bytes(modDirect | regField | base)
 		return
 	}
 	if m.base == rip {
-		e.bytes(field | 5)
+		e.bytes(modNoDisp | regField | rmRIP)
 		e.int32(m.disp)
 		return
 	}
+
 	var mod byte
-	if m.disp != 0 || base == byte(bp) {
-		if mod = 0x80; fits8(int64(m.disp)) {
-			mod = 0x40
-		}
+	switch {
+	case m.disp == 0 && base != rmRIP: // BP and R13 need a displacement, even of zero.
+		mod = modNoDisp
+	case fits8(int64(m.disp)):
+		mod = modDisp8
+	default:
+		mod = modDisp32
 	}
+
 	switch {
 	case m.index == sp:
 		panic("amd64: SP cannot be an index")
 	case m.index != noReg:
-		e.bytes(mod|field|4, m.scale<<6|byte(m.index&7)<<3|base)
-	case base == byte(sp):
-		e.bytes(mod|field|4, 0x24)
+		e.bytes(mod|regField|rmSIB, m.scale<<6|lowBits(m.index)<<3|base)
+	case base == rmSIB: // SP and R12 can be a base only in a SIB byte.
+		e.bytes(mod|regField|rmSIB, sibNoIndex<<3|base)
 	default:
-		e.bytes(mod | field | base)
+		e.bytes(mod | regField | base)
 	}
-	if mod == 0x40 {
+
+	switch mod {
+	case modDisp8:
 		e.bytes(byte(m.disp))
-	} else if mod == 0x80 {
+	case modDisp32:
 		e.int32(m.disp)
 	}
 }
 
 // alu encodes r = r op m.
 func (e encoder) alu(op alu, n size, r reg, m operand) {
-	e.inst(opcode{code: byte(op)<<3 | 3}, n, r, m)
+	const intoRegister = 3 // Each operation has eight opcodes, and this is the one for r, m.
+	e.inst(opcode{code: byte(op)<<3 | intoRegister}, n, r, m)
 }
 
 // aluImm encodes m = m op x, for sizes 4 and 8.
@@ -316,6 +187,8 @@ func (e encoder) aluImm(op alu, n size, m operand, x int64) { e.withImm(0x81, 0x
 // imulImm encodes r = m * x.
 func (e encoder) imulImm(n size, r reg, m operand, x int64) { e.withImm(0x69, 0x6b, n, r, m, x) }
 
+// withImm encodes an instruction that has a long opcode for an immediate of 32 bits, and
+// a short one for 8 bits.
 func (e encoder) withImm(long, short byte, n size, r reg, m operand, x int64) {
 	if fits8(x) {
 		e.inst(opcode{code: short}, n, r, m)
@@ -326,11 +199,13 @@ func (e encoder) withImm(long, short byte, n size, r reg, m operand, x int64) {
 	e.int32(imm32(x))
 }
 
+// unary encodes op r. Multiplication and division also work on AX and DX.
 func (e encoder) unary(op unary, n size, r reg) { e.inst(opcode{code: 0xf7}, n, reg(op), direct(r)) }
 
 // shiftCL encodes r = r op CL.
 func (e encoder) shiftCL(op shift, n size, r reg) { e.inst(opcode{code: 0xd3}, n, reg(op), direct(r)) }
 
+// shiftImm encodes r = r op count, with the count taken modulo the size.
 func (e encoder) shiftImm(op shift, n size, r reg, count int64) {
 	e.inst(opcode{code: 0xc1}, n, reg(op), direct(r))
 	e.bytes(byte(count) & byte(8*n-1))
@@ -342,40 +217,54 @@ func (e encoder) shiftx(op shift, n size, r, x, count reg) {
 	e.vex(opcode{prefix, esc0F38, 0xf7}, n == 8, r, count, direct(x))
 }
 
-func (e encoder) bswap(n size, r reg) {
-	if rex := byte(n&8) | byte(r)>>3; rex != 0 {
-		e.bytes(0x40 | rex)
+// rexForOpcodeReg encodes the REX prefix, if one is needed, of an instruction that has r
+// in the low bits of its opcode.
+func (e encoder) rexForOpcodeReg(n size, r reg) {
+	bits := highBit(r) * rexB
+	if n == 8 {
+		bits |= rexW
 	}
-	e.bytes(0x0f, 0xc8|byte(r&7))
+	if bits != 0 {
+		e.bytes(rex | bits)
+	}
 }
 
+// bswap reverses the bytes of r.
+func (e encoder) bswap(n size, r reg) {
+	e.rexForOpcodeReg(n, r)
+	e.bytes(0x0f, 0xc8|lowBits(r))
+}
+
+// set makes the low byte of r 1 if c holds, and otherwise 0.
 func (e encoder) set(c cc, r reg) { e.inst(opcode{0, esc0F, 0x90 | byte(c)}, 1, 0, direct(r)) }
 
+// cmov encodes r = from if c holds.
 func (e encoder) cmov(c cc, n size, r, from reg) {
 	e.inst(opcode{0, esc0F, 0x40 | byte(c)}, n, r, direct(from))
 }
 
-// signExtendAX encodes CDQ or CQO.
+// signExtendAX fills DX with the sign of AX: CDQ or CQO.
 func (e encoder) signExtendAX(n size) {
 	if n == 8 {
-		e.bytes(0x48)
+		e.bytes(rex | rexW)
 	}
 	e.bytes(0x99)
 }
 
 // movImm encodes r = x in the fewest bytes that leave the flags alone.
 func (e encoder) movImm(r reg, x int64) {
+	const opMovImm = 0xb8
 	switch {
 	case x == int64(uint32(x)):
-		if r >= r8 {
-			e.bytes(0x41)
-		}
-		e.bytes(0xb8 | byte(r&7))
+		// Writing 32 bits clears the upper half.
+		e.rexForOpcodeReg(4, r)
+		e.bytes(opMovImm | lowBits(r))
 		e.int32(int32(x))
 	case fits32(x):
-		e.storeImm(8, direct(r), x)
+		e.storeImm(8, direct(r), x) // This extends the sign.
 	default:
-		e.bytes(0x48|byte(r)>>3, 0xb8|byte(r&7))
+		e.rexForOpcodeReg(8, r)
+		e.bytes(opMovImm | lowBits(r))
 		*e.buf = binary.LittleEndian.AppendUint64(*e.buf, uint64(x))
 	}
 }
@@ -427,31 +316,40 @@ func (e encoder) load(n size, r reg, m operand) {
 
 // move copies a whole register to another of its class.
 func (e encoder) move(dst, src reg) {
-	if dst != src && isSSE(dst) {
+	switch {
+	case dst == src:
+	case isSSE(dst):
 		e.inst(opMovaps, 4, dst, direct(src))
-	} else if dst != src {
+	default:
 		e.inst(opLoad, 8, dst, direct(src))
 	}
 }
 
 // round encodes ROUNDSD with the given mode.
-func (e encoder) round(dst, src reg, mode byte) {
+func (e encoder) round(dst, src reg, mode roundMode) {
 	e.inst(opcode{0x66, esc0F3A, 0x0b}, 4, dst, direct(src))
-	e.bytes(mode)
+	e.bytes(byte(mode))
 }
 
 // fma encodes acc += x*y for float64.
 func (e encoder) fma(acc, x, y reg) { e.vex(opcode{0x66, esc0F38, 0xb9}, true, acc, x, direct(y)) }
 
+// The indirect CALL and JMP share an opcode, and differ in the register field.
 func (e encoder) callIndirect(m operand) { e.inst(opcode{code: 0xff}, 4, 2, m) }
 func (e encoder) jumpIndirect(m operand) { e.inst(opcode{code: 0xff}, 4, 4, m) }
-func (e encoder) callRelative()          { e.bytes(0xe8, 0, 0, 0, 0) }
-func (e encoder) pushBP()                { e.bytes(0x55) }
-func (e encoder) popBP()                 { e.bytes(0x5d) }
-func (e encoder) ret()                   { e.bytes(0xc3) }
-func (e encoder) trap()                  { e.bytes(int3) }
 
-const int3 = 0xcc
+// callRelative encodes a CALL whose displacement the linker fills in.
+func (e encoder) callRelative() { e.bytes(0xe8, 0, 0, 0, 0) }
+
+func (e encoder) pushBP() { e.bytes(0x55) }
+func (e encoder) popBP()  { e.bytes(0x5d) }
+func (e encoder) ret()    { e.bytes(0xc3) }
+func (e encoder) trap()   { e.bytes(int3) }
+
+const (
+	int3 = 0xcc
+	nop  = "\x90"
+)
 
 // jump encodes a jump to distance bytes past its own end.
 func (e encoder) jump(c cc, long bool, distance int32) {
@@ -471,14 +369,24 @@ func (e encoder) jump(c cc, long bool, distance int32) {
 	}
 }
 
-// nops pads with the longest instructions that every processor decodes at full speed.
+// nopForms has an instruction that does nothing for each length from 1 on, up to the
+// longest that every processor decodes at full speed.
+var nopForms = [...]string{
+	nop,
+	"\x66\x90",
+	"\x0f\x1f\x00",
+	"\x0f\x1f\x40\x00",
+	"\x0f\x1f\x44\x00\x00",
+	"\x66\x0f\x1f\x44\x00\x00",
+	"\x0f\x1f\x80\x00\x00\x00\x00",
+	"\x0f\x1f\x84\x00\x00\x00\x00\x00",
+	"\x66\x0f\x1f\x84\x00\x00\x00\x00\x00",
+}
+
+// nops encodes n bytes of padding, in as few instructions as possible.
 func (e encoder) nops(n int32) {
-	forms := [...]string{
-		"\x90", "\x66\x90", "\x0f\x1f\x00", "\x0f\x1f\x40\x00", "\x0f\x1f\x44\x00\x00", "\x66\x0f\x1f\x44\x00\x00",
-		"\x0f\x1f\x80\x00\x00\x00\x00", "\x0f\x1f\x84\x00\x00\x00\x00\x00", "\x66\x0f\x1f\x84\x00\x00\x00\x00\x00",
-	}
 	for n > 0 {
-		form := forms[min(int(n), len(forms))-1]
+		form := nopForms[min(int(n), len(nopForms))-1]
 		*e.buf = append(*e.buf, form...)
 		n -= int32(len(form))
 	}

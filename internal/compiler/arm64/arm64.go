@@ -1,16 +1,39 @@
-// Package arm64 is the back end for 64-bit Arm. It says which registers each
-// operation can use, and encodes allocated code.
+// Package arm64 is the back end for 64-bit Arm. It tells the register allocator which
+// registers each operation can use, and encodes allocated code.
 //
-// It follows Go's internal ABI: R28 is the goroutine, R26 is the funcval, R29 is
-// the frame pointer, and R18 belongs to the system. R16, R17, F30 and F31 are
-// scratch. R27 is never used: asynchronous preemption returns through it, so
-// each use would have to be an unsafe point.
+// There is no separate instruction selection. Each value of the IR becomes one
+// instruction or a short fixed sequence, and two places must agree on which: constrain
+// asks for the registers, and the method that encodes the value relies on having them.
+// An argument that gets no register is an immediate, zero or a place in the frame:
+//
+//	IR                 registers                code
+//	v3 = sub v1, 8     none for 8               sub  x2, x0, #8
+//	v4 = rem v3, v2    any                      sdiv x17, x2, x1; msub x2, x17, x1, x2
+//	store &slot, 0     none for either          str  xzr, [sp, #24]
+//
+// Comments show instructions as Arm's manual writes them, with the destination first.
+//
+// # Registers
+//
+// The code follows Go's internal ABI, in which a call preserves no register:
+//
+//	R0-R15, F0-F15        arguments and results
+//	R26                   the funcval, in a call of a closure
+//	R28                   the goroutine, g
+//	SP, R29, R30          the stack pointer, the frame pointer and the link register; see frame.go
+//	R16, R17, F30, F31    scratch
+//	R18                   belongs to the operating system
+//	R27                   never used
+//
+// Asynchronous preemption returns through R27, so each use would have to be an unsafe point.
+//
+// The flags are never live from one value to the next. A comparison is part of the
+// branch, select or check that uses it.
 package arm64
 
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
@@ -19,19 +42,33 @@ import (
 )
 
 // Features are the extensions that code may use. The zero value is plain Armv8.0.
-type Features struct{ LSE bool }
+type Features struct {
+	LSE bool // the atomic instructions of Armv8.1
+}
 
+// The registers with a fixed job.
 const (
-	gReg, contextReg      = r28, r26
-	scratch, floatScratch = r16, f31
-	// temp serves within one step of allocated code, even while scratch breaks a cycle of moves.
-	temp = r17
+	gReg       = r28
+	contextReg = r26
 
-	intRegs   regalloc.RegSet = 0xffff | 0xff<<19
-	floatRegs regalloc.RegSet = (1<<30 - 1) << f0
+	// The allocator breaks cycles of moves with these two. Within the code of a value they are free.
+	scratch      = r16
+	floatScratch = f31
+	// temp is never live from one step of allocated code to the next. So even a spill
+	// in the middle of a cycle can use it, for an address that is out of reach.
+	temp = r17
 )
 
-var intArgs, floatArgs = sixteenFrom(r0), sixteenFrom(f0)
+// The registers that may be allocated.
+const (
+	intRegs   regalloc.RegSet = 0xffff | 0xff<<19 // R0 to R15, and R19 to R26
+	floatRegs regalloc.RegSet = (1<<30 - 1) << f0 // F0 to F29
+)
+
+var (
+	intArgs   = sixteenFrom(r0)
+	floatArgs = sixteenFrom(f0)
+)
 
 func sixteenFrom(first reg) (regs []reg) {
 	for i := range reg(16) {
@@ -45,139 +82,83 @@ func New(cpu Features) *emit.ISA {
 	return &emit.ISA{
 		Features: fmt.Sprintf("%+v", cpu),
 		Target: ir.Target{
-			IntArgs: len(intArgs), FloatArgs: len(floatArgs),
+			IntArgs:          len(intArgs),
+			FloatArgs:        len(floatArgs),
 			Has:              func(ir.Op, ir.Type) bool { return true },
 			CanIndex:         canIndex,
 			FusesMultiplyAdd: true,
 		},
 		Machine: regalloc.Machine{
-			Int: intRegs, Float: floatRegs, Contested: regalloc.Regs(r25, contextReg),
-			IntArgs: intArgs, FloatArgs: floatArgs, Context: contextReg,
-			IntScratch: scratch, FloatScratch: floatScratch,
-			Constrain: cpu.constrain,
+			Int:          intRegs,
+			Float:        floatRegs,
+			Contested:    regalloc.Regs(r25, contextReg), // by write barriers, and by indirect calls
+			IntArgs:      intArgs,
+			FloatArgs:    floatArgs,
+			Context:      contextReg,
+			IntScratch:   scratch,
+			FloatScratch: floatScratch,
+			Constrain:    cpu.constrain,
 		},
-		Arch: object.Arch{CallReach: 1<<27 - 16, AddressReach: 1<<32 - 2*page, Veneer: veneer, Patch: patch},
-		Emit: func(code *regalloc.Code, rt *emit.Runtime) *emit.Func { return emitFunc(cpu, code, rt) },
+		Arch: object.Arch{
+			CallReach:    1<<27 - 16,         // of BL, with a margin
+			AddressReach: 1<<32 - 2*pageSize, // of ADRP, likewise
+			Veneer:       veneer,
+			Patch:        patch,
+		},
+		Emit: cpu.emitFunc,
 	}
 }
 
-// accessSize returns the number of bytes that a Load or a Store moves.
-func accessSize(v *ir.Value) size {
-	if v.Op == ir.OpStore {
-		return size(v.Width.Size(v.Args[1].Type))
-	}
-	return size(v.Width.Size(v.Type))
-}
-
+// canIndex reports whether the Load, Store or Offset v is still one instruction with an index.
 func canIndex(v *ir.Value, scale uint8, disp int64) bool {
 	if v.Op == ir.OpOffset {
-		return disp == 0 && scale < 64
+		return disp == 0 && scale < 64 // an ADD of a shifted register
 	}
 	return at(r0, disp).indexed(r0, scale).fits(accessSize(v))
 }
 
-// veneer uses R16, which the ABI lets any call destroy for this purpose.
+// veneer returns a jump to a target at any distance. The ABI lets any call destroy R16
+// for this purpose.
+//
+//	ldr   x16, .+8
+//	br    x16
+//	.quad target
 func veneer(target uintptr) []byte {
 	var text []byte
 	e := encoder{&text}
-	e.word(literalOf(r16).to(8))
+	e.word(loadLiteral(r16).to(2 * instSize))
 	e.jumpIndirect(r16)
 	return binary.LittleEndian.AppendUint64(text, uint64(target))
 }
 
 const (
-	opAdrp = 0x90000000
-	page   = 4096 // as ADRP counts
+	opAdrp   = 0x90000000
+	pageSize = 4096 // as ADRP counts, whatever the system's pages are
 )
 
-// patch completes a BL or a B, or an ADRP and the word after it, which adds the rest of
-// the address or loads from there.
+// patch completes the BL or B at the start of text, or the two words that form an address:
+//
+//	adrp dst, page of target       adrp dst, page of target
+//	add  dst, dst, #offset         ldr  dst, [dst, #offset]      if indirect
 func patch(text []byte, pc uintptr, kind object.RelocKind, target uintptr, indirect bool) {
 	first := binary.LittleEndian.Uint32(text)
-	dst := reg(first & 31)
-	text = text[:0]
+	text = text[:0] // The encoder appends, so now it overwrites the instructions in place.
 	e := encoder{&text}
 	if kind == object.Call {
-		const distance = 1<<26 - 1 // the field that holds it
-		e.word(relative(first &^ distance).to(int64(target) - int64(pc)))
+		const distanceField = 1<<26 - 1
+		e.word(relative(first &^ distanceField).to(int64(target) - int64(pc)))
 		return
 	}
-	pages, rest := signed(int64(target/page)-int64(pc/page), 1, 21), int64(target%page)
-	e.word(opAdrp | pages&3<<29 | pages>>2<<5 | orZero(dst))
+
+	dst := reg(first & 31)
+	pages := signedField(int64(target/pageSize)-int64(pc/pageSize), 1, 21)
+	low, high := pages&3, pages>>2 // ADRP holds the distance in two fields.
+	e.word(opAdrp | low<<29 | high<<5 | orZero(dst))
+
+	offset := int64(target % pageSize)
 	if indirect {
-		e.access(load, 8, dst, at(dst, rest))
+		e.access(load, 8, dst, at(dst, offset))
 	} else {
-		e.addImm(opAdd, 8, dst, dst, rest)
+		e.addImm(opAdd, 8, dst, dst, offset)
 	}
-}
-
-func class(t ir.Type) regalloc.RegSet {
-	if t.IsFloat() {
-		return floatRegs
-	}
-	return intRegs
-}
-
-func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
-	for i, arg := range v.Args {
-		if !encodes(v, i) {
-			c.In[i] = class(arg.Type)
-		}
-	}
-	if v.Type != ir.Void {
-		c.Out = class(v.Type)
-	}
-	switch {
-	case v.Flags&ir.Barrier != 0:
-		// The barrier returns its buffer in R25, and may call Go code.
-		c.Clobbers = 1<<r25 | floatRegs
-	case (v.Op == ir.OpMove || v.Op == ir.OpZero) && v.Sym.Layout.Size > maxUnrolled:
-		c.Clobbers = 1 << counter
-	case v.Op == ir.OpAtomicSwap, v.Op == ir.OpAtomicAdd:
-		c.Early = !cpu.LSE
-	}
-	for i := range v.Args {
-		c.In[i] &^= c.Clobbers
-	}
-}
-
-// encodes reports whether the instruction for v can do without a register for argument i.
-func encodes(v *ir.Value, i int) bool {
-	arg := v.Args[i]
-	switch v.Op {
-	case ir.OpKeepAlive:
-		return true
-	case ir.OpLoad, ir.OpOffset, ir.OpZero, ir.OpStore:
-		return i == 0 && emit.InFrame(arg) || i == 1 && v.Op == ir.OpStore && arg.IsConst(0)
-	case ir.OpMove:
-		return emit.InFrame(arg)
-	case ir.OpSelect:
-		if i >= 2 {
-			return arg.IsConst(0)
-		}
-	case ir.OpBoundsCheck:
-		if i == 0 {
-			return arg.Op == ir.OpConst && fitsAdd(arg.Aux) && !encodes(v, 1)
-		}
-	}
-	return i == 1 && arg.Op == ir.OpConst && isImmediate(v.Op, arg)
-}
-
-// isImmediate reports whether op can hold the constant y as its second argument.
-func isImmediate(op ir.Op, y *ir.Value) bool {
-	if y.Type.IsFloat() {
-		return y.Aux == 0 && (op == ir.OpCmp || op == ir.OpBranch)
-	}
-	switch op {
-	case ir.OpAdd, ir.OpSub, ir.OpCmp, ir.OpSelect, ir.OpBranch, ir.OpPanicIf, ir.OpBoundsCheck:
-		return fitsAdd(y.Aux)
-	case ir.OpAnd, ir.OpOr, ir.OpXor:
-		_, ok := bitmask(sizeOf(y), y.Aux)
-		return ok
-	case ir.OpShl, ir.OpShr, ir.OpSar, ir.OpRotl:
-		return true
-	case ir.OpMul: // as x + x<<k
-		return y.Aux > 1 && bits.OnesCount64(uint64(y.Aux-1)) == 1
-	}
-	return false
 }

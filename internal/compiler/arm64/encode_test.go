@@ -243,8 +243,8 @@ func TestRelatives(t *testing.T) {
 		try(whenZero(4, 3), distance, "cbz w3,")
 		try(whenZero(8, lr).not(), distance, "cbnz x30,")
 		try(addressOf(r16), distance, "adr x16,")
-		try(literalOf(r16), distance, "ldr x16,")
-		try(literalOf(f31), distance, "ldr d31,")
+		try(loadLiteral(r16), distance, "ldr x16,")
+		try(loadLiteral(f31), distance, "ldr d31,")
 		try(always, distance*128, "b")
 		try(opBl, distance*128, "bl")
 	}
@@ -343,7 +343,7 @@ func TestAnyAddress(t *testing.T) {
 			addr = addr.indexed(2, uint8(random.IntN(6)))
 			want += m.regs["x2"] << addr.scale
 		}
-		lines := disassemble(assemble(func(e encoder) { e.store(n, f0, addr); e.compute(1, addr) }))
+		lines := disassemble(assemble(func(e encoder) { e.store(n, f0, addr); e.lea(1, addr) }))
 		if m.run(t, lines); m.accessed != want || m.regs["x1"] != want {
 			t.Fatalf("%+v: %q stores at %#x and computes %#x, want %#x", addr, lines, m.accessed, m.regs["x1"], want)
 		}

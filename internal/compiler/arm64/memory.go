@@ -5,8 +5,8 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// pointee returns the memory at the address v, which is in r or else in the frame.
-func (e *emitter) pointee(v *ir.Value, r reg) address {
+// memoryAt returns the memory at the address v, which is in r. If r is zr, v has a fixed base.
+func (e *emitter) memoryAt(v *ir.Value, r reg) address {
 	switch {
 	case r != zr:
 		return at(r, 0)
@@ -17,19 +17,29 @@ func (e *emitter) pointee(v *ir.Value, r reg) address {
 	case v.Op == ir.OpOutArgs:
 		return at(sp, linkSize+v.Aux)
 	}
-	return at(gReg, 0)
+	return at(gReg, 0) // v is an OpG.
 }
 
-// effective returns the memory that an access or an Offset addresses.
-func (e *emitter) effective(in *inst) address {
+// effectiveAddress returns the memory that an access or an Offset addresses: its first
+// argument, plus Aux, plus its last argument if that is an index.
+func (e *emitter) effectiveAddress(in *inst) address {
 	v := in.V
-	m := e.pointee(v.Args[0], in.Src[0]).plus(v.Aux)
+	m := e.memoryAt(v.Args[0], in.Src[0]).plus(v.Aux)
 	if v.Flags&ir.Indexed != 0 {
 		m = m.indexed(in.Src[len(v.Args)-1], v.Scale)
 	}
 	return m
 }
 
+// accessSize returns the number of bytes that a load or a store moves.
+func accessSize(v *ir.Value) size {
+	if v.Op == ir.OpStore {
+		return size(v.Width.Size(v.Args[1].Type))
+	}
+	return size(v.Width.Size(v.Type))
+}
+
+// Memory encodes an operation on memory. For a store with a write barrier, that is the store alone.
 func (e *emitter) Memory(in *inst) {
 	v, dst := in.V, in.Dst
 	switch v.Op {
@@ -38,16 +48,18 @@ func (e *emitter) Memory(in *inst) {
 		if v.Width.Signed() {
 			t = loadSigned32
 		}
-		e.transfer(t, accessSize(v), dst, e.effective(in))
+		e.transfer(t, accessSize(v), dst, e.effectiveAddress(in))
 	case ir.OpStore:
-		e.store(accessSize(v), in.Src[1], e.effective(in))
+		e.store(accessSize(v), in.Src[1], e.effectiveAddress(in))
 	case ir.OpMove:
-		e.copy(e.pointee(v.Args[0], in.Src[0]), e.pointee(v.Args[1], in.Src[1]), v.Sym.Layout.Size)
+		to := e.memoryAt(v.Args[0], in.Src[0])
+		from := e.memoryAt(v.Args[1], in.Src[1])
+		e.copy(to, from, v.Sym.Layout.Size)
 	case ir.OpZero:
-		e.clear(e.pointee(v.Args[0], in.Src[0]), v.Sym.Layout.Size)
+		e.clear(e.memoryAt(v.Args[0], in.Src[0]), v.Sym.Layout.Size)
 	case ir.OpDepth:
 		e.load(8, dst, at(gReg, abi.GStackHi))
-		e.move(temp, sp)
+		e.move(temp, sp) // SP cannot be the second operand of SUB.
 		e.alu(opSub, 8, dst, dst, temp)
 	case ir.OpAtomicLoad, ir.OpAtomicSwap, ir.OpAtomicAdd, ir.OpAtomicCAS:
 		e.atomic(in)
@@ -56,96 +68,83 @@ func (e *emitter) Memory(in *inst) {
 	}
 }
 
-func (e *emitter) atomic(in *inst) {
-	v, dst, p, y := in.V, in.Dst, in.Src[0], in.Src[1]
-	if m := e.effective(in); m != at(p, 0) {
-		p = temp
-		e.compute(p, m)
+// TestBarrier jumps if write barriers are on.
+//
+//	x16 = the address of runtime.writeBarrier
+//	ldr  w16, [x16]
+//	cbnz w16, on
+func (e *emitter) TestBarrier(on label) {
+	e.loadAddress(scratch, e.rt.WriteBarrier, 0)
+	e.Set(abi.PCUnsafe, abi.UnsafePoint)
+	e.load(4, scratch, at(scratch, 0))
+	e.jumpTo(whenZero(4, scratch).not(), on)
+}
+
+// RecordStores is the slow path of a write barrier. For the one store *p = v:
+//
+//	ldr x16, [p]                     faults now if p is nil
+//	bl  runtime.gcWriteBarrier2      x25 = room for two pointers
+//	ldr x16, [p]
+//	stp x16, v, [x25]
+func (e *emitter) RecordStores(stores []inst) {
+	for i := range stores {
+		e.load(8, scratch, e.effectiveAddress(&stores[i]))
 	}
-	switch n := sizeOf(v); {
-	case v.Op == ir.OpAtomicLoad:
-		e.ordered(opLdar, accessSize(v), zr, dst, p)
-	case v.Op == ir.OpAtomicCAS:
-		e.compareAndSwap(sizeOf(v.Args[1]), p, y, in.Src[2])
-		e.cset(ccEQ, dst)
-	case v.Op == ir.OpAtomicSwap && e.cpu.LSE:
-		e.ordered(opSwpal, n, y, dst, p)
-	case v.Op == ir.OpAtomicAdd && e.cpu.LSE:
-		e.ordered(opLdaddal, n, y, dst, p)
-	case v.Op == ir.OpAtomicSwap:
-		retry := e.Here()
-		e.ordered(opLdaxr, n, zr, dst, p)
-		e.storeExclusive(n, scratch, y, p, retry)
-	default:
-		retry := e.Here()
-		e.ordered(opLdaxr, n, zr, scratch, p)
-		e.alu(opAdd, n, scratch, scratch, y)
-		e.storeExclusive(n, dst, scratch, p, retry)
-		e.alu(opSub, n, dst, scratch, y)
+	e.call(e.rt.BarrierHelper(len(stores)))
+	for i := range stores {
+		in := &stores[i]
+		e.load(8, scratch, e.effectiveAddress(in))
+		e.pair(store, scratch, in.Src[1], r25, 2*abi.PtrSize*int64(i))
 	}
 }
 
-// compareAndSwap leaves ccEQ in the flags if it succeeds.
-func (e *emitter) compareAndSwap(n size, p, old, new reg) {
-	if e.cpu.LSE {
-		e.move(scratch, old)
-		e.ordered(opCasal, n, scratch, new, p)
-		e.alu(opSubs, n, zr, scratch, old)
-		return
-	}
-	retry, done := e.Here(), e.NewLabel()
-	e.ordered(opLdaxr, n, zr, scratch, p)
-	e.alu(opSubs, n, zr, scratch, old)
-	e.refer(when(ccNE), done)
-	e.storeExclusive(n, scratch, new, p, retry)
-	e.Bind(done)
-}
-
-func (e *emitter) storeExclusive(n size, status, r, p reg, retry label) {
-	e.ordered(opStlxr, n, status, r, p)
-	e.refer(whenZero(4, status).not(), retry)
-}
-
-// Blocks of memory go through the float registers that are scratch. The
-// processor splits no aligned word of a wider access.
+// Blocks of memory are copied and cleared in chunks, through the float registers that are
+// scratch. The processor splits no aligned word of a wider access, so nobody sees half a pointer.
 const (
-	maxUnrolled = 256
-	pairSize    = 32  // what two float registers hold
-	counter     = r25 // of the loop over a longer block
+	pairSize    = 32  // the largest chunk: what two float registers hold
+	maxUnrolled = 256 // a longer block takes a loop
+	loopCounter = r25
 )
 
+// copy copies n bytes.
 func (e *emitter) copy(dst, src address, n int64) {
-	dst, src = e.within(dst, n, scratch), e.within(src, n, temp)
-	e.chunks(n, []reg{scratch, temp}, func(width size, off int64) {
-		e.chunk(load, width, f30, src.plus(off))
-		e.chunk(store, width, f30, dst.plus(off))
+	dst = e.blockBase(dst, n, scratch)
+	src = e.blockBase(src, n, temp)
+	e.eachChunk(n, []reg{scratch, temp}, func(width size, offset int64) {
+		e.transferChunk(load, width, f30, src.plus(offset))
+		e.transferChunk(store, width, f30, dst.plus(offset))
 	})
 }
 
+// clear sets n bytes to zero.
 func (e *emitter) clear(dst address, n int64) {
 	if n == 0 {
 		return
 	}
-	dst = e.within(dst, n, scratch)
+	dst = e.blockBase(dst, n, scratch)
 	e.zeroVector(floatScratch)
-	e.chunks(n, []reg{scratch}, func(width size, off int64) { e.chunk(store, width, floatScratch, dst.plus(off)) })
+	e.eachChunk(n, []reg{scratch}, func(width size, offset int64) {
+		e.transferChunk(store, width, floatScratch, dst.plus(offset))
+	})
 }
 
-// within returns m in a form from which each chunk of n bytes is one instruction
-// away. That is the cursor itself if the chunks take a loop.
-func (e *emitter) within(m address, n int64, cursor reg) address {
-	const pairReach = 1024
-	aligned := m.disp%16 == 0 && m.disp >= 0 && m.disp+n <= pairReach
-	unscaled := n < pairSize && fitsSigned(m.disp, 9) && fitsSigned(m.disp+n, 9)
-	if n <= maxUnrolled && (aligned || unscaled) {
+// blockBase returns the address m of a block of n bytes, in a form to which an instruction
+// can add the offset of any chunk. If m itself will not do, or if the block takes a loop,
+// it puts the address in cursor.
+func (e *emitter) blockBase(m address, n int64, cursor reg) address {
+	const pairReach = 1024 // of LDP and STP, which count in units of 16 bytes
+	fitsScaled := m.disp%16 == 0 && m.disp >= 0 && m.disp+n <= pairReach
+	fitsUnscaled := n < pairSize && fitsSigned(m.disp, unscaledBits) && fitsSigned(m.disp+n, unscaledBits)
+	if n <= maxUnrolled && (fitsScaled || fitsUnscaled) {
 		return m
 	}
-	e.compute(cursor, m)
+	e.lea(cursor, m)
 	return at(cursor, 0)
 }
 
-// chunk moves width bytes between m and floatScratch, with another register for the second half of a pair.
-func (e *emitter) chunk(t transfer, width size, second reg, m address) {
+// transferChunk moves width bytes between m and floatScratch, with another register for
+// the second half of a pair.
+func (e *emitter) transferChunk(t transfer, width size, second reg, m address) {
 	if width == pairSize {
 		e.pair(t, floatScratch, second, m.base, m.disp)
 	} else {
@@ -153,27 +152,33 @@ func (e *emitter) chunk(t transfer, width size, second reg, m address) {
 	}
 }
 
-// chunks calls step to cover n bytes. If they are many, a loop advances the cursors over most.
-func (e *emitter) chunks(n int64, cursors []reg, step func(width size, off int64)) {
+// eachChunk has encode cover n bytes, the largest chunks first. If the bytes are many, a
+// loop advances the cursors over most of them. For 300:
+//
+//	      mov  x25, #4
+//	loop: 32 bytes each at 0 and 32
+//	      add  cursor, cursor, #64
+//	      subs x25, x25, #1
+//	      b.ne loop
+//	      32 bytes at 0, 8 at 32, 4 at 40
+func (e *emitter) eachChunk(n int64, cursors []reg, encode func(width size, offset int64)) {
 	const stride = 2 * pairSize
 	if n > maxUnrolled {
-		e.movImm(8, counter, n/stride)
+		e.movImm(8, loopCounter, n/stride)
 		loop := e.Here()
-		step(pairSize, 0)
-		step(pairSize, pairSize)
+		encode(pairSize, 0)
+		encode(pairSize, pairSize)
 		for _, r := range cursors {
-			e.offset(r, r, stride)
+			e.addOffset(r, r, stride)
 		}
-		e.addImm(opSubs, 8, counter, counter, 1)
-		e.refer(when(ccNE), loop)
+		e.addImm(opSubs, 8, loopCounter, loopCounter, 1)
+		e.referTo(when(ccNE), loop)
 		n %= stride
 	}
-	for done, width := int64(0), int64(pairSize); done < n; {
-		if width > n-done {
-			width /= 2
-			continue
+	done := int64(0)
+	for width := int64(pairSize); width > 0; width /= 2 {
+		for ; done+width <= n; done += width {
+			encode(size(width), done)
 		}
-		step(size(width), done)
-		done += width
 	}
 }

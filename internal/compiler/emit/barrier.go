@@ -6,49 +6,66 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// barrierStores encodes the stores at the head of insts that share a test of the
-// barrier flag, and returns their number. From the test to the last store the
-// collector's phase must not change, nor the P whose buffer is in use.
-func (w *Writer) barrierStores(e Encoder, insts []regalloc.Inst) int {
-	run, barriers := barrierRun(insts)
+// maxBarrierStores is the most stores that one call of the runtime's barrier serves.
+const maxBarrierStores = 4
+
+// writeBarrierStores encodes the store at the head of insts, which needs a write
+// barrier, together with those after it that can share its test of the flag. It returns
+// how many instructions that covers.
+//
+//	        if writeBarrier is on, jump to slow
+//	stores: *p = x
+//	        *q = y
+//	        ...
+//	slow:   buf = gcWriteBarrier4()
+//	        buf[0], buf[1] = *p, x
+//	        buf[2], buf[3] = *q, y
+//	        jump to stores
+//
+// From the test to the last store, the collector's phase must not change, nor the P
+// whose buffer is in use. So all of it is an unsafe point, where the runtime does not preempt.
+func (w *Writer) writeBarrierStores(e Encoder, insts []regalloc.Inst) int {
+	group, barriers := barrierGroup(insts)
 	slow := w.NewLabel()
 	e.TestBarrier(slow)
-	back := w.Here()
-	for i := range run {
-		e.Memory(&run[i])
+	stores := w.Here()
+	for i := range group {
+		e.Memory(&group[i])
 	}
 	w.Set(abi.PCUnsafe, abi.SafePoint)
 
 	w.Later(func() {
 		w.Bind(slow)
-		w.At(run[0].V.Pos)
+		w.SetPos(group[0].V.Pos)
 		w.Set(abi.PCUnsafe, abi.UnsafePoint)
 		e.RecordStores(barriers)
-		e.Jump(back)
+		e.Jump(stores)
 		w.Set(abi.PCUnsafe, abi.SafePoint)
 	})
-	return len(run)
+	return len(group)
 }
 
-// maxBarrierStores is the most stores that one call of the runtime's barrier serves.
-const maxBarrierStores = 4
-
-// barrierRun returns the instructions at the head of insts that can share one
-// test of the barrier flag: stores alone, so no register changes among them.
-// It also returns those of them that need the barrier, of which the first is one.
-func barrierRun(insts []regalloc.Inst) (run, barriers []regalloc.Inst) {
+// barrierGroup returns the instructions at the head of insts that can share one test of
+// the flag, and those among them that need the barrier. The first and the last do.
+func barrierGroup(insts []regalloc.Inst) (group, barriers []regalloc.Inst) {
 	for i, in := range insts {
-		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore || in.V.Flags&ir.Faults != 0 && i > 0 || len(barriers) == maxBarrierStores {
+		// The slow path reads the operands of all the stores before any of them runs.
+		// So no register may change among them, and only stores qualify.
+		if in.Kind != regalloc.Exec || in.V.Op != ir.OpStore {
+			break
+		}
+		// A store that stands in for a nil check must fault after the earlier ones have
+		// happened, and at its own position.
+		if i > 0 && in.V.Flags&ir.Faults != 0 {
+			break
+		}
+		if len(barriers) == maxBarrierStores {
 			break
 		}
 		if in.V.Flags&ir.Barrier != 0 {
-			run, barriers = insts[:i+1], append(barriers, in)
+			group = insts[:i+1]
+			barriers = append(barriers, in)
 		}
 	}
-	return run, barriers
-}
-
-// BarrierHelper returns the function that reserves buffer entries for n stores, two for each.
-func (r *Runtime) BarrierHelper(n int) *ir.Symbol {
-	return r.Helpers[abi.WriteBarrier2+abi.Helper(n-1)]
+	return group, barriers
 }

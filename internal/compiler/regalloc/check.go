@@ -1,48 +1,49 @@
 package regalloc
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A location is a register, or the offset of a spill word, which is negative.
 type location int32
 
-// contents says what is known to be where.
+func (l location) isReg() bool { return l >= 0 }
+
+// contents says which value each location is known to hold.
 type contents map[location]*ir.Value
 
-// Check runs c symbolically. It reports an error if an operand is not the value
-// that it should be. A call destroys the registers, and the pointers that its
-// stack map leaves out, so that covers the stack maps too.
+// Check runs c symbolically, and reports an error if some operand is not the value
+// that it should be. It uses none of the allocator's own analyses.
+//
+// This is a forward dataflow analysis. Where paths merge, only what they agree on
+// stays known. A call destroys the registers, and also the spilled pointers that its
+// stack map leaves out, so a missing pointer shows when it is next used.
 func (c *Code) Check(m *Machine) error {
 	cfg := c.Func.CFG()
-	entries := make([]contents, len(c.Blocks))
+	entries := make([]contents, len(c.Blocks)) // by block ID; nil until an edge reaches the block
 	entries[c.Func.Entry().ID] = contents{}
-	// Knowledge only shrinks, so an error on an early round is a true one.
+
+	// Knowledge only shrinks, so this ends, and an error in an early round is a true one.
 	for changed := true; changed; {
 		changed = false
 		for _, b := range cfg.Order {
 			now := maps.Clone(entries[b.ID])
-			code := &c.Blocks[b.ID]
-			for _, in := range slices.Concat(code.Insts, code.Edge, []Inst{code.Control}) {
-				if err := c.step(m, now, in); err != nil {
-					return fmt.Errorf("%v: %v: %w", b, in, err)
-				}
+			if err := c.checkBlock(m, now, b); err != nil {
+				return err
 			}
 			for _, s := range b.Succs {
-				next, err := c.cross(now, b, s)
+				incoming, err := c.checkEdge(now, b, s)
 				if err != nil {
 					return err
 				}
-				if known := entries[s.ID]; known == nil {
-					entries[s.ID], changed = next, true
-				} else {
-					before := len(known)
-					maps.DeleteFunc(known, func(l location, v *ir.Value) bool { return next[l] != v })
-					changed = changed || len(known) != before
+				if intersect(&entries[s.ID], incoming) {
+					changed = true
 				}
 			}
 		}
@@ -50,18 +51,60 @@ func (c *Code) Check(m *Machine) error {
 	return nil
 }
 
-func (c *Code) word(v *ir.Value) location { return location(c.Frame.Spills[v.ID]) }
+// intersect keeps in known what incoming agrees with, and reports whether known has changed.
+func intersect(known *contents, incoming contents) bool {
+	if *known == nil {
+		*known = incoming
+		return true
+	}
+	before := len(*known)
+	maps.DeleteFunc(*known, func(l location, v *ir.Value) bool { return incoming[l] != v })
+	return len(*known) != before
+}
 
-// cross returns what is known after the edge from b to s.
-func (c *Code) cross(now contents, b, s *ir.Block) (contents, error) {
+func (c *Code) spillLocation(v *ir.Value) location { return location(c.Frame.Spills[v.ID]) }
+
+// checkBlock runs the code of b on now.
+func (c *Code) checkBlock(m *Machine, now contents, b *ir.Block) error {
+	code := &c.Blocks[b.ID]
+	for _, in := range slices.Concat(code.Insts, code.Edge, []Inst{code.Control}) {
+		dst, src := location(in.Dst), location(in.Src[0])
+		switch in.Kind {
+		case Move:
+			now[dst] = now[src]
+		case Spill:
+			now[c.spillLocation(in.V)] = now[src]
+		case Reload:
+			now[dst] = now[c.spillLocation(in.V)]
+		case Remat:
+			now[dst] = in.V
+		case CopySpill:
+			now[dst] = now[c.spillLocation(in.From)]
+			now[c.spillLocation(in.V)] = now[dst]
+		case Exec:
+			if err := c.checkExec(m, now, in); err != nil {
+				return fmt.Errorf("%v: %v: %w", b, in, err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkEdge checks that each phi of s finds its argument from b in its place, and
+// returns what is known after the edge.
+func (c *Code) checkEdge(now contents, b, s *ir.Block) (contents, error) {
+	// In a loop, copies of the phis from the last iteration are now out of date.
 	next := maps.Clone(now)
-	maps.DeleteFunc(next, func(_ location, v *ir.Value) bool { return v != nil && v.Op == ir.OpPhi && v.Block == s })
+	maps.DeleteFunc(next, func(_ location, v *ir.Value) bool {
+		return v != nil && v.Op == ir.OpPhi && v.Block == s
+	})
 	for i, phi := range s.Phis() {
-		at := c.word(phi)
+		at := c.spillLocation(phi)
 		if r := c.Blocks[s.ID].Phis[i]; r != NoReg {
 			at = location(r)
 		}
-		if arg := phi.Args[slices.Index(s.Preds, b)]; now[at] != arg {
+		arg := phi.Args[slices.Index(s.Preds, b)]
+		if now[at] != arg {
 			return nil, fmt.Errorf("%v: %v gets %v, not %v", b, phi, now[at], arg)
 		}
 		next[at] = phi
@@ -69,74 +112,56 @@ func (c *Code) cross(now contents, b, s *ir.Block) (contents, error) {
 	return next, nil
 }
 
-func (c *Code) step(m *Machine, now contents, in Inst) error {
-	dst, src := location(in.Dst), location(in.Src[0])
-	switch in.Kind {
-	case Move:
-		now[dst] = now[src]
-	case Spill:
-		now[c.word(in.V)] = now[src]
-	case Reload:
-		now[dst] = now[c.word(in.V)]
-	case Make:
-		now[dst] = in.V
-	case CopySpill:
-		now[dst] = now[c.word(in.From)]
-		now[c.word(in.V)] = now[dst]
-	case Exec:
-		return c.exec(m, now, in)
-	}
-	return nil
-}
-
-func (c *Code) exec(m *Machine, now contents, in Inst) error {
+// checkExec checks the operands of an Exec, and applies its effects to now.
+func (c *Code) checkExec(m *Machine, now contents, in Inst) error {
 	v := in.V
-	var want Constraint
+	var err error
 	switch {
 	case v.Op.Arrives():
+		// It has no operands.
 	case v.Op == ir.OpReturn:
-		return checkPassed(m, now, v.Args, c.Func.Sig.Out)
+		err = checkPassed(m, now, v.Args, c.Func.Sig.Out)
 	case v.Op.IsCall():
-		if v.Op != ir.OpCall && now[location(m.Context)] != v.Args[0] {
-			return fmt.Errorf("wrong target")
-		}
-		if err := checkPassed(m, now, v.CallArgs(), v.Sig.In); err != nil {
-			return err
-		}
-		stack := &c.Frame.Maps
-		bitmap := stack.Bits[c.Frame.MapAt[v.ID]*((stack.Words+7)/8):]
-		maps.DeleteFunc(now, func(l location, x *ir.Value) bool {
-			bit := stack.Words + int32(l)/8
-			return l >= 0 || x != nil && x.Type == ir.Ptr && (bit < 0 || bitmap[bit/8]>>(bit%8)&1 == 0)
-		})
+		err = c.checkCall(m, now, v)
 	default:
-		m.Constrain(v, &want)
-		args := slices.Clone(v.Args)
-		if want.Commutes && in.Src[1] != NoReg && now[location(in.Src[0])] != args[0] {
-			args[0], args[1] = args[1], args[0]
-		}
-		for i, arg := range args {
-			if r := in.Src[i]; want.In[i] != 0 && (!want.In[i].Has(r) || now[location(r)] != arg) {
-				return fmt.Errorf("operand %d is %v", i, now[location(r)])
-			}
-			if want.Early && in.Src[i] == in.Dst {
-				return fmt.Errorf("the result overwrites operand %d", i)
-			}
-		}
-		if want.Out != 0 && !want.Out.Has(in.Dst) || want.Tied && in.Dst != in.Src[want.TiedArg] {
-			return fmt.Errorf("bad register for the result")
-		}
+		err = checkConstrained(m, now, in)
 	}
-	for r := range want.Clobbers.All {
-		delete(now, location(r))
+	if err != nil {
+		return err
 	}
 	if in.Dst != NoReg {
+		// In a loop, copies of v from the last iteration are now out of date.
 		maps.DeleteFunc(now, func(_ location, x *ir.Value) bool { return x == v })
 		now[location(in.Dst)] = v
 	}
 	return nil
 }
 
+// checkCall checks the target and the arguments of a call, and forgets what it destroys.
+func (c *Code) checkCall(m *Machine, now contents, call *ir.Value) error {
+	if call.Op != ir.OpCall && now[location(m.Context)] != call.Args[0] {
+		return errors.New("wrong target")
+	}
+	if err := checkPassed(m, now, call.CallArgs(), call.Sig.In); err != nil {
+		return err
+	}
+
+	locals := &c.Frame.Maps
+	stackMap := bitmap(locals.Bits[c.Frame.MapAt[call.ID]*bitmapBytes(locals.Words):])
+	maps.DeleteFunc(now, func(l location, v *ir.Value) bool {
+		if l.isReg() {
+			return true
+		}
+		if v == nil || v.Type != ir.Ptr {
+			return false
+		}
+		word := locals.Words + int32(l)/abi.PtrSize
+		return word < 0 || !stackMap.has(word)
+	})
+	return nil
+}
+
+// checkPassed checks that the arguments of a call or a return are in their registers.
 func checkPassed(m *Machine, now contents, args []*ir.Value, pieces []ir.Piece) error {
 	for _, p := range pieces {
 		if p.Reg == ir.OnStack {
@@ -146,6 +171,39 @@ func checkPassed(m *Machine, now contents, args []*ir.Value, pieces []ir.Piece) 
 			return fmt.Errorf("passes %v, not %v", got, args[0])
 		}
 		args = args[1:]
+	}
+	return nil
+}
+
+// checkConstrained checks an ordinary instruction against its Constraint, and forgets
+// what it clobbers.
+func checkConstrained(m *Machine, now contents, in Inst) error {
+	var want Constraint
+	m.Constrain(in.V, &want)
+
+	args := slices.Clone(in.V.Args)
+	swapped := want.Commutes && in.Src[1] != NoReg && now[location(in.Src[0])] != args[0]
+	if swapped {
+		args[0], args[1] = args[1], args[0]
+	}
+	for i, arg := range args {
+		r := in.Src[i]
+		needsReg := want.In[i] != 0
+		if needsReg && (!want.In[i].Has(r) || now[location(r)] != arg) {
+			return fmt.Errorf("operand %d is %v", i, now[location(r)])
+		}
+		if want.EarlyClobber && r == in.Dst {
+			return fmt.Errorf("the result overwrites operand %d", i)
+		}
+	}
+
+	forbidden := want.Out != 0 && !want.Out.Has(in.Dst)
+	untied := want.Tied && in.Dst != in.Src[want.TiedArg]
+	if forbidden || untied {
+		return errors.New("bad register for the result")
+	}
+	for r := range want.Clobbers.All {
+		delete(now, location(r))
 	}
 	return nil
 }

@@ -1,48 +1,23 @@
 package regalloc
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// A held is one register of a saved state.
-type held struct {
-	v     *ir.Value
-	reg   Reg
-	clean bool
-}
+// This file joins the blocks. chooseEntryState says what a block expects to find in
+// the registers, and emits no code. Later, when every block has been allocated,
+// resolveEdges makes each predecessor meet that expectation:
+//
+//	b1 ends with     r0: x, r1: y         no moves: b3 has taken b1's state
+//	b2 ends with     r0: z, r1: x         r2 = r1; r1 = r0; r0 = r2    (r2 is scratch)
+//	b3 starts with   r0: x, r1: phi(y, z)
+//
+// So any entry state is correct, and the choice only decides which edges pay.
 
-func (a *Allocator) save() []held {
-	first := len(a.saved)
-	for r := range a.used.All {
-		if v := a.holds[r]; !v.Op.Floats() {
-			a.saved = append(a.saved, held{v, r, a.clean.Has(r)})
-		}
-	}
-	return a.saved[first:]
-}
-
-func (a *Allocator) restore(regs []held) {
-	a.release(a.used)
-	for _, h := range regs {
-		a.assign(h.v, h.reg, h.clean)
-	}
-}
-
-// markLiveIn makes isLiveIn answer for b.
-func (a *Allocator) markLiveIn(b *ir.Block) {
-	a.stamp++
-	for _, v := range a.blocks[b.ID].liveIn {
-		a.info(v).mark = a.stamp
-	}
-}
-
-func (a *Allocator) isLiveIn(v *ir.Value) bool { return a.info(v).mark == a.stamp }
-
-// enter chooses the state in which b starts.
-func (a *Allocator) enter(b *ir.Block) {
+// chooseEntryState sets the state in which b starts, and gives its phis their places.
+func (a *Allocator) chooseEntryState(b *ir.Block) {
 	a.pointers = a.pointers[:0]
 	for _, v := range a.blocks[b.ID].liveIn {
 		if v.Type == ir.Ptr {
@@ -52,20 +27,12 @@ func (a *Allocator) enter(b *ir.Block) {
 	if len(b.Preds) == 0 {
 		return
 	}
+
+	// Start from the state of the best predecessor, less what dies on the edge.
 	a.markLiveIn(b)
 	best := a.bestPred(b)
-	a.restore(a.blocks[b.Preds[best].ID].exit)
-
-	// A phi inherits the register of its argument, if that dies on the edge.
-	phis := b.Phis()
-	regs := make([]Reg, len(phis))
-	for i, phi := range phis {
-		regs[i] = NoReg
-		if arg := phi.Args[best]; !a.isLiveIn(arg) {
-			regs[i] = a.info(arg).reg
-			a.release(regs[i].Set())
-		}
-	}
+	a.restoreState(a.blocks[b.Preds[best].ID].exit)
+	phiRegs := a.inheritPhiRegs(b, best)
 	for r := range a.used.All {
 		if !a.isLiveIn(a.holds[r]) {
 			a.release(r.Set())
@@ -74,81 +41,115 @@ func (a *Allocator) enter(b *ir.Block) {
 	if len(b.Preds) == 1 {
 		return
 	}
-	// What another hot predecessor has not stored need not be stored now.
-	for _, p := range b.Preds {
-		for _, h := range a.blocks[p.ID].exit {
-			if !h.clean && !p.Cold {
-				a.clean &^= a.info(h.v).reg.Set()
-			}
-		}
-	}
-	l := a.cfg.Loop(b)
-	isHeader := l != nil && l.Header == b
+	a.mergeClean(b)
+
+	loop := a.cfg.Loop(b)
+	isHeader := loop != nil && loop.Header == b
 	if isHeader {
-		a.makeRoomForLoop(l)
+		a.spillBeforeLoop(loop)
 	}
-	for i, phi := range phis {
-		if regs[i] != NoReg {
-			a.define(phi, regs[i])
-		}
-	}
-	for i, phi := range phis {
-		if regs[i] == NoReg {
-			// A phi that is in memory on the best path may as well stay there.
-			if arg := phi.Args[best]; isHeader || arg.Op.Floats() || a.info(arg).reg != NoReg || !a.info(arg).spilled || a.distance(phi) < 16 {
-				regs[i] = a.roomFor(phi)
-			}
-			a.define(phi, regs[i])
-		}
-	}
+	a.definePhis(b, phiRegs, best, isHeader)
 	if isHeader {
-		a.preloadLoop(l)
+		a.reloadBeforeLoop(loop)
 	}
-	for i, phi := range phis {
-		if regs[i] = a.info(phi).reg; regs[i] != NoReg {
-			a.info(phi).hint = regs[i]
-			continue
-		}
-		a.needsSpillWord(phi)
-		for _, p := range b.Preds {
-			a.info(phi).cover(a.blocks[p.ID].end)
-		}
-	}
-	a.out.Blocks[b.ID].Phis = regs
+	a.recordPhis(b, phiRegs)
 }
 
-// bestPred returns the index of the finished predecessor of b that has the most
-// of b's values in registers, a hot one if possible.
+// bestPred returns the index of the predecessor whose state b should take: among
+// those that have been allocated, a hot one with the most of b's values in registers.
 func (a *Allocator) bestPred(b *ir.Block) int {
-	best, most := 0, -1
+	best, bestScore := 0, -1
 	for i, p := range b.Preds {
 		if a.cfg.Rank(p) >= a.cfg.Rank(b) {
-			continue
+			continue // It has no state yet.
 		}
 		score := 0
-		for _, h := range a.blocks[p.ID].exit {
-			if a.isLiveIn(h.v) {
+		for _, s := range a.blocks[p.ID].exit {
+			if a.isLiveIn(s.v) {
 				score++
 			}
 		}
 		if !p.Cold {
-			score += maxRegs
+			score += maxRegs // Being hot outweighs any number of registers.
 		}
-		if score > most {
-			best, most = i, score
+		if score > bestScore {
+			best, bestScore = i, score
 		}
 	}
 	return best
 }
 
-// roomFor finds v a register at the start of a block, at the expense of a value
-// that is needed later than v. The edges will store that value.
-func (a *Allocator) roomFor(v *ir.Value) Reg {
-	class := a.m.Class(v.Type)
-	if free := class &^ a.used; free != 0 {
-		return a.prefer(free, v)
+// inheritPhiRegs returns, for each phi of b, the register of its argument from
+// predecessor pred if that argument dies on the edge, and otherwise NoReg. It frees
+// those registers, so no two phis get the same one.
+func (a *Allocator) inheritPhiRegs(b *ir.Block, pred int) []Reg {
+	phis := b.Phis()
+	regs := make([]Reg, len(phis))
+	for i, phi := range phis {
+		regs[i] = NoReg
+		if arg := phi.Args[pred]; !a.isLiveIn(arg) {
+			regs[i] = a.info(arg).reg
+			a.release(regs[i].Set())
+		}
 	}
-	victim, furthest := NoReg, a.distance(v)
+	return regs
+}
+
+// mergeClean stops counting on a spill that some hot predecessor of b has not made.
+// Otherwise that edge would have to store a value which may never be reloaded.
+func (a *Allocator) mergeClean(b *ir.Block) {
+	for _, p := range b.Preds {
+		if p.Cold {
+			continue
+		}
+		for _, s := range a.blocks[p.ID].exit {
+			if !s.clean {
+				a.clean &^= a.info(s.v).reg.Set()
+			}
+		}
+	}
+}
+
+// definePhis adds the phis of b to the state. Those that have inherited a register go
+// first, so that the others do not take it.
+func (a *Allocator) definePhis(b *ir.Block, inherited []Reg, bestPred int, isHeader bool) {
+	phis := b.Phis()
+	for i, phi := range phis {
+		if inherited[i] != NoReg {
+			a.define(phi, inherited[i])
+		}
+	}
+	for i, phi := range phis {
+		if inherited[i] != NoReg {
+			continue
+		}
+		r := NoReg
+		if isHeader || !a.canStayInMemory(phi, phi.Args[bestPred]) {
+			r = a.allocPhiReg(phi)
+		}
+		a.define(phi, r)
+	}
+}
+
+// canStayInMemory reports whether a phi may as well arrive in its spill word: its
+// argument on the best path is only in memory, and it is not needed soon.
+func (a *Allocator) canStayInMemory(phi, arg *ir.Value) bool {
+	const soon = 16 // instructions
+	info := a.info(arg)
+	inMemory := !arg.Op.Floats() && info.reg == NoReg && info.spilled
+	return inMemory && a.distance(phi) >= soon
+}
+
+// allocPhiReg returns a free register for phi, if need be at the expense of a value
+// that is needed later. The edges will spill that value. If all are needed sooner
+// than phi, it returns NoReg.
+func (a *Allocator) allocPhiReg(phi *ir.Value) Reg {
+	class := a.m.Class(phi.Type)
+	if free := class &^ a.used; free != 0 {
+		return a.preferredReg(free, phi)
+	}
+	victim := NoReg
+	furthest := a.distance(phi)
 	for r := range class.All {
 		if d := a.distance(a.holds[r]); d > furthest {
 			victim, furthest = r, d
@@ -158,95 +159,60 @@ func (a *Allocator) roomFor(v *ir.Value) Reg {
 	return victim
 }
 
-// spare returns how many registers of class c the loop leaves over when all
-// values that it uses are in one. It is negative if they do not fit.
-func (a *Allocator) spare(l *ir.Loop, c int) int {
-	const temporaries = 1 // for constants and copies
-	n := [...]RegSet{a.m.Int, a.m.Float}[c].Len() - int(a.loops[l.Index].pressure[c]) - temporaries
-	for _, v := range a.blocks[l.Header.ID].liveIn {
-		if class(v.Type) == c && !a.usedIn(v, l) {
-			n++
+// recordPhis notes in b's code where its phis have ended up, using the memory of regs.
+// One may have lost its register to another since it was defined.
+func (a *Allocator) recordPhis(b *ir.Block, regs []Reg) {
+	for i, phi := range b.Phis() {
+		info := a.info(phi)
+		regs[i] = info.reg
+		if info.reg != NoReg {
+			info.hint = info.reg // This steers the arguments that are yet to be computed.
+			continue
+		}
+		// Each edge writes the phi's spill word, so no other value may share that there.
+		a.requireSpillWord(phi)
+		for _, p := range b.Preds {
+			info.extendLife(a.blocks[p.ID].end)
 		}
 	}
-	return n
+	a.out.Blocks[b.ID].Phis = regs
 }
 
-func (a *Allocator) usedIn(v *ir.Value, l *ir.Loop) bool {
-	_, end := a.span(l)
-	return a.useWithin(v, l) <= end
-}
-
-// makeRoomForLoop stores, ahead of the loop, the values that it would evict.
-func (a *Allocator) makeRoomForLoop(l *ir.Loop) {
-	li := &a.loops[l.Index]
-	if li.alwaysCalls {
-		a.release(a.used)
-		return
-	}
-	spare := [2]int{a.spare(l, 0), a.spare(l, 1)}
-	for r := range a.used.All {
-		v := a.holds[r]
-		c := class(v.Type)
-		switch {
-		case a.usedIn(v, l):
-			if li.calls || spare[c] < 0 {
-				a.clean |= r.Set()
-			}
-		case li.calls || spare[c] <= 0:
-			a.release(r.Set())
-		default:
-			spare[c]--
-		}
-	}
-}
-
-// preloadLoop loads, ahead of the loop, the values that can stay in a register.
-func (a *Allocator) preloadLoop(l *ir.Loop) {
-	if a.loops[l.Index].alwaysCalls {
-		return
-	}
-	var wanted []*ir.Value
-	for _, v := range a.blocks[l.Header.ID].liveIn {
-		if a.info(v).reg == NoReg && a.usedIn(v, l) {
-			wanted = append(wanted, v)
-		}
-	}
-	slices.SortStableFunc(wanted, func(x, y *ir.Value) int { return cmp.Compare(a.useWithin(y, l), a.useWithin(x, l)) })
-	spare := [2]int{a.spare(l, 0), a.spare(l, 1)}
-	for _, v := range wanted {
-		if c := class(v.Type); spare[c] < 0 {
-			spare[c]++
-		} else if free := a.m.Class(v.Type) &^ a.used; free != 0 {
-			a.assign(v, a.prefer(free, v), true)
-		}
-	}
-	for r := range a.used.All {
-		a.info(a.holds[r]).hint = r
-	}
-}
-
-// resolveEdges gives each predecessor of b the moves that lead to b's first state.
+// resolveEdges gives each predecessor of b the code that turns its last state into
+// b's first.
 func (a *Allocator) resolveEdges(b *ir.Block) {
 	a.markLiveIn(b)
 	entry := a.blocks[b.ID].entry
+	phiRegs := a.out.Blocks[b.ID].Phis
 	for i, p := range b.Preds {
-		a.restore(a.blocks[p.ID].exit)
-		first := len(a.insts)
+		a.restoreState(a.blocks[p.ID].exit)
+		firstInst := len(a.insts)
+
+		// Spill first, while the registers are still intact.
 		for r := range a.used.All {
-			v := a.holds[r]
-			if a.isLiveIn(v) && !slices.ContainsFunc(entry, func(h held) bool { return h.v == v && !h.clean }) {
-				a.store(r)
+			if v := a.holds[r]; a.isLiveIn(v) && expectsSpilled(entry, v) {
+				a.spill(r)
 			}
 		}
-		for _, h := range entry {
-			if a.isLiveIn(h.v) {
-				a.moves = append(a.moves, move{to: place{reg: h.reg}, from: a.placeOf(h.v)})
+		for _, s := range entry {
+			if a.isLiveIn(s.v) { // The rest are phis.
+				a.addMove(place{reg: s.reg}, s.v)
 			}
 		}
 		for j, phi := range b.Phis() {
-			a.moves = append(a.moves, move{to: place{a.out.Blocks[b.ID].Phis[j], phi}, from: a.placeOf(phi.Args[i])})
+			a.addMove(place{reg: phiRegs[j], v: phi}, phi.Args[i])
 		}
-		a.moveAll()
-		a.out.Blocks[p.ID].Edge = a.insts[first:len(a.insts):len(a.insts)]
+		a.emitParallelMove()
+		a.out.Blocks[p.ID].Edge = slices.Clip(a.insts[firstInst:])
 	}
+}
+
+// expectsSpilled reports whether a state counts on the live value v being in its spill word.
+func expectsSpilled(state []savedReg, v *ir.Value) bool {
+	for _, s := range state {
+		if s.v == v && !s.clean {
+			return false
+		}
+	}
+	return true
 }

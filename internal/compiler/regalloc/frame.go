@@ -6,106 +6,111 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A Frame is the layout of a function's locals. Offsets count from varp, the top
-// of the locals, so they are negative. Whatever may hold a pointer is at the
-// top, which keeps the stack maps short.
+// A Frame is the layout of a function's locals. Offsets count from the top of the
+// locals, which the runtime calls varp, so they are negative. A stack map describes
+// the words just below varp, so whatever may hold a pointer goes first, and the maps
+// stay short. From high addresses to low:
+//
+//	varp  pinned slots              cleared by the prologue    \
+//	      spill words of pointers                               | in the stack maps
+//	      slots with pointers                                  /
+//	      other spill words
+//	      other slots               down to varp - Locals
+//	      arguments of calls        OutArgs bytes
+//
+// Each back end adds the return address and the frame pointer in its own way.
 type Frame struct {
 	Locals  int64 // bytes below varp
 	OutArgs int64 // bytes at the bottom of the frame, for the arguments of calls
-	Calls   bool
+	Calls   bool  // the function has a call in its IR; failed checks and write barriers do not count
 
-	Slots  []int32 // the offset of each slot that is used
-	Spills []int32 // by value ID
+	Slots  []int32 // the offset of each slot, or 0 if it is not used
+	Spills []int32 // the offset of each value's spill word, by value ID
 	// Pinned is the range of offsets that the prologue must clear.
 	Pinned struct{ From, To int32 }
 
-	Args, Maps StackMaps
-	Objects    []int32 // the slots that are stack objects, in order of address
-	MapAt      []int32 // by the ID of a call
+	Args, Maps StackMaps // of the arguments and of the locals; one index serves both
+	Objects    []int32   // the slots that are stack objects, in order of address
+	MapAt      []int32   // the index of the stack maps of each call, by value ID
 }
 
-// StackMaps is a list of bitmaps of Words bits each, padded to whole bytes. Bit 0
-// is the word with the lowest address.
-type StackMaps struct {
-	Count, Words int32
-	Bits         []byte
+// reserve adds size bytes to the bottom of the locals, in whole words, and returns their offset.
+func (frame *Frame) reserve(size int64) int32 {
+	frame.Locals += (size + abi.PtrSize - 1) &^ (abi.PtrSize - 1)
+	return int32(-frame.Locals)
 }
 
-// The stack maps that every function has.
-const (
-	EntryMap  = 0 // while morestack runs: the arguments
-	PinnedMap = 1 // while a failed check panics
-)
-
-// A safePoint is a call, with what the collector must see while it runs.
-type safePoint struct {
-	call     *ir.Value
-	pointers []*ir.Value
-	slots    []int32
-}
-
+// layOutFrame fills in the Frame of the code.
 func (a *Allocator) layOutFrame() {
-	f, frame := a.f, &a.out.Frame
+	frame := &a.out.Frame
 	slots := a.findSlotUses()
-	reserve := func(size int64) int32 {
-		frame.Locals += (size + 7) &^ 7
-		return int32(-frame.Locals)
-	}
-	placeSlots := func(which func(ir.Slot) bool) {
-		for i, s := range f.Slots {
-			if slots[i].used && frame.Slots[i] == 0 && which(s) {
-				// No address may be that of the word above, even if nothing is stored.
-				frame.Slots[i] = reserve(max(s.Layout.Size, 1))
-			}
-		}
-	}
-	placeSlots(func(s ir.Slot) bool { return s.Pinned })
-	frame.Pinned.From = int32(-frame.Locals)
-	a.placeSpills(true, reserve)
-	placeSlots(func(s ir.Slot) bool { return s.Layout.HasPointers() })
-	words := int32(frame.Locals / 8)
-	a.placeSpills(false, reserve)
-	placeSlots(func(ir.Slot) bool { return true })
+	slices.SortStableFunc(a.spills, func(x, y *ir.Value) int {
+		return cmp.Compare(a.info(x).liveFrom, a.info(y).liveFrom)
+	})
 
-	for i, s := range f.Slots {
-		if slots[i].exposed && s.Layout.HasPointers() && !s.Pinned {
+	a.placeSlots(slots, func(s ir.Slot) bool { return s.Pinned })
+	frame.Pinned.From = int32(-frame.Locals)
+	a.placeSpills(func(t ir.Type) bool { return t == ir.Ptr })
+	a.placeSlots(slots, func(s ir.Slot) bool { return s.Layout.HasPointers() })
+	mappedWords := int32(frame.Locals / abi.PtrSize)
+	a.placeSpills(func(t ir.Type) bool { return t != ir.Ptr })
+	a.placeSlots(slots, func(ir.Slot) bool { return true })
+
+	// The runtime wants the stack objects by rising address, and later slots lie lower.
+	for i, s := range slices.Backward(a.f.Slots) {
+		if slots[i].addressTaken && needsLiveness(s) {
 			frame.Objects = append(frame.Objects, int32(i))
 		}
 	}
-	slices.Reverse(frame.Objects)
-	for _, c := range a.calls {
-		frame.Calls, frame.OutArgs = true, max(frame.OutArgs, c.call.Sig.Size)
+	for _, point := range a.safePoints {
+		frame.Calls = true
+		frame.OutArgs = max(frame.OutArgs, point.call.Sig.Size)
 	}
 	a.findLiveSlots(slots)
-	a.makeStackMaps(words)
+	a.makeStackMaps(mappedWords)
 }
 
-// placeSpills gives the spilled pointers, or all the other spilled values, their
-// words. Values whose lives do not overlap share one.
-func (a *Allocator) placeSpills(pointers bool, reserve func(size int64) int32) {
-	slices.SortStableFunc(a.spills, func(x, y *ir.Value) int { return cmp.Compare(a.info(x).from, a.info(y).from) })
+// placeSlots gives an offset to each selected slot that is used and has none yet.
+func (a *Allocator) placeSlots(slots []slotInfo, selected func(ir.Slot) bool) {
+	frame := &a.out.Frame
+	for i, s := range a.f.Slots {
+		if slots[i].used && frame.Slots[i] == 0 && selected(s) {
+			// Even an empty slot takes room, or its address would point into the word above.
+			frame.Slots[i] = frame.reserve(max(s.Layout.Size, 1))
+		}
+	}
+}
+
+// placeSpills gives a word to each spilled value of a selected type. Values whose
+// intervals do not overlap share one. This is a linear scan, for which a.spills must be
+// sorted by the start of the interval.
+func (a *Allocator) placeSpills(selected func(ir.Type) bool) {
+	frame := &a.out.Frame
 	var words spillWords
 	for _, v := range a.spills {
-		if (v.Type == ir.Ptr) != pointers {
+		if !selected(v.Type) {
 			continue
 		}
 		info := a.info(v)
-		if len(words) > 0 && words[0].busyUntil < info.from {
-			a.out.Frame.Spills[v.ID], words[0].busyUntil = words[0].offset, info.to
+		if len(words) > 0 && words[0].busyUntil < info.liveFrom {
+			frame.Spills[v.ID] = words[0].offset
+			words[0].busyUntil = info.liveTo
 			heap.Fix(&words, 0)
 			continue
 		}
-		a.out.Frame.Spills[v.ID] = reserve(8)
-		heap.Push(&words, spillWord{a.out.Frame.Spills[v.ID], info.to})
+		offset := frame.reserve(abi.PtrSize)
+		frame.Spills[v.ID] = offset
+		heap.Push(&words, spillWord{offset: offset, busyUntil: info.liveTo})
 	}
 }
 
+// A spillWord is a word of the frame that spilled values use in turn.
 type spillWord struct {
 	offset    int32
-	busyUntil position
+	busyUntil position // the end of the life of its latest value
 }
 
 // spillWords is a heap with the word that is free soonest on top.
@@ -119,60 +124,4 @@ func (h *spillWords) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last
-}
-
-// makeStackMaps makes the maps of the arguments and of the top words of the
-// locals, one pair for each distinct set of live pointers.
-//
-// Scalar arguments are loaded on entry, so after morestack the only live
-// arguments are blocks, which are used in place. They stay live throughout.
-func (a *Allocator) makeStackMaps(words int32) {
-	f, frame := a.f, &a.out.Frame
-	frame.Args.Words, frame.Maps.Words = int32(f.Sig.Size/8), words
-	set := func(bitmap []byte, off int64) { bitmap[off/64] |= 1 << (off / 8 % 8) }
-	setAll := func(bitmap []byte, off int64, l *object.Layout) {
-		for p := range l.Pointers {
-			set(bitmap, off+p)
-		}
-	}
-	entryArgs, bodyArgs := make([]byte, (frame.Args.Words+7)/8), make([]byte, (frame.Args.Words+7)/8)
-	for _, p := range f.Sig.In {
-		if p.Block != nil {
-			setAll(entryArgs, p.Offset, p.Block.Layout)
-			setAll(bodyArgs, p.Offset, p.Block.Layout)
-		} else if p.Type == ir.Ptr {
-			set(entryArgs, p.Offset)
-		}
-	}
-	local := func(off int32) int64 { return int64(off + 8*words) }
-	pinned, live := make([]byte, (words+7)/8), make([]byte, (words+7)/8)
-	for i, s := range f.Slots {
-		if s.Pinned && frame.Slots[i] != 0 {
-			setAll(pinned, local(frame.Slots[i]), s.Layout)
-		}
-	}
-	add := func(args, locals []byte) int32 {
-		frame.Args.Bits, frame.Maps.Bits = append(frame.Args.Bits, args...), append(frame.Maps.Bits, locals...)
-		frame.Args.Count++
-		frame.Maps.Count++
-		return frame.Maps.Count - 1
-	}
-	add(entryArgs, live)
-	known := map[string]int32{string(pinned): add(bodyArgs, pinned)}
-
-	for _, c := range a.calls {
-		copy(live, pinned)
-		for _, v := range c.pointers {
-			set(live, local(frame.Spills[v.ID]))
-		}
-		for _, s := range c.slots {
-			setAll(live, local(frame.Slots[s]), f.Slots[s].Layout)
-		}
-		index, ok := known[string(live)]
-		if !ok {
-			index = add(bodyArgs, live)
-			known[string(live)] = index
-		}
-		frame.MapAt[c.call.ID] = index
-	}
 }

@@ -6,9 +6,15 @@ import (
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// Target returns the first block with code that a jump to b comes to.
+// This file orders the blocks in the text. That comes after allocation, because only
+// then is it known which of the blocks on split edges have stayed empty.
+
+// Target returns the block that a jump to b should go to: b itself, or if b does
+// nothing but jump, the block to which that leads.
 func (c *Code) Target(b *ir.Block) *ir.Block {
-	for range 8 { // an empty loop has none
+	// An empty loop would lead on for ever. Stopping early only costs a jump.
+	const maxSkipped = 8
+	for range maxSkipped {
 		code := &c.Blocks[b.ID]
 		if len(code.Insts)+len(code.Edge) > 0 || b.Control.Op != ir.OpJump {
 			break
@@ -18,57 +24,73 @@ func (c *Code) Target(b *ir.Block) *ir.Block {
 	return b
 }
 
-// orderBlocks lays out the hot blocks and then the cold ones, and leaves out
-// those that jumps can skip. A loop's test moves from its top to its bottom, so
-// that an iteration takes one branch:
-//
-//	test: branch -> body, done          jump test
-//	body: ...; jump test          body: ...
-//	done:                         test: branch -> body, done
+// orderBlocks lays out the hot blocks and then the cold ones, each in reverse
+// postorder, and leaves out those that jumps skip.
 func (a *Allocator) orderBlocks() {
 	c := a.out
 	needed := make([]bool, len(c.Blocks))
-	var reach func(b *ir.Block)
-	reach = func(b *ir.Block) {
-		if !needed[b.ID] {
-			needed[b.ID] = true
-			for _, s := range b.Succs {
-				reach(c.Target(s))
-			}
-		}
-	}
-	reach(a.f.Entry())
+	c.markNeeded(a.f.Entry(), needed)
+
 	var cold []*ir.Block
 	for _, b := range a.cfg.Order {
-		if needed[b.ID] && b.Cold {
+		switch {
+		case !needed[b.ID]:
+		case b.Cold:
 			cold = append(cold, b)
-		} else if needed[b.ID] {
+		default:
 			c.Order = append(c.Order, b)
 		}
 	}
 
-	index := make([]int, len(c.Blocks))
+	index := make([]int, len(c.Blocks)) // in c.Order, by block ID
 	for i, b := range c.Order {
 		index[b.ID] = i
 	}
 	for _, l := range a.cfg.Loops {
-		h := l.Header
-		if h.Cold || !needed[h.ID] || c.Order[index[h.ID]] != h {
+		header := l.Header
+		top := index[header.ID]
+		// The last test fails if rotating another loop has moved the header.
+		if header.Cold || !needed[header.ID] || c.Order[top] != header {
 			continue
 		}
-		inLoop := func(b *ir.Block) bool { return l.Contains(a.cfg.Loop(b)) }
-		top, end := index[h.ID], index[h.ID]+1
-		for end < len(c.Order) && inLoop(c.Order[end]) {
-			end++
-		}
-		last := c.Order[end-1]
-		exits := h.Control.Op == ir.OpBranch && inLoop(h.Succs[0]) != inLoop(h.Succs[1])
-		closes := last.Control.Op == ir.OpBranch && slices.ContainsFunc(last.Succs, func(s *ir.Block) bool { return !inLoop(s) })
-		if exits && !closes && slices.ContainsFunc(last.Succs, func(s *ir.Block) bool { return c.Target(s) == h }) {
-			copy(c.Order[top:], c.Order[top+1:end])
-			c.Order[end-1] = h
-		}
+		a.rotateLoop(l, c.Order[top:])
 		c.Blocks[c.Order[top].ID].Align = !a.loops[l.Index].hasInner
 	}
 	c.Order = append(c.Order, cold...)
+}
+
+// markNeeded marks b, and the blocks that can be reached from it and are not skipped.
+func (c *Code) markNeeded(b *ir.Block, needed []bool) {
+	if needed[b.ID] {
+		return
+	}
+	needed[b.ID] = true
+	for _, s := range b.Succs {
+		c.markNeeded(c.Target(s), needed)
+	}
+}
+
+// rotateLoop moves the test of l from its top to its bottom, so that an iteration
+// takes one branch and not two. The header of l is order[0].
+//
+//	test: branch -> body, done          jump test
+//	body: ...; jump test          body: ...
+//	done:                         test: branch -> body, done
+func (a *Allocator) rotateLoop(l *ir.Loop, order []*ir.Block) {
+	header := l.Header
+	isOutside := func(b *ir.Block) bool { return !l.Contains(a.cfg.Loop(b)) }
+	leadsToHeader := func(b *ir.Block) bool { return a.out.Target(b) == header }
+
+	end := 1
+	for end < len(order) && !isOutside(order[end]) {
+		end++
+	}
+	last := order[end-1]
+
+	testsAtTop := header.Control.Op == ir.OpBranch && isOutside(header.Succs[0]) != isOutside(header.Succs[1])
+	testsAtBottom := last.Control.Op == ir.OpBranch && slices.ContainsFunc(last.Succs, isOutside)
+	if testsAtTop && !testsAtBottom && slices.ContainsFunc(last.Succs, leadsToHeader) {
+		copy(order, order[1:end])
+		order[end-1] = header
+	}
 }

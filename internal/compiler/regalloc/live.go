@@ -1,317 +1,270 @@
 package regalloc
 
 import (
+	"math"
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-type blockInfo struct {
-	start, end  position // end is the position of the edge
-	liveIn      []*ir.Value
-	entry, exit []held
-	hasCall     bool
-}
+// This file finds out where each value is used and where it is live, before any
+// register is chosen.
 
-func class(t ir.Type) int {
-	if t.IsFloat() {
-		return 1
-	}
-	return 0
-}
+// A position is a point in the function. Positions grow in the order in which the
+// blocks are allocated. Besides one for each value, a block has three:
+//
+//	10  entry          blockInfo.start
+//	11  v5 = phi ...
+//	12  v6 = add ...
+//	13  jump b3        its control
+//	14  edge           blockInfo.end; here the phis of b3 use their arguments
+type position int32
 
-// markCold extends coldness to the blocks that lead only to a panic, and to
-// those that only cold blocks lead to.
-func markCold(cfg *ir.CFG) {
+// forever lies after every position.
+const forever position = math.MaxInt32
+
+// propagateCold marks more blocks as cold: those that lead only to cold blocks or to
+// a panic, and those that only cold blocks lead to.
+func propagateCold(cfg *ir.CFG) {
 	isHot := func(b *ir.Block) bool { return !b.Cold }
 	for _, b := range slices.Backward(cfg.Order) {
 		if b.Control.Op != ir.OpReturn && !slices.ContainsFunc(b.Succs, isHot) {
 			b.Cold = true
 		}
 	}
-	cfg.Order[0].Cold = false
+
+	cfg.Order[0].Cold = false // The entry runs even if the function always panics.
 	for _, b := range cfg.Order[1:] {
-		if !slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return !p.Cold && cfg.Rank(p) < cfg.Rank(b) }) {
+		// A back edge does not count, or a loop would keep itself hot.
+		isHotForwardEdge := func(p *ir.Block) bool { return !p.Cold && cfg.Rank(p) < cfg.Rank(b) }
+		if !slices.ContainsFunc(b.Preds, isHotForwardEdge) {
 			b.Cold = true
 		}
 	}
 }
 
-func resize[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
-}
-
-// edgeArgs yields each phi of b's only successor with its argument from b.
-func edgeArgs(b *ir.Block, visit func(phi, arg *ir.Value)) {
+// eachPhiArg calls visit for each phi of b's successor, with its argument from b.
+// As no edge is critical, a block with several successors feeds no phi.
+func eachPhiArg(b *ir.Block, visit func(phi, arg *ir.Value)) {
 	if len(b.Succs) != 1 {
 		return
 	}
-	if phis := b.Succs[0].Phis(); len(phis) > 0 {
-		i := b.Succs[0].PredIndex(b)
-		for _, phi := range phis {
-			visit(phi, phi.Args[i])
-		}
+	succ := b.Succs[0]
+	phis := succ.Phis()
+	if len(phis) == 0 {
+		return
+	}
+	i := succ.PredIndex(b)
+	for _, phi := range phis {
+		visit(phi, phi.Args[i])
 	}
 }
 
-// findUses numbers the instructions and lists the uses of each value in order.
-// A phi uses its argument on the edge. It also notes where values are wanted.
-func (a *Allocator) findUses() {
-	a.values = resize(a.values, a.f.NumValues())
-	a.blocks = slices.Grow(a.blocks[:0], a.f.NumBlocks())[:a.f.NumBlocks()]
-	for i, old := range a.blocks {
-		a.blocks[i] = blockInfo{liveIn: old.liveIn[:0]}
-	}
-	a.blockAt, a.stamp = slices.Grow(a.blockAt[:0], a.f.NumValues()+2*a.f.NumBlocks()), 0
-	for v := range a.f.All {
-		for _, arg := range v.Args {
-			a.info(arg).end++
-		}
-	}
-	total := int32(0)
-	for i := range a.values {
-		info := &a.values[i]
-		count := info.end
-		*info = valueInfo{reg: NoReg, hint: NoReg, uses: total, next: total, end: total, from: forever}
-		total += count
-	}
-	a.uses = resize(a.uses, int(total))
+// readsArgs reports whether v uses its arguments at its own position. A phi uses
+// them on the edges, and the argument of a Result only says which call it belongs to.
+func readsArgs(v *ir.Value) bool { return v.Op != ir.OpPhi && v.Op != ir.OpResult }
 
-	use := func(v *ir.Value) {
-		info := a.info(v)
-		a.uses[info.end] = position(len(a.blockAt) - 1)
-		info.end++
-	}
-	visit := func(v *ir.Value) {
-		a.blockAt = append(a.blockAt, v.Block)
-		if v.Op == ir.OpPhi || v.Op == ir.OpResult {
-			return
-		}
-		for _, arg := range v.Args {
-			use(arg)
-		}
-		if v.Op.IsCall() {
-			a.blocks[v.Block.ID].hasCall = true
-			a.hintArgs(v.CallArgs(), v.Sig.In)
-		} else if v.Op == ir.OpReturn {
-			a.hintArgs(v.Args, a.f.Sig.Out)
-		}
-	}
+// findUses numbers the positions and lists the uses of each value in order. It
+// also gives values their first hints.
+func (a *Allocator) findUses() {
+	a.reserveUses()
 	for _, b := range a.cfg.Order {
-		a.blocks[b.ID].start = position(len(a.blockAt))
-		a.blockAt = append(a.blockAt, b)
+		info := &a.blocks[b.ID]
+		info.start = a.newPosition(b)
 		for _, v := range b.Values {
-			visit(v)
+			a.recordUses(v)
 		}
-		visit(b.Control)
-		a.blocks[b.ID].end = position(len(a.blockAt))
-		a.blockAt = append(a.blockAt, b)
-		edgeArgs(b, func(phi, arg *ir.Value) {
-			if use(arg); !arg.Op.Floats() && arg != phi {
+		a.recordUses(b.Control)
+		info.end = a.newPosition(b)
+
+		eachPhiArg(b, func(phi, arg *ir.Value) {
+			a.addUse(arg, info.end)
+			if !arg.Op.Floats() && arg != phi {
 				a.info(arg).phi = phi
 			}
 		})
 	}
 }
 
-// hintArgs steers each argument that has no use before the call to its register.
-func (a *Allocator) hintArgs(args []*ir.Value, pieces []ir.Piece) {
+// reserveUses initialises each valueInfo, with an empty range of a.uses that has room to grow.
+func (a *Allocator) reserveUses() {
+	// For the moment, usesEnd is the number of uses.
+	for v := range a.f.All {
+		for _, arg := range v.Args {
+			a.info(arg).usesEnd++
+		}
+	}
+	total := int32(0)
+	for i := range a.values {
+		count := a.values[i].usesEnd
+		a.values[i] = valueInfo{
+			reg:       NoReg,
+			hint:      NoReg,
+			liveFrom:  forever,
+			usesStart: total,
+			usesEnd:   total,
+			nextUse:   total,
+		}
+		total += count
+	}
+	a.uses = zeroed(a.uses, int(total))
+}
+
+// newPosition returns the next position, which belongs to b.
+func (a *Allocator) newPosition(b *ir.Block) position {
+	a.blockAt = append(a.blockAt, b)
+	return position(len(a.blockAt) - 1)
+}
+
+func (a *Allocator) addUse(v *ir.Value, at position) {
+	info := a.info(v)
+	a.uses[info.usesEnd] = at
+	info.usesEnd++
+}
+
+// usesOf returns the positions at which v is used, in order.
+func (a *Allocator) usesOf(v *ir.Value) []position {
+	info := a.info(v)
+	return a.uses[info.usesStart:info.usesEnd]
+}
+
+// recordUses gives v the next position, and records the uses of its arguments there.
+func (a *Allocator) recordUses(v *ir.Value) {
+	at := a.newPosition(v.Block)
+	if !readsArgs(v) {
+		return
+	}
+	for _, arg := range v.Args {
+		a.addUse(arg, at)
+	}
+	switch {
+	case v.Op.IsCall():
+		a.blocks[v.Block.ID].hasCall = true
+		a.hintArgRegs(v.Block, v.CallArgs(), v.Sig.In)
+	case v.Op == ir.OpReturn:
+		a.hintArgRegs(v.Block, v.Args, a.f.Sig.Out)
+	}
+}
+
+// hintArgRegs steers the arguments of a call or a return in b to the registers in
+// which they are passed. That is done only for those that b itself computes, and only
+// if b is hot: a value from further away may have better things to do on the way.
+func (a *Allocator) hintArgRegs(b *ir.Block, args []*ir.Value, pieces []ir.Piece) {
+	if b.Cold {
+		return
+	}
 	for _, p := range pieces {
 		if p.Reg == ir.OnStack {
 			continue
 		}
-		if v := args[0]; v.Block == a.blockAt[len(a.blockAt)-1] && !v.Block.Cold && v.Op != ir.OpPhi && a.info(v).hint == NoReg {
-			a.info(v).hint = a.m.ArgReg(p)
-		}
+		arg := args[0]
 		args = args[1:]
+		if arg.Block == b && arg.Op != ir.OpPhi && a.info(arg).hint == NoReg {
+			a.info(arg).hint = a.m.ArgReg(p)
+		}
 	}
 }
 
-// findLiveness walks up from each use of each value to its definition.
+// findLiveness fills in the liveIn of each block, and the interval of each value.
+//
+// In SSA form that takes no fixed point. A value is live on every path from its
+// definition to a use, so it is enough to walk up from each use to the definition.
 func (a *Allocator) findLiveness() {
 	var work []*ir.Block
 	for _, def := range a.cfg.Order {
+		start := a.blocks[def.ID].start
 		for i, v := range def.Values {
 			info := a.info(v)
-			info.cover(a.blocks[def.ID].start + 1 + position(i))
+			info.extendLife(start + 1 + position(i))
 			if v.Op == ir.OpPhi {
-				info.cover(a.blocks[def.ID].start)
+				info.extendLife(start) // All phis get their values at once, on entry.
 			}
-			for _, at := range a.uses[info.uses:info.end] {
-				info.cover(at)
+			for _, at := range a.usesOf(v) {
+				info.extendLife(at)
 				if b := a.blockAt[at]; b != def {
 					work = append(work, b)
 				}
 			}
-			for len(work) > 0 {
-				b := work[len(work)-1]
-				work = work[:len(work)-1]
-				bi := &a.blocks[b.ID]
-				if n := len(bi.liveIn); n > 0 && bi.liveIn[n-1] == v {
-					continue
-				}
-				bi.liveIn = append(bi.liveIn, v)
-				info.cover(bi.start)
-				for _, p := range b.Preds {
-					if info.cover(a.blocks[p.ID].end); p != def {
-						work = append(work, p)
-					}
-				}
-			}
+			work = a.propagateLiveIn(v, def, work)
 		}
 	}
 }
 
-func (info *valueInfo) cover(at position) { info.from, info.to = min(info.from, at), max(info.to, at) }
+// propagateLiveIn makes v live into the blocks of work, and into all those between
+// them and def, which defines it. It returns the emptied list, to be used again.
+func (a *Allocator) propagateLiveIn(v *ir.Value, def *ir.Block, work []*ir.Block) []*ir.Block {
+	info := a.info(v)
+	for len(work) > 0 {
+		b := work[len(work)-1]
+		work = work[:len(work)-1]
 
-// findLastUses sets last for each value that is live anywhere in b.
-func (a *Allocator) findLastUses(b *ir.Block) {
-	bi := &a.blocks[b.ID]
-	for _, v := range bi.liveIn {
-		a.info(v).last = bi.start
-	}
-	at := bi.start
-	note := func(v *ir.Value) {
-		at++
-		if v.Op != ir.OpPhi && v.Op != ir.OpResult {
-			for _, arg := range v.Args {
-				a.info(arg).last = at
+		// Values are done one at a time, so if v is in the list, it is the last.
+		block := &a.blocks[b.ID]
+		if endsWith(block.liveIn, v) {
+			continue
+		}
+		block.liveIn = append(block.liveIn, v)
+		info.extendLife(block.start)
+		for _, p := range b.Preds {
+			info.extendLife(a.blocks[p.ID].end)
+			if p != def {
+				work = append(work, p)
 			}
 		}
-		a.info(v).last = 0
+	}
+	return work
+}
+
+func endsWith[T comparable](list []T, x T) bool { return len(list) > 0 && list[len(list)-1] == x }
+
+// extendLife widens the value's interval to include at.
+func (info *valueInfo) extendLife(at position) {
+	info.liveFrom = min(info.liveFrom, at)
+	info.liveTo = max(info.liveTo, at)
+}
+
+// findLastUses sets lastUse for each value that is live anywhere in b. It goes
+// forward, so each use overwrites the one before.
+func (a *Allocator) findLastUses(b *ir.Block) {
+	block := &a.blocks[b.ID]
+	for _, v := range block.liveIn {
+		a.info(v).lastUse = block.start
+	}
+
+	at := block.start
+	visit := func(v *ir.Value) {
+		at++
+		if readsArgs(v) {
+			for _, arg := range v.Args {
+				a.info(arg).lastUse = at
+			}
+		}
+		a.info(v).lastUse = 0 // It is dead unless a use follows.
 	}
 	for _, v := range b.Values {
-		note(v)
+		visit(v)
 	}
-	note(b.Control)
-	edgeArgs(b, func(_, arg *ir.Value) {
-		if !arg.Op.Floats() {
-			a.info(arg).last = bi.end
+	visit(b.Control)
+
+	eachPhiArg(b, func(_, arg *ir.Value) {
+		if !arg.Op.Floats() { // The edge rematerialises a floating one.
+			a.info(arg).lastUse = block.end
 		}
 	})
 	for _, s := range b.Succs {
 		for _, v := range a.blocks[s.ID].liveIn {
-			a.info(v).last = forever
+			a.info(v).lastUse = forever
 		}
 	}
 }
 
-// far is the distance of a use that comes only after the current loop.
-const far position = 1 << 26
-
-// distance estimates how soon v is needed. A use in the current loop counts even
-// if it lies behind, and uses on cold paths count for little.
-func (a *Allocator) distance(v *ir.Value) position {
-	info := a.info(v)
-	for info.next < info.end && a.uses[info.next] <= a.now {
-		info.next++
-	}
-	ahead := a.hotUse(a.uses[info.next:info.end])
-	if v.Op.Floats() {
-		return ahead - a.now
-	}
-	penalty := position(0)
-	for l := a.cfg.Loop(a.block); l != nil; l = l.Parent {
-		start, end := a.span(l)
-		if ahead <= end {
-			break
-		}
-		if again := a.useWithin(v, l); again <= end && !l.Contains(a.cfg.Loop(v.Block)) {
-			return penalty + end - a.now + again - start
-		}
-		penalty = min(penalty+far, 8*far)
-	}
-	return penalty + min(ahead, 8*far) - a.now
-}
-
-// hotUse returns the first of uses that is not on a cold path.
-func (a *Allocator) hotUse(uses []position) position {
-	const patience = 8
-	for i, at := range uses {
-		if a.block.Cold || !a.blockAt[at].Cold || i == patience {
-			return at
-		}
-	}
-	return forever
-}
-
-// useWithin returns the first hot use of v from the start of l on.
-func (a *Allocator) useWithin(v *ir.Value, l *ir.Loop) position {
-	uses := a.uses[a.info(v).uses:a.info(v).end]
-	i, _ := slices.BinarySearch(uses, a.blocks[l.Header.ID].start)
-	return a.hotUse(uses[i:])
-}
-
-func (a *Allocator) span(l *ir.Loop) (start, end position) {
-	return a.blocks[l.Header.ID].start, a.blocks[l.Last.ID].end
-}
-
-type loopInfo struct {
-	pressure    [2]int32
-	calls       bool // on a hot path
-	alwaysCalls bool // in every iteration
-	hasInner    bool
-}
-
-// measureLoops finds out how crowded each loop is and whether it calls.
-func (a *Allocator) measureLoops() {
-	a.loops = resize(a.loops, len(a.cfg.Loops))
-	everyIteration := func(l *ir.Loop, b *ir.Block) bool {
-		return !slices.ContainsFunc(l.Header.Preds, func(p *ir.Block) bool {
-			return !p.Cold && a.cfg.Dominates(l.Header, p) && !a.cfg.Dominates(b, p)
-		})
-	}
-	for _, b := range a.cfg.Order {
-		l := a.cfg.Loop(b)
-		if l == nil || b.Cold {
-			continue
-		}
-		li := &a.loops[l.Index]
-		for c, n := range a.pressure(b) {
-			li.pressure[c] = max(li.pressure[c], n)
-		}
-		if a.blocks[b.ID].hasCall {
-			li.calls = true
-			li.alwaysCalls = li.alwaysCalls || everyIteration(l, b)
-		}
-	}
-	for _, l := range a.cfg.Loops {
-		if l.Parent == nil {
-			continue
-		}
-		inner, outer := &a.loops[l.Index], &a.loops[l.Parent.Index]
-		outer.hasInner = true
-		outer.calls = outer.calls || inner.calls
-		outer.alwaysCalls = outer.alwaysCalls || inner.alwaysCalls && everyIteration(l.Parent, l.Header)
-		for c, n := range inner.pressure {
-			outer.pressure[c] = max(outer.pressure[c], n)
-		}
-	}
-}
-
-// pressure returns the most values of each class that are live at once in b.
-func (a *Allocator) pressure(b *ir.Block) (most [2]int32) {
-	a.findLastUses(b)
-	var live [2]int32
+// markLiveIn makes isLiveIn answer for b. A fresh stamp unmarks all other values at once.
+func (a *Allocator) markLiveIn(b *ir.Block) {
+	a.liveInStamp++
 	for _, v := range a.blocks[b.ID].liveIn {
-		live[class(v.Type)]++
+		a.info(v).liveInStamp = a.liveInStamp
 	}
-	most = live
-	at := a.blocks[b.ID].start
-	for _, v := range b.Values {
-		at++
-		for _, arg := range v.Args {
-			if info := a.info(arg); v.Op != ir.OpPhi && info.last == at && !arg.Op.Floats() {
-				info.last = 0
-				live[class(arg.Type)]--
-			}
-		}
-		if c := class(v.Type); a.info(v).last > at {
-			live[c]++
-			most[c] = max(most[c], live[c])
-		}
-	}
-	return most
 }
+
+// isLiveIn reports whether v is live into the block last given to markLiveIn.
+func (a *Allocator) isLiveIn(v *ir.Value) bool { return a.info(v).liveInStamp == a.liveInStamp }

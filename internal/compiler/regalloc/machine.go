@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
@@ -13,6 +12,7 @@ type Reg uint8
 // NoReg is the register of an operand that needs none.
 const NoReg Reg = 0xff
 
+// maxRegs is the number of bits in a RegSet.
 const maxRegs = 64
 
 // A RegSet is a set of registers.
@@ -40,21 +40,30 @@ func (s RegSet) First() Reg { return Reg(bits.TrailingZeros64(uint64(s))) }
 
 // All yields the registers of s in order.
 func (s RegSet) All(yield func(Reg) bool) {
-	for ; s != 0 && yield(s.First()); s &= s - 1 {
+	for s != 0 {
+		if !yield(s.First()) {
+			return
+		}
+		s &= s - 1 // This clears the lowest bit.
 	}
 }
 
 // A Machine describes a processor's registers to the allocator.
 type Machine struct {
-	Int, Float         RegSet // what may be allocated
-	Contested          RegSet // those that some instructions insist on, to be used last
-	IntArgs, FloatArgs []Reg
-	Context            Reg // holds the target of a CallClosure or CallCode
+	Int, Float RegSet // the registers that may be allocated
+
+	// Contested are registers that some instructions insist on. Other values get them
+	// last, since they might soon have to move out again.
+	Contested RegSet
+
+	IntArgs, FloatArgs []Reg // carry arguments and results, in the order of the ABI
+	Context            Reg   // holds the target of a CallClosure or CallCode
+
 	// The scratch registers are never allocated. They break cycles of moves.
 	IntScratch, FloatScratch Reg
 
-	// Constrain fills in c, which is zero, for a value that is not a call, a
-	// return, a phi or a value that arrives.
+	// Constrain fills in c, which is zero, for the instruction that computes v. It is not
+	// asked about calls, returns and values that arrive, which follow the ABI, nor about phis.
 	Constrain func(v *ir.Value, c *Constraint)
 }
 
@@ -79,69 +88,17 @@ const MaxOperands = 4
 
 // A Constraint says which registers an instruction can work with.
 type Constraint struct {
-	// In is empty for a floating argument that the instruction encodes itself.
-	In  [MaxOperands]RegSet
+	// In has the registers allowed for each argument. It is empty for one that needs
+	// none, such as a constant that the instruction holds as an immediate.
+	In [MaxOperands]RegSet
+	// Out has those allowed for the result. It is empty if there is no result.
 	Out RegSet
-	// Clobbers lose their contents. An argument that must outlast that has to
-	// exclude them from its In.
+	// Clobbers are the registers that the instruction destroys. If that may happen
+	// before it has read an argument, the In of that argument must exclude them.
 	Clobbers RegSet
 
-	Tied     bool // the result overwrites the register of argument TiedArg
-	TiedArg  int8
-	Commutes bool // the first two arguments may be exchanged to suit Tied
-	Early    bool // the result is written before all arguments have been read
-}
-
-// An Inst is one step of allocated code.
-type Inst struct {
-	Kind Kind
-	Dst  Reg
-	Src  [MaxOperands]Reg
-	V    *ir.Value
-	From *ir.Value // of a CopySpill
-}
-
-// A Kind is a kind of Inst.
-type Kind uint8
-
-const (
-	Exec      Kind = iota // Dst = V, from its arguments in Src
-	Move                  // Dst = Src[0], which holds V
-	Spill                 // V's spill word = Src[0]
-	Reload                // Dst = V's spill word
-	Make                  // Dst = V, a floating value; the flags may be lost
-	CopySpill             // V's spill word = From's, through the scratch register Dst
-)
-
-func (in Inst) String() string {
-	switch in.Kind {
-	case Move:
-		return fmt.Sprintf("r%d = r%d (%v)", in.Dst, in.Src[0], in.V)
-	case Spill:
-		return fmt.Sprintf("[%v] = r%d", in.V, in.Src[0])
-	case Reload:
-		return fmt.Sprintf("r%d = [%v]", in.Dst, in.V)
-	case Make:
-		return fmt.Sprintf("r%d = %v", in.Dst, in.V)
-	case CopySpill:
-		return fmt.Sprintf("[%v] = [%v]", in.V, in.From)
-	}
-	return fmt.Sprintf("r%d %v: %s", int8(in.Dst), in.Src[:min(len(in.V.Args), MaxOperands)], in.V.Describe())
-}
-
-// Code is a function whose values have registers and whose frame is laid out.
-type Code struct {
-	Func   *ir.Func
-	Order  []*ir.Block // in which to lay the blocks out
-	Blocks []BlockCode // by block ID
-	Frame  Frame
-}
-
-// BlockCode is the code of one block.
-type BlockCode struct {
-	Insts   []Inst
-	Edge    []Inst // after Insts: what the only successor expects to find in place
-	Control Inst
-	Phis    []Reg // where each phi arrives: NoReg stands for its spill word
-	Align   bool  // the top of an innermost loop
+	Tied         bool // the result overwrites the register of argument TiedArg
+	TiedArg      int8
+	Commutes     bool // the first two arguments may be exchanged to suit Tied
+	EarlyClobber bool // the result is written before all arguments have been read
 }

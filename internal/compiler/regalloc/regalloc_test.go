@@ -31,7 +31,7 @@ var tiny = &regalloc.Machine{
 		case ir.OpRem:
 			c.In[0], c.In[1], c.Out, c.Clobbers = 1, ints&^3, 2, 3
 		case ir.OpXor:
-			c.Early = true
+			c.EarlyClobber = true
 		case ir.OpSelect:
 			c.Tied, c.TiedArg = true, 3
 		}
