@@ -16,12 +16,10 @@ import (
 func (a *Analysis) switchStmt(n *ast.SwitchStmt) {
 	a.walk(n.Init, n.Tag)
 	for _, clause := range n.Body.List {
-		for _, e := range clause.(*ast.CaseClause).List {
-			a.walk(e)
-		}
+		walkList(a, clause.(*ast.CaseClause).List)
 	}
 	for _, clause := range n.Body.List {
-		a.walkAll(clause.(*ast.CaseClause).Body)
+		walkList(a, clause.(*ast.CaseClause).Body)
 	}
 }
 
@@ -40,52 +38,58 @@ func (a *Analysis) selectStmt(n *ast.SelectStmt) {
 		if assign, ok := clause.Comm.(*ast.AssignStmt); ok {
 			a.assignment(assign.Tok == token.DEFINE, assign.Lhs, nil)
 		}
-		a.walkAll(clause.Body)
-	}
-}
-
-func (a *Analysis) walkAll(list []ast.Stmt) {
-	for _, s := range list {
-		a.walk(s)
+		walkList(a, clause.Body)
 	}
 }
 
 // forStmt takes the parts in the order of gc's rewrite, in which each iteration
-// copies the variables and then runs the post statement on the copies.
+// copies the variables and then runs the post statement on the copies. So this
+// closure holds a copy of i, which has been incremented before it is captured:
+//
+//	for i := 0; i < n; i++ {
+//		fs = append(fs, func() int { return i })
+//	}
 func (a *Analysis) forStmt(n *ast.ForStmt) {
 	a.walk(n.Init)
-	a.depth++
+	a.loopDepth++
 	if init, ok := n.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE && a.PerIteration {
+		// The variables count as declared inside the loop.
 		for _, e := range init.Lhs {
 			if obj, ok := a.Info.Defs[e.(*ast.Ident)].(*types.Var); ok {
-				a.Vars[obj].depth = a.depth
+				a.Vars[obj].loopDepth = a.loopDepth
 			}
 		}
 	}
 	a.walk(n.Post, n.Cond, n.Body)
-	a.depth--
+	a.loopDepth--
 }
 
+// rangeStmt takes the operand, which is evaluated once, and then an iteration.
 func (a *Analysis) rangeStmt(n *ast.RangeStmt) {
-	a.operand(n.X)
-	vars := slices.DeleteFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool { return e == nil })
-	define := n.Tok == token.DEFINE
-	if define && !a.PerIteration && a.Kind(n.X) != reflect.Func {
-		for _, e := range vars {
+	a.walkNoAlias(n.X)
+	targets := slices.DeleteFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool { return e == nil })
+	switch {
+	case a.Kind(n.X) == reflect.Func:
+		a.enterFunc(n, &Func{isLoopBody: true})
+		a.rangeIteration(n, targets)
+		a.leaveFunc()
+	case n.Tok == token.DEFINE && !a.PerIteration:
+		// The variables are declared once, outside the loop, and each iteration assigns them.
+		for _, e := range targets {
 			v := a.declare(a.Info.Defs[e.(*ast.Ident)])
-			v.Assigned, v.Changes, v.HasOtherValues = true, true, true
+			v.markAssigned()
+			v.HasOtherValues = true
 		}
-		vars = nil
+		a.rangeIteration(n, nil)
+	default:
+		a.rangeIteration(n, targets)
 	}
-	body := func() {
-		a.depth++
-		a.assignment(define, vars, nil)
-		a.walk(n.Body)
-		a.depth--
-	}
-	if a.Kind(n.X) == reflect.Func {
-		a.within(n, &Func{isLoop: true}, body)
-	} else {
-		body()
-	}
+}
+
+// rangeIteration walks one iteration of n, which starts by assigning or declaring targets.
+func (a *Analysis) rangeIteration(n *ast.RangeStmt, targets []ast.Expr) {
+	a.loopDepth++
+	a.assignment(n.Tok == token.DEFINE, targets, nil)
+	a.walk(n.Body)
+	a.loopDepth--
 }
