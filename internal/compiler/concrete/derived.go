@@ -14,10 +14,10 @@ func IsDerived(t types.Type) bool {
 				return true
 			}
 		}
-		return isLocal(t.Obj())
+		return isLocal(t.Obj()) // Each instance of the function declares a type of its own.
 	case *types.Map:
 		return IsDerived(t.Key()) || IsDerived(t.Elem())
-	case interface{ Elem() types.Type }:
+	case interface{ Elem() types.Type }: // a pointer, a slice, an array or a channel
 		return IsDerived(t.Elem())
 	case *types.Signature:
 		return IsDerived(t.Params()) || IsDerived(t.Results())

@@ -18,7 +18,8 @@ const maxName = 1 << 20
 // String returns t as reflect prints it.
 func (t *Type) String() string {
 	if t.isLiteralPointer() {
-		return "*" + t.elem.String() // every type has one, so it is never refused
+		// Any type may need its pointer type, so that must not be refused for its star.
+		return "*" + t.elem.String()
 	}
 	if t.text == "" {
 		var p printer
@@ -42,12 +43,19 @@ func (t *Type) LinkString() string {
 	return p.String()
 }
 
-// A printer writes types as cmd/compile/internal/types/fmt.go does.
+// A printer writes types as cmd/compile/internal/types/fmt.go does. Programs can see these
+// names, and the host's instances of generic types are found by them. There are two forms:
+//
+//	for reflect      rand.Rand          main.T        struct { x int }
+//	for symbols      math/rand.Rand     main.T·1      struct { main.x int }
+//
+// Type arguments always have the form for symbols.
 type printer struct {
 	strings.Builder
-	link bool // qualify with paths, and tell local types apart
+	link bool // use the form for symbols
 }
 
+// text writes the strings of list, and refuses a name that has grown too long.
 func (p *printer) text(list ...string) {
 	for _, s := range list {
 		p.WriteString(s)
@@ -57,35 +65,48 @@ func (p *printer) text(list ...string) {
 	}
 }
 
+// qualify writes what goes before a name in pkg, which may be nil.
 func (p *printer) qualify(pkg *types.Package) {
-	if pkg != nil && p.link {
+	switch {
+	case pkg == nil:
+	case p.link:
 		p.text(object.Prefix(pkg.Path()), ".")
-	} else if pkg != nil {
+	default:
 		p.text(pkg.Name(), ".")
 	}
 }
 
+// name writes the unqualified name of the defined type t.
 func (p *printer) name(t *Type) {
-	n, link := t.named, p.link
-	p.text(n.obj.Name())
+	obj := t.named.obj
+	p.text(obj.Name())
+	if len(t.named.args) > 0 {
+		p.typeArgs(t.named)
+	}
+	if p.link && isLocal(obj) {
+		// Several functions may declare types of one name.
+		p.text("·", strconv.Itoa(t.u.localNumber(obj)))
+	}
+}
+
+// typeArgs writes the arguments of a defined type. A semicolon parts those of the
+// function that declares it from its own.
+func (p *printer) typeArgs(n *named) {
+	link := p.link
 	p.link = true
 	for i, arg := range n.args {
 		switch i {
 		case 0:
 			p.text("[")
-		case n.outer:
+		case n.numOuter:
 			p.text(";")
 		default:
 			p.text(",")
 		}
 		p.print(arg)
 	}
-	if p.link = link; len(n.args) > 0 {
-		p.text("]")
-	}
-	if link && isLocal(n.obj) {
-		p.text("·", strconv.Itoa(t.u.localNumber(n.obj)))
-	}
+	p.text("]")
+	p.link = link
 }
 
 func (p *printer) print(t *Type) {
@@ -111,10 +132,12 @@ func (p *printer) print(t *Type) {
 		p.print(t.elem)
 	case reflect.Chan:
 		p.text(t.dir.String(), " ")
-		if e := t.elem; t.dir == reflect.BothDir && e.named == nil && e.Kind == reflect.Chan && e.dir == reflect.RecvDir {
-			p.list([]*Type{e}, false)
+		elem := t.elem
+		elemIsRecvChan := elem.named == nil && elem.Kind == reflect.Chan && elem.dir == reflect.RecvDir
+		if t.dir == reflect.BothDir && elemIsRecvChan {
+			p.list([]*Type{elem}, false) // Without parentheses, the arrow would bind to the first chan.
 		} else {
-			p.print(e)
+			p.print(elem)
 		}
 	case reflect.Func:
 		p.text("func")
@@ -132,51 +155,69 @@ func (p *printer) print(t *Type) {
 	}
 }
 
+// members writes a struct or an interface of n members, each of which member writes.
 func (p *printer) members(keyword string, n int, member func(int)) {
-	p.text(keyword, " {")
-	for i := range n {
-		p.text(" ")
-		if member(i); i+1 < n {
-			p.text(";")
-		} else {
-			p.text(" ")
-		}
+	if n == 0 {
+		p.text(keyword, " {}")
+		return
 	}
-	p.text("}")
+	p.text(keyword, " { ")
+	for i := range n {
+		if i > 0 {
+			p.text("; ")
+		}
+		member(i)
+	}
+	p.text(" }")
 }
 
+// field writes a field of a struct. An embedded one is usually just its type. But its
+// name may differ from the type's, as when it is embedded through an alias. Then the form
+// for symbols, which must tell all types apart, has "Name = Type".
 func (p *printer) field(f Field) {
-	base := f.Type
-	if base.named == nil && base.Kind == reflect.Pointer {
-		base = base.elem
-	}
-	n := base.named
-	// Only a symbol's name tells an embedded field apart from one whose name is its type's.
-	renamed := n == nil || len(n.args) > 0 || n.obj.Name() != f.Name || !token.IsExported(f.Name) && PathOf(n.obj.Pkg()) != PathOf(f.Pkg)
-	if !f.Embedded || p.link && renamed {
+	if !f.Embedded || p.link && !isNamedAfterType(f) {
 		if p.link {
 			p.qualify(f.Pkg)
 		}
-		if p.text(f.Name, " "); f.Embedded {
+		p.text(f.Name, " ")
+		if f.Embedded {
 			p.text("= ")
 		}
 	}
-	if p.print(f.Type); f.Tag != "" {
+	p.print(f.Type)
+	if f.Tag != "" {
 		p.text(" ", strconv.Quote(f.Tag))
 	}
 }
 
+// isNamedAfterType reports whether the embedded field f has exactly the name of its type.
+func isNamedAfterType(f Field) bool {
+	base := f.Type
+	if base.isLiteralPointer() {
+		base = base.elem
+	}
+	n := base.named
+	if n == nil || len(n.args) > 0 || n.obj.Name() != f.Name {
+		return false
+	}
+	return token.IsExported(f.Name) || PathOf(n.obj.Pkg()) == PathOf(f.Pkg)
+}
+
+// signature writes the parameters and the results of the function literal t.
 func (p *printer) signature(t *Type) {
 	p.list(t.params, t.variadic)
-	if len(t.results) == 1 {
+	switch len(t.results) {
+	case 0:
+	case 1:
 		p.text(" ")
 		p.print(t.results[0])
-	} else if len(t.results) > 1 {
+	default:
 		p.text(" ")
 		p.list(t.results, false)
 	}
 }
 
+// list writes types in parentheses.
 func (p *printer) list(list []*Type, variadic bool) {
 	p.text("(")
 	for i, t := range list {
@@ -192,34 +233,40 @@ func (p *printer) list(list []*Type, variadic bool) {
 	p.text(")")
 }
 
-// localNumber counts the types that a package's functions declare, from 1, up to obj.
+// localNumber returns the rank of obj, from 1, among the types that the functions of its
+// package declare, in the order of the source.
 func (u *Universe) localNumber(obj *types.TypeName) int {
 	pkg := obj.Pkg()
 	byPos := func(x, y *types.TypeName) int { return cmp.Compare(x.Pos(), y.Pos()) }
-	i, known := slices.BinarySearchFunc(u.locals[pkg], obj, byPos)
-	if known {
+	if i, found := slices.BinarySearchFunc(u.localTypes[pkg], obj, byPos); found {
 		return i + 1
 	}
-	var all []*types.TypeName
-	var visit func(*types.Scope)
-	visit = func(s *types.Scope) {
-		for child := range s.Children() {
-			for _, name := range child.Names() {
-				if tn, ok := child.Lookup(name).(*types.TypeName); ok && tn.Parent() == child {
-					if _, defined := tn.Type().(*types.Named); defined && !tn.IsAlias() {
-						all = append(all, tn)
-					}
-				}
-			}
-			visit(child)
-		}
+
+	// Either there is no list yet, or the package has grown, as it does in the REPL.
+	list := appendLocalTypes(nil, pkg.Scope())
+	slices.SortFunc(list, byPos)
+	if u.localTypes == nil {
+		u.localTypes = make(map[*types.Package][]*types.TypeName)
 	}
-	visit(pkg.Scope())
-	slices.SortFunc(all, byPos)
-	if u.locals == nil {
-		u.locals = make(map[*types.Package][]*types.TypeName)
-	}
-	u.locals[pkg] = all
-	i, _ = slices.BinarySearchFunc(all, obj, byPos)
+	u.localTypes[pkg] = list
+	i, _ := slices.BinarySearchFunc(list, obj, byPos)
 	return i + 1
+}
+
+// appendLocalTypes appends the defined types that are declared in the scopes within s.
+func appendLocalTypes(list []*types.TypeName, s *types.Scope) []*types.TypeName {
+	for child := range s.Children() {
+		for _, name := range child.Names() {
+			// The scope of a file also has what it imports with a dot, whose parent is another.
+			obj, ok := child.Lookup(name).(*types.TypeName)
+			if !ok || obj.Parent() != child || obj.IsAlias() {
+				continue
+			}
+			if _, isDefined := obj.Type().(*types.Named); isDefined {
+				list = append(list, obj)
+			}
+		}
+		list = appendLocalTypes(list, child)
+	}
+	return list
 }

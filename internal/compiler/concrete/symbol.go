@@ -1,10 +1,7 @@
 package concrete
 
 import (
-	"hash/fnv"
-	"io"
 	"reflect"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object"
@@ -14,7 +11,7 @@ import (
 // To the compiler, descriptors and itabs are only symbols. The object has a recipe
 // for each type, and the linker makes them.
 
-// A Subject is what a symbol of this package's is about.
+// A Subject says which type a descriptor, an itab or a like symbol is for.
 type Subject struct {
 	Type      *Type
 	Interface *Type // of an itab
@@ -32,17 +29,17 @@ func (u *Universe) newSymbol(kind object.SymbolKind, name string, subject Subjec
 // Descriptor returns the symbol of t's descriptor. Reflection can get from that
 // to every type and method that t mentions, so those are required too.
 func (t *Type) Descriptor() *ir.Symbol {
-	if t.symbol == nil {
-		t.requireAll()
-		t.symbol = t.u.newSymbol(object.Descriptor, "type:"+t.String(), Subject{Type: t})
-		t.symbol.Flags = ir.Unique
+	if t.descriptor == nil {
+		t.requireOrUndo()
+		t.descriptor = t.u.newSymbol(object.Descriptor, "type:"+t.String(), Subject{Type: t})
+		t.descriptor.Flags = ir.Unique
 	}
-	return t.symbol
+	return t.descriptor
 }
 
-// requireAll is require, except that it leaves no marks if some type is refused.
-// The universe may go on to another program, which must be refused it too.
-func (t *Type) requireAll() {
+// requireOrUndo is require, except that it leaves no marks if some type is refused. The
+// universe may go on to another program. If t stayed marked, that could use t unchecked.
+func (t *Type) requireOrUndo() {
 	u := t.u
 	start := len(u.requiring)
 	refused := true
@@ -58,10 +55,11 @@ func (t *Type) requireAll() {
 	refused = false
 }
 
+// unrequire undoes what require has done to t itself.
 func (t *Type) unrequire() {
 	t.required = false
 	if t.isLiteralPointer() {
-		return // its methods are required with its element
+		return // Its methods are required with its element.
 	}
 	t.entries = nil
 	if t.pointer != nil {
@@ -69,7 +67,8 @@ func (t *Type) unrequire() {
 	}
 }
 
-// require marks t and all that its descriptor mentions, and asks for the code of their methods.
+// require marks t and all that its descriptor mentions, and asks for the code of their
+// methods. It stops at the host's types, whose descriptors and methods exist already.
 func (t *Type) require() {
 	if t.required || t.Host() != nil {
 		return
@@ -87,9 +86,11 @@ func (t *Type) require() {
 	}
 	if t.Origin() == object.Generic {
 		for _, arg := range t.named.args {
-			arg.require() // their descriptors identify t
+			arg.require() // The linker identifies t by their descriptors.
 		}
 	}
+	// An interface's methods have no code. Those of *T come with T, since reflection can
+	// get from T to *T.
 	if t.IsInterface() || t.isLiteralPointer() {
 		return
 	}
@@ -99,10 +100,10 @@ func (t *Type) require() {
 	}
 }
 
-func (t *Type) isLiteralPointer() bool { return t.Kind == reflect.Pointer && t.named == nil }
-
+// requireMethods asks for the code of each method of t, and requires its type.
 func (t *Type) requireMethods() {
-	if len(t.Methods()) >= 1<<16 {
+	const maxMethods = 1<<16 - 1 // A descriptor counts them in 16 bits.
+	if len(t.Methods()) > maxMethods {
 		refuse("too many methods on %v", t)
 	}
 	for _, m := range t.Methods() {
@@ -121,7 +122,9 @@ func (t *Type) NeedsPointer() bool {
 		return false
 	}
 	// The process is sure to have the descriptor of a predeclared type, or of a pointer to the host's.
-	return t != t.u.basics[t.Kind] && !(t.isLiteralPointer() && t.elem.Host() != nil)
+	isBasic := t == t.u.basics[t.Kind]
+	pointsToHostType := t.isLiteralPointer() && t.elem.Host() != nil
+	return !isBasic && !pointsToHostType
 }
 
 // Origin says who declares t.
@@ -148,61 +151,6 @@ func (t *Type) PkgPath() string {
 	return PathOf(t.named.obj.Pkg())
 }
 
-// StableHash returns the object.StableHashBits of the hash that t's descriptor will
-// have. It reports false if they are not known until the type is linked.
-func (t *Type) StableHash() (bits uint32, known bool) {
-	switch {
-	case t.isLiteralPointer() && t.elem.Host() != nil:
-		// The object records this, so that the linker can check it.
-		t.hash = t.u.host.Hash(reflect.PointerTo(t.elem.Host()))
-	case t == t.u.basics[t.Kind]:
-		t.hash = t.u.host.Hash(basicTypes[t.Kind])
-	}
-	hash := t.ReliedHash()
-	return hash >> (32 - object.StableHashBits), hash != 0
-}
-
-// ReliedHash returns the value for object.Type.Hash.
-func (t *Type) ReliedHash() uint32 {
-	switch {
-	case t.hash != 0:
-	case t.Origin() == object.Host:
-		t.hash = t.u.host.Hash(t.Host())
-	case t.Origin() == object.Program, t.isLiteralPointer() && t.elem.Origin() == object.Program:
-		t.hash = hashOfName(t.String())
-	}
-	return t.hash
-}
-
-// hashOfName returns a hash that is not 0, and whose top bits depend on all of name.
-func hashOfName(name string) uint32 {
-	h := fnv.New32a()
-	io.WriteString(h, name)
-	const golden = 0x9e3779b1 // multiplying by it carries the low bits, in which the last letters show, to the top
-	return h.Sum32()*golden | 1
-}
-
-var basicTypes = [...]reflect.Type{
-	reflect.Bool:          reflect.TypeFor[bool](),
-	reflect.Int:           reflect.TypeFor[int](),
-	reflect.Int8:          reflect.TypeFor[int8](),
-	reflect.Int16:         reflect.TypeFor[int16](),
-	reflect.Int32:         reflect.TypeFor[int32](),
-	reflect.Int64:         reflect.TypeFor[int64](),
-	reflect.Uint:          reflect.TypeFor[uint](),
-	reflect.Uint8:         reflect.TypeFor[uint8](),
-	reflect.Uint16:        reflect.TypeFor[uint16](),
-	reflect.Uint32:        reflect.TypeFor[uint32](),
-	reflect.Uint64:        reflect.TypeFor[uint64](),
-	reflect.Uintptr:       reflect.TypeFor[uintptr](),
-	reflect.Float32:       reflect.TypeFor[float32](),
-	reflect.Float64:       reflect.TypeFor[float64](),
-	reflect.Complex64:     reflect.TypeFor[complex64](),
-	reflect.Complex128:    reflect.TypeFor[complex128](),
-	reflect.String:        reflect.TypeFor[string](),
-	reflect.UnsafePointer: reflect.TypeFor[unsafe.Pointer](),
-}
-
 // Itab returns the symbol of the itab for t in an interface that it implements.
 // The symbol's content lets calls through it be resolved.
 func (t *Type) Itab(iface *Type) *ir.Symbol {
@@ -210,12 +158,14 @@ func (t *Type) Itab(iface *Type) *ir.Symbol {
 	if sym := t.u.itabs[subject]; sym != nil {
 		return sym
 	}
-	iface.Descriptor()
+	iface.Descriptor() // The linker makes the itab from both descriptors.
 	content := &ir.Data{Refs: []ir.Ref{{Offset: abi.ItabType, Sym: t.Descriptor()}}}
 	for i, m := range iface.Methods() {
-		// A type that mentions nothing loaded may get the host's descriptor, and its methods.
+		// A type that mentions nothing loaded may get the host's descriptor, with the host's
+		// methods. So it is not known what code its itab will have.
 		if j := t.IndexOf(m); t.loaded && j < len(t.entries) {
-			content.Refs = append(content.Refs, ir.Ref{Offset: abi.ItabFun + abi.PtrSize*int64(i), Sym: t.entries[j].Ifn})
+			offset := abi.ItabFun + abi.PtrSize*int64(i)
+			content.Refs = append(content.Refs, ir.Ref{Offset: offset, Sym: t.entries[j].Ifn})
 		}
 	}
 	sym := t.u.newSymbol(object.Itab, "itab:"+t.String()+","+iface.String(), subject)
@@ -237,29 +187,4 @@ func (t *Type) Equal() *ir.Symbol {
 // HostMethod returns a new symbol for a method that the host has compiled, and whose receiver is t.
 func (t *Type) HostMethod(key string) *ir.Symbol {
 	return t.u.newSymbol(object.HostMethod, key, Subject{Type: t})
-}
-
-// ComparedParts yields the offsets and types of what counts when a struct is
-// compared. Neighbours that are plain bytes come together, as one array.
-func (t *Type) ComparedParts(yield func(int64, *Type) bool) {
-	fields := t.Fields()
-	end := func(i int) int64 { return t.Offset(i) + fields[i].Type.Size() }
-	continuesRun := func(i int) bool {
-		return i < len(fields) && fields[i].Type.IsRegular() && fields[i].Name != "_" && t.Offset(i) == end(i-1)
-	}
-	for i := 0; i < len(fields); i++ {
-		offset, part := t.Offset(i), fields[i].Type
-		if fields[i].Name == "_" || part.Size() == 0 {
-			continue
-		}
-		if part.IsRegular() {
-			for continuesRun(i + 1) {
-				i++
-			}
-			part = t.u.Basic(reflect.Uint8).Array(end(i) - offset)
-		}
-		if !yield(offset, part) {
-			return
-		}
-	}
 }

@@ -1,9 +1,22 @@
 // Package concrete is the compiler's view of Go types: their layouts, calling
-// conventions, method sets and names.
+// conventions, method sets, names and symbols.
 //
-// A Type is concrete: type parameters have been replaced and aliases resolved.
-// Within a Universe, identical types are one Type, so == is identity. Types are
-// expanded lazily, since a program touches little of what its imports mention.
+// The types of go/types describe source. They may mention type parameters, and two
+// identical ones need not be the same object. A [Type] describes values. Its type
+// parameters have been replaced and its aliases resolved, and within a [Universe]
+// identical types are one Type, so == is identity. [Universe.Of] converts from one to the
+// other, given an [Env] with the type arguments:
+//
+//	func Keys[K comparable, V any](m map[K]V) []K
+//
+//	u.Of(map[K]V, {K: string, V: int})  ==  u.Of(map[string]int, nil)
+//
+// All else about a type is worked out on first use and then kept, since a program touches
+// little of what its imports mention. That is also what ends the conversion of a recursive
+// type: a defined type is made without its underlying type.
+//
+// So almost any method may be the first to find that a type is too large. It then panics
+// with a [*LimitError].
 package concrete
 
 import (
@@ -20,13 +33,13 @@ type Type struct {
 	Kind reflect.Kind
 
 	u      *Universe
-	id     int32
+	id     int32 // unique within u
 	depth  int32 // of nesting, in its written form
-	loaded bool  // mentions a type that loaded code declares
+	loaded bool  // it mentions a type that loaded code declares
 
-	named *named // nil for a type literal
+	named *named // nil for a type literal; the basic types count as literals
 
-	// Of a type literal.
+	// The parts of a type literal.
 	elem, key       *Type
 	length          int64
 	dir             reflect.ChanDir
@@ -34,28 +47,38 @@ type Type struct {
 	params, results []*Type
 	variadic        bool
 
-	methods  []*Method // of an interface literal; for other types, a cache
-	hasSet   bool
-	pointer  *Type
-	shape    *shape
-	layout   *ir.Symbol
-	symbol   *ir.Symbol
-	sig      *ir.Signature
-	entries  []Entries // for methods, once the descriptor is needed
-	equal    *ir.Symbol
-	required bool
-	checked  bool
-	hash     uint32
-	text     string // a cache for String
+	// For an interface literal, methods is one of its parts. For a type that is no
+	// interface, it is the method set once hasMethods is true.
+	methods    []*Method
+	hasMethods bool
+
+	// These keep the results of the methods with the same names.
+	pointer    *Type
+	layout     *ir.Symbol
+	descriptor *ir.Symbol
+	equal      *ir.Symbol
+	signature  *ir.Signature
+	entries    []Entries
+
+	measures *measures // see measure
+	hash     uint32    // see ReliedHash
+	text     string    // see String
+	required bool      // see require
+	checked  bool      // see Check
 }
 
+// A named has what is particular to a defined type.
 type named struct {
-	obj   *types.TypeName
-	args  []*Type // those of the enclosing generic function, then its own
-	outer int     // how many are the function's
-	env   *Env
-	host  reflect.Type // if the host declares it
-	under *Type
+	obj *types.TypeName // its declaration, which may be generic
+
+	// A type that is declared in a generic function depends on the function's type
+	// arguments too. Those come first in args, and there are numOuter of them.
+	args     []*Type
+	numOuter int
+
+	env   *Env         // binds args, for converting the underlying type
+	host  reflect.Type // its descriptor, if the host declares it
+	under *Type        // nil until it is needed
 }
 
 // A Field is a field of a struct.
@@ -91,9 +114,9 @@ func (t *Type) Object() *types.TypeName {
 func (t *Type) IsLoaded() bool { return t.loaded }
 
 // Args returns the type arguments of a defined type.
-func (t *Type) Args() []*Type { return t.named.args[t.named.outer:] }
+func (t *Type) Args() []*Type { return t.named.args[t.named.numOuter:] }
 
-// AllArgs returns those of the enclosing generic function too, which come first.
+// AllArgs returns the type arguments of the generic function that declares t, if any, and then t's own.
 func (t *Type) AllArgs() []*Type { return t.named.args }
 
 // Host returns the descriptor of a defined type that the host declares, or nil.
@@ -131,7 +154,8 @@ func (t *Type) IsVariadic() bool { return t.Under().variadic }
 // IsInterface reports whether t is an interface type.
 func (t *Type) IsInterface() bool { return t.Kind == reflect.Interface }
 
-// IsEmptyInterface reports whether the first word of a value of t is a descriptor.
+// IsEmptyInterface reports whether t is an interface without methods. The first word of
+// its values is a descriptor, and not an itab.
 func (t *Type) IsEmptyInterface() bool { return t.IsInterface() && len(t.Under().methods) == 0 }
 
 // IsSigned reports whether t is a signed integer type.
@@ -152,20 +176,31 @@ func (t *Type) IsDirect() bool { return t.Size() == abi.PtrSize && t.HasPointers
 // Pointer returns the type *t.
 func (t *Type) Pointer() *Type {
 	if t.pointer == nil {
-		t.pointer = t.u.literal(&Type{Kind: reflect.Pointer, elem: t})
+		t.pointer = t.u.add(&Type{Kind: reflect.Pointer, elem: t})
 	}
 	return t.pointer
 }
 
 // Slice returns the type []t.
-func (t *Type) Slice() *Type { return t.u.simple(reflect.Slice, t, nil, 0) }
+func (t *Type) Slice() *Type { return t.u.internSimple(simpleKey{kind: reflect.Slice, elem: t}) }
 
 // Array returns the type [n]t.
-func (t *Type) Array(n int64) *Type { return t.u.simple(reflect.Array, t, nil, n) }
+func (t *Type) Array(n int64) *Type {
+	return t.u.internSimple(simpleKey{kind: reflect.Array, elem: t, n: n})
+}
+
+// isLiteralPointer reports whether t is *T, and not a defined type whose underlying type is that.
+func (t *Type) isLiteralPointer() bool { return t.Kind == reflect.Pointer && t.named == nil }
 
 // components yields the types that the literal t is made of.
 func (t *Type) components(yield func(*Type) bool) {
-	ok := (t.key == nil || yield(t.key)) && (t.elem == nil || t.Kind == reflect.String || yield(t.elem))
+	ok := true // Once yield has returned false, it is not called again.
+	if t.key != nil {
+		ok = yield(t.key)
+	}
+	if t.elem != nil && t.Kind != reflect.String { // A string has an elem only for the sake of indexing.
+		ok = ok && yield(t.elem)
+	}
 	for _, f := range t.fields {
 		ok = ok && yield(f.Type)
 	}
