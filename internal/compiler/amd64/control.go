@@ -117,7 +117,8 @@ var intConds = [...]cc{
 }
 
 // floatConds is for operands that have been exchanged: x < y is tested as y > x. A NaN
-// sets the flags for "below", "equal" and "parity" at once, so only "above" is false for it.
+// sets the flags for "below", "equal" and "parity" at once. So ccA and ccAE are false for
+// it, as Go requires, where ccB and ccBE would be true.
 var floatConds = [...]cc{ir.Eq: ccE, ir.Ne: ccNE, ir.Lt: ccA, ir.Le: ccAE}
 
 // compare sets the flags from the first two arguments, and returns the code for the

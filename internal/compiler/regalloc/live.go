@@ -148,7 +148,7 @@ func (a *Allocator) recordUses(v *ir.Value) {
 
 // hintArgRegs steers the arguments of a call or a return in b to the registers in
 // which they are passed. That is done only for those that b itself computes, and only
-// if b is hot: a value from further away may have better things to do on the way.
+// if b is hot, so that neither a distant call nor a rare one decides where a value lives.
 func (a *Allocator) hintArgRegs(b *ir.Block, args []*ir.Value, pieces []ir.Piece) {
 	if b.Cold {
 		return
