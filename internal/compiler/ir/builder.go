@@ -3,8 +3,8 @@ package ir
 // A Builder appends values to a block.
 type Builder struct {
 	F     *Func
-	Block *Block
-	Pos   Pos
+	Block *Block // the current block
+	Pos   Pos    // of the values that it makes
 }
 
 // Append adds v, which is in no block's list, to the current block.
@@ -92,28 +92,38 @@ func (b *Builder) Select(cond Cond, x, y, yes, no *Value) *Value {
 // Load appends a load from off bytes past p.
 func (b *Builder) Load(t Type, w Width, p *Value, off int64) *Value {
 	if !FitsDisplacement(off) {
-		p, off = b.Offset(p, off), 0
+		p = b.Offset(p, off)
+		off = 0
 	}
 	v := b.Emit(OpLoad, t, p)
-	v.Width, v.Aux = w, off
+	v.Width = w
+	v.Aux = off
 	return v
 }
 
 // Store appends a store of x to off bytes past p.
 func (b *Builder) Store(w Width, p *Value, off int64, x *Value) *Value {
 	if !FitsDisplacement(off) {
-		p, off = b.Offset(p, off), 0
+		p = b.Offset(p, off)
+		off = 0
 	}
 	v := b.Emit(OpStore, Void, p, x)
-	v.Width, v.Aux = w, off
+	v.Width = w
+	v.Aux = off
 	return v
 }
 
 // Move appends a copy of a value of the type that desc describes.
-func (b *Builder) Move(desc *Symbol, dst, src *Value) { b.Emit(OpMove, Void, dst, src).Sym = desc }
+func (b *Builder) Move(desc *Symbol, dst, src *Value) {
+	v := b.Emit(OpMove, Void, dst, src)
+	v.Sym = desc
+}
 
 // Zero appends the clearing of a value of the type that desc describes.
-func (b *Builder) Zero(desc *Symbol, dst *Value) { b.Emit(OpZero, Void, dst).Sym = desc }
+func (b *Builder) Zero(desc *Symbol, dst *Value) {
+	v := b.Emit(OpZero, Void, dst)
+	v.Sym = desc
+}
 
 // Alloc appends the making of an object.
 func (b *Builder) Alloc(o Object) *Value { return b.Indexed(OpAlloc, Ptr, b.F.NewObject(o)) }
@@ -134,18 +144,21 @@ func (b *Builder) Set(variable int32, x *Value) { b.Indexed(OpSet, Void, variabl
 // PanicIf appends a check that calls fn if x cond y.
 func (b *Builder) PanicIf(cond Cond, x, y *Value, fn *Symbol) {
 	v := b.Emit(OpPanicIf, Void, x, y)
-	v.Cond, v.Sym = cond, fn
+	v.Cond = cond
+	v.Sym = fn
 }
 
 // Call appends a call of the given kind, and returns the pieces of its results,
 // narrow ones extended.
 func (b *Builder) Call(op Op, fn *Symbol, sig *Signature, args ...*Value) []*Value {
 	c := b.Emit(op, Void, args...)
-	c.Sym, c.Sig = fn, sig
+	c.Sym = fn
+	c.Sig = sig
 	results := b.F.List(len(sig.Out))
 	for i, p := range sig.Out {
 		results[i] = b.Indexed(OpResult, p.Type, int32(i), c)
 	}
+	// Nothing may come between the call and its results, so they are extended afterwards.
 	for i, p := range sig.Out {
 		results[i] = b.Ext(p.Width, results[i])
 	}
@@ -161,7 +174,8 @@ func (b *Builder) CallScalars(fn *Symbol, out []Type, args ...*Value) []*Value {
 // End gives the current block its control and its successors.
 func (b *Builder) End(op Op, args []*Value, succs ...*Block) *Value {
 	v := b.F.NewValue(b.Pos, op, Void, args...)
-	v.Block, b.Block.Control = b.Block, v
+	v.Block = b.Block
+	b.Block.Control = v
 	for _, s := range succs {
 		b.Block.AddEdge(s)
 	}
@@ -171,13 +185,14 @@ func (b *Builder) End(op Op, args []*Value, succs ...*Block) *Value {
 // Jump ends the current block with a jump.
 func (b *Builder) Jump(to *Block) { b.End(OpJump, nil, to) }
 
-// Branch ends the current block with a choice between two others.
+// Branch ends the current block by going to yes if x cond y, and otherwise to no.
 func (b *Builder) Branch(cond Cond, x, y *Value, yes, no *Block) {
 	if yes == no {
 		b.Jump(yes)
 		return
 	}
-	b.End(OpBranch, []*Value{x, y}, yes, no).Cond = cond
+	v := b.End(OpBranch, []*Value{x, y}, yes, no)
+	v.Cond = cond
 }
 
 // Phi adds a phi to the current block, which has nothing else yet.
@@ -187,14 +202,24 @@ func (b *Builder) Phi(args ...*Value) *Value { return b.Op(OpPhi, args...) }
 // builder that stands where the value stood. The value is gone unless visit
 // appends it. Visit may end the block and go on in another, which then gets
 // the rest of the values and the control. It sees the control too, but
-// must not append that.
+// must not append that. So a pass that changes nothing reads:
+//
+//	f.Rewrite(func(b *Builder, v *Value) {
+//		if !v.IsControl() {
+//			b.Append(v)
+//		}
+//	})
 func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
 	f.writer = Builder{F: f}
-	b, succs := &f.writer, make([]*Block, 0, 8)
+	b := &f.writer
+	succs := make([]*Block, 0, 8)
 	values := Values.Get(0)
 	defer values.Return()
 	for _, block := range f.Blocks {
-		values.S = append(append(values.S[:0], block.Values...), block.Control)
+		values.S = append(values.S[:0], block.Values...)
+		values.S = append(values.S, block.Control)
+
+		// The block is left empty and open, as if it were being built.
 		exit := block.detachExit(succs)
 		block.Values = block.Values[:0]
 		b.Block = block
@@ -206,6 +231,3 @@ func (f *Func) Rewrite(visit func(b *Builder, v *Value)) {
 		b.Block.attachExit(exit)
 	}
 }
-
-// IsControl reports whether v ends its block.
-func (v *Value) IsControl() bool { return ops[v.Op].flags&control != 0 }

@@ -5,8 +5,15 @@ import "slices"
 // CopyValue returns a value like v, with the same arguments, for b. The caller puts it there.
 func (f *Func) CopyValue(v *Value, b *Block) *Value {
 	c := f.NewValue(v.Pos, v.Op, v.Type, v.Args...)
-	c.Cond, c.Width, c.Scale, c.Flags = v.Cond, v.Width, v.Scale, v.Flags
-	c.Index, c.Aux, c.Sym, c.Sig, c.Block = v.Index, v.Aux, v.Sym, v.Sig, b
+	c.Cond = v.Cond
+	c.Width = v.Width
+	c.Scale = v.Scale
+	c.Flags = v.Flags
+	c.Index = v.Index
+	c.Aux = v.Aux
+	c.Sym = v.Sym
+	c.Sig = v.Sig
+	c.Block = b
 	return c
 }
 
@@ -14,71 +21,108 @@ func (f *Func) CopyValue(v *Value, b *Block) *Value {
 // or, if that is -1, as its own. The copy still has f's Params and Returns.
 // It only reads f, which must be compact and have no variables.
 func (f *Func) CopyInto(dst *Func, frame int32) []*Block {
-	sites, frames := int32(len(dst.Sites)), int32(len(dst.Inlined))
-	objects, slots := int32(len(dst.Objects)), int32(len(dst.Slots))
-	for _, s := range f.Sites {
+	values := Values.Get(f.NumValues())
+	defer values.Return()
+	c := copier{src: f, dst: dst, values: values.S}
+	c.copyTables(frame)
+	blocks := c.copyBlocks()
+	c.redirectArgs()
+	return blocks
+}
+
+// A copier is the state of CopyInto.
+type copier struct {
+	src, dst *Func
+	values   []*Value // the copies, by the ID of the original
+
+	// Where the entries of src's tables start in those of dst.
+	firstSite, firstObject, firstSlot int32
+}
+
+// copyTables appends the tables of src to those of dst.
+func (c *copier) copyTables(frame int32) {
+	src, dst := c.src, c.dst
+	c.firstSite = int32(len(dst.Sites))
+	c.firstObject = int32(len(dst.Objects))
+	c.firstSlot = int32(len(dst.Slots))
+	firstFrame := int32(len(dst.Inlined))
+	for _, s := range src.Sites {
 		if s.Frame < 0 {
 			s.Frame = frame
 		} else {
-			s.Frame += frames
+			s.Frame += firstFrame
 		}
 		dst.Sites = append(dst.Sites, s)
 	}
-	for _, in := range f.Inlined {
-		in.Call.Site += sites
+	for _, in := range src.Inlined {
+		in.Call.Site += c.firstSite
 		dst.Inlined = append(dst.Inlined, in)
 	}
-	dst.Objects = append(dst.Objects, f.Objects...)
-	dst.Slots = append(dst.Slots, f.Slots...)
+	dst.Objects = append(dst.Objects, src.Objects...)
+	dst.Slots = append(dst.Slots, src.Slots...)
+}
 
-	copies, ranks := Values.Get(f.NumValues()), Ints.Get(f.NumBlocks())
-	defer copies.Return()
-	defer ranks.Return()
-	values, first := copies.S, len(dst.Blocks)
-	copyValue := func(v *Value, b *Block) *Value {
-		c := dst.CopyValue(v, b)
-		c.Pos.Site += sites
-		switch v.Op {
-		case OpAlloc, OpClosure, OpBox:
-			c.Index += objects
-		case OpVarDef:
-			c.Index += slots
+// copyBlocks copies the blocks, their values and their edges. The values still have the original arguments.
+func (c *copier) copyBlocks() []*Block {
+	table := Ints.Get(c.src.NumBlocks())
+	defer table.Return()
+	position := table.S // in src.Blocks, by ID
+
+	first := len(c.dst.Blocks)
+	for i, original := range c.src.Blocks {
+		position[original.ID] = int32(i)
+		b := c.dst.NewBlock()
+		b.Cold = original.Cold
+		b.Table = original.Table
+		b.Values = slices.Grow(b.Values, len(original.Values))
+		for _, v := range original.Values {
+			b.Values = append(b.Values, c.copyValue(v, b))
 		}
-		values[v.ID] = c
-		return c
+		b.Control = c.copyValue(original.Control, b)
 	}
-	for i, b := range f.Blocks {
-		c := dst.NewBlock()
-		ranks.S[b.ID] = int32(i)
-		c.Cold, c.Table, c.Values = b.Cold, b.Table, slices.Grow(c.Values, len(b.Values))
-		for _, v := range b.Values {
-			c.Values = append(c.Values, copyValue(v, c))
+
+	blocks := slices.Clip(c.dst.Blocks[first:])
+	for i, original := range c.src.Blocks {
+		b := blocks[i]
+		for _, p := range original.Preds {
+			b.Preds = append(b.Preds, blocks[position[p.ID]])
 		}
-		c.Control = copyValue(b.Control, c)
-	}
-	blocks := dst.Blocks[first:len(dst.Blocks):len(dst.Blocks)]
-	for i, b := range f.Blocks {
-		for _, p := range b.Preds {
-			blocks[i].Preds = append(blocks[i].Preds, blocks[ranks.S[p.ID]])
-		}
-		for _, s := range b.Succs {
-			blocks[i].Succs = append(blocks[i].Succs, blocks[ranks.S[s.ID]])
-		}
-	}
-	for v := range f.All {
-		args := values[v.ID].Args
-		for i, a := range args {
-			if values[a.ID] == nil {
-				index := a.Index
-				if a.Op == OpSlotAddr {
-					index += slots
-				}
-				values[a.ID] = dst.Floating(a.Op, a.Type, a.Sym, index, a.Aux)
-			}
-			args[i] = values[a.ID]
+		for _, s := range original.Succs {
+			b.Succs = append(b.Succs, blocks[position[s.ID]])
 		}
 	}
 	return blocks
+}
+
+func (c *copier) copyValue(original *Value, b *Block) *Value {
+	v := c.dst.CopyValue(original, b)
+	v.Pos.Site += c.firstSite
+	switch v.Op {
+	case OpAlloc, OpClosure, OpBox:
+		v.Index += c.firstObject
+	case OpVarDef:
+		v.Index += c.firstSlot
+	}
+	c.values[original.ID] = v
+	return v
+}
+
+// redirectArgs makes the copies refer to one another. It is a step of its own because
+// a phi may use a value that comes later.
+func (c *copier) redirectArgs() {
+	for original := range c.src.All {
+		args := c.values[original.ID].Args
+		for i, a := range args {
+			if c.values[a.ID] == nil { // it floats, so it was in no block
+				index := a.Index
+				if a.Op == OpSlotAddr {
+					index += c.firstSlot
+				}
+				c.values[a.ID] = c.dst.Floating(a.Op, a.Type, a.Sym, index, a.Aux)
+			}
+			args[i] = c.values[a.ID]
+		}
+	}
 }
 
 // Clone returns a copy of f, which must be compact and have no variables.
@@ -87,7 +131,23 @@ func (f *Func) Clone() *Func { return f.cloneAs(funcs.Get().(*Func)) }
 // Freeze returns a copy of f that takes no more memory than it must, and that
 // may only be read and copied.
 func (f *Func) Freeze() *Func {
-	seen, count := Bools.Get(f.NumValues()), 0
+	// The table of floating values is needed only while values are being made.
+	table := Values.Get(len(f.floating))
+	defer table.Return()
+	frozen := &Func{
+		store:    store{spare: make([]Value, f.countValues())},
+		floating: table.S,
+	}
+	f.cloneAs(frozen)
+	frozen.Cost = f.Cost
+	frozen.floating = nil
+	frozen.blocks = nil
+	return frozen
+}
+
+// countValues returns the number of values that are in f's blocks or that those use.
+func (f *Func) countValues() (count int) {
+	seen := Bools.Get(f.NumValues())
 	defer seen.Return()
 	for v := range f.All {
 		count++
@@ -98,16 +158,19 @@ func (f *Func) Freeze() *Func {
 			}
 		}
 	}
-	table := Values.Get(len(f.floating))
-	defer table.Return()
-	frozen := f.cloneAs(&Func{store: store{spare: make([]Value, count)}, floating: table.S})
-	frozen.Cost, frozen.floating, frozen.blocks = f.Cost, nil, nil
-	return frozen
+	return count
 }
 
+// cloneAs makes the empty function c a copy of f, and returns it.
 func (f *Func) cloneAs(c *Func) *Func {
-	c.Sym, c.Sig, c.Captures, c.StartLine = f.Sym, f.Sig, f.Captures, f.StartLine
-	c.Wrapper, c.NoInline, c.Shared, c.OpenDefers = f.Wrapper, f.NoInline, f.Shared, f.OpenDefers
+	c.Sym = f.Sym
+	c.Sig = f.Sig
+	c.Captures = f.Captures
+	c.StartLine = f.StartLine
+	c.Wrapper = f.Wrapper
+	c.NoInline = f.NoInline
+	c.Shared = f.Shared
+	c.OpenDefers = f.OpenDefers
 	f.CopyInto(c, -1)
 	return c
 }

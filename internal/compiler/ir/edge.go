@@ -63,7 +63,8 @@ func (b *Block) replaceSucc(old, s *Block) {
 
 // removePred removes a predecessor and its argument of each phi. The last takes its place.
 func (b *Block) removePred(p *Block) {
-	i, last := b.PredIndex(p), len(b.Preds)-1
+	i := b.PredIndex(p)
+	last := len(b.Preds) - 1
 	b.predIndex.set(b.Preds[last], i)
 	delete(b.predIndex, p)
 	b.Preds[i] = b.Preds[last]
@@ -122,11 +123,13 @@ func (b *Block) JumpTo(only *Block) {
 
 // SplitEdge puts an empty block on the edge from b's i'th predecessor to b.
 func (b *Block) SplitEdge(i int) *Block {
-	pred, mid := b.Preds[i], b.Func.NewBlock()
+	pred := b.Preds[i]
+	mid := b.Func.NewBlock()
 	mid.Control = b.Func.NewValue(pred.Control.Pos, OpJump, Void)
 	mid.Control.Block = mid
 	mid.Cold = pred.Cold || b.Cold
-	mid.Preds, mid.Succs = append(mid.Preds, pred), append(mid.Succs, b)
+	mid.Preds = append(mid.Preds, pred)
+	mid.Succs = append(mid.Succs, b)
 	pred.replaceSucc(b, mid)
 	b.replacePred(pred, mid)
 	return mid
@@ -150,15 +153,26 @@ type exit struct {
 
 // detachExit takes b's exit away. The list of successors is built in buffer.
 func (b *Block) detachExit(buffer []*Block) exit {
-	e := exit{b, b.Control, append(buffer[:0], b.Succs...), b.Table}
-	b.Control, b.Succs, b.succIndex, b.Table = nil, b.Succs[:0], nil, nil
+	e := exit{
+		from:    b,
+		control: b.Control,
+		succs:   append(buffer[:0], b.Succs...),
+		table:   b.Table,
+	}
+	b.Control = nil
+	b.Succs = b.Succs[:0]
+	b.succIndex = nil
+	b.Table = nil
 	return e
 }
 
 // attachExit ends b, which has no successors, with e.
 func (b *Block) attachExit(e exit) {
-	b.Control, b.Succs, b.succIndex, b.Table = e.control, append(b.Succs, e.succs...), nil, e.table
+	b.Control = e.control
 	b.Control.Block = b
+	b.Succs = append(b.Succs, e.succs...)
+	b.succIndex = nil
+	b.Table = e.table
 	if b == e.from {
 		return
 	}

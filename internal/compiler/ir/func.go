@@ -2,8 +2,6 @@ package ir
 
 import (
 	"go/token"
-	"math"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
 )
@@ -12,7 +10,7 @@ import (
 type Func struct {
 	Sym       *Symbol
 	Sig       *Signature
-	Captures  []Piece
+	Captures  []Piece // of a closure
 	StartLine int32
 	Wrapper   bool // made by the compiler, and hidden from tracebacks
 	NoInline  bool
@@ -33,9 +31,9 @@ type Func struct {
 
 	numValues, numBlocks ID
 	store
-	floating []*Value // a hash table
-	floats   int      // its entries
-	cfg      *CFG
+	floating    []*Value // a hash table; see floating.go
+	numFloating int
+	cfg         *CFG // nil if it is out of date
 }
 
 // An Object is memory that an Alloc or a Closure makes.
@@ -79,7 +77,7 @@ type Block struct {
 	Control *Value
 	Preds   []*Block // in the order of the arguments of its phis
 	Succs   []*Block
-	Table   []int32 // of a Switch
+	Table   []int32 // of a Switch: for each value, an index into Succs
 	Func    *Func
 
 	edges                [4]*Block // room for the usual Preds and Succs
@@ -89,7 +87,9 @@ type Block struct {
 // NewFunc returns a function with an empty entry block.
 func NewFunc(sym *Symbol, sig *Signature) *Func {
 	f := funcs.Get().(*Func)
-	f.Sym, f.Sig, f.OpenDefers = sym, sig, -1
+	f.Sym = sym
+	f.Sig = sig
+	f.OpenDefers = -1
 	f.NewBlock()
 	return f
 }
@@ -116,14 +116,17 @@ func (f *Func) NewBlock() *Block {
 // NewValue returns a value that is in no block yet.
 func (f *Func) NewValue(pos Pos, op Op, t Type, args ...*Value) *Value {
 	v := f.newValue()
-	v.ID, v.Op, v.Type, v.Pos = f.numValues, op, t, pos
+	v.ID = f.numValues
+	v.Op = op
+	v.Type = t
+	v.Pos = pos
 	f.numValues++
 	if len(args) <= len(v.argSpace) {
-		v.Args = v.argSpace[:copy(v.argSpace[:], args)]
+		v.Args = v.argSpace[:len(args)]
 	} else {
 		v.Args = f.List(len(args))
-		copy(v.Args, args)
 	}
+	copy(v.Args, args)
 	return v
 }
 
@@ -146,64 +149,6 @@ func (f *Func) NewObject(o Object) int32 {
 	return int32(len(f.Objects) - 1)
 }
 
-// Floating returns f's one value with the given floating op and fields.
-func (f *Func) Floating(op Op, t Type, sym *Symbol, index int32, aux int64) *Value {
-	key := Value{Op: op, Type: t, Sym: sym, Index: index, Aux: aux}
-	if 2*f.floats >= len(f.floating) {
-		old := f.floating
-		f.floating = make([]*Value, max(64, 4*len(old)))
-		for _, v := range old {
-			if v != nil {
-				*f.findFloating(v) = v
-			}
-		}
-	}
-	entry := f.findFloating(&key)
-	if *entry == nil {
-		v := f.NewValue(Pos{}, op, t)
-		v.Sym, v.Index, v.Aux, *entry = sym, index, aux, v
-		f.floats++
-	}
-	return *entry
-}
-
-// findFloating returns the entry of the hash table for a value like v.
-func (f *Func) findFloating(v *Value) **Value {
-	const odd = 0x9e3779b97f4a7c15
-	hash := (uint64(v.Aux)*odd + uint64(uintptr(unsafe.Pointer(v.Sym))) + uint64(v.Index)<<8 + uint64(v.Type)) * odd
-	for i := int(hash >> 33); ; i++ {
-		entry := &f.floating[i&(len(f.floating)-1)]
-		if w := *entry; w == nil || w.Aux == v.Aux && w.Sym == v.Sym && w.Op == v.Op && w.Type == v.Type && w.Index == v.Index {
-			return entry
-		}
-	}
-}
-
-// Const returns the constant of type t that has the low bits of c.
-func (f *Func) Const(t Type, c int64) *Value {
-	if t.Size() == 4 {
-		c = int64(int32(c))
-	}
-	return f.Floating(OpConst, t, nil, 0, c)
-}
-
-// ConstFloat returns x rounded to type t.
-func (f *Func) ConstFloat(t Type, x float64) *Value {
-	if t == F32 {
-		return f.Const(t, int64(math.Float32bits(float32(x))))
-	}
-	return f.Const(t, int64(math.Float64bits(x)))
-}
-
-// Addr returns the address of sym, as a Ptr or an I64.
-func (f *Func) Addr(t Type, sym *Symbol) *Value { return f.Floating(OpAddr, t, sym, 0, 0) }
-
-// SlotAddr returns the address of a slot.
-func (f *Func) SlotAddr(slot int32) *Value { return f.Floating(OpSlotAddr, Ptr, nil, slot, 0) }
-
-// Base returns InArgs, OutArgs or G.
-func (f *Func) Base(op Op) *Value { return f.Floating(op, I64, nil, 0, 0) }
-
 // Phis returns the phis at the head of a compact block.
 func (b *Block) Phis() []*Value {
 	n := 0
@@ -213,7 +158,7 @@ func (b *Block) Phis() []*Value {
 	return b.Values[:n]
 }
 
-// Compact forwards every use of a copy, and drops the copies and the nops.
+// Compact is copy elimination. It forwards every use of a copy, and drops the copies and the nops.
 func (f *Func) Compact() {
 	for _, b := range f.Blocks {
 		kept := b.Values[:0]
@@ -229,7 +174,7 @@ func (f *Func) Compact() {
 }
 
 // ForwardPhis does the work of Compact after a Rewrite in which every value was
-// visited before its uses, as in the order of the CFG.
+// visited before its uses, as in the order of the CFG. Only phis can then still refer to a copy.
 func (f *Func) ForwardPhis() {
 	for _, b := range f.Blocks {
 		for _, phi := range b.Phis() {
@@ -238,7 +183,7 @@ func (f *Func) ForwardPhis() {
 	}
 }
 
-// Uses counts the uses of each value, by ID.
+// Uses counts the uses of each value, by ID. The caller returns the table.
 func (f *Func) Uses() *Table[int32] {
 	uses := Ints.Get(f.NumValues())
 	for v := range f.All {

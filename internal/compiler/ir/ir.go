@@ -12,6 +12,22 @@
 // Constants and addresses that are known at link time float: they belong to no
 // block, each exists once in a function, and the back end makes them where they
 // are needed.
+//
+// For "if x < 0 { x = -x }; return x", the printer gives
+//
+//	b0:
+//		v0 = param.i64 #0
+//		branch v0 < 0 -> b1, b2
+//	b1: from b0
+//		v1 = neg.i64 v0
+//		jump -> b2
+//	b2: from b0, b1
+//		v2 = phi.i64 v0, v1
+//		return v2
+//
+// A value does not know its uses. So a pass replaces one by turning it into a Copy of
+// another, and deletes one by turning it into a Nop. A function is compact if its
+// blocks have neither, and each pass leaves it so; see [Func.Compact] and [Func.Rewrite].
 package ir
 
 import "math"
@@ -47,7 +63,7 @@ func (t Type) Bits() int64 { return 8 * t.Size() }
 type Width uint8
 
 const (
-	Full Width = iota
+	Full Width = iota // as wide as the Type
 	U8
 	S8
 	U16
@@ -63,7 +79,7 @@ func (w Width) Size(t Type) int64 {
 	if w == Full {
 		return t.Size()
 	}
-	return 1 << ((w - 1) / 2)
+	return 1 << ((w - 1) / 2) // the widths come in pairs of one size
 }
 
 // Signed reports whether w extends the sign.
@@ -81,7 +97,7 @@ func (w Width) Extend(x int64) int64 {
 	return int64(uint64(x) << shift >> shift)
 }
 
-// A Cond is a comparison. Floats take only the first four.
+// A Cond is a comparison. Those that end in U are unsigned. Floats take only the first four.
 type Cond uint8
 
 const (
@@ -126,15 +142,15 @@ type Value struct {
 	Width Width
 	Scale uint8 // the logarithm of the factor of an address's index
 	Flags Flags
-	Index int32
+	Index int32 // of a piece, a variable, a slot or an object
 	Pos   Pos
-	Aux   int64
+	Aux   int64 // a constant or an offset
 	Args  []*Value
 	Sym   *Symbol
 	Sig   *Signature
 	Block *Block // nil if the value floats
 
-	argSpace [2]*Value
+	argSpace [2]*Value // holds Args if they are few
 }
 
 // Flags qualify a value.
@@ -153,9 +169,12 @@ const (
 
 // Reset turns v into another operation with the same type, position and uses.
 func (v *Value) Reset(op Op, args ...*Value) *Value {
-	space, list := v.argSpace, []*Value(nil) // args may be a slice of the space
+	// Args may be a slice of v.argSpace, so they are gathered in a copy of that.
+	space := v.argSpace
+	var list []*Value
 	if len(args) <= len(space) {
-		list = v.argSpace[:copy(space[:], args)]
+		copy(space[:], args)
+		list = v.argSpace[:len(args)]
 	} else {
 		list = append(list, args...)
 	}
@@ -166,8 +185,11 @@ func (v *Value) Reset(op Op, args ...*Value) *Value {
 // Replace makes v stand for x. Passes forward its uses with Forward as they meet them.
 func (v *Value) Replace(x *Value) { v.Reset(OpCopy, x) }
 
-// Remove turns v, which must have no uses, into a Nop that Block.Compact drops.
-func (v *Value) Remove() { v.Reset(OpNop).Type = Void }
+// Remove turns v, which must have no uses, into a Nop that Func.Compact drops.
+func (v *Value) Remove() {
+	v.Reset(OpNop)
+	v.Type = Void
+}
 
 // Source returns the value that v is a copy of, or v.
 func (v *Value) Source() *Value {
@@ -178,8 +200,11 @@ func (v *Value) Source() *Value {
 	for source.Op == OpCopy {
 		source = source.Args[0]
 	}
-	for v.Op == OpCopy { // so that no chain is walked twice
-		v, v.Args[0] = v.Args[0], source
+	// Each copy on the way is pointed at the source, so that no chain is walked twice.
+	for v.Op == OpCopy {
+		next := v.Args[0]
+		v.Args[0] = source
+		v = next
 	}
 	return source
 }
@@ -218,8 +243,8 @@ type Site struct {
 
 // An Inlined is a call that was replaced with the body of its callee.
 type Inlined struct {
-	Name      string
+	Name      string // of the callee, as are the next two
 	StartLine int32
 	Wrapper   bool
-	Call      Pos
+	Call      Pos // where the call was
 }

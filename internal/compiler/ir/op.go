@@ -1,10 +1,12 @@
 package ir
 
-// An Op is an operation. In the comments, x and y are the first two arguments.
+// An Op is an operation. In the comments, x and y are the first two arguments, and
+// capitalised names are fields of the Value. Some code tests for a range of ops, so
+// their order matters.
 type Op uint8
 
 const (
-	OpNop Op = iota
+	OpNop Op = iota // a value that has been removed
 
 	// Floating values.
 	OpConst    // Aux: the bits, sign-extended if there are 32
@@ -21,10 +23,10 @@ const (
 	OpContext // the funcval through which the function was called
 	OpResult  // piece Index of x.Sig.Out; a block piece is a fresh temporary
 
-	OpPhi
-	OpCopy
-	OpGet // the variable Index; BuildSSA removes it
-	OpSet // variable Index = x; BuildSSA removes it
+	OpPhi  // the argument for the predecessor that control came from
+	OpCopy // x; a value that has been replaced
+	OpGet  // the variable Index; BuildSSA removes it
+	OpSet  // variable Index = x; BuildSSA removes it
 
 	// Arithmetic wraps around. Only the first four, and Neg, take floats.
 	OpAdd // x may be a Ptr and y an I64; the result must lie within the same object
@@ -122,13 +124,13 @@ const (
 type opFlags uint8
 
 const (
-	floats    opFlags = 1 << iota
-	pure              // the result depends on the arguments alone
-	commutes          // x and y may be exchanged
-	removable         // has no effect, although it is not pure
-	writes            // may change memory
-	call
-	control
+	floats    opFlags = 1 << iota // belongs to no block
+	pure                          // the result depends on the arguments alone
+	commutes                      // x and y may be exchanged
+	removable                     // has no effect, although it is not pure
+	writes                        // may change memory
+	call                          // is a safe point that keeps no register
+	control                       // ends a block
 )
 
 type opInfo struct {
@@ -263,6 +265,9 @@ func (op Op) Arrives() bool { return OpParam <= op && op <= OpResult }
 func (v *Value) HasEffect() bool {
 	return ops[v.Op].flags&(floats|pure|removable) == 0 || v.Flags&Faults != 0
 }
+
+// IsControl reports whether v ends its block.
+func (v *Value) IsControl() bool { return ops[v.Op].flags&control != 0 }
 
 // CallArgs returns the arguments of a call, without its target.
 func (v *Value) CallArgs() []*Value {

@@ -10,13 +10,13 @@ import (
 
 // A store has the memory of a function's values and blocks, used or not.
 type store struct {
-	chunks [][]Value
-	chunk  int // the next one to use
-	spare  []Value
-	lists  []*Value // the used part; see List
-	blocks []*Block // by ID
-	graph  CFG
-	writer Builder // for Rewrite
+	chunks [][]Value // values are taken from these in order
+	chunk  int       // the next one to use
+	spare  []Value   // what is left of the last one
+	lists  []*Value  // the used part of the array that List cuts from
+	blocks []*Block  // by ID
+	graph  CFG       // what Func.cfg points to
+	writer Builder   // for Rewrite
 }
 
 var funcs = sync.Pool{New: func() any { return new(Func) }}
@@ -24,20 +24,26 @@ var funcs = sync.Pool{New: func() any { return new(Func) }}
 // Release gives up f, to which nothing may refer any more, nor to its parts. It
 // reports whether they were wiped, so that a stale pointer keeps nothing alive.
 func (f *Func) Release() (wiped bool) {
-	const largest = 1 << 14 // values; a larger function's memory is left to the collector
-	if f.numValues > largest {
+	// Anything larger is left to the collector, so that the pool holds little memory.
+	const maxValues, maxFloating = 1 << 14, 1024
+	if f.numValues > maxValues {
 		return false
 	}
 	for _, chunk := range f.chunks[:f.chunk] {
 		clear(chunk)
 	}
 	clear(f.lists)
-	if clear(f.floating); len(f.floating) > 1024 {
+	clear(f.floating)
+	if len(f.floating) > maxFloating {
 		f.floating = nil
 	}
 	*f = Func{
-		store:  store{chunks: f.chunks, lists: f.lists[:0], blocks: f.blocks, graph: f.graph},
-		Blocks: f.Blocks[:0], Vars: f.Vars[:0], Slots: f.Slots[:0], Sites: f.Sites[:0], floating: f.floating,
+		store:    store{chunks: f.chunks, lists: f.lists[:0], blocks: f.blocks, graph: f.graph},
+		Blocks:   f.Blocks[:0],
+		Vars:     f.Vars[:0],
+		Slots:    f.Slots[:0],
+		Sites:    f.Sites[:0],
+		floating: f.floating,
 	}
 	funcs.Put(f)
 	return true
@@ -46,7 +52,9 @@ func (f *Func) Release() (wiped bool) {
 func (s *store) newValue() *Value {
 	if len(s.spare) == 0 {
 		if s.chunk == len(s.chunks) {
-			s.chunks = append(s.chunks, make([]Value, 32<<min(s.chunk/2, 5)))
+			// Most functions are small, so chunks grow from 32 values to 1,024.
+			size := 32 << min(s.chunk/2, 5)
+			s.chunks = append(s.chunks, make([]Value, size))
 		}
 		s.spare = s.chunks[s.chunk]
 		s.chunk++
@@ -59,7 +67,9 @@ func (s *store) newValue() *Value {
 // List returns n nil values, in memory that is the function's until it is released.
 func (s *store) List(n int) []*Value {
 	if len(s.lists)+n > cap(s.lists) {
-		s.lists = make([]*Value, 0, max(n, min(2*cap(s.lists)+16, 1024)))
+		// The old array lives on for as long as the lists that were cut from it.
+		size := min(2*cap(s.lists)+16, 1024)
+		s.lists = make([]*Value, 0, max(n, size))
 	}
 	end := len(s.lists) + n
 	s.lists = s.lists[:end]
@@ -72,7 +82,8 @@ func (s *store) newBlock(id ID) *Block {
 	}
 	b := s.blocks[id]
 	*b = Block{ID: id, Values: b.Values[:0]}
-	b.Preds, b.Succs = b.edges[:0:2], b.edges[2:2]
+	b.Preds = b.edges[:0:2]
+	b.Succs = b.edges[2:2]
 	return b
 }
 

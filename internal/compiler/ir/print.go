@@ -79,32 +79,7 @@ func (v *Value) Describe() string {
 	} else if v.Type != Void {
 		fmt.Fprintf(&s, ".%v", v.Type)
 	}
-	var operands []string
-	args := v.Args
-	switch v.Op {
-	case OpParam, OpCapture, OpResult, OpGet, OpSet, OpVarDef:
-		operands = append(operands, fmt.Sprint("#", v.Index))
-	case OpCmp, OpSelect, OpBranch, OpPanicIf:
-		operands, args = append(operands, fmt.Sprint(args[0], " ", v.Cond, " ", args[1])), args[2:]
-	case OpLoad, OpStore, OpOffset:
-		index := ""
-		if v.Flags&Indexed != 0 {
-			index, args = fmt.Sprintf("+%v*%d", args[len(args)-1], 1<<v.Scale), args[:len(args)-1]
-		}
-		operands, args = append(operands, fmt.Sprintf("[%v%s%s]", args[0], index, displacement(v.Aux))), args[1:]
-	case OpAlloc:
-		o := v.Block.Func.Objects[v.Index]
-		operands = append(operands, strings.TrimSpace(fmt.Sprintf("%d bytes %s", o.Type.Layout.Size, o.Name)))
-	}
-	if v.Op == OpMove || v.Op == OpZero {
-		operands = append(operands, fmt.Sprint(v.Sym.Layout.Size, " bytes"))
-	} else if v.Sym != nil {
-		operands = append(operands, v.Sym.Name)
-	}
-	if len(args) > 0 {
-		operands = append(operands, join(args))
-	}
-	if len(operands) > 0 {
+	if operands := v.operands(); len(operands) > 0 {
 		s.WriteString(" " + strings.Join(operands, ", "))
 	}
 	if v.IsControl() && len(v.Block.Succs) > 0 {
@@ -117,4 +92,37 @@ func (v *Value) Describe() string {
 		s.WriteString(" (nil check)")
 	}
 	return s.String()
+}
+
+// operands returns the text of v's arguments, and of the fields that its op uses.
+func (v *Value) operands() []string {
+	var operands []string
+	args := v.Args // those that are not written yet
+	switch v.Op {
+	case OpParam, OpCapture, OpResult, OpGet, OpSet, OpVarDef:
+		operands = append(operands, fmt.Sprint("#", v.Index))
+	case OpCmp, OpSelect, OpBranch, OpPanicIf:
+		operands = append(operands, fmt.Sprint(args[0], " ", v.Cond, " ", args[1]))
+		args = args[2:]
+	case OpLoad, OpStore, OpOffset:
+		index := ""
+		if v.Flags&Indexed != 0 {
+			index = fmt.Sprintf("+%v*%d", args[len(args)-1], 1<<v.Scale)
+			args = args[:len(args)-1]
+		}
+		operands = append(operands, fmt.Sprintf("[%v%s%s]", args[0], index, displacement(v.Aux)))
+		args = args[1:]
+	case OpAlloc:
+		o := v.Block.Func.Objects[v.Index]
+		operands = append(operands, strings.TrimSpace(fmt.Sprintf("%d bytes %s", o.Type.Layout.Size, o.Name)))
+	}
+	if v.Op == OpMove || v.Op == OpZero {
+		operands = append(operands, fmt.Sprint(v.Sym.Layout.Size, " bytes"))
+	} else if v.Sym != nil {
+		operands = append(operands, v.Sym.Name)
+	}
+	if len(args) > 0 {
+		operands = append(operands, join(args))
+	}
+	return operands
 }

@@ -5,6 +5,7 @@ import "sync"
 // scalarTypes has the types of the arguments and of the results of a call, each list ended by Void.
 type scalarTypes struct{ in, out [16]Type }
 
+// scalarSignatures remembers the signatures of helpers, which are few and are called often.
 var scalarSignatures = struct {
 	sync.RWMutex
 	byTypes map[scalarTypes]*Signature
@@ -20,12 +21,20 @@ func scalarSignature(args []*Value, out []Type) *Signature {
 	known := &scalarSignatures
 	known.RLock()
 	sig := known.byTypes[key]
-	if known.RUnlock(); sig != nil {
+	known.RUnlock()
+	if sig != nil {
 		return sig
 	}
-	sig = &Signature{In: inRegisters(key.in[:len(args)]), Out: inRegisters(out), Size: 8 * int64(len(args))}
+
+	// The caller leaves a word for each argument, in which the callee may spill it.
+	const wordSize = 8
+	sig = &Signature{
+		In:   inRegisters(key.in[:len(args)]),
+		Out:  inRegisters(out),
+		Size: wordSize * int64(len(args)),
+	}
 	for i := range sig.In {
-		sig.In[i].Offset = 8 * int64(i)
+		sig.In[i].Offset = wordSize * int64(i)
 	}
 	known.Lock()
 	defer known.Unlock()
@@ -33,6 +42,7 @@ func scalarSignature(args []*Value, out []Type) *Signature {
 	return sig
 }
 
+// inRegisters gives each of types the next register of its kind.
 func inRegisters(types []Type) []Piece {
 	pieces := make([]Piece, len(types))
 	var ints, floats int8

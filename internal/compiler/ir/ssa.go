@@ -2,7 +2,11 @@ package ir
 
 import "slices"
 
-// BuildSSA replaces the function's variables with the values that they hold.
+// BuildSSA replaces the function's variables with the values that they hold:
+//
+//	b1: set #0, x; jump b3             b1: jump b3
+//	b2: set #0, y; jump b3      =>     b2: jump b3
+//	b3: v = get #0                     b3: v = phi x, y
 //
 // It is the algorithm of Cytron and others. A variable gets a phi in the
 // iterated dominance frontier of the blocks that set it, and a walk of the
@@ -17,17 +21,27 @@ func (f *Func) BuildSSA() {
 	}
 	firstPhi := f.numValues
 	f.placePhis(cfg)
+	f.rename(cfg, firstPhi)
+	f.Vars = f.Vars[:0]
+	f.Compact()
+}
 
+// rename replaces each Get with the current value of its variable, removes each Set, and
+// fills in the phis of variables. Those have IDs from firstPhi on; any others are left alone.
+func (f *Func) rename(cfg *CFG, firstPhi ID) {
+	table := Values.Get(len(f.Vars))
+	defer table.Return()
+	current := table.S // by variable
+
+	// What a block sets holds only in the blocks that it dominates, so it is undone on leaving those.
 	type undo struct {
 		variable int32
 		old      *Value
 	}
 	log := make([]undo, 0, 64)
-	marks := make([]int32, 0, 32)
-	table := Values.Get(len(f.Vars))
-	defer table.Return()
-	current := table.S
-	read := func(variable int32) *Value {
+	checkpoints := make([]int32, 0, 32) // the length of the log on entering each open block
+
+	get := func(variable int32) *Value {
 		if v := current[variable]; v != nil {
 			return v
 		}
@@ -37,105 +51,138 @@ func (f *Func) BuildSSA() {
 		log = append(log, undo{variable, current[variable]})
 		current[variable] = v
 	}
-	cfg.Walk(func(b *Block) {
-		marks = append(marks, int32(len(log)))
+	isNewPhi := func(v *Value) bool { return v.Op == OpPhi && v.ID >= firstPhi }
+
+	enter := func(b *Block) {
+		checkpoints = append(checkpoints, int32(len(log)))
 		for _, v := range b.Values {
 			switch {
 			case v.Op == OpGet:
-				v.Replace(read(v.Index))
+				v.Replace(get(v.Index))
 			case v.Op == OpSet:
 				set(v.Index, v.Args[0])
 				v.Remove()
-			case v.Op == OpPhi && v.ID >= firstPhi:
+			case isNewPhi(v):
 				set(v.Index, v)
 			}
 		}
 		for _, s := range b.Succs {
-			edge := -1
-			for _, v := range s.Values {
-				if v.Op != OpPhi || v.ID < firstPhi {
+			edge := -1 // looked up only if there is a phi
+			for _, phi := range s.Values {
+				if !isNewPhi(phi) { // the new ones come first
 					break
 				}
 				if edge < 0 {
 					edge = s.PredIndex(b)
 				}
-				v.Args[edge] = read(v.Index)
+				phi.Args[edge] = get(phi.Index)
 			}
 		}
-	}, func(*Block) {
-		mark := marks[len(marks)-1]
-		for _, u := range slices.Backward(log[mark:]) {
+	}
+	leave := func(*Block) {
+		checkpoint := checkpoints[len(checkpoints)-1]
+		checkpoints = checkpoints[:len(checkpoints)-1]
+		for _, u := range slices.Backward(log[checkpoint:]) {
 			current[u.variable] = u.old
 		}
-		log, marks = log[:mark], marks[:len(marks)-1]
-	})
-	f.Vars = f.Vars[:0]
-	f.Compact()
+		log = log[:checkpoint]
+	}
+	cfg.Walk(enter, leave)
 }
 
-// placePhis puts phis, whose Index is their variable, at the heads of blocks.
-func (f *Func) placePhis(cfg *CFG) {
-	type variable struct {
-		sets    []*Block
-		scope   *Block // dominates every Get and Set
-		exposed bool   // some Get has no Set before it in its block
-		setsTop bool   // the first mention in scope is a Set, so nothing flows in
-	}
-	vars := make([]variable, len(f.Vars))
+// A varUsage says where a variable is read and set.
+type varUsage struct {
+	sets     []*Block // the blocks that set it
+	scope    *Block   // dominates every Get and Set
+	exposed  bool     // some Get has no Set before it in its block; otherwise no phi is needed
+	setFirst bool     // the first mention in scope itself is a Set, so no value flows into the scope
+}
+
+// mayNeedPhi reports whether the variable's value at the start of join can matter.
+func (u *varUsage) mayNeedPhi(cfg *CFG, join *Block) bool {
+	return !u.setFirst || join != u.scope && cfg.Dominates(u.scope, join)
+}
+
+// findUsage returns the usage of each variable.
+func (f *Func) findUsage(cfg *CFG) []varUsage {
+	usage := make([]varUsage, len(f.Vars))
 	for _, b := range cfg.Order {
 		for _, v := range b.Values {
 			if v.Op != OpGet && v.Op != OpSet {
 				continue
 			}
-			x := &vars[v.Index]
-			if x.scope == nil {
-				x.scope, x.setsTop = b, v.Op == OpSet
+			u := &usage[v.Index]
+			if u.scope == nil {
+				u.scope = b
+				u.setFirst = v.Op == OpSet
 			}
-			for !cfg.Dominates(x.scope, b) {
-				x.scope, x.setsTop = cfg.Idom(x.scope), false
+			for !cfg.Dominates(u.scope, b) {
+				u.scope = cfg.Idom(u.scope)
+				u.setFirst = false
 			}
-			if setHere := len(x.sets) > 0 && x.sets[len(x.sets)-1] == b; !setHere {
-				if v.Op == OpSet {
-					x.sets = append(x.sets, b)
-				} else {
-					x.exposed = true
-				}
+			setHere := len(u.sets) > 0 && u.sets[len(u.sets)-1] == b
+			if setHere {
+				continue
+			}
+			if v.Op == OpSet {
+				u.sets = append(u.sets, b)
+			} else {
+				u.exposed = true
 			}
 		}
 	}
+	return usage
+}
 
-	if !slices.ContainsFunc(vars, func(x variable) bool { return x.exposed }) {
+// findFrontiers fills in the dominance frontier of each block, by ID: the joins where
+// a path through the block first meets paths that avoid it.
+func findFrontiers(cfg *CFG, frontiers [][]*Block) {
+	for _, join := range cfg.Order {
+		for _, pred := range join.Preds {
+			for b := pred; b != cfg.Idom(join); b = cfg.Idom(b) {
+				frontier := frontiers[b.ID]
+				if len(frontier) > 0 && frontier[len(frontier)-1] == join {
+					break // the climb from another predecessor has been here
+				}
+				frontiers[b.ID] = append(frontier, join)
+			}
+		}
+	}
+}
+
+// placePhis puts phis, whose Index is their variable, at the heads of blocks. They have no arguments yet.
+func (f *Func) placePhis(cfg *CFG) {
+	usage := f.findUsage(cfg)
+	if !slices.ContainsFunc(usage, func(u varUsage) bool { return u.exposed }) {
 		return
 	}
-	frontiers, placed := blockLists.Get(f.NumBlocks()), valueLists.Get(f.NumBlocks())
+	frontiers := blockLists.Get(f.NumBlocks())
 	defer frontiers.Return()
-	defer placed.Return()
-	frontier, phis := frontiers.S, placed.S
-	for _, b := range cfg.Order {
-		for _, p := range b.Preds {
-			for ; p != cfg.Idom(b); p = cfg.Idom(p) {
-				if df := frontier[p.ID]; len(df) > 0 && df[len(df)-1] == b {
-					break
-				}
-				frontier[p.ID] = append(frontier[p.ID], b)
-			}
-		}
-	}
+	findFrontiers(cfg, frontiers.S)
+	table := valueLists.Get(f.NumBlocks())
+	defer table.Return()
+	phis := table.S // by block ID
 
-	for i, x := range vars {
-		for work := x.sets; x.exposed && len(work) > 0; {
+	for i := range usage {
+		u := &usage[i]
+		if !u.exposed {
+			continue
+		}
+		variable := int32(i)
+		for work := u.sets; len(work) > 0; {
 			b := work[len(work)-1]
 			work = work[:len(work)-1]
-			for _, join := range frontier[b.ID] {
-				have := phis[join.ID]
-				if len(have) > 0 && have[len(have)-1].Index == int32(i) ||
-					x.setsTop && (join == x.scope || !cfg.Dominates(x.scope, join)) {
+			for _, join := range frontiers.S[b.ID] {
+				placed := phis[join.ID]
+				hasPhi := len(placed) > 0 && placed[len(placed)-1].Index == variable
+				if hasPhi || !u.mayNeedPhi(cfg, join) {
 					continue
 				}
 				phi := f.NewValue(join.Control.Pos, OpPhi, f.Vars[i], f.List(len(join.Preds))...)
-				phi.Index, phi.Block = int32(i), join
-				phis[join.ID] = append(have, phi)
-				work = append(work, join)
+				phi.Index = variable
+				phi.Block = join
+				phis[join.ID] = append(placed, phi)
+				work = append(work, join) // the phi sets the variable too
 			}
 		}
 	}

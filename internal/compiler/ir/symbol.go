@@ -77,9 +77,9 @@ type Signature struct {
 
 // A Leak says where a function may store the value of a piece that it is given.
 type Leak struct {
-	Heap    Derefs
+	Heap    Derefs // to where anything may find it
 	Hidden  Derefs // to a Cast that hides it
-	Result  Derefs
+	Result  Derefs // to the function's results
 	Results uint32 // a bit for each piece of the results that Result applies to
 }
 
@@ -88,11 +88,14 @@ type Leak struct {
 func (l *Leak) AddResults(d Derefs, first, n int) {
 	if d == Never || n == 0 {
 		return
-	} else if first+n > 32 {
+	}
+	const resultBits = 32
+	if first+n > resultBits {
 		l.Heap = l.Heap.Min(d)
 		return
 	}
-	l.Result, l.Results = l.Result.Min(d), l.Results|uint32(1<<n-1)<<first
+	l.Result = l.Result.Min(d)
+	l.Results |= uint32(1<<n-1) << first
 }
 
 // Derefs is the least number of dereferences through which something flows, plus
@@ -100,9 +103,9 @@ func (l *Leak) AddResults(d Derefs, first, n int) {
 type Derefs uint8
 
 const (
-	Never    Derefs = iota
-	Itself          // the pointer flows
-	Contents        // what it points to flows
+	Never    Derefs = iota // nothing flows
+	Itself                 // the pointer flows
+	Contents               // what it points to flows
 )
 
 // Min returns the flow that covers both d and e.

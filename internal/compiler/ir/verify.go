@@ -18,7 +18,7 @@ func (f *Func) Verify() error {
 	if len(f.Entry().Preds) > 0 {
 		return fmt.Errorf("the entry has predecessors")
 	}
-	place := make([]int32, f.numValues) // 1 + the index in its block
+	place := make([]int32, f.numValues) // by ID: 1 + the index in its block, or 0 if it is in none
 	for _, b := range f.Blocks {
 		for i, v := range append(slices.Clip(b.Values), b.Control) {
 			if v.Block != b || place[v.ID] != 0 {
@@ -28,7 +28,10 @@ func (f *Func) Verify() error {
 		}
 	}
 	for v := range f.All {
-		err := verifyOrder(cfg, place, v)
+		err := verifyPlace(place, v)
+		if err == nil {
+			err = verifyDominance(cfg, place, v)
+		}
 		if err == nil {
 			err = verifyTypes(f, v)
 		}
@@ -39,11 +42,21 @@ func (f *Func) Verify() error {
 	return nil
 }
 
+// verifyEdges checks that b has the successors that its control needs, and that each
+// of its edges is listed once, at both ends.
 func verifyEdges(b *Block) error {
 	if b.Control == nil || !b.Control.IsControl() {
 		return fmt.Errorf("no control")
 	}
-	want := map[Op]int{OpJump: 1, OpBranch: 2, OpDefer: 2, OpSwitch: len(b.Succs)}[b.Control.Op]
+	want := 0
+	switch b.Control.Op {
+	case OpJump:
+		want = 1
+	case OpBranch, OpDefer:
+		want = 2
+	case OpSwitch:
+		want = len(b.Succs)
+	}
 	if len(b.Succs) != want {
 		return fmt.Errorf("%v with %d successors", b.Control.Op, len(b.Succs))
 	}
@@ -60,37 +73,63 @@ func verifyEdges(b *Block) error {
 	return nil
 }
 
-func verifyOrder(cfg *CFG, place []int32, v *Value) error {
-	b, at := v.Block, int(place[v.ID])-1
+// verifyPlace checks that v stands where its op may, and has a position if it can panic.
+func verifyPlace(place []int32, v *Value) error {
+	b := v.Block
 	var prev *Value
-	if at > 0 {
-		prev = b.Values[at-1]
+	if index := place[v.ID] - 1; index > 0 {
+		prev = b.Values[index-1]
+	}
+	if v.Op.Floats() || v.IsControl() != (v == b.Control) {
+		return fmt.Errorf("out of place")
 	}
 	switch {
-	case v.Op.Floats() || v.IsControl() != (v == b.Control):
-		return fmt.Errorf("out of place")
-	case v.Op == OpPhi && (len(v.Args) != len(b.Preds) || prev != nil && prev.Op != OpPhi):
-		return fmt.Errorf("malformed phi")
-	case v.Op == OpResult && (prev == nil || prev != v.Args[0] && prev.Op != OpResult):
-		return fmt.Errorf("does not follow its call")
-	case v.Op != OpResult && v.Op.Arrives() && (b != b.Func.Entry() || prev != nil && !prev.Op.Arrives()):
-		return fmt.Errorf("not at the entry")
-	case (v.Op.IsCall() || v.Op.IsCheck() || v.Flags&Faults != 0) && v.Pos.Line == 0:
+	case v.Op == OpPhi:
+		if len(v.Args) != len(b.Preds) || prev != nil && prev.Op != OpPhi {
+			return fmt.Errorf("malformed phi")
+		}
+	case v.Op == OpResult:
+		if prev == nil || prev != v.Args[0] && prev.Op != OpResult {
+			return fmt.Errorf("does not follow its call")
+		}
+	case v.Op.Arrives():
+		if b != b.Func.Entry() || prev != nil && !prev.Op.Arrives() {
+			return fmt.Errorf("not at the entry")
+		}
+	}
+	canPanic := v.Op.IsCall() || v.Op.IsCheck() || v.Flags&Faults != 0
+	if canPanic && v.Pos.Line == 0 {
 		return fmt.Errorf("no position")
 	}
+	return nil
+}
+
+// verifyDominance checks that each argument of v has been computed by the time that it is used.
+func verifyDominance(cfg *CFG, place []int32, v *Value) error {
 	for i, a := range v.Args {
-		switch {
-		case a.Op.Floats():
-		case place[a.ID] == 0:
+		if a.Op.Floats() {
+			continue
+		}
+		if place[a.ID] == 0 {
 			return fmt.Errorf("%v is in no block", a)
-		case v.Op == OpPhi && !cfg.Dominates(a.Block, b.Preds[i]),
-			v.Op != OpPhi && (!cfg.Dominates(a.Block, b) || a.Block == b && place[a.ID] >= place[v.ID]):
+		}
+		var dominates bool
+		switch {
+		case v.Op == OpPhi: // it uses the argument at the end of a predecessor
+			dominates = cfg.Dominates(a.Block, v.Block.Preds[i])
+		case a.Block == v.Block:
+			dominates = place[a.ID] < place[v.ID]
+		default:
+			dominates = cfg.Dominates(a.Block, v.Block)
+		}
+		if !dominates {
 			return fmt.Errorf("%v does not dominate its use", a)
 		}
 	}
 	return nil
 }
 
+// verifyTypes checks the number and the types of v's arguments.
 func verifyTypes(f *Func, v *Value) error {
 	args := v.Args
 	if v.Flags&Indexed != 0 {
