@@ -9,60 +9,72 @@ import (
 
 // A location is a pointer value, or the content of some memory.
 type location struct {
-	edges []edge
-	value *ir.Value
-	loop  *ir.Loop // whose every turn makes it anew
-	piece int      // its index in the summary, or -1
+	edges []edge    // that lead here
+	value *ir.Value // nil for the heap, a result and the like
+	loop  *ir.Loop  // whose every iteration makes it anew
+	piece int       // its index in the summary, or -1
 
+	// Of an object.
 	escapes bool
 	cause   Cause
 	steps   []*ir.Value
 
 	// As of the last walk that came here.
-	walk, derefs int
-	toward       *location
-	by           *ir.Value
+	walk   int       // its number
+	derefs int       // the least sum from here to its root
+	toward *location // the next location on that way
+	by     *ir.Value // the value that makes that step
 }
 
 // An edge is a flow into a location.
 type edge struct {
 	from   *location
-	derefs int
-	by     *ir.Value
+	derefs int       // -1 if it is the address of from that flows
+	by     *ir.Value // the value that causes the flow
 }
 
+// A graph has the flows of one function.
 type graph struct {
 	f   *ir.Func
 	cfg *ir.CFG
 
-	heap     *location
-	hidden   *location // takes the pointers that the program hides; see findHidden
-	results  []*location
+	heap     *location   // stands for all memory that is not known
+	hidden   *location   // takes the pointers that the program hides; see findHidden
+	results  []*location // by piece
 	objects  []*location // that may escape
-	holders  []*location // that may keep a pointer from one turn of a loop to the next
+	holders  []*location // that may keep a pointer from one iteration of a loop to the next
 	objectOf []*location // by value ID: what the value is the address of
-	valueOf  []*location // by value ID
+	valueOf  []*location // by value ID: the value itself
 	origins  []*ir.Value // by value ID; see origin
 	slots    map[int32]*location
 
-	all   []*location // of which a prefix is in use
-	used  int
-	walks int
-	work  []*location
+	all   []*location // kept from one function to the next
+	used  int         // how many of all are in use
+	walks int         // how many there have been
+	work  []*location // for walk
 }
 
 var graphs = sync.Pool{New: func() any { return new(graph) }}
 
+// build returns the graph of f.
 func build(f *ir.Func) *graph {
 	n := f.NumValues()
 	g := graphs.Get().(*graph)
-	both := slices.Grow(g.objectOf[:0], 2*n)[:2*n]
+	both := slices.Grow(g.objectOf[:0], 2*n)[:2*n] // one array serves objectOf and valueOf
 	clear(both)
 	origins := slices.Grow(g.origins[:0], n)[:n]
 	clear(origins)
 	*g = graph{
-		f: f, cfg: f.CFG(), objectOf: both[:n], valueOf: both[n:], origins: origins,
-		results: g.results[:0], objects: g.objects[:0], holders: g.holders[:0], all: g.all, work: g.work,
+		f:        f,
+		cfg:      f.CFG(),
+		results:  g.results[:0],
+		objects:  g.objects[:0],
+		holders:  g.holders[:0],
+		objectOf: both[:n],
+		valueOf:  both[n:],
+		origins:  origins,
+		all:      g.all,
+		work:     g.work,
 	}
 	g.heap = g.newLocation(nil, nil)
 	g.hidden = g.newLocation(nil, nil)
@@ -70,7 +82,7 @@ func build(f *ir.Func) *graph {
 		g.results = append(g.results, g.newLocation(nil, nil))
 	}
 	for v := range f.All {
-		g.add(v)
+		g.addValue(v)
 	}
 	return g
 }
@@ -87,7 +99,13 @@ func (g *graph) newLocation(v *ir.Value, loop *ir.Loop) *location {
 
 // isBlock reports whether v is the address of a parameter or a result that is passed in memory.
 func (g *graph) isBlock(v *ir.Value) bool {
-	return v.Op == ir.OpParam && g.f.Sig.In[v.Index].Block != nil || v.Op == ir.OpResult && v.Args[0].Sig.Out[v.Index].Block != nil
+	switch v.Op {
+	case ir.OpParam:
+		return g.f.Sig.In[v.Index].Block != nil
+	case ir.OpResult:
+		return v.Args[0].Sig.Out[v.Index].Block != nil
+	}
+	return false
 }
 
 // object returns the memory that v is the start of, or nil if that is not known.
@@ -98,6 +116,7 @@ func (g *graph) object(v *ir.Value) *location {
 	var l *location
 	switch {
 	case v.Op == ir.OpSlotAddr:
+		// A slot has a value for each offset into it, and they share a location.
 		if g.slots == nil {
 			g.slots = make(map[int32]*location)
 		}
@@ -110,16 +129,19 @@ func (g *graph) object(v *ir.Value) *location {
 		l = g.newLocation(v, g.cfg.Loop(v.Block))
 		g.objects = append(g.objects, l)
 	case g.isBlock(v):
-		if l = g.newLocation(v, g.cfg.Loop(v.Block)); v.Op == ir.OpParam {
+		l = g.newLocation(v, g.cfg.Loop(v.Block))
+		if v.Op == ir.OpParam {
 			l.piece = int(v.Index)
 		}
 	default:
 		return nil
 	}
-	g.objectOf[v.ID], g.holders = l, append(g.holders, l)
+	g.objectOf[v.ID] = l
+	g.holders = append(g.holders, l)
 	return l
 }
 
+// location returns the location of the pointer v itself.
 func (g *graph) location(v *ir.Value) *location {
 	if g.valueOf[v.ID] == nil {
 		g.valueOf[v.ID] = g.newLocation(v, nil)
@@ -150,8 +172,10 @@ func (g *graph) origin(v *ir.Value) *ir.Value {
 func (g *graph) flow(dst *location, x *ir.Value, derefs int, v *ir.Value) {
 	if x.Type != ir.Ptr {
 		return
-	} else if x = g.origin(x); x.Op == ir.OpConst || x.Op == ir.OpAddr {
-		return
+	}
+	x = g.origin(x)
+	if x.Op == ir.OpConst || x.Op == ir.OpAddr {
+		return // it points into no frame
 	}
 	if object := g.object(x); object != nil {
 		dst.edges = append(dst.edges, edge{object, derefs - 1, v})
@@ -183,7 +207,8 @@ func byAddress(p ir.Piece) int {
 	return 0
 }
 
-func (g *graph) add(v *ir.Value) {
+// addValue adds the flows that v causes.
+func (g *graph) addValue(v *ir.Value) {
 	switch v.Op {
 	case ir.OpStore, ir.OpAtomicSwap:
 		if !g.staysWithin(v.Args[0], v.Args[1]) {
@@ -202,18 +227,7 @@ func (g *graph) add(v *ir.Value) {
 	case ir.OpAlloc, ir.OpBox, ir.OpClosure:
 		g.addObject(v)
 	case ir.OpCall, ir.OpCallClosure, ir.OpCallCode:
-		for i, arg := range v.CallArgs() {
-			if !passesPointers(v.Sig.In[i]) {
-				continue
-			}
-			leak := leakOf(v, i)
-			if leak.Heap != ir.Never {
-				g.flow(g.heap, arg, int(leak.Heap-ir.Itself)+byAddress(v.Sig.In[i]), v)
-			}
-			if leak.Hidden != ir.Never {
-				g.flow(g.hidden, arg, int(leak.Hidden-ir.Itself)+byAddress(v.Sig.In[i]), v)
-			}
-		}
+		g.addCall(v)
 	default:
 		if v.Type == ir.Ptr {
 			g.addPointer(v)
@@ -221,6 +235,28 @@ func (g *graph) add(v *ir.Value) {
 	}
 }
 
+// addCall applies the callee's summary to the arguments of a call. The flows to its
+// results are left for addResult.
+func (g *graph) addCall(call *ir.Value) {
+	for i, arg := range call.CallArgs() {
+		piece := call.Sig.In[i]
+		if !passesPointers(piece) {
+			continue
+		}
+		leak := leakOf(call, i)
+		if leak.Heap != ir.Never {
+			g.flow(g.heap, arg, count(leak.Heap)+byAddress(piece), call)
+		}
+		if leak.Hidden != ir.Never {
+			g.flow(g.hidden, arg, count(leak.Hidden)+byAddress(piece), call)
+		}
+	}
+}
+
+// count returns the number of dereferences in a flow that is not Never.
+func count(d ir.Derefs) int { return int(d - ir.Itself) }
+
+// passesPointers reports whether p may hold pointers. Of a scalar, flow checks the type.
 func passesPointers(p ir.Piece) bool { return p.Block == nil || p.Block.Layout.HasPointers() }
 
 // leakOf returns what a call does with piece i of its arguments.
@@ -232,6 +268,8 @@ func leakOf(call *ir.Value, i int) ir.Leak {
 	return leakAt(fn, i)
 }
 
+// leakAt returns entry i of the summary of fn. A function that is not known, or has
+// no summary, leaks everything.
 func leakAt(fn *ir.Symbol, i int) ir.Leak {
 	switch {
 	case fn == nil || fn.Leaks == nil:
@@ -242,21 +280,29 @@ func leakAt(fn *ir.Symbol, i int) ir.Leak {
 	return ir.Leak{}
 }
 
-// addObject adds an object. Whoever calls a closure cannot know what it does with
-// its captures, so that is accounted for here, and what it returns is lost sight of.
+// addObject adds an Alloc, a Box or a Closure, which holds its arguments.
 func (g *graph) addObject(v *ir.Value) {
 	l := g.object(v)
 	for i, x := range v.Args {
-		if g.flow(l, x, 0, v); v.Op != ir.OpClosure {
-			continue
+		g.flow(l, x, 0, v)
+		if v.Op == ir.OpClosure {
+			g.addCapture(v, i)
 		}
-		leak := leakAt(v.Sym, max(len(v.Sym.Leaks)-len(v.Args), 0)+i)
-		if d := leak.Heap.Min(leak.Result); d != ir.Never {
-			g.flow(g.heap, x, int(d-ir.Itself), v)
-		}
-		if leak.Hidden != ir.Never {
-			g.flow(g.hidden, x, int(leak.Hidden-ir.Itself), v)
-		}
+	}
+}
+
+// addCapture accounts for what a closure does with its i'th capture. Whoever calls the
+// closure cannot know that, so it is done where the closure is made. What the closure
+// returns is lost sight of, and so counts as going to the heap.
+func (g *graph) addCapture(closure *ir.Value, i int) {
+	firstCapture := max(len(closure.Sym.Leaks)-len(closure.Args), 0) // they follow the parameters
+	leak := leakAt(closure.Sym, firstCapture+i)
+	x := closure.Args[i]
+	if d := leak.Heap.Min(leak.Result); d != ir.Never {
+		g.flow(g.heap, x, count(d), closure)
+	}
+	if leak.Hidden != ir.Never {
+		g.flow(g.hidden, x, count(leak.Hidden), closure)
 	}
 }
 
@@ -275,15 +321,7 @@ func (g *graph) addPointer(v *ir.Value) {
 		g.flow(g.location(v), v.Args[2], 0, v)
 		g.flow(g.location(v), v.Args[3], 0, v)
 	case ir.OpPhi:
-		l := g.location(v)
-		for _, x := range v.Args {
-			g.flow(l, x, 0, v)
-		}
-		if loop := g.cfg.Loop(v.Block); g.cfg.Irreducible {
-			g.holders = append(g.holders, l)
-		} else if loop != nil && loop.Header == v.Block {
-			l.loop, g.holders = loop.Parent, append(g.holders, l)
-		}
+		g.addPhi(v)
 	case ir.OpCast:
 		if v.Flags&ir.Hidden == 0 {
 			g.addArithmetic(g.location(v), v)
@@ -291,14 +329,38 @@ func (g *graph) addPointer(v *ir.Value) {
 			g.addArithmetic(g.hidden, v)
 		}
 	case ir.OpResult:
-		call, l := v.Args[0], g.object(v)
-		if l == nil {
-			l = g.location(v)
-		}
-		for i, arg := range call.CallArgs() {
-			if leak := leakOf(call, i); leak.Results>>v.Index&1 != 0 && passesPointers(call.Sig.In[i]) {
-				g.flow(l, arg, int(leak.Result-ir.Itself)+byAddress(call.Sig.In[i]), call)
-			}
+		g.addResult(v)
+	}
+}
+
+func (g *graph) addPhi(phi *ir.Value) {
+	l := g.location(phi)
+	for _, x := range phi.Args {
+		g.flow(l, x, 0, phi)
+	}
+	loop := g.cfg.Loop(phi.Block)
+	switch {
+	case g.cfg.Irreducible: // any phi may be on a cycle
+		g.holders = append(g.holders, l)
+	case loop != nil && loop.Header == phi.Block:
+		// It carries a pointer round the loop, like a variable declared just outside it.
+		l.loop = loop.Parent
+		g.holders = append(g.holders, l)
+	}
+}
+
+// addResult adds the flows from the arguments of a call to its result v.
+func (g *graph) addResult(v *ir.Value) {
+	call := v.Args[0]
+	dst := g.object(v) // if it is passed in memory
+	if dst == nil {
+		dst = g.location(v)
+	}
+	for i, arg := range call.CallArgs() {
+		leak := leakOf(call, i)
+		piece := call.Sig.In[i]
+		if leak.Results>>v.Index&1 != 0 && passesPointers(piece) {
+			g.flow(dst, arg, count(leak.Result)+byAddress(piece), call)
 		}
 	}
 }
