@@ -8,28 +8,46 @@ import (
 	"github.com/graftgo/graft/internal/compiler/opt"
 )
 
+// This file takes functions as far as escape analysis. It goes bottom-up through the
+// call graph, because inlining needs a callee's optimised body, and escape analysis its
+// summary. Functions that call one another form a group, and are done together.
+//
+// The graph is not known beforehand: it is found as functions are lowered, and grows as
+// indirect calls are resolved. A function that can be inlined gets code of its own only
+// if a call of it, or a reference to it, remains.
+
 // A node is a function in the call graph.
 type node struct {
-	job        *opt.Job // nil once the back end has the only copy
-	objects    []ir.Object
-	index, low int // in compiler.stack
-	state      state
+	job     *opt.Job    // nil once the back end has the only copy
+	objects []ir.Object // with their placements, after escape analysis
+	state   state
+
+	index int // in compiler.stack
+	low   int // the least index that it is known to reach
 }
 
+// A state says how far a function has come.
 type state uint8
 
 const (
-	visiting state = iota // its group is not complete
-	working               // its group is being optimised
-	waiting               // for a call that is not inlined
-	emitted
+	visiting   state = iota // its group is not complete
+	optimising              // its group is being optimised
+	analysed                // it is ready for the back end, if it turns out to need code
+	submitted               // the back end has it
 )
+
+// unfinished reports whether n has yet to get through escape analysis.
+func (n *node) unfinished() bool { return n.state == visiting || n.state == optimising }
 
 // callees yields the functions of the program that f calls or makes closures of.
 func callees(f *ir.Func) func(yield func(*ir.Symbol) bool) {
 	return func(yield func(*ir.Symbol) bool) {
 		for v := range f.All {
-			if (v.Op == ir.OpCall || v.Op == ir.OpClosure) && v.Sym.Flags&ir.Loaded != 0 && !yield(v.Sym) {
+			refers := v.Op == ir.OpCall || v.Op == ir.OpClosure
+			if !refers || v.Sym.Flags&ir.Loaded == 0 {
+				continue
+			}
+			if !yield(v.Sym) {
 				return
 			}
 		}
@@ -48,97 +66,142 @@ func (c *compiler) visit(fn *ir.Symbol, base int) *node {
 		return n
 	}
 	c.poll()
-	c.job, c.at = nil, fn
-	n := &node{job: &opt.Job{Config: &c.passes, F: c.lowered.Lower(fn)}, index: len(c.stack), low: len(c.stack)}
-	c.nodes[fn], c.stack, c.job = n, append(c.stack, n), n.job
+	c.job = nil
+	c.lowering = fn
+	f := c.lowered.Lower(fn)
+
+	n := &node{
+		job:   &opt.Job{Config: &c.passes, F: f},
+		index: len(c.stack),
+		low:   len(c.stack),
+	}
+	c.nodes[fn] = n
+	c.stack = append(c.stack, n)
+	c.job = n.job
 	n.job.Run(opt.SSA)
-	for callee := range callees(n.job.F) {
-		if m := c.visit(callee, base); m.state == visiting && m.index >= base {
-			n.low, n.job.Recursive = min(n.low, m.low), true
+
+	for callee := range callees(f) {
+		m := c.visit(callee, base)
+		if m.state == visiting && m.index >= base { // it leads back here
+			n.low = min(n.low, m.low)
+			n.job.Recursive = true
 		}
 	}
-	if n.low == n.index {
+	if n.low == n.index { // n is the first of its group, and the rest lie above it
 		c.optimise(slices.Clone(c.stack[n.index:]))
 		c.stack = c.stack[:n.index]
 	}
 	return n
 }
 
-// body returns what may be inlined for fn.
+// body returns what may be inlined for fn, or nil.
 func (c *compiler) body(fn *ir.Symbol) *ir.Func {
 	if fn.Flags&ir.Loaded != 0 {
-		job := c.job
+		// The call may have just been resolved, so fn may be new.
+		caller := c.job
 		c.visit(fn, len(c.stack))
-		c.job = job
+		c.job = caller
 	}
 	return fn.Body
+}
+
+// optimise takes a group through inlining and escape analysis.
+func (c *compiler) optimise(group []*node) {
+	for _, n := range group {
+		n.state = optimising
+	}
+	recursive := group[0].job.Recursive
+	for _, n := range slices.Backward(group) {
+		c.runEarlyStages(n.job)
+		recursive = recursive || n.job.Recursive
+	}
+	c.analyseEscapes(group, recursive)
+
+	// What cannot be inlined is sure to need code.
+	var needCode []*ir.Symbol
+	for _, n := range group {
+		if fn := n.job.F.Sym; fn.Body == nil {
+			needCode = append(needCode, fn)
+		} else {
+			c.keepBody(n.job)
+		}
+	}
+	for _, fn := range needCode {
+		c.demand(fn)
+	}
+}
+
+// runEarlyStages inlines into a function, and then offers it for inlining if it is fit.
+func (c *compiler) runEarlyStages(job *opt.Job) {
+	c.job = job
+	job.Run(opt.Early)
+	// A call that has just been resolved may close a cycle.
+	for callee := range callees(job.F) {
+		n := c.visit(callee, len(c.stack))
+		if n.unfinished() {
+			job.Recursive = true
+		}
+	}
+	c.job = job
+	job.Run(opt.Recursion)
+	if !job.Recursive && opt.Inlinable(job.F) {
+		job.F.Sym.Body = job.F
+	}
+}
+
+// analyseEscapes decides where the objects of a group go. The answers are kept beside
+// each function, since in a copy that is inlined they may be different.
+func (c *compiler) analyseEscapes(group []*node, recursive bool) {
+	funcs := make([]*ir.Func, len(group))
+	for i, n := range group {
+		funcs[i] = n.job.F
+	}
+	c.job = group[0].job
+	c.job.Enter(opt.Escape)
+	for i, result := range escape.Analyze(funcs, recursive) {
+		group[i].objects = result.Objects()
+		group[i].state = analysed
+		if c.Observer.Analysed != nil {
+			c.Observer.Analysed(funcs[i], result)
+		}
+		result.Release()
+	}
 }
 
 // maxPooled is how many bodies are kept for inlining as they are. The rest are
 // copied into less memory, which a small program does not have time for.
 const maxPooled = 100
 
-func (c *compiler) optimise(group []*node) {
-	funcs := make([]*ir.Func, len(group))
-	for _, n := range group {
-		n.state = working
+// keepBody keeps the function of job for as long as it may be inlined.
+func (c *compiler) keepBody(job *opt.Job) {
+	f := job.F
+	if len(c.pooled) < maxPooled {
+		c.pooled = append(c.pooled, f)
+		return
 	}
-	recursive := group[0].job.Recursive
-	for i, n := range slices.Backward(group) {
-		c.job, funcs[i] = n.job, n.job.F
-		n.job.Run(opt.Early)
-		// A call that has just been resolved may close a cycle.
-		for callee := range callees(funcs[i]) {
-			if c.visit(callee, len(c.stack)).state <= working {
-				n.job.Recursive, recursive = true, true
-			}
-		}
-		c.job = n.job
-		n.job.Run(opt.Recursion)
-		if !n.job.Recursive && opt.Inlinable(funcs[i]) {
-			funcs[i].Sym.Body = funcs[i]
-		}
-	}
-	c.job = group[0].job
-	c.job.Enter(opt.Escape)
-	for i, result := range escape.Analyze(funcs, recursive) {
-		group[i].objects, group[i].state = result.Objects(), waiting
-		if c.Observer.Analysed != nil {
-			c.Observer.Analysed(funcs[i], result)
-		}
-		result.Release()
-	}
-	var certain []*ir.Symbol
-	for _, n := range group {
-		if f := n.job.F; f.Sym.Body == nil {
-			certain = append(certain, f.Sym)
-		} else if len(c.pooled) < maxPooled {
-			c.pooled = append(c.pooled, f)
-		} else {
-			n.job.F = f.Freeze()
-			f.Sym.Body = n.job.F
-			f.Release()
-		}
-	}
-	for _, fn := range certain {
-		c.demand(fn)
-	}
+	job.F = f.Freeze()
+	f.Sym.Body = job.F
+	f.Release()
 }
 
-// demand sees to it that fn, and whatever it calls, gets code.
-func (c *compiler) demand(fn *ir.Symbol) {
-	for work := []*ir.Symbol{fn}; len(work) > 0; {
-		fn, work = work[len(work)-1], work[:len(work)-1]
+// demand sees to it that root, and whatever it calls, gets code.
+func (c *compiler) demand(root *ir.Symbol) {
+	for work := []*ir.Symbol{root}; len(work) > 0; {
+		fn := work[len(work)-1]
+		work = work[:len(work)-1]
 		if fn.Flags&ir.Loaded == 0 {
 			continue
 		}
-		switch n := c.visit(fn, len(c.stack)); n.state {
-		case visiting, working:
+		n := c.visit(fn, len(c.stack))
+		switch n.state {
+		case visiting, optimising:
 			c.postponed = append(c.postponed, fn)
-		case waiting:
+		case analysed:
 			work = slices.AppendSeq(work, callees(n.job.F))
 			c.back.add(n.job, n.objects)
-			n.job, n.objects, n.state = nil, nil, emitted
+			n.job = nil
+			n.objects = nil
+			n.state = submitted
 		}
 	}
 }

@@ -1,10 +1,14 @@
 // Package compile drives the pipeline from a loaded program to an object.
 //
-//	lower -> opt.Early -> escape -> opt.Late -> regalloc -> emit -> objwriter
+//	lower -> opt.SSA, Early, Recursion -> escape -> opt.Late -> regalloc -> emit -> objwriter
+//
+// The table in opt/pipeline.go says what each stage does to a function. This package
+// decides which functions go through them, in what order, and on which goroutine.
 //
 // The stages up to escape analysis run on the calling goroutine, callees before
 // callers, and only for what can be reached (callgraph.go). The rest need nothing
-// but the function, and run on other goroutines meanwhile (back.go).
+// but the function, and run on other goroutines meanwhile (backend.go). The object is
+// the same bytes however those are scheduled.
 package compile
 
 import (
@@ -38,7 +42,12 @@ func ISA() *emit.ISA { return nativeISA() }
 
 // Target returns what the objects that this process compiles take for granted.
 func Target() object.Target {
-	return object.Target{OS: runtime.GOOS, Arch: runtime.GOARCH, GoVersion: runtime.Version(), Features: nativeISA().Features}
+	return object.Target{
+		OS:        runtime.GOOS,
+		Arch:      runtime.GOARCH,
+		GoVersion: runtime.Version(),
+		Features:  nativeISA().Features,
+	}
 }
 
 // A Config says how to compile.
@@ -77,6 +86,7 @@ func Program(ctx context.Context, prog *load.Program, cfg Config) (Result, error
 		// To the back end, being cancelled is a failure like any other.
 		return Result{}, cmp.Or(ctx.Err(), err)
 	}
+	// Nothing more will be inlined, so the next compilation can have this memory.
 	for _, f := range c.pooled {
 		f.Sym.Body = nil
 		f.Release()
@@ -95,15 +105,17 @@ type compiler struct {
 
 	// The call graph; see callgraph.go.
 	nodes     map[*ir.Symbol]*node
-	stack     []*node
+	stack     []*node      // the functions whose groups are not done
 	pooled    []*ir.Func   // see maxPooled
 	postponed []*ir.Symbol // demanded, but not yet compiled
 
 	// What is being compiled.
 	ctx  context.Context
 	prog *load.Program
-	job  *opt.Job   // that the calling goroutine is working on
-	at   *ir.Symbol // that it is lowering
+
+	// Where the calling goroutine is, for reporting a failure.
+	job      *opt.Job   // the function that it is optimising, or nil
+	lowering *ir.Symbol // the function that it last began to lower
 }
 
 func newCompiler(cfg Config) *compiler {
@@ -150,7 +162,8 @@ func newCompiler(cfg Config) *compiler {
 // compile makes an object of prog. Choose is given the funcvals of the program's
 // initialisers, and returns the object's roots.
 func (c *compiler) compile(ctx context.Context, prog *load.Program, choose func(inits []*ir.Symbol) roots) (_ Result, err error) {
-	c.ctx, c.prog = ctx, prog
+	c.ctx = ctx
+	c.prog = prog
 	assembled, err := c.assemble()
 	if err != nil {
 		return Result{}, err
@@ -173,7 +186,12 @@ func (c *compiler) compile(ctx context.Context, prog *load.Program, choose func(
 		return Result{}, err
 	}
 
-	obj := &object.Object{Target: Target(), Guarded: c.Guards != nil, Root: prog.Root.Path, HostImports: prog.HostImports}
+	obj := &object.Object{
+		Target:      Target(),
+		Guarded:     c.Guards != nil,
+		Root:        prog.Root.Path,
+		HostImports: prog.HostImports,
+	}
 	if c.ListUses {
 		obj.Uses = listUses(prog)
 	}
@@ -195,13 +213,15 @@ func (c *compiler) compileWanted() {
 		c.postponed = c.postponed[1:]
 		c.demand(fn)
 	}
-	c.job, c.at = nil, nil
+	c.job = nil
+	c.lowering = nil
 	c.back.wait()
 }
 
 // definitions answers the questions of the compiler's objwriter.Writer.
 type definitions struct{ c *compiler }
 
+// Code returns the code of fn, and its rank in the order of the text.
 func (d definitions) Code(fn *ir.Symbol) (*emit.Func, int) {
 	c := d.c
 	if code := c.lowered.Assembly(fn); code != nil {
@@ -230,8 +250,13 @@ func (c *compiler) describeClosures() {
 	c.lowered.Observer.Closure = func(closure lower.Closure) {
 		var captures []objwriter.Capture
 		for _, field := range closure.Captures {
-			field.Type.Descriptor()
-			captures = append(captures, objwriter.Capture{Name: field.Name, Type: field.Type, Offset: field.Offset, ByRef: field.ByRef})
+			field.Type.Descriptor() // the object must have it
+			captures = append(captures, objwriter.Capture{
+				Name:   field.Name,
+				Type:   field.Type,
+				Offset: field.Offset,
+				ByRef:  field.ByRef,
+			})
 		}
 		c.captures[closure.Func] = captures
 	}

@@ -24,7 +24,8 @@ type Debug struct {
 func ParseDebug(settings string) (d Debug) {
 	d.Off = make(map[string]bool)
 	for setting := range strings.SplitSeq(settings, ",") {
-		switch key, value, _ := strings.Cut(setting, "="); key {
+		key, value, _ := strings.Cut(setting, "=")
+		switch key {
 		case "verify":
 			d.Verify = true
 		case "stress":
@@ -42,10 +43,12 @@ func ParseDebug(settings string) (d Debug) {
 	return d
 }
 
+// dumps reports whether f is to be printed after a pass.
 func (d Debug) dumps(pass string, f *ir.Func) bool {
 	return f.Sym.Name == d.Dump && (d.After == "" || d.After == pass)
 }
 
+// afterPass returns the function for opt.Config.After, or nil if there is nothing to do.
 func (d Debug) afterPass() func(string, *ir.Func) {
 	if !d.Verify && d.Dump == "" {
 		return nil
@@ -60,6 +63,7 @@ func (d Debug) afterPass() func(string, *ir.Func) {
 	}
 }
 
+// afterAllocation prints and checks allocated code, as far as d asks for that.
 func (d Debug) afterAllocation(code *regalloc.Code, m *regalloc.Machine) {
 	if d.dumps("regalloc", code.Func) {
 		var s strings.Builder
@@ -77,6 +81,7 @@ func (d Debug) afterAllocation(code *regalloc.Code, m *regalloc.Machine) {
 	}
 }
 
+// must turns a failed check into a panic, which leaves the package as an InternalError.
 func must(err error) {
 	if err != nil {
 		panic(err)

@@ -11,9 +11,9 @@ import (
 
 // An InternalError is a fault in the compiler.
 type InternalError struct {
-	Func, Pass string
-	Cause      string
-	Stack      []byte
+	Func, Pass string // where it happened
+	Cause      string // what the compiler panicked with
+	Stack      []byte // the compiler's own
 }
 
 func (e *InternalError) Error() string {
@@ -56,13 +56,14 @@ func (c *compiler) failure(cause any) error {
 	case *concrete.LimitError:
 		return load.ErrorList{c.prog.Errorf(c.lowered.At, "%s", cause.Msg)}
 	}
+	// If no function is in hand, the object was being written.
 	err := &InternalError{Func: c.prog.Root.Path, Pass: "objwriter", Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 	switch {
 	case c.job != nil:
 		err.Func = c.job.F.Sym.Name
 		err.Pass = c.job.Pass
-	case c.at != nil:
-		err.Func = c.at.Name
+	case c.lowering != nil:
+		err.Func = c.lowering.Name
 		err.Pass = "lower (" + c.prog.Fset.Position(c.lowered.At).String() + ")"
 	}
 	return err

@@ -14,8 +14,14 @@ import (
 
 var nativeISA = sync.OnceValue(func() *emit.ISA {
 	x := &cpu.X86
-	isa := amd64.New(amd64.Features{SSE41: x.HasSSE41, POPCNT: x.HasPOPCNT, AVX: x.HasAVX, FMA: x.HasFMA, BMI: x.HasBMI1 && x.HasBMI2})
-	// There the runtime's isgoexception disowns a fault outside the host's own text.
+	isa := amd64.New(amd64.Features{
+		SSE41:  x.HasSSE41,
+		POPCNT: x.HasPOPCNT,
+		AVX:    x.HasAVX,
+		FMA:    x.HasFMA,
+		BMI:    x.HasBMI1 && x.HasBMI2,
+	})
+	// On Windows, the runtime's isgoexception disowns a fault outside the host's own text.
 	isa.Target.ExplicitFaults = runtime.GOOS == "windows"
 	return isa
 })

@@ -16,7 +16,7 @@ import (
 type roots struct {
 	inits   []*ir.Symbol // funcvals
 	exports []objwriter.Export
-	others  []*ir.Symbol // that nothing will run
+	others  []*ir.Symbol // funcvals that are compiled only to be looked at
 }
 
 // programRoots returns the initialisers, and the functions and variables that the
@@ -28,19 +28,27 @@ func (c *compiler) programRoots(inits []*ir.Symbol) roots {
 		obj := root.Scope().Lookup(name)
 		isMain := name == "main" && root.Name() == "main"
 		// In a session the scope also has the declarations of earlier programs.
-		if !token.IsExported(name) && !isMain || obj.Pkg() != root {
+		if obj.Pkg() != root {
+			continue
+		}
+		if !token.IsExported(name) && !isMain {
 			continue
 		}
 		value, t := c.lowered.Export(obj)
 		if value == nil {
 			continue
 		}
-		t.Descriptor()
-		r.exports = append(r.exports, objwriter.Export{Name: describe(c.prog, name, obj, obj.Pos()), Value: value, ValueType: t})
+		t.Descriptor() // the object must have it
+		r.exports = append(r.exports, objwriter.Export{
+			Name:      describe(c.prog, name, obj, obj.Pos()),
+			Value:     value,
+			ValueType: t,
+		})
 	}
 	return r
 }
 
+// describe returns the entry for obj in an object's list of exports or of uses.
 func describe(prog *load.Program, name string, obj types.Object, pos token.Pos) object.Name {
 	return object.Name{Name: name, Type: typeText(obj.Type()), Pos: prog.Fset.Position(pos)}
 }

@@ -37,12 +37,14 @@ func (s *Session) Alias(v, earlier *types.Var) { s.c.lowered.Alias(v, earlier) }
 func (s *Session) abandon() {
 	c := s.c
 	for _, n := range c.stack {
-		if n.state <= working {
+		if n.unfinished() {
 			c.lowered.Restore(n.job.F)
 			delete(c.nodes, n.job.F.Sym)
 		}
 	}
-	c.lowered.TakeWanted()
-	c.stack, c.postponed = nil, nil
-	c.job, c.at = nil, nil
+	c.lowered.TakeWanted() // and drop them
+	c.stack = nil
+	c.postponed = nil
+	c.job = nil
+	c.lowering = nil
 }

@@ -19,7 +19,7 @@ type GuardChecker struct {
 	callers map[*ir.Symbol][]*ir.Symbol
 }
 
-// Check verifies f, which has been through Late, along with the functions that it has been given before.
+// Check verifies f, which has been through the Late stage, along with the functions that it has been given before.
 func (c *GuardChecker) Check(g *Guards, f *ir.Func) error {
 	switch {
 	case !slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return calls(b, g.InterruptedAtEntry) }):

@@ -15,7 +15,8 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// A backEnd turns functions into machine code on several goroutines.
+// A backEnd takes functions through the stages from opt.Late on, on several goroutines.
+// Only the compiler's own goroutine calls its methods: start, add for each function, and wait.
 type backEnd struct {
 	isa     *emit.ISA
 	runtime *emit.Runtime
@@ -29,36 +30,50 @@ type backEnd struct {
 
 	// done has the functions that are in no object yet. A task is complete once wait has returned.
 	done  map[*ir.Symbol]*task
-	added int
+	added int // how many functions there have been
 }
 
 // A task is one function on its way through the back end.
 type task struct {
-	rank    int // how many went in before it
+	rank    int // how many went in before it, which fixes its place in the text
 	pos     token.Position
 	job     opt.Job
-	objects []ir.Object
+	objects []ir.Object // with their placements
 	code    *emit.Func
 	err     error
 }
 
 func newBackEnd(isa *emit.ISA, runtime *emit.Runtime, debug Debug, observe func(*regalloc.Code, *emit.Func)) *backEnd {
-	return &backEnd{isa: isa, runtime: runtime, debug: debug, observe: observe, done: make(map[*ir.Symbol]*task)}
+	return &backEnd{
+		isa:     isa,
+		runtime: runtime,
+		debug:   debug,
+		observe: observe,
+		done:    make(map[*ir.Symbol]*task),
+	}
 }
 
 // start must come before add, and again after each wait.
 func (b *backEnd) start() {
-	// The bound on the queue bounds the IR in memory.
-	b.queue, b.spare = make(chan *task, 256), runtime.GOMAXPROCS(0)
+	const maxQueued = 256 // which bounds the IR in memory
+	b.queue = make(chan *task, maxQueued)
+	b.spare = runtime.GOMAXPROCS(0)
 }
 
 // add takes over job, whose objects have been given their placements.
 func (b *backEnd) add(job *opt.Job, objects []ir.Object) {
-	const backlog = 3 // that is worth another goroutine
-	t := &task{rank: b.added, pos: token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)}, job: *job, objects: objects}
+	t := &task{
+		rank:    b.added,
+		pos:     token.Position{Filename: job.F.Sites[0].File, Line: int(job.F.StartLine)},
+		job:     *job,
+		objects: objects,
+	}
 	b.added++
 	b.done[job.F.Sym] = t
 	b.queue <- t
+
+	// Another goroutine is started only when work piles up, so a small program starts none.
+	const backlog = 3
 	if b.spare > 0 && len(b.queue) >= backlog {
 		b.spare--
 		queue := b.queue
@@ -68,12 +83,14 @@ func (b *backEnd) add(job *opt.Job, objects []ir.Object) {
 
 // wait helps to finish what has been added.
 func (b *backEnd) wait() {
-	if queue := b.queue; queue != nil {
-		b.queue = nil
-		close(queue)
-		b.work(queue)
-		b.workers.Wait()
+	queue := b.queue
+	if queue == nil {
+		return
 	}
+	b.queue = nil
+	close(queue)
+	b.work(queue)
+	b.workers.Wait()
 }
 
 // forget lets go of the code that has been written to an object.
@@ -83,13 +100,20 @@ func (b *backEnd) forget(written func(*ir.Symbol) bool) {
 
 var allocators = sync.Pool{New: func() any { return regalloc.New(&nativeISA().Machine) }}
 
+// work compiles tasks until the queue is closed and empty.
 func (b *backEnd) work(queue <-chan *task) {
 	for t := range queue {
 		allocator := allocators.Get().(*regalloc.Allocator)
-		if t.code, t.err = b.compile(t, allocator); t.err == nil && t.job.F.Release() {
-			allocators.Put(allocator)
+		t.code, t.err = b.compile(t, allocator)
+		if t.err == nil {
+			// The allocator still points into the function, and must not keep a large one alive.
+			wiped := t.job.F.Release()
+			if wiped {
+				allocators.Put(allocator)
+			}
 		}
-		t.job, t.objects = opt.Job{}, nil
+		t.job = opt.Job{}
+		t.objects = nil
 	}
 }
 
@@ -104,7 +128,8 @@ func (b *backEnd) compile(t *task, allocator *regalloc.Allocator) (_ *emit.Func,
 			err = &InternalError{Func: job.F.Sym.Name, Pass: job.Pass, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	if job.F.Sym.Body != nil { // which the front end goes on reading
+	// The front end goes on reading a body that may be inlined, so the passes get a copy.
+	if job.F.Sym.Body != nil {
 		job.F = job.F.Clone()
 	}
 	job.F.Objects = t.objects
@@ -113,12 +138,14 @@ func (b *backEnd) compile(t *task, allocator *regalloc.Allocator) (_ *emit.Func,
 		job.Pass = "guard"
 		must(b.guards.Check(job.Guards, job.F))
 	}
+
 	job.Enter(opt.Regalloc)
 	code := allocator.Allocate(job.F)
 	if code.Frame.Locals+code.Frame.OutArgs >= maxFrame {
 		return nil, &load.Error{Pos: t.pos, Msg: "stack frame too large (>1GB)"}
 	}
 	b.debug.afterAllocation(code, &b.isa.Machine)
+
 	job.Enter(opt.Emit)
 	fn := b.isa.Emit(code, b.runtime)
 	if b.observe != nil {
