@@ -18,6 +18,7 @@ const (
 // format writes v much as fmt would, but calls none of its methods.
 func format(v reflect.Value) string { return formatAt(v, 0) }
 
+// formatAt formats a value that is nested depth deep in another, and cuts the text to maxText.
 func formatAt(v reflect.Value, depth int) string {
 	text := formatWhole(v, depth)
 	if utf8.RuneCountInString(text) > maxText {
@@ -26,18 +27,8 @@ func formatAt(v reflect.Value, depth int) string {
 	return text
 }
 
+// formatWhole is formatAt without the cut.
 func formatWhole(v reflect.Value, depth int) string {
-	list := func(open, shut string, n int, elem func(int) reflect.Value) string {
-		var elems []string
-		for i := range n {
-			if depth == maxDepth || i == maxElems {
-				elems = append(elems, "…")
-				break
-			}
-			elems = append(elems, formatAt(elem(i), depth+1))
-		}
-		return open + strings.Join(elems, " ") + shut
-	}
 	switch kind := v.Kind(); {
 	case kind == reflect.Bool:
 		return strconv.FormatBool(v.Bool())
@@ -50,13 +41,14 @@ func formatWhole(v reflect.Value, depth int) string {
 	case v.CanComplex():
 		return strconv.FormatComplex(v.Complex(), 'g', -1, v.Type().Bits())
 	case kind == reflect.String:
-		return strconv.Quote(v.String()[:min(v.Len(), utf8.UTFMax*maxText)])
+		shown := min(v.Len(), utf8.UTFMax*maxText) // More than this would be cut anyway.
+		return strconv.Quote(v.String()[:shown])
 	case kind == reflect.Struct:
-		return list("{", "}", v.NumField(), v.Field)
+		return "{" + formatList(v.NumField(), v.Field, depth) + "}"
 	case kind != reflect.Array && v.IsNil():
 		return "nil"
 	case kind == reflect.Array, kind == reflect.Slice:
-		return list("[", "]", v.Len(), v.Index)
+		return "[" + formatList(v.Len(), v.Index, depth) + "]"
 	case kind == reflect.Interface:
 		elem := v.Elem()
 		if canBeNil(elem.Kind()) && elem.IsNil() {
@@ -69,6 +61,19 @@ func formatWhole(v reflect.Value, depth int) string {
 		return codeAt(v.Pointer()).Name
 	}
 	return Address(v.Pointer()).String()
+}
+
+// formatList returns the first of n elements, with spaces between them.
+func formatList(n int, elem func(int) reflect.Value, depth int) string {
+	var elems []string
+	for i := range n {
+		if depth == maxDepth || i == maxElems {
+			elems = append(elems, "…")
+			break
+		}
+		elems = append(elems, formatAt(elem(i), depth+1))
+	}
+	return strings.Join(elems, " ")
 }
 
 func formatMap(v reflect.Value, depth int) string {

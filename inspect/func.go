@@ -42,37 +42,49 @@ func Func(f any) *FuncView {
 	if fn.Kind() != reflect.Func {
 		panic(fmt.Sprintf("inspect.Func: %T is not a function", f))
 	}
-	record := goabi.Funcval(fn)
-	v := &FuncView{Type: fn.Type().String(), Funcval: Address(record)}
-	if record == nil {
+	funcval := goabi.Funcval(fn)
+	v := &FuncView{Type: fn.Type().String(), Funcval: Address(funcval)}
+	if funcval == nil {
 		return v
 	}
-	entry := *(*uintptr)(record)
-	v.Code, v.BlockSize = codeAt(entry), goabi.HeapRoom(record)
+	entry := *(*uintptr)(funcval)
+	v.Code = codeAt(entry)
+	v.BlockSize = goabi.HeapRoom(funcval)
 	v.Static = v.BlockSize == 0
 
 	var w walker
 	for _, c := range goabi.Captures(entry) {
-		v.Captures = append(v.Captures, w.capture(record, c))
+		v.Captures = append(v.Captures, w.capture(funcval, c))
 	}
-	for off := wordSize; v.Captures == nil && off < v.BlockSize && len(v.Words) < maxCells; off += wordSize {
-		v.Words = append(v.Words, *(*Address)(unsafe.Add(record, off)))
+	if v.Captures == nil {
+		// All that can be shown is the rest of the block, as numbers.
+		for off := wordSize; off < v.BlockSize && len(v.Words) < maxCells; off += wordSize {
+			v.Words = append(v.Words, *(*Address)(unsafe.Add(funcval, off)))
+		}
 	}
 	v.Objects = w.finish()
 	return v
 }
 
-func (w *walker) capture(record unsafe.Pointer, c goabi.Capture) Capture {
+// capture reads a field of a funcval.
+func (w *walker) capture(funcval unsafe.Pointer, c goabi.Capture) Capture {
 	if c.ByRef {
-		p := *(*unsafe.Pointer)(unsafe.Add(record, c.Offset))
-		value := format(reflect.NewAt(c.Type, p).Elem())
-		return Capture{Cell{c.Offset, c.Name, c.Type.String(), value, w.refer(c.Name, c.Type, p)}, true}
+		variable := *(*unsafe.Pointer)(unsafe.Add(funcval, c.Offset))
+		cell := Cell{
+			Offset: c.Offset,
+			Name:   c.Name,
+			Type:   c.Type.String(),
+			Value:  format(reflect.NewAt(c.Type, variable).Elem()),
+			Target: w.refer(c.Name, c.Type, variable),
+		}
+		return Capture{Cell: cell, ByRef: true}
 	}
+	// A copy of no size is not read in place, as its address may be that of the next block.
 	value := reflect.Zero(c.Type)
-	if c.Type.Size() > 0 { // or else its address may be that of the next block
-		value = reflect.NewAt(c.Type, unsafe.Add(record, c.Offset)).Elem()
+	if c.Type.Size() > 0 {
+		value = reflect.NewAt(c.Type, unsafe.Add(funcval, c.Offset)).Elem()
 	}
-	return Capture{w.cell(c.Offset, c.Name, value), false}
+	return Capture{Cell: w.cell(c.Offset, c.Name, value)}
 }
 
 func (v *FuncView) String() string { return v.draw().String() }
@@ -85,24 +97,25 @@ func (v *FuncView) draw() *diagram.Diagram {
 		d.Notef("A nil func points to no funcval. Calling it panics.")
 		return d
 	}
-	record := d.Box("funcval", place(!v.Static))
-	word.Arrow(record, v.Funcval.String())
-	record.Row(append([]string{"+0", "code"}, v.Code.cells()...)...)
+	funcval := d.Box("funcval", place(!v.Static))
+	word.Arrow(funcval, v.Funcval.String())
+	funcval.Row(append([]string{"+0", "code"}, v.Code.cells()...)...)
 	objects := drawObjects(d, v.Objects)
 	for _, c := range v.Captures {
 		if c.ByRef {
-			record.Arrow(objects[c.Target], offset(c.Offset), "&"+c.Name, "*"+c.Type, "by reference")
+			funcval.Arrow(objects[c.Target], offset(c.Offset), "&"+c.Name, "*"+c.Type, "by reference")
 		} else {
-			record.Arrow(objects[c.Target], offset(c.Offset), c.Name, c.Type+" = "+c.Value, "a copy")
+			funcval.Arrow(objects[c.Target], offset(c.Offset), c.Name, c.Type+" = "+c.Value, "a copy")
 		}
 	}
 	for i, word := range v.Words {
-		record.Row(offset(uintptr(i+1)*wordSize), "?", fmt.Sprintf("%#x", uintptr(word)))
+		funcval.Row(offset(uintptr(i+1)*wordSize), "?", fmt.Sprintf("%#x", uintptr(word)))
 	}
 	switch {
 	case v.Static:
 		d.Notef("It captures nothing, so all values of this function share one funcval.")
 	case v.Captures != nil:
+		// The rows say it all.
 	case v.Code.Loaded:
 		d.Notef("Graft has no record of this closure's captures. These are the words of its block of %d bytes.", v.BlockSize)
 	default:

@@ -40,49 +40,56 @@ const (
 func Implements(t, iface reflect.Type) *ImplementsView {
 	requirePair("Implements", t, iface)
 	v := &ImplementsView{Type: t.String(), Interface: iface.String(), Implements: true}
-	own, ofPointer := methodSet(t), methodSet(reflect.PointerTo(t))
+	own := methodSet(t)
+	ofPointer := methodSet(reflect.PointerTo(t))
 	for _, want := range methodSet(iface) {
 		r := Requirement{Name: want.Name, Type: want.Type.String()}
-		r.Verdict, r.Found = judge(want, own, ofPointer)
+		r.Verdict, r.Found = findMethod(want, own, ofPointer)
 		v.Methods = append(v.Methods, r)
 		v.Implements = v.Implements && r.Verdict == Present
 	}
 	return v
 }
 
+// requirePair panics in the name of caller unless t is a type and iface an interface type.
 func requirePair(caller string, t, iface reflect.Type) {
 	requireRuntime()
 	if t == nil {
 		panic("inspect." + caller + ": the type is nil")
-	} else if iface == nil || iface.Kind() != reflect.Interface {
+	}
+	if iface == nil || iface.Kind() != reflect.Interface {
 		panic(fmt.Sprintf("inspect.%s: %v is not an interface type", caller, iface))
 	}
 }
 
-func judge(want abi.Method, own, ofPointer []abi.Method) (verdict Verdict, found string) {
+// findMethod looks for want in the method sets of a type and of its pointer type. If
+// neither has it, found describes a method whose name is the same but for case.
+func findMethod(want abi.Method, own, ofPointer []abi.Method) (verdict Verdict, found string) {
 	matches := func(m abi.Method) bool {
 		return m.Name == want.Name && m.PkgPath == want.PkgPath && m.Type == want.Type
 	}
 	if slices.ContainsFunc(own, matches) {
 		return Present, ""
-	} else if slices.ContainsFunc(ofPointer, matches) {
+	}
+	if slices.ContainsFunc(ofPointer, matches) {
 		return PointerReceiver, ""
 	}
-	verdict = Missing
 	for _, m := range slices.Concat(own, ofPointer) {
 		if !strings.EqualFold(m.Name, want.Name) {
 			continue
 		}
-		if found = m.Name; m.Type != nil {
+		found = m.Name
+		if m.Type != nil {
 			found = signature(m.Name, m.Type.String())
 		}
-		if m.Name == want.Name && m.PkgPath == want.PkgPath {
+		switch {
+		case m.Name == want.Name && m.PkgPath == want.PkgPath:
 			return WrongType, found
-		} else if m.Name == want.Name {
+		case m.Name == want.Name:
 			return OtherPackage, m.PkgPath + "." + found
 		}
 	}
-	return verdict, found
+	return Missing, found
 }
 
 func (v *ImplementsView) String() string { return v.draw().String() }
@@ -98,7 +105,8 @@ func (v *ImplementsView) draw() *diagram.Diagram {
 		b.Row("no methods are required")
 	}
 	for _, m := range v.Methods {
-		switch b.Row(signature(m.Name, m.Type), string(m.Verdict)); {
+		b.Row(signature(m.Name, m.Type), string(m.Verdict))
+		switch {
 		case m.Verdict == PointerReceiver:
 			d.Notef("Method %s has a pointer receiver, so it is in the method set of *%s but not of %[2]s.", m.Name, v.Type)
 		case m.Verdict == WrongType:

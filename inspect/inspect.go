@@ -41,8 +41,10 @@ func Value(v any) View {
 		return Reflect(rv)
 	}
 	// Asserting to reflect.Type would make an itab for v's type.
-	switch t := reflect.TypeOf(v); {
-	case t == reflect.TypeOf(reflect.TypeFor[int]()):
+	t := reflect.TypeOf(v)
+	rtype := reflect.TypeOf(reflect.TypeFor[int]()) // what package reflect implements Type with
+	switch {
+	case t == rtype:
 		return Type(v.(reflect.Type))
 	case t != nil && t.Kind() == reflect.Func:
 		return Func(v)
@@ -58,7 +60,7 @@ func SVG(v View) string { return v.draw().SVG() }
 
 // JSON returns v's fields as an indented JSON object.
 func JSON(v View) string {
-	text, _ := json.MarshalIndent(v, "", "  ") // a view is a tree of strings and integers
+	text, _ := json.MarshalIndent(v, "", "  ") // It cannot fail, as a view is a tree of strings and integers.
 	return string(text)
 }
 
@@ -87,7 +89,14 @@ type Code struct {
 
 func codeAt(entry uintptr) Code {
 	c, _ := goabi.CodeAt(entry)
-	return Code{Address(entry), c.Name, c.File, c.Line, !goabi.InHost(goabi.Pointer(entry)), c.Pruned}
+	return Code{
+		Entry:  Address(entry),
+		Name:   c.Name,
+		File:   c.File,
+		Line:   c.Line,
+		Loaded: !goabi.InHost(goabi.Pointer(entry)),
+		Pruned: c.Pruned,
+	}
 }
 
 // cells returns c's name and position.

@@ -16,7 +16,7 @@ type InterfaceView struct {
 	HasMethods bool
 	Words      [2]Address
 	Itab       *Itab     `json:",omitempty"`
-	Dynamic    *TypeView `json:",omitempty"` // nil if the interface is
+	Dynamic    *TypeView `json:",omitempty"` // nil for a nil interface
 	Value      string
 
 	Direct   bool // the second word is the value, and not the address of a copy
@@ -45,27 +45,36 @@ func Interface(p any) *InterfaceView {
 	if ptr.Kind() != reflect.Pointer || ptr.IsNil() || ptr.Type().Elem().Kind() != reflect.Interface {
 		ptr = reflect.ValueOf(&p)
 	}
-	t, held := ptr.Type().Elem(), ptr.Elem().Elem()
+	t := ptr.Type().Elem()
+	held := ptr.Elem().Elem()
 	first, data := goabi.Words(ptr.UnsafePointer())
-	v := &InterfaceView{Type: t.String(), HasMethods: t.NumMethod() > 0, Words: [2]Address{Address(first), Address(data)}, Value: "nil"}
+	v := &InterfaceView{
+		Type:       t.String(),
+		HasMethods: t.NumMethod() > 0,
+		Words:      [2]Address{Address(first), Address(data)},
+		Value:      "nil",
+	}
 	if first == nil {
 		return v
 	}
 	if v.HasMethods {
 		v.Itab = readItab((*goabi.Itab)(first))
 	}
-	v.Dynamic, v.Value = Type(held.Type()), format(held)
+	v.Dynamic = Type(held.Type())
+	v.Value = format(held)
 	v.Direct = goabi.TypeOf(held.Type()).IsDirect()
 	v.TypedNil = canBeNil(held.Kind()) && held.IsNil()
 	v.Data, v.Objects = follow(held.Type(), data, v.Direct)
 	return v
 }
 
-// follow returns what a data word leads to. It is a t if direct, or else the address of one.
+// follow returns what a data word leads to. The word is a value of type t if direct is
+// set, and otherwise the address of one.
 func follow(t reflect.Type, data unsafe.Pointer, direct bool) (Ref, []Object) {
 	if data == nil || direct && t.Kind() != reflect.Pointer {
 		return 0, nil
-	} else if direct {
+	}
+	if direct {
 		t = t.Elem()
 	}
 	var w walker
@@ -75,10 +84,15 @@ func follow(t reflect.Type, data unsafe.Pointer, direct bool) (Ref, []Object) {
 
 func readItab(tab *goabi.Itab) *Itab {
 	iface := tab.Interface().Reflect()
-	v := &Itab{Addr: Address(unsafe.Pointer(tab)), Interface: iface.String(), Type: tab.Type().Reflect().String(), Hash: tab.Hash()}
+	v := &Itab{
+		Addr:      Address(unsafe.Pointer(tab)),
+		Interface: iface.String(),
+		Type:      tab.Type().Reflect().String(),
+		Hash:      tab.Hash(),
+	}
 	for i, entry := range tab.Entries() {
 		m := iface.Method(i)
-		v.Methods = append(v.Methods, Method{m.Name, m.Type.String(), codeAt(entry)})
+		v.Methods = append(v.Methods, Method{Name: m.Name, Type: m.Type.String(), Code: codeAt(entry)})
 	}
 	return v
 }
@@ -111,6 +125,7 @@ func (v *InterfaceView) draw() *diagram.Diagram {
 		d.Notef("The interface is nil: it has neither a type nor a value.")
 		return d
 	}
+	// The first word leads to the descriptor, through the itab if there is one.
 	var tab *diagram.Box
 	if v.Itab != nil {
 		tab = d.Box("itab", diagram.Anywhere)
@@ -121,7 +136,8 @@ func (v *InterfaceView) draw() *diagram.Diagram {
 		target = tab
 	}
 	words.Arrow(target, first, v.Words[0].String())
-	words.Arrow(drawObjects(d, v.Objects)[v.Data], "data", v.Words[1].String())
+	objects := drawObjects(d, v.Objects)
+	words.Arrow(objects[v.Data], "data", v.Words[1].String())
 	switch {
 	case v.TypedNil:
 		d.Notef("This is a typed nil. The interface holds a nil %s, so it has a type and is not equal to nil.", v.Dynamic.Name)

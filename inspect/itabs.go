@@ -46,11 +46,19 @@ func Slot(t, iface reflect.Type) *TableView {
 	requirePair("Slot", t, iface)
 	v, table := readTable()
 	inter, typ := goabi.TypeOf(iface), goabi.TypeOf(t)
-	s := &Search{Interface: iface.String(), Type: t.String(), InterfaceHash: inter.Hash(), TypeHash: typ.Hash()}
+	s := &Search{
+		Interface:     iface.String(),
+		Type:          t.String(),
+		InterfaceHash: inter.Hash(),
+		TypeHash:      typ.Hash(),
+	}
 	for _, slot := range table.Probe(inter, typ) {
 		p := Probe{Slot: slot}
-		if s.Slot = -1; table[slot] != nil {
-			s.Slot, p.Itab = slot, readItab(table[slot])
+		// The last probe decides: it has the pair's itab, or is free.
+		s.Slot = -1
+		if table[slot] != nil {
+			s.Slot = slot
+			p.Itab = readItab(table[slot])
 		}
 		s.Probes = append(s.Probes, p)
 	}
@@ -58,6 +66,7 @@ func Slot(t, iface reflect.Type) *TableView {
 	return v
 }
 
+// readTable returns a copy of the runtime's table, and a view with its counts.
 func readTable() (*TableView, goabi.ItabTable) {
 	requireRuntime()
 	table := goabi.Itabs()
@@ -66,10 +75,12 @@ func readTable() (*TableView, goabi.ItabTable) {
 	}
 	v := &TableView{Size: len(table)}
 	for _, tab := range table {
-		if tab != nil {
-			if v.Count++; tab.Entries() == nil {
-				v.Failures++
-			}
+		if tab == nil {
+			continue
+		}
+		v.Count++
+		if tab.Entries() == nil {
+			v.Failures++
 		}
 	}
 	return v, table
@@ -88,7 +99,8 @@ func (v *TableView) draw() *diagram.Diagram {
 	}
 	d.Notef("The search starts at (%s xor %s) mod %d, from the hashes of the interface and the type.", hash(s.InterfaceHash), hash(s.TypeHash), v.Size)
 	for _, p := range s.Probes {
-		switch slot := fmt.Sprintf("[%d]", p.Slot); {
+		slot := fmt.Sprintf("[%d]", p.Slot)
+		switch {
 		case p.Itab == nil:
 			table.Row(slot, "free")
 			d.Notef("There is no itab for %s and %s.", s.Interface, s.Type)
@@ -97,7 +109,8 @@ func (v *TableView) draw() *diagram.Diagram {
 		default:
 			tab := d.Box("itab", diagram.Anywhere)
 			table.Arrow(tab, slot, p.Itab.Addr.String())
-			if p.Itab.fill(tab, nil); len(p.Itab.Methods) == 0 {
+			p.Itab.fill(tab, nil)
+			if len(p.Itab.Methods) == 0 {
 				d.Notef("This itab records a failure: %s does not implement %s.", s.Type, s.Interface)
 			}
 		}

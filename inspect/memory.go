@@ -32,8 +32,8 @@ type Cell struct {
 type Ref int
 
 const (
-	maxObjects = 6 // beyond those that are named
-	maxCells   = 12
+	maxObjects = 6  // past this many, a view takes only captured variables
+	maxCells   = 12 // of one object
 )
 
 // A walker follows pointers breadth first, and visits each variable once.
@@ -42,7 +42,8 @@ type walker struct {
 	values  []reflect.Value // of each object
 }
 
-// refer returns the object of type t at p, which is not nil.
+// refer returns the object of type t at p, which is not nil, and adds it if it is new.
+// The name is that of a captured variable, or empty.
 func (w *walker) refer(name string, t reflect.Type, p unsafe.Pointer) Ref {
 	for i, o := range w.objects {
 		if o.Addr == Address(p) && w.values[i].Type() == t && (name == "" || name == o.Name) {
@@ -52,11 +53,17 @@ func (w *walker) refer(name string, t reflect.Type, p unsafe.Pointer) Ref {
 	if name == "" && len(w.objects) >= maxObjects {
 		return 0
 	}
-	w.objects = append(w.objects, Object{Addr: Address(p), Name: name, Type: t.String(), OnHeap: goabi.HeapRoom(p) > 0})
+	w.objects = append(w.objects, Object{
+		Addr:   Address(p),
+		Name:   name,
+		Type:   t.String(),
+		OnHeap: goabi.HeapRoom(p) > 0,
+	})
 	w.values = append(w.values, reflect.NewAt(t, p).Elem())
 	return Ref(len(w.objects))
 }
 
+// cell describes v. If that is a pointer, what it points to joins the objects.
 func (w *walker) cell(off uintptr, name string, v reflect.Value) Cell {
 	c := Cell{Offset: off, Name: name, Type: v.Type().String(), Value: format(v)}
 	if v.Kind() == reflect.Pointer && !v.IsNil() {
@@ -65,27 +72,31 @@ func (w *walker) cell(off uintptr, name string, v reflect.Value) Cell {
 	return c
 }
 
-// finish reads the objects, which may lead to more.
+// finish reads the objects, and returns them.
 func (w *walker) finish() []Object {
-	for i := 0; i < len(w.objects); i++ {
-		var cells []Cell
-		if v := w.values[i]; v.Kind() != reflect.Struct || v.NumField() == 0 {
-			cells = append(cells, w.cell(0, "", v))
-		} else {
-			for j := range min(v.NumField(), maxCells) {
-				field := v.Type().Field(j)
-				cells = append(cells, w.cell(field.Offset, field.Name, v.Field(j)))
-			}
-			w.objects[i].More = v.NumField() - len(cells)
-		}
+	for i := 0; i < len(w.objects); i++ { // Reading one may add more.
+		cells, more := w.cells(w.values[i])
 		w.objects[i].Cells = cells
+		w.objects[i].More = more
 	}
 	return w.objects
 }
 
+// cells returns the first fields of a struct and the number of the others, or any other value as one cell.
+func (w *walker) cells(v reflect.Value) (cells []Cell, more int) {
+	if v.Kind() != reflect.Struct || v.NumField() == 0 {
+		return []Cell{w.cell(0, "", v)}, 0
+	}
+	for i := range min(v.NumField(), maxCells) {
+		field := v.Type().Field(i)
+		cells = append(cells, w.cell(field.Offset, field.Name, v.Field(i)))
+	}
+	return cells, v.NumField() - len(cells)
+}
+
 // drawObjects adds a box for each object, and returns them by Ref.
 func drawObjects(d *diagram.Diagram, objects []Object) []*diagram.Box {
-	boxes := []*diagram.Box{nil}
+	boxes := []*diagram.Box{nil} // Ref 0 leads nowhere.
 	for _, o := range objects {
 		title := o.Type
 		if o.Name != "" {
@@ -93,16 +104,18 @@ func drawObjects(d *diagram.Diagram, objects []Object) []*diagram.Box {
 		}
 		boxes = append(boxes, d.Box(title, place(o.OnHeap)))
 	}
+	// The rows come second, as an arrow may lead to any box.
 	for i, o := range objects {
+		box := boxes[i+1]
 		for _, c := range o.Cells {
 			if c.Name == "" {
-				boxes[i+1].Arrow(boxes[c.Target], c.Value)
+				box.Arrow(boxes[c.Target], c.Value)
 			} else {
-				boxes[i+1].Arrow(boxes[c.Target], offset(c.Offset), c.Name, c.Type, c.Value)
+				box.Arrow(boxes[c.Target], offset(c.Offset), c.Name, c.Type, c.Value)
 			}
 		}
 		if o.More > 0 {
-			boxes[i+1].Row("… and " + count(o.More, "more field"))
+			box.Row("… and " + count(o.More, "more field"))
 		}
 	}
 	return boxes

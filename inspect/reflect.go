@@ -16,7 +16,7 @@ type ReflectView struct {
 	Kind    string
 	Flags   []string `json:",omitempty"` // as package reflect names them
 	CanSet  bool
-	Why     string // it can or cannot be set
+	Why     string // the reason that it can or cannot be set
 
 	Data    Ref      `json:",omitempty"` // what Pointer points to
 	Objects []Object `json:",omitempty"`
@@ -26,15 +26,23 @@ var flagNames = [...]struct {
 	bit  goabi.ValueFlag
 	name string
 }{
-	{goabi.FlagIndir, "flagIndir"}, {goabi.FlagAddr, "flagAddr"},
-	{goabi.FlagStickyRO, "flagStickyRO"}, {goabi.FlagEmbedRO, "flagEmbedRO"}, {goabi.FlagMethod, "flagMethod"},
+	{goabi.FlagIndir, "flagIndir"},
+	{goabi.FlagAddr, "flagAddr"},
+	{goabi.FlagStickyRO, "flagStickyRO"},
+	{goabi.FlagEmbedRO, "flagEmbedRO"},
+	{goabi.FlagMethod, "flagMethod"},
 }
 
 // Reflect shows rv.
 func Reflect(rv reflect.Value) *ReflectView {
 	requireRuntime()
 	typ, ptr, flags := goabi.ValueWords(rv)
-	v := &ReflectView{Pointer: Address(ptr), Kind: rv.Kind().String(), CanSet: rv.CanSet(), Why: settability(flags)}
+	v := &ReflectView{
+		Pointer: Address(ptr),
+		Kind:    rv.Kind().String(),
+		CanSet:  rv.CanSet(),
+		Why:     settability(flags),
+	}
 	for _, f := range flagNames {
 		if flags&f.bit != 0 {
 			v.Flags = append(v.Flags, f.name)
@@ -42,11 +50,13 @@ func Reflect(rv reflect.Value) *ReflectView {
 	}
 	if typ != nil {
 		v.Type = Type(typ.Reflect())
-		v.Data, v.Objects = follow(typ.Reflect(), ptr, flags&goabi.FlagIndir == 0)
+		direct := flags&goabi.FlagIndir == 0
+		v.Data, v.Objects = follow(typ.Reflect(), ptr, direct)
 	}
 	return v
 }
 
+// settability says why a value with the given flags can or cannot be set.
 func settability(flags goabi.ValueFlag) string {
 	switch {
 	case flags == 0:
@@ -71,7 +81,8 @@ func (v *ReflectView) draw() *diagram.Diagram {
 	} else {
 		words.Arrow(v.Type.drawBriefly(d), "typ", v.Type.Descriptor.String())
 	}
-	words.Arrow(drawObjects(d, v.Objects)[v.Data], "ptr", v.Pointer.String())
+	objects := drawObjects(d, v.Objects)
+	words.Arrow(objects[v.Data], "ptr", v.Pointer.String())
 	words.Row("flag", strings.Join(append([]string{v.Kind}, v.Flags...), " | "))
 	if v.CanSet {
 		d.Notef("It can be set: %s.", v.Why)

@@ -52,25 +52,47 @@ func Type(t reflect.Type) *TypeView {
 	}
 	desc := goabi.TypeOf(t)
 	v := &TypeView{
-		Name: t.String(), Kind: t.Kind().String(), Descriptor: Address(desc.Addr()),
-		Size: t.Size(), Align: uintptr(t.Align()), Hash: desc.Hash(), Comparable: t.Comparable(),
-		PtrBytes: desc.PtrBytes(), Mask: mask(t), Methods: methods(t),
+		Name:       t.String(),
+		Kind:       t.Kind().String(),
+		Descriptor: Address(desc.Addr()),
+		Size:       t.Size(),
+		Align:      uintptr(t.Align()),
+		Hash:       desc.Hash(),
+		Comparable: t.Comparable(),
+		PtrBytes:   desc.PtrBytes(),
+		Mask:       mask(t),
+		Methods:    methods(t),
 	}
 	if t.Kind() != reflect.Pointer {
 		v.PointerMethods = methods(reflect.PointerTo(t))
 	}
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		f, next := t.Field(i), t.Size()
-		if i+1 < t.NumField() {
-			next = t.Field(i + 1).Offset
-		}
-		padding := next - f.Offset - f.Type.Size()
-		v.Fields = append(v.Fields, Field{f.Name, f.Type.String(), f.Offset, f.Type.Size(), padding})
-		v.Padding += padding
+	if t.Kind() == reflect.Struct {
+		v.addFields(t)
 	}
 	return v
 }
 
+// addFields lists the fields of the struct type t, and adds up their padding.
+func (v *TypeView) addFields(t reflect.Type) {
+	for i := range t.NumField() {
+		f := t.Field(i)
+		next := t.Size()
+		if i+1 < t.NumField() {
+			next = t.Field(i + 1).Offset
+		}
+		padding := next - f.Offset - f.Type.Size()
+		v.Fields = append(v.Fields, Field{
+			Name:    f.Name,
+			Type:    f.Type.String(),
+			Offset:  f.Offset,
+			Size:    f.Type.Size(),
+			Padding: padding,
+		})
+		v.Padding += padding
+	}
+}
+
+// mask returns the text for TypeView.Mask.
 func mask(t reflect.Type) string {
 	const longest = 48
 	var bits []byte
@@ -89,11 +111,15 @@ func maskBit(t reflect.Type, word uintptr) byte {
 	desc := goabi.TypeOf(t)
 	if word*wordSize >= desc.PtrBytes() {
 		return 0
-	} else if mask := desc.Mask(); mask != nil {
-		return mask[word/8] >> (word % 8) & 1
-	} else if t.Kind() == reflect.Array {
-		return maskBit(t.Elem(), word%(t.Elem().Size()/wordSize))
 	}
+	if mask := desc.Mask(); mask != nil {
+		return mask[word/8] >> (word % 8) & 1
+	}
+	if t.Kind() == reflect.Array {
+		elemWords := t.Elem().Size() / wordSize
+		return maskBit(t.Elem(), word%elemWords)
+	}
+	// It is a struct. The word is in the last field that starts at or before it.
 	i := t.NumField() - 1
 	for t.Field(i).Offset > word*wordSize {
 		i--
@@ -156,26 +182,36 @@ func (v *TypeView) draw() *diagram.Diagram {
 	}
 	b.Row("comparable", strconv.FormatBool(v.Comparable))
 	if len(v.Fields) > 0 {
-		layout := d.Box("layout", diagram.Anywhere)
-		b.Arrow(layout, "fields", fmt.Sprintf("%d, with %s of padding", len(v.Fields), count(v.Padding, "byte")))
-		for _, f := range v.Fields {
-			if layout.Row(offset(f.Offset), f.Name, f.Type, count(f.Size, "byte")); f.Padding > 0 {
-				layout.Row(offset(f.Offset+f.Size), "", "(padding)", count(f.Padding, "byte"))
-			}
-		}
+		v.drawFields(d, b)
 	}
-	methodBox := func(label, owner string, list []Method) {
-		var set *diagram.Box
-		if len(list) > 0 {
-			set = d.Box("method set of "+owner, diagram.Anywhere)
-		}
-		b.Arrow(set, label, strconv.Itoa(len(list)))
-		for _, m := range list {
-			set.Row(signature(m.Name, m.Type))
-		}
-	}
-	if methodBox("methods", v.Name, v.Methods); len(v.PointerMethods) > 0 {
-		methodBox("methods of *T", "*"+v.Name, v.PointerMethods)
+	drawMethods(d, b, "methods", v.Name, v.Methods)
+	if len(v.PointerMethods) > 0 {
+		drawMethods(d, b, "methods of *T", "*"+v.Name, v.PointerMethods)
 	}
 	return d
+}
+
+// drawFields adds a box for the fields and their padding, and an arrow to it from the descriptor's.
+func (v *TypeView) drawFields(d *diagram.Diagram, descriptor *diagram.Box) {
+	layout := d.Box("layout", diagram.Anywhere)
+	descriptor.Arrow(layout, "fields", fmt.Sprintf("%d, with %s of padding", len(v.Fields), count(v.Padding, "byte")))
+	for _, f := range v.Fields {
+		layout.Row(offset(f.Offset), f.Name, f.Type, count(f.Size, "byte"))
+		if f.Padding > 0 {
+			layout.Row(offset(f.Offset+f.Size), "", "(padding)", count(f.Padding, "byte"))
+		}
+	}
+}
+
+// drawMethods adds a row to the descriptor's box that counts the methods of the type
+// named owner. If there are any, it leads to a box that lists them.
+func drawMethods(d *diagram.Diagram, descriptor *diagram.Box, label, owner string, list []Method) {
+	var set *diagram.Box
+	if len(list) > 0 {
+		set = d.Box("method set of "+owner, diagram.Anywhere)
+	}
+	descriptor.Arrow(set, label, strconv.Itoa(len(list)))
+	for _, m := range list {
+		set.Row(signature(m.Name, m.Type))
+	}
 }

@@ -13,7 +13,7 @@ const (
 	GStackHi     = 8   // g.stack.hi
 	GStackGuard0 = 16  // g.stackguard0
 	GLockedM     = 208 // g.lockedm
-	GStackGuard1 = 24  // g.stackguard1; see G.Interrupt
+	GStackGuard1 = 24  // g.stackguard1; the word that guarded code polls; see goroutine.G
 
 	StackSmall = 128  // a frame this small may extend below the stack guard
 	StackBig   = 4096 // a frame this large must be checked for wraparound
@@ -52,9 +52,14 @@ const (
 // PCData returns the value that tells runtime.panicBounds what failed and which
 // of the registers it saves hold the operands, as abi.BoundsEncode does.
 func (b Bounds) PCData(signed bool, xReg, yReg int) int32 {
-	code := 0b11 | xReg<<3 | yReg<<7
+	const (
+		bothInRegisters = 0b011
+		isSigned        = 0b100
+		xShift, yShift  = 3, 7 // each register takes four bits
+	)
+	code := bothInRegisters | xReg<<xShift | yReg<<yShift
 	if signed {
-		code |= 0b100
+		code |= isSigned
 	}
 	return int32(code*int(NumBounds) + int(b))
 }

@@ -5,7 +5,11 @@ import (
 	"runtime"
 )
 
-// A PCTable is one of the tables that map a function's offsets to values.
+// A PCTable is one of the tables that map a function's offsets to values. The runtime
+// reads them to learn, for any instruction, its line, its frame's size, its stack map
+// and so on. A table lists only where the value changes:
+//
+//	PCLine: {0, 10}, {12, 11}     offsets 0 to 11 are line 10, and the rest is line 11
 type PCTable uint8
 
 const (
@@ -46,8 +50,9 @@ type FuncHeader struct {
 	DeferReturn int32 // the offset of the call at which a recovered frame resumes, or 0
 	Files       []string
 
-	// The stack maps. Map 0 applies while morestack runs. Bit 0 is the word with
-	// the lowest address; the last word of Locals lies just below varp.
+	// The stack maps say which words hold live pointers. Map 0 applies while morestack
+	// runs. Bit 0 is the word with the lowest address. The last word of Locals lies just
+	// below varp, which is the runtime's name for the top of a frame's locals.
 	Args, Locals StackMaps
 	Objects      []StackObject // in order of address
 	Inlined      []InlinedCall
@@ -91,7 +96,10 @@ type InlinedCall struct {
 }
 
 // OpenDefers says how far below varp a frame keeps its open-coded defers.
-type OpenDefers struct{ Bits, Funcs int32 }
+type OpenDefers struct {
+	Bits  int32 // the byte that has a bit for each defer statement that has been reached
+	Funcs int32 // the first of the deferred function values
+}
 
 // FuncTables is a FuncInfo with its pc-value tables in the runtime's encoding.
 type FuncTables struct {
@@ -106,7 +114,9 @@ func (f *FuncInfo) Encode() *FuncTables {
 	for _, values := range f.Tables {
 		entries += len(values)
 	}
-	t := &FuncTables{FuncHeader: f.FuncHeader, PCTab: make([]byte, 0, 2*entries+4*len(f.Tables))} // most numbers take one byte
+	// An entry is two numbers, and most numbers take one byte.
+	room := 2*entries + 4*len(f.Tables)
+	t := &FuncTables{FuncHeader: f.FuncHeader, PCTab: make([]byte, 0, room)}
 	for i, values := range f.Tables {
 		t.Starts[i] = -1
 		if len(values) > 0 {
@@ -119,34 +129,44 @@ func (f *FuncInfo) Encode() *FuncTables {
 
 // Value returns what a table says at an offset in the function, as runtime.pcvalue would.
 func (t *FuncTables) Value(table PCTable, pc int32) int32 {
-	value, end := int64(-1), int32(0)
-	for at := int(t.Starts[table]); at >= 0 && end <= pc; {
-		change, n := binary.Varint(t.PCTab[at:])
-		length, m := binary.Uvarint(t.PCTab[at+n:])
-		value, end, at = value+change, end+int32(length)*pcQuantum(), at+n+m
+	if t.Starts[table] < 0 {
+		return -1
+	}
+	rest := t.PCTab[t.Starts[table]:]
+	value := int64(-1)
+	end := int32(0) // of the instructions that have value
+	for end <= pc {
+		change, n := binary.Varint(rest)
+		length, m := binary.Uvarint(rest[n:])
+		value += change
+		end += int32(length) * pcQuantum()
+		rest = rest[n+m:]
 	}
 	return int32(value)
 }
 
-// appendPCTable encodes a table for runtime.step: pairs of a change of value and
-// a number of instruction units. A change of zero ends it, except at the start.
+// appendPCTable encodes a table for runtime.step. For each run of instructions with one
+// value it writes the change of value and the run's length in units. A change of zero
+// ends the table, except at the start, so equal neighbours must make one run.
 func appendPCTable(out []byte, values []PCValue, size, unit int32) []byte {
-	written, run := int32(-1), PCValue{0, -1}
-	flush := func(end int32) {
+	written := int32(-1) // the value of the last run in out
+	run := PCValue{PC: 0, Value: -1}
+	endRun := func(end int32) {
 		out = binary.AppendVarint(out, int64(run.Value-written))
 		out = binary.AppendUvarint(out, uint64((end-run.PC)/unit))
 		written = run.Value
 	}
 	for i, v := range values {
-		if v.PC == size || i+1 < len(values) && values[i+1].PC == v.PC || v.Value == run.Value {
+		coversNothing := v.PC == size || i+1 < len(values) && values[i+1].PC == v.PC
+		if coversNothing || v.Value == run.Value {
 			continue
 		}
 		if v.PC > run.PC {
-			flush(v.PC)
+			endRun(v.PC)
 		}
 		run = v
 	}
-	flush(size)
+	endRun(size)
 	return append(out, 0)
 }
 

@@ -20,7 +20,7 @@ type (
 	hasher   = routine[goabi.HashFunc]
 )
 
-// routines keeps them alive, by a key that says what they do.
+// routines keeps the routines of one sort alive, by a key that says what each does.
 type routines[F any] map[string]*routine[F]
 
 // intern returns the routine for c. If the process has none yet, build makes it.
@@ -38,8 +38,8 @@ func (known routines[F]) intern(c *object.Comparison, part func(object.Compariso
 	}
 	r := known[string(k)]
 	if r == nil {
-		r = &routine[F]{fn: build(c)}
-		r.id = len(known)
+		fn := build(c)
+		r = &routine[F]{id: len(known), fn: fn}
 		known[string(k)] = r
 	}
 	return r
@@ -87,6 +87,7 @@ func (tab *Table) newEquality(c *object.Comparison) goabi.EqualFunc {
 	return goabi.TypeOf(scalarExemplars[c.Kind]).Equal()
 }
 
+// bytesEquality compares plain memory. For the size of an integer the runtime's own function is faster.
 func bytesEquality(size int64) goabi.EqualFunc {
 	for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
 		if word := exemplars[kind]; int64(word.Size()) == size {
@@ -109,7 +110,7 @@ func arrayEquality(elem goabi.EqualFunc, size, stride int64) goabi.EqualFunc {
 	}
 }
 
-// mayPanic reports whether a comparison can, as that of an interface does for some dynamic types.
+// mayPanic reports whether a comparison can panic, as that of an interface does for some dynamic types.
 func (tab *Table) mayPanic(id object.ComparisonID) bool {
 	c := tab.comparisons[id-1]
 	for _, p := range c.Parts {
@@ -122,14 +123,18 @@ func (tab *Table) mayPanic(id object.ComparisonID) bool {
 
 func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*(*string)(q)) }
 
-// structEquality compares the lengths of strings in their turn, but puts off their
-// text for as long as no panic could show the order, as gc does.
+// structEquality compares the fields of a struct in order. Like gc, it compares only the
+// length of a string in its turn. The text, which costs more, is put off until the end,
+// or until a comparison that may panic and so could show the order:
+//
+//	struct{ s string; n int; x any; m int }      len(s), n, s, x, m
 func (tab *Table) structEquality(c *object.Comparison) goabi.EqualFunc {
 	type step struct {
 		off int64
 		fn  goabi.EqualFunc
 	}
-	var steps, texts []step
+	var steps []step
+	var texts []step // those that have been put off
 	for _, p := range c.Parts {
 		whole := step{p.Offset, tab.equality(p.Comparison).fn}
 		switch {

@@ -12,9 +12,9 @@ import (
 // A builder is the state of one Resolve.
 type builder struct {
 	*Table
-	addr    func(object.SymbolID) uintptr
-	missing []*entry
-	shapes  map[*entry]reflect.Type
+	addr    func(object.SymbolID) uintptr // of a method's code
+	missing []*entry                      // the types that the process has no descriptor for
+	shapes  map[*entry]reflect.Type       // the results of shape, for structs
 }
 
 // parts yields the types that t's identity depends on: the arguments of an
@@ -46,8 +46,9 @@ func (t *entry) parts(yield func(object.TypeID) bool) {
 	}
 }
 
-// exists reports whether t has a descriptor. If not, makeMissing will give it one.
-func (b *builder) exists(t *entry) bool {
+// lookup looks for a descriptor of t, the first time that it is asked, and reports whether
+// t has one. If not, t joins the missing types, which makeMissing gives one.
+func (b *builder) lookup(t *entry) bool {
 	if t.desc == nil && !t.missing {
 		t.desc = b.find(t)
 		if t.desc == nil {
@@ -63,9 +64,10 @@ func (b *builder) find(t *entry) *goabi.Type {
 	if t.Origin == object.Program {
 		return nil
 	}
+	// Every part is looked up, even after one is missing, as each will need a descriptor.
 	complete := true
 	for part := range t.parts {
-		if !b.exists(b.entry(part)) {
+		if !b.lookup(b.entry(part)) {
 			complete = false
 		}
 	}
@@ -84,7 +86,7 @@ func (b *builder) find(t *entry) *goabi.Type {
 	}
 	desc := b.findInHost(t)
 	if t.Kind == reflect.Func && t.Origin == object.Literal {
-		desc = b.settleFunc(t, desc)
+		desc = b.findOrMakeFunc(t, desc)
 	}
 	if desc != nil {
 		shared.types[identity] = desc.Addr()
@@ -92,22 +94,23 @@ func (b *builder) find(t *entry) *goabi.Type {
 	return desc
 }
 
-// settleFunc returns the descriptor of a function type whose parts exist. It may be
+// findOrMakeFunc returns the descriptor of a function type whose parts exist. It may be
 // the type of a method, which should not be left to reflect to make: that would put
 // it on the heap, too far for an offset. But reflect has the last word, in case it
 // has made the type already.
-func (b *builder) settleFunc(t *entry, inHost *goabi.Type) *goabi.Type {
+func (b *builder) findOrMakeFunc(t *entry, inHost *goabi.Type) *goabi.Type {
 	t.desc = inHost
 	if inHost == nil {
 		goabi.MakeTypes([]goabi.TypeSpec{b.spec(t)})
 	}
-	const maxFuncOf = 128
+	const maxFuncOf = 128 // Past this many parameters and results, reflect.FuncOf panics.
 	if len(t.Params)+len(t.Results) > maxFuncOf {
 		return t.desc
 	}
 	return goabi.TypeOf(reflect.FuncOf(b.reflectAll(t.Params), b.reflectAll(t.Results), t.Variadic))
 }
 
+// reflect returns a type that has its descriptor.
 func (b *builder) reflect(id object.TypeID) reflect.Type { return b.entry(id).desc.Reflect() }
 
 func (b *builder) reflectAll(ids []object.TypeID) []reflect.Type {
@@ -130,6 +133,7 @@ func (t *entry) isLeftToReflect() bool {
 	return !slices.ContainsFunc(t.Fields, func(f object.Field) bool { return f.Embedded })
 }
 
+// fromReflect has reflect find or make t, whose parts have descriptors.
 func (b *builder) fromReflect(t *entry) reflect.Type {
 	switch t.Kind {
 	case reflect.Pointer:
@@ -145,7 +149,12 @@ func (b *builder) fromReflect(t *entry) reflect.Type {
 	case reflect.Struct:
 		fields := make([]reflect.StructField, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = reflect.StructField{Name: f.Name, PkgPath: f.PkgPath, Type: b.reflect(f.Type), Tag: reflect.StructTag(f.Tag)}
+			fields[i] = reflect.StructField{
+				Name:    f.Name,
+				PkgPath: f.PkgPath,
+				Type:    b.reflect(f.Type),
+				Tag:     reflect.StructTag(f.Tag),
+			}
 		}
 		return b.withEquality(t, reflect.StructOf(fields))
 	}

@@ -22,7 +22,8 @@ func findDeclared(t *object.Type) *goabi.Type {
 
 // findInHost looks for a literal or an instance among the host's descriptors.
 func (b *builder) findInHost(t *entry) *goabi.Type {
-	if t.Loaded { // though one of the host's may print the same
+	// The host cannot have a type that mentions a loaded one, though it may have one that prints the same.
+	if t.Loaded {
 		return nil
 	}
 	for _, candidate := range goabi.HostTypes(t.Text) {

@@ -12,7 +12,7 @@ import (
 // mention. It returns the descriptors of the loaded ones.
 func (b *builder) makeMissing() (loaded []*goabi.Type) {
 	specs := make([]goabi.TypeSpec, 0, 2*len(b.missing))
-	for i := 0; i < len(b.missing); i++ { // each spec may find more
+	for i := 0; i < len(b.missing); i++ { // Making a spec may find more missing types.
 		specs = append(specs, b.spec(b.missing[i]))
 	}
 	goabi.MakeTypes(specs)
@@ -44,7 +44,7 @@ func (b *builder) isShareable(t *entry) bool {
 // ref returns where the descriptor of a type will be after makeMissing.
 func (b *builder) ref(id object.TypeID) goabi.Ref {
 	t := b.entry(id)
-	b.exists(t)
+	b.lookup(t)
 	return &t.desc
 }
 
@@ -70,12 +70,14 @@ func (b *builder) spec(t *entry) goabi.TypeSpec {
 		Methods: b.methodSpecs(t),
 	}
 	if t.Hash != 0 {
+		// Type switches have been compiled for some bits of the hash. The rest stay fresh.
 		spec.Hash = spec.Hash&^object.StableHashMask | t.Hash&object.StableHashMask
 	}
 	if t.Comparison != 0 {
 		spec.Equal = b.equality(t.Comparison).fn
 	}
-	// Encoders ask for the pointer type of all that they see, and reflect would keep it on the heap.
+	// The pointer type is made along with it. Encoders ask for that of every type that
+	// they see, and one that reflect made would stay on the heap for good.
 	if t.missing && t.Pointer != 0 {
 		spec.Pointer = b.ref(t.Pointer)
 	}
@@ -116,7 +118,14 @@ func (b *builder) methodSpecs(t *entry) []goabi.MethodSpec {
 func (b *builder) fieldSpecs(t *entry) []goabi.FieldSpec {
 	specs := make([]goabi.FieldSpec, len(t.Fields))
 	for i, f := range t.Fields {
-		specs[i] = goabi.FieldSpec{Name: f.Name, Tag: f.Tag, PkgPath: f.PkgPath, Embedded: f.Embedded, Type: b.ref(f.Type), Offset: f.Offset}
+		specs[i] = goabi.FieldSpec{
+			Name:     f.Name,
+			Tag:      f.Tag,
+			PkgPath:  f.PkgPath,
+			Embedded: f.Embedded,
+			Type:     b.ref(f.Type),
+			Offset:   f.Offset,
+		}
 	}
 	return specs
 }
@@ -124,12 +133,14 @@ func (b *builder) fieldSpecs(t *entry) []goabi.FieldSpec {
 // mapLike returns an existing map type whose groups are laid out as those of t,
 // and the hash function if that one's will not do.
 func (b *builder) mapLike(t *entry) (*goabi.Type, goabi.HashFunc) {
-	if under := b.entry(t.Under); b.exists(under) {
+	under := b.entry(t.Under)
+	if b.lookup(under) {
 		return under.desc, nil
 	}
 	// The wrapper keeps this from being a type that a program could use.
 	elem := reflect.StructOf([]reflect.StructField{{Name: "elem", PkgPath: "_", Type: b.shape(t.Elem)}})
-	return goabi.TypeOf(reflect.MapOf(b.shape(t.Key), elem)), b.hasher(t.KeyComparison).fn
+	like := reflect.MapOf(b.shape(t.Key), elem)
+	return goabi.TypeOf(like), b.hasher(t.KeyComparison).fn
 }
 
 // shape returns a type that has the kinds and the layout of the given one, and no
@@ -137,7 +148,7 @@ func (b *builder) mapLike(t *entry) (*goabi.Type, goabi.HashFunc) {
 func (b *builder) shape(id object.TypeID) reflect.Type {
 	t := b.entry(id)
 	switch {
-	case b.exists(t):
+	case b.lookup(t):
 		return t.desc.Reflect()
 	case t.Kind == reflect.Array:
 		return reflect.ArrayOf(int(t.Len), b.shape(t.Elem))

@@ -14,7 +14,7 @@ import (
 // for a type and making it one step.
 var shared = struct {
 	sync.Mutex
-	types   map[digest]uintptr // grows with reloads, so it has no pointers to scan
+	types   map[digest]uintptr // descriptors by identity; it grows with reloads, so it has no pointers to scan
 	equals  routines[goabi.EqualFunc]
 	hashers routines[goabi.HashFunc]
 }{
@@ -23,7 +23,7 @@ var shared = struct {
 	hashers: make(routines[goabi.HashFunc]),
 }
 
-// A digest stands for a key of any length. With 128 bits no two will be equal.
+// A digest stands for a key of any length. With 128 bits, a collision is too unlikely to matter.
 type digest [2]uint64
 
 var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
@@ -48,6 +48,7 @@ func (k *key) flag(set bool) {
 
 func (k key) digest() digest { return digest{maphash.Bytes(seeds[0], k), maphash.Bytes(seeds[1], k)} }
 
+// sharedType returns the descriptor that is recorded under d, or nil.
 func sharedType(d digest) *goabi.Type { return (*goabi.Type)(goabi.Pointer(shared.types[d])) }
 
 // identity returns what t is known by in the whole process. Its parts must have descriptors.
@@ -59,26 +60,32 @@ func (tab *Table) identity(t *entry) digest {
 		k.text(t.PkgPath)
 		k.text(t.LinkName)
 	} else {
-		k.number(uint64(len(t.Params) + len(t.Fields)))
-		k.flag(t.Variadic)
-		for _, f := range t.Fields {
-			k.text(f.Name)
-			k.text(f.Tag)
-			k.text(f.PkgPath)
-			k.flag(f.Embedded)
-		}
-		if t.Kind == reflect.Interface {
-			k.number(uint64(len(t.Methods)))
-			for _, m := range t.Methods {
-				k.text(m.Name)
-				k.text(m.PkgPath)
-			}
-		}
+		k.literal(t.Type)
 	}
 	for part := range t.parts {
 		k.number(uint64(tab.entry(part).desc.Addr()))
 	}
 	return k.digest()
+}
+
+// literal adds what tells a function, struct or interface literal from others with the
+// same parts. Other literals are left to reflect, and need no identity.
+func (k *key) literal(t *object.Type) {
+	k.number(uint64(len(t.Params) + len(t.Fields)))
+	k.flag(t.Variadic)
+	for _, f := range t.Fields {
+		k.text(f.Name)
+		k.text(f.Tag)
+		k.text(f.PkgPath)
+		k.flag(f.Embedded)
+	}
+	if t.Kind == reflect.Interface {
+		k.number(uint64(len(t.Methods)))
+		for _, m := range t.Methods {
+			k.text(m.Name)
+			k.text(m.PkgPath)
+		}
+	}
 }
 
 // layoutDescriptor is LayoutDescriptor for a caller that has locked shared.
@@ -88,7 +95,7 @@ func (tab *Table) layoutDescriptor(id object.LayoutID) *goabi.Type {
 		return l.desc
 	}
 	k := make(key, 0, 32)
-	k.number(uint64(reflect.Invalid)) // which no type's key begins with
+	k.number(uint64(reflect.Invalid)) // No type's key begins with this kind.
 	k.number(uint64(l.Align))
 	k.number(uint64(l.Size))
 	d := append(k, l.Mask...).digest()

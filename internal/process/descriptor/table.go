@@ -29,13 +29,14 @@ type Table struct {
 	comparisons []comparison
 }
 
-// An entry is a recipe, and its descriptor once that is known.
+// An entry is a type's recipe, which is how an object describes it, and its descriptor once that is known.
 type entry struct {
 	*object.Type
 	desc    *goabi.Type
 	missing bool // the process had none, so it is made
 }
 
+// A layout is a size and a pointer mask, and its descriptor once that has been needed.
 type layout struct {
 	*object.Layout
 	desc *goabi.Type
@@ -61,9 +62,13 @@ func (tab *Table) Add(obj *object.Object, known map[object.TypeID]reflect.Type) 
 		if t.Origin != object.Host {
 			continue
 		}
-		if host := known[object.TypeID(len(tab.types))]; host != nil {
+		id := object.TypeID(len(tab.types))
+		if host := known[id]; host != nil {
 			t.desc = goabi.TypeOf(host)
-		} else if t.desc = findDeclared(t.Type); t.desc == nil {
+			continue
+		}
+		t.desc = findDeclared(t.Type)
+		if t.desc == nil {
 			return fmt.Errorf("the host has no type %s, or not the one that the code was compiled for", t.Text)
 		}
 	}
@@ -74,7 +79,8 @@ func (tab *Table) Add(obj *object.Object, known map[object.TypeID]reflect.Type) 
 // Their hashes depend on whether the host's binary has them.
 func (tab *Table) checkHashes(entries []entry) error {
 	for _, t := range entries {
-		if t.Hash == 0 || t.Loaded || t.Origin != object.Literal || t.Kind != reflect.Pointer {
+		isHostPointer := t.Kind == reflect.Pointer && t.Origin == object.Literal && !t.Loaded
+		if !isHostPointer || t.Hash == 0 {
 			continue
 		}
 		pointer := reflect.PointerTo(tab.entry(t.Elem).desc.Reflect())
@@ -102,7 +108,7 @@ func (tab *Table) Resolve(wanted []object.TypeID, addrs func(object.SymbolID) ui
 	defer shared.Unlock()
 	b := builder{Table: tab, addr: addrs, shapes: make(map[*entry]reflect.Type)}
 	for _, id := range wanted {
-		b.exists(tab.entry(id))
+		b.lookup(tab.entry(id))
 	}
 	return b.makeMissing()
 }

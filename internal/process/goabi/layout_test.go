@@ -152,7 +152,7 @@ func markPointers(t types.Type, off int64, words []bool) {
 func (s source) checkConstants() {
 	const theirs = "internal/abi."
 	for name, ours := range map[string]int64{
-		theirs + "StackSmall": abi.StackSmall, theirs + "StackBig": abi.StackBig, theirs + "MINFUNC": abi.FuncAlign, theirs + "FuncTabBucketSize": bucketSize,
+		theirs + "StackSmall": abi.StackSmall, theirs + "StackBig": abi.StackBig, theirs + "MINFUNC": abi.FuncAlign, theirs + "FuncTabBucketSize": TextPerBucket,
 		theirs + "MapMaxKeyBytes": abi.MapMaxInline, theirs + "MapMaxElemBytes": abi.MapMaxInline, theirs + "ZeroValSize": abi.MapZeroSize,
 		theirs + "MapGroupSlots": abi.MapGroupSlots, theirs + "MapCtrlEmpty": abi.MapCtrlEmpty, theirs + "FuncIDWrapper": funcIDWrapper,
 		theirs + "TFlagUncommon": int64(tflagUncommon), theirs + "TFlagNamed": int64(tflagNamed),

@@ -69,14 +69,19 @@ type pcHeader struct {
 // A functab is an entry of a module's list of functions, which is in order of address.
 type functab struct{ entryoff, funcoff uint32 }
 
-// A findfuncbucket says where in ftab to start looking for an address. It covers bucketSize
+// A findfuncbucket says where in ftab to start looking for an address. It covers TextPerBucket
 // bytes of text in sixteen parts, each of which starts at function idx + subbuckets[part].
 type findfuncbucket struct {
 	idx        uint32
 	subbuckets [16]byte
 }
 
-const bucketSize = 4096 // abi.FuncTabBucketSize
+// These say how much room a module's Tables need.
+const (
+	FuncEntrySize   = int(unsafe.Sizeof(functab{}))
+	BucketEntrySize = int(unsafe.Sizeof(findfuncbucket{}))
+	TextPerBucket   = 4096 // abi.FuncTabBucketSize
+)
 
 //go:linkname lastmoduledatap runtime.lastmoduledatap
 var lastmoduledatap *moduledata
@@ -153,8 +158,8 @@ type Table interface {
 
 // Tables are the tables of one module.
 type Tables struct {
-	Funcs   Table // ftab: 8 bytes a function
-	Buckets Table // findfunctab: 20 bytes for 4 KiB of text
+	Funcs   Table // ftab: an entry for each function
+	Buckets Table // findfunctab: an entry for each TextPerBucket bytes of text
 	Data    Table // all the rest, each item a multiple of 4 bytes
 }
 
@@ -196,8 +201,8 @@ func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 		epclntab:    base + uintptr(len(data)),
 		bad:         true,
 	}
-	tables.Data.Grow(8)  // offset 0 means "missing"
-	tables.Funcs.Grow(8) // the entry that marks the end of the last function
+	tables.Data.Grow(8)              // offset 0 means "missing"
+	tables.Funcs.Grow(FuncEntrySize) // the entry that marks the end of the last function
 
 	modulesMu.Lock()
 	defer modulesMu.Unlock()
@@ -218,7 +223,7 @@ func (m *Module) Add(funcs []Func, end uintptr) {
 	md := &m.md
 	first := m.nfunc
 	m.nfunc += len(funcs)
-	m.tables.Funcs.Grow(len(funcs) * int(unsafe.Sizeof(functab{})))
+	m.tables.Funcs.Grow(len(funcs) * FuncEntrySize)
 	for i, f := range funcs {
 		off := uint32(f.Entry - md.text)
 		md.ftab[first+i] = functab{off, m.place(f, off)}
@@ -233,16 +238,16 @@ func (m *Module) Add(funcs []Func, end uintptr) {
 
 // addBuckets extends findfunctab over the new text, which starts with function first and stops at end.
 func (m *Module) addBuckets(first int, end uintptr) {
-	const subSize = bucketSize / len(findfuncbucket{}.subbuckets)
+	const subSize = TextPerBucket / len(findfuncbucket{}.subbuckets)
 	md := &m.md
-	from := int(md.etext-md.text) / bucketSize
-	to := int(end-md.text) / bucketSize
-	m.tables.Buckets.Grow((to - from) * int(unsafe.Sizeof(findfuncbucket{})))
+	from := int(md.etext-md.text) / TextPerBucket
+	to := int(end-md.text) / TextPerBucket
+	m.tables.Buckets.Grow((to - from) * BucketEntrySize)
 	buckets := view[findfuncbucket](m.tables.Buckets.All())
 	at := first // the function in which the current subbucket starts
 	for b := from; b < to; b++ {
 		for s := range buckets[b].subbuckets {
-			for int(md.ftab[at+1].entryoff) <= b*bucketSize+s*subSize {
+			for int(md.ftab[at+1].entryoff) <= b*TextPerBucket+s*subSize {
 				at++
 			}
 			if s == 0 {

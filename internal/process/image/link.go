@@ -13,7 +13,7 @@ import (
 	"github.com/graftgo/graft/internal/process/link"
 )
 
-// tables has what the numbers in an image's objects stand for.
+// tables has the address of each symbol of an image's objects, and the descriptor of each type.
 type tables struct {
 	symbols link.Symbols
 	types   descriptor.Table
@@ -70,7 +70,8 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 	return nil
 }
 
-// unit returns what package link is to place.
+// unit returns what package link is to place, and lists in l.scanned the data that the
+// collector scans. What is in no list of the unit is allocated on the heap, by resolve.
 func (l *linking) unit() *link.Unit {
 	u := &link.Unit{Symbols: &l.symbols, Funcs: l.obj.Funcs, Resolve: l.resolve, Descriptor: l.types.Descriptor}
 	for i := range l.obj.Data {
@@ -93,8 +94,9 @@ func (l *linking) unit() *link.Unit {
 
 // resolve gives addresses to all that has none once the code has been placed.
 func (l *linking) resolve() {
-	l.loadedTypes = append(l.loadedTypes, l.types.Resolve(l.wantedTypes(), l.symbols.Addr)...)
 	types := &l.types
+	made := types.Resolve(l.wantedTypes(), l.symbols.Addr)
+	l.loadedTypes = append(l.loadedTypes, made...)
 	for i, s := range l.obj.Symbols {
 		id := l.first + object.SymbolID(i)
 		switch s.Kind {
@@ -108,13 +110,19 @@ func (l *linking) resolve() {
 			l.symbols.Set(id, uintptr(types.EqualFuncval(s.Comparison)))
 		}
 	}
+	l.allocateVariables()
+}
+
+// allocateVariables finds the memory of the scanned data: in the data section if package
+// link has placed it there, and otherwise on the heap.
+func (l *linking) allocateVariables() {
 	for i := range l.scanned {
 		v := &l.scanned[i]
 		if inSection := l.symbols.Addr(v.Symbol); inSection != 0 {
 			v.memory = goabi.Pointer(inSection)
 			continue
 		}
-		v.memory = types.LayoutDescriptor(v.Layout).New()
+		v.memory = l.types.LayoutDescriptor(v.Layout).New()
 		l.symbols.Set(v.Symbol, uintptr(v.memory))
 		l.anchors.objects = append(l.anchors.objects, v.memory)
 	}
@@ -176,8 +184,12 @@ func (l *linking) publish() {
 		}
 	}
 	if funcs := l.obj.Funcs; len(funcs) > 0 {
+		// The functions lie together, in the object's order.
 		first, last := &funcs[0], &funcs[len(funcs)-1]
-		l.text = append(l.text, textRange{l.symbols.Addr(first.Symbol), l.symbols.Addr(last.Symbol) + uintptr(len(last.Text))})
+		l.text = append(l.text, textRange{
+			start: l.symbols.Addr(first.Symbol),
+			end:   l.symbols.Addr(last.Symbol) + uintptr(len(last.Text)),
+		})
 	}
 
 	l.inits = make([]func(), len(l.obj.Inits))

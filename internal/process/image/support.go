@@ -74,6 +74,7 @@ func supportSymbol(key object.SupportKey) (uintptr, error) {
 	return reflect.ValueOf(value).Pointer(), nil
 }
 
+// byteTable has each byte at its own index, so that a value of one byte needs no allocation.
 var byteTable = func() (all [256]byte) {
 	for i := range all {
 		all[i] = byte(i)
@@ -92,14 +93,24 @@ var stressCalls, nextStress atomic.Int64
 // moves the stack and collects: at first every time, and then with a spacing that
 // grows with the count, so that a long loop still ends.
 func stress() {
-	const always, thinning = 256, 64
-	n, due := stressCalls.Add(1), nextStress.Load()
-	if n < due || !nextStress.CompareAndSwap(due, n+1+max(n-always, 0)/thinning) {
+	const (
+		always   = 256 // this many calls all have an effect
+		thinning = 64  // then the spacing grows by one for this many calls
+		maxTries = 64
+	)
+	n := stressCalls.Add(1)
+	due := nextStress.Load()
+	if n < due {
 		return
 	}
+	skipped := max(n-always, 0) / thinning
+	claimed := nextStress.CompareAndSwap(due, n+1+skipped)
+	if !claimed {
+		return // Another goroutine has taken this turn.
+	}
 	var here byte
-	moveStack(&here, uintptr(unsafe.Pointer(&here)), 64)
-	runtime.GC() // which shrinks the stack again
+	moveStack(&here, uintptr(unsafe.Pointer(&here)), maxTries)
+	runtime.GC() // This also shrinks the stack again.
 }
 
 // moveStack uses more stack until p, which points into it, is no longer at old.

@@ -41,9 +41,10 @@ func (l launcher) write(path string) error {
 	if err := os.WriteFile(path+jobSuffix, l.job, 0o600); err != nil {
 		return err
 	}
-	if os.Link(l.command, path) == nil {
+	if err := os.Link(l.command, path); err == nil {
 		return nil
 	}
+	// A link cannot cross volumes, and some file systems have none.
 	binary, err := os.ReadFile(l.command)
 	if err != nil {
 		return err

@@ -40,12 +40,13 @@ func Make(name string, job Job) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	l := launcher{name, command, text}
+	l := launcher{name: name, command: command, job: text}
 
 	cache, err := os.UserCacheDir()
 	if err == nil {
 		var path string
-		if path, err = l.makeIn(filepath.Join(cache, "graft", "run")); err == nil {
+		path, err = l.makeIn(filepath.Join(cache, "graft", "run"))
+		if err == nil {
 			return path, nil
 		}
 	}
@@ -79,7 +80,7 @@ func (l launcher) makeIn(root string) (string, error) {
 	dir := filepath.Join(root, hex.EncodeToString(hash[:10]))
 	path := filepath.Join(dir, l.name+suffix)
 	if exists(path) {
-		_ = os.Chtimes(dir, time.Time{}, time.Now()) // only puts off its removal
+		_ = os.Chtimes(dir, time.Time{}, time.Now()) // This only puts off its removal.
 		return path, nil
 	}
 	trim(root)
@@ -93,7 +94,7 @@ func (l launcher) makeIn(root string) (string, error) {
 	if err := l.write(filepath.Join(draft, l.name+suffix)); err != nil {
 		return "", err
 	}
-	_ = os.Remove(dir) // succeeds only if something has emptied it
+	_ = os.Remove(dir) // This succeeds only if something has emptied it.
 	if err := os.Rename(draft, dir); err != nil && !exists(path) {
 		return "", err
 	}
@@ -105,6 +106,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// keepFor is how long a launcher stays after its last use.
 const keepFor = 30 * 24 * time.Hour
 
 // trim removes the launchers that are no longer used, as far as it can.

@@ -40,6 +40,7 @@ func Started(args []string) (*Job, []string) {
 	return decode(text), args[1:]
 }
 
+// commandID tells the commands apart that need different launchers. A script names only the path.
 func (l launcher) commandID() string { return l.command }
 
 func (l launcher) write(path string) error {
@@ -61,5 +62,10 @@ func (l launcher) write(path string) error {
 // isPrivate reports whether only this user can change what is in dir.
 func isPrivate(dir string) bool {
 	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && info.Mode()&0o022 == 0 && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	const writableByOthers = 0o022
+	owner := int(info.Sys().(*syscall.Stat_t).Uid)
+	return owner == os.Geteuid() && info.Mode()&writableByOthers == 0
 }

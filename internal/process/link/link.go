@@ -5,6 +5,15 @@
 // executable from then on. So no page is ever both, and running code is never
 // disturbed. Nothing is unmapped: descriptors, itabs and function values may
 // refer to code for as long as the process lives.
+//
+// A module is one reservation of address space, and each link takes the next part
+// of each of its arenas:
+//
+//	| text | static data | tables | ftab | findfunctab |
+//
+// A call that cannot reach its target goes through a veneer: a stub among the new
+// functions that makes the long jump. An address that is out of reach is loaded
+// from a word of static data.
 package link
 
 import (
@@ -48,7 +57,7 @@ func (d Datum) staticSize() int { return alignUp(int(d.Layout.Size)+1, abi.PtrSi
 
 var linker struct {
 	sync.Mutex
-	current *module
+	current *module // the one that is being filled
 }
 
 // Link makes u's functions callable. It is safe for concurrent use.
@@ -56,6 +65,7 @@ func Link(arch *object.Arch, u *Unit) error {
 	linker.Lock()
 	defer linker.Unlock()
 	l := &linking{Unit: u, arch: arch}
+	// All that can run out of memory comes first, so that it leaves no half-made tables.
 	need := l.measure()
 	if uintptr(need.text) >= arch.CallReach {
 		return fmt.Errorf("the program's code is too large (%d MB)", need.text>>20)
@@ -88,7 +98,7 @@ type linking struct {
 	*module
 	arch *object.Arch
 
-	outside  []object.SymbolID // the functions that it calls, and that have their addresses already
+	external []object.SymbolID // the functions outside the unit that it calls; each may need a veneer
 	placed   []placedFunc      // its functions and then the veneers, in order of address
 	textSize int
 
@@ -101,7 +111,7 @@ type placedFunc struct {
 	entry uintptr
 }
 
-// measure bounds the room that the unit takes.
+// measure bounds the room that the unit takes, and lists the external functions.
 func (l *linking) measure() (need sizes) {
 	seen := make([]bool, l.Symbols.len()+1)
 	for i := range l.Funcs {
@@ -114,13 +124,13 @@ func (l *linking) measure() (need sizes) {
 				need.data += abi.PtrSize // in case the symbol is far
 			case r.Kind == object.Call && !seen[r.Symbol] && l.Symbols.Addr(r.Symbol) != 0:
 				seen[r.Symbol] = true
-				l.outside = append(l.outside, r.Symbol)
+				l.external = append(l.external, r.Symbol)
 			}
 		}
 	}
-	need.funcs = len(l.Funcs) + len(l.outside)
-	need.text = alignUp(need.text+len(l.outside)*maxVeneer, pageSize)
-	for _, target := range l.outside {
+	need.funcs = len(l.Funcs) + len(l.external)
+	need.text = alignUp(need.text+len(l.external)*maxVeneer, pageSize)
+	for _, target := range l.external {
 		need.tables += veneerRoom() + len(l.Symbols.key(target))
 	}
 	for _, d := range l.Static {
@@ -129,6 +139,7 @@ func (l *linking) measure() (need sizes) {
 	return need
 }
 
+// alignUp rounds n up to a multiple of to, a power of two.
 func alignUp(n, to int) int { return (n + to - 1) &^ (to - 1) }
 
 // placeFuncs gives addresses to the functions, and to the veneers that they need.
@@ -138,7 +149,7 @@ func (l *linking) placeFuncs(room int) {
 	place := func(f *object.Func) uintptr {
 		l.textSize = alignUp(l.textSize, int(f.Align))
 		entry := base + uintptr(l.textSize)
-		l.placed = append(l.placed, placedFunc{f, entry})
+		l.placed = append(l.placed, placedFunc{Func: f, entry: entry})
 		l.textSize += len(f.Text)
 		return entry
 	}
@@ -147,11 +158,14 @@ func (l *linking) placeFuncs(room int) {
 		l.Symbols.Set(l.Funcs[i].Symbol, place(&l.Funcs[i]))
 	}
 	l.veneers = make(map[object.SymbolID]uintptr)
-	for _, target := range l.outside {
+	for _, target := range l.external {
 		addr := l.Symbols.Addr(target)
-		if !within(l.arch.CallReach, base, addr) || !within(l.arch.CallReach, base+uintptr(room), addr) {
-			l.veneers[target] = place(veneer(l.Symbols.key(target), l.arch.Veneer(addr)))
+		// If both ends of the new text reach it, every call between them does.
+		if within(l.arch.CallReach, base, addr) && within(l.arch.CallReach, base+uintptr(room), addr) {
+			continue
 		}
+		stub := veneer(l.Symbols.key(target), l.arch.Veneer(addr))
+		l.veneers[target] = place(stub)
 	}
 }
 
@@ -167,11 +181,13 @@ func (l *linking) placeStatic() [][]byte {
 	return content
 }
 
+// writeStatic fills in the memory that placeStatic has returned.
 func (l *linking) writeStatic(content [][]byte) {
 	for i, d := range l.Static {
 		copy(content[i], d.Bytes)
 		for _, r := range d.Refs {
-			binary.NativeEndian.PutUint64(content[i][r.Offset:], uint64(l.Symbols.target(r.Symbol, r.Addend)))
+			addr := l.Symbols.target(r.Symbol, r.Addend)
+			binary.NativeEndian.PutUint64(content[i][r.Offset:], uint64(addr))
 		}
 	}
 }
@@ -189,7 +205,8 @@ func (l *linking) writeFuncs() error {
 		l.pad(text[end:start])
 		end = start + copy(text[start:], f.Text)
 		for _, r := range f.Relocs {
-			if !l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r) {
+			inReach := l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r)
+			if !inReach {
 				return fmt.Errorf("%s cannot reach %s, which lies more than 2 GB away", f.Tables.Name, l.Symbols.key(r.Symbol))
 			}
 		}
@@ -199,17 +216,25 @@ func (l *linking) writeFuncs() error {
 		return fmt.Errorf("cannot make memory executable: %w", err)
 	}
 	l.text.Grow(len(text))
+	l.registerFuncs()
+	return nil
+}
 
+// registerFuncs gives the runtime the tables of the placed functions.
+func (l *linking) registerFuncs() {
 	funcs := make([]goabi.Func, len(l.placed))
 	for i, f := range l.placed {
 		funcs[i] = goabi.Func{Entry: f.entry, Tables: &f.Tables}
 		for _, c := range f.Captures {
-			capture := goabi.Capture{Name: c.Name, Type: l.Descriptor(c.Type).Reflect(), Offset: uintptr(c.Offset), ByRef: c.ByRef}
-			funcs[i].Captures = append(funcs[i].Captures, capture)
+			funcs[i].Captures = append(funcs[i].Captures, goabi.Capture{
+				Name:   c.Name,
+				Type:   l.Descriptor(c.Type).Reflect(),
+				Offset: uintptr(c.Offset),
+				ByRef:  c.ByRef,
+			})
 		}
 	}
 	l.runtime.Add(funcs, l.text.next())
-	return nil
 }
 
 // pad fills a gap between functions with instructions that trap.

@@ -35,7 +35,8 @@ func seal(pages []byte) error {
 		return err
 	}
 	// An x86 does not need this, but Windows on Arm does when it emulates one.
-	if ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), start(pages), uintptr(len(pages))); ok == 0 {
+	ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), start(pages), uintptr(len(pages)))
+	if ok == 0 {
 		return err
 	}
 	return nil

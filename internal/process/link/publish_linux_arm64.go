@@ -10,7 +10,11 @@ import (
 // processor keeps that cache coherent by itself. Where its cores differ, Linux
 // answers for the worst.
 func cacheLines() (data, instructions int) {
-	const idc, dic = 1 << 28, 1 << 29
+	const (
+		idc = 1 << 28 // the data cache need not be written back
+		dic = 1 << 29 // the instruction cache need not be dropped
+	)
+	// Each size is the logarithm of a number of 4-byte words, in a field of four bits.
 	ctr := cacheType()
 	if ctr&idc == 0 {
 		data = 4 << (ctr >> 16 & 15)

@@ -37,7 +37,8 @@ func placeSection(variables []Datum, symbols *Symbols) error {
 	for i, v := range variables {
 		symbols.Set(v.Symbol, uintptr(unsafe.Pointer(&mem[offsets[i]])))
 	}
-	return goabi.DataSection{Memory: mem, PtrBytes: int(section.PtrBytes), Mask: section.Mask}.Register()
+	data := goabi.DataSection{Memory: mem, PtrBytes: int(section.PtrBytes), Mask: section.Mask}
+	return data.Register()
 }
 
 // appendLayout adds l to the end of section, and returns its offset.

@@ -11,6 +11,8 @@ import (
 // packageLeaks holds a package's escape facts, in the form that hostpkg reads.
 type packageLeaks struct{ path, facts string }
 
+// leaks returns the package's escape facts: which arguments its functions keep. It returns
+// none if they may not hold, and the compiler then assumes that every argument escapes.
 func (list partList) leaks() string {
 	i := slices.IndexFunc(leakTable, func(l packageLeaks) bool { return l.path == list[0].Path })
 	if i < 0 || !leaksHold() {

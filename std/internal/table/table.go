@@ -48,7 +48,10 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 	known := slices.Concat(base, pkgs)
 	for _, p := range pkgs {
 		list := parts[p.Path]
-		p.Symbols, p.Source, p.Leaks = list.symbols, list.source, list.leaks
+		// These are functions, so a package that is never imported costs nothing more.
+		p.Symbols = list.symbols
+		p.Source = list.source
+		p.Leaks = list.leaks
 		for _, part := range list {
 			for _, path := range part.Needs {
 				i := slices.IndexFunc(known, func(q *host.Package) bool { return q.Path == path })
@@ -62,6 +65,7 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 // A partList is the parts of one package.
 type partList []*Package
 
+// symbols returns the symbols of all the parts. If one part has them all, it makes no copy.
 func (list partList) symbols() []host.Symbol {
 	var lists [][]host.Symbol
 	for _, part := range list {
@@ -78,13 +82,14 @@ func (list partList) symbols() []host.Symbol {
 	return slices.Concat(lists...)
 }
 
+// source returns the files with the package's generic declarations.
 func (list partList) source() []host.File {
 	var files []host.File
 	for _, part := range list {
 		for _, name := range part.Files {
 			text, err := part.Generic.Source.ReadFile(name)
 			if err != nil {
-				panic(err) // missing from a go:embed line
+				panic(err) // The file is missing from a go:embed line.
 			}
 			files = append(files, host.File{Name: strings.TrimSuffix(name, ".txt"), Text: string(text)})
 		}

@@ -31,6 +31,7 @@ type G struct {
 	_panic      *_panic
 }
 
+// A _panic is the start of the runtime's record of a panic or a Goexit in progress.
 type _panic struct {
 	arg  any // nil for a Goexit
 	link *_panic
@@ -43,6 +44,7 @@ type _panic struct {
 	goexit bool
 }
 
+// pollBits are the bits of stackguard1 that compiled code polls.
 const pollBits = 0xff
 
 // SetTag attaches a heap address to g, and ends any interruption. The collector

@@ -44,8 +44,8 @@ func isSorted[E any, O order[E]](s []E, o O) bool {
 }
 
 // quicksort sorts all[start:], none of which is less than anything before it.
-// After so many lopsided partitions as it has patience for, it uses heapsort.
-func quicksort[E any, O order[E]](all []E, start, patience int, o O) {
+// After limit lopsided partitions it switches to heapsort, which bounds the time.
+func quicksort[E any, O order[E]](all []E, start, limit int, o O) {
 	lopsided, shuffled := false, false // what the last partition found
 	for {
 		s := all[start:]
@@ -53,13 +53,13 @@ func quicksort[E any, O order[E]](all []E, start, patience int, o O) {
 			insertionSort(s, o)
 			return
 		}
-		if patience == 0 {
+		if limit == 0 {
 			heapsort(s, o)
 			return
 		}
 		if lopsided {
 			scatter(s)
-			patience--
+			limit--
 		}
 
 		pivot, inversions := choosePivot(s, o)
@@ -82,10 +82,10 @@ func quicksort[E any, O order[E]](all []E, start, patience int, o O) {
 		below, shuffled = partition(s, o)
 		lopsided = min(below, len(s)-below) < len(s)/8
 		if mid := start + below; below < len(s)-below {
-			quicksort(all[:mid], start, patience, o)
+			quicksort(all[:mid], start, limit, o)
 			start = mid + 1
 		} else {
-			quicksort(all, mid+1, patience, o)
+			quicksort(all, mid+1, limit, o)
 			all = all[:mid]
 		}
 	}

@@ -46,11 +46,13 @@ func canonical(typ, value any, clone func() unsafe.Pointer) unsafe.Pointer {
 			if p := entry.(weak.Pointer[byte]).Value(); p != nil {
 				return unsafe.Pointer(p)
 			}
-			canonicals.CompareAndDelete(k, entry) // its cleanup has yet to run
+			canonicals.CompareAndDelete(k, entry) // The copy is dead, but its cleanup has yet to run.
 		}
 		p := (*byte)(clone())
 		entry := weak.Make(p)
-		if _, lost := canonicals.LoadOrStore(k, entry); !lost {
+		// Another goroutine may have stored its own copy meanwhile. The next round finds that.
+		_, taken := canonicals.LoadOrStore(k, entry)
+		if !taken {
 			runtime.AddCleanup(p, func(k key) { canonicals.CompareAndDelete(k, entry) }, k)
 			return unsafe.Pointer(p)
 		}

@@ -45,6 +45,7 @@ type scope struct {
 	texts     map[string]text
 }
 
+// scope gathers the declarations of all the files of pkg.
 func (b *Build) scope(pkg string) *scope {
 	s := &scope{path: pkg, decls: make(map[string]decl), linknames: make(map[string]string), texts: make(map[string]text)}
 	for _, f := range b.files(pkg) {
