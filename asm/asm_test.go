@@ -103,3 +103,20 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 }
+
+// The toolchain's linker drops a method that nothing calls, with whatever it lacks.
+func TestMistakeInAMethodThatIsOnlyInATable(t *testing.T) {
+	const declarations = "type T struct{}\nfunc (T) Dead() { dead() }\nfunc dead()\nfunc New() any { return T{} }"
+	eng, pkg, err := load(t, graft.Config{Unsafe: true}, declarations, "TEXT ·dead(SB), NOSPLIT, $0\nJMP ·missing(SB)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	create, err := graft.Lookup[func() any](pkg, "New")
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = eng.Do(t.Context(), create().(interface{ Dead() }).Dead)
+	if err == nil || !strings.Contains(err.Error(), "p.missing not defined") {
+		t.Errorf("got %v, want a panic that names the symbol", err)
+	}
+}

@@ -224,6 +224,7 @@ type definitions struct{ c *compiler }
 // Code returns the code of fn, and its rank in the order of the text.
 func (d definitions) Code(fn *ir.Symbol) (*emit.Func, int) {
 	c := d.c
+	fn = c.lowered.Definition(fn)
 	if code := c.lowered.Assembly(fn); code != nil {
 		return code, afterGoCode
 	}

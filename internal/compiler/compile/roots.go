@@ -50,7 +50,11 @@ func (c *compiler) programRoots(inits []*ir.Symbol) roots {
 
 // describe returns the entry for obj in an object's list of exports or of uses.
 func describe(prog *load.Program, name string, obj types.Object, pos token.Pos) object.Name {
-	return object.Name{Name: name, Type: typeText(obj.Type()), Pos: prog.Fset.Position(pos)}
+	described := object.Name{Name: name, Pos: prog.Fset.Position(pos)}
+	if _, isBuiltin := obj.(*types.Builtin); !isBuiltin { // the functions of package unsafe have no type
+		described.Type = typeText(obj.Type())
+	}
+	return described
 }
 
 // typeText spells t as source in another package would. The names of a function's

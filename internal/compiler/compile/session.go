@@ -42,6 +42,7 @@ func (s *Session) abandon() {
 			delete(c.nodes, n.job.F.Sym)
 		}
 	}
+	c.lowered.Abandon(c.prog)
 	c.lowered.TakeWanted() // and drop them
 	c.stack = nil
 	c.postponed = nil

@@ -32,7 +32,7 @@ func (c *compiler) checkDefined(r roots) error {
 	var errs load.ErrorList
 	reached := make(map[*ir.Symbol]bool)
 	for ; len(work) > 0; work = work[1:] {
-		sym := work[0]
+		sym := c.lowered.Definition(work[0])
 		if reached[sym] {
 			continue
 		}
@@ -40,8 +40,12 @@ func (c *compiler) checkDefined(r roots) error {
 		if err := c.lowered.Undefined[sym]; err != nil {
 			errs = append(errs, err)
 		}
-		if t := c.back.done[sym]; t != nil && t.code != nil {
-			for _, reloc := range t.code.Relocs {
+		code := c.lowered.Assembly(sym)
+		if t := c.back.done[sym]; t != nil {
+			code = t.code
+		}
+		if code != nil {
+			for _, reloc := range code.Relocs {
 				work = append(work, reloc.Sym)
 			}
 		}

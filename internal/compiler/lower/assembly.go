@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
@@ -49,10 +51,11 @@ func newAssembly(p *Program) assembly {
 
 // addAssembly makes the functions and data of assembled files known.
 func (p *Program) addAssembly(assembled []*asm.Object) {
+	if err := p.assembly.set.Add(assembled); err != nil {
+		panic(AssemblyError(err))
+	}
+	clear(p.assembly.entries) // in a session, a name may now stand for another declaration
 	for _, file := range assembled {
-		if err := p.assembly.set.Add(file); err != nil {
-			panic(AssemblyError(err))
-		}
 		for _, text := range file.Texts {
 			if !text.Symbol.Static && slices.ContainsFunc(p.declarations(text.Symbol.Name), p.hasBody) {
 				panic(AssemblyError(&asm.Error{Pos: text.Pos, Msg: text.Symbol.Name + " is defined in both Go and assembly"}))
@@ -66,15 +69,12 @@ func AssemblyError(err *asm.Error) *load.Error {
 	return load.ErrorAtLine(err.Pos.File, int(err.Pos.Line), err.Msg)
 }
 
-// Assembly returns the code of fn, or nil if it is not written in assembly. It
-// panics with the error if fn has a mistake that only linking shows.
-func (p *Program) Assembly(fn *ir.Symbol) *emit.Func {
-	code, err := p.assembly.set.Code(fn)
-	if err != nil {
-		panic(AssemblyError(err))
-	}
-	return code
-}
+// Assembly returns the code of fn, or nil if it is not written in assembly.
+func (p *Program) Assembly(fn *ir.Symbol) *emit.Func { return p.assembly.set.Code(fn) }
+
+// Definition returns the function whose code fn is to have. That is fn itself,
+// unless it is assembly with a mistake that only linking shows; see Undefined.
+func (p *Program) Definition(fn *ir.Symbol) *ir.Symbol { return cmp.Or(p.assembly.set.StandIn(fn), fn) }
 
 // assemblyFunc returns what Go code uses for the TEXT of the given name, which obj declares.
 func (p *Program) assemblyFunc(name string, obj *types.Func) *ir.Symbol {
@@ -165,13 +165,28 @@ func (p *Program) assemblyVariable(obj *types.Var) *dataRef {
 // assemblyHost answers the questions of the program's asmlink.Set.
 type assemblyHost struct{ p *Program }
 
-func (h assemblyHost) Variable(name string) *ir.Symbol {
+func (h assemblyHost) Variable(name string) (*ir.Symbol, error) {
 	for _, obj := range h.p.declarations(name) {
-		if v, ok := obj.(*types.Var); ok {
-			return h.p.global(v).target
+		v, ok := obj.(*types.Var)
+		if !ok {
+			continue
 		}
+		sym := h.p.global(v).target
+		if sym.Data != nil && sym.Data.Storage == object.Heap {
+			// An earlier program of a session has put it there, out of any instruction's reach.
+			return nil, fmt.Errorf("%s was in use before this assembly was loaded: a new session must import both packages in one input", name)
+		}
+		return sym, nil
 	}
-	return nil
+	return nil, nil
+}
+
+func (h assemblyHost) Refuse(name string, mistake *asm.Error) *ir.Symbol {
+	typ := h.p.Types.Func(nil, nil, false) // it never returns, so it need not know its arguments
+	standIn := h.p.undefined(name, typ, token.NoPos, mistake.Msg)
+	wrapper := h.p.abi0Wrapper(standIn, typ)
+	h.p.Undefined[standIn] = AssemblyError(mistake)
+	return wrapper
 }
 
 func (h assemblyHost) Signature(name string) *ir.Signature {

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
@@ -135,6 +136,15 @@ func (p *Program) Lower(fn *ir.Symbol) *ir.Func {
 
 // Restore makes Lower return f again.
 func (p *Program) Restore(f *ir.Func) { p.bodies[f.Sym] = func() *ir.Func { return f } }
+
+// Abandon says that a session will go on without the program that was added last.
+// Its methods are no longer candidates for the calls of later ones.
+func (p *Program) Abandon(source *load.Program) {
+	isAbandoned := func(method *types.Func) bool { return slices.Contains(source.Packages, p.packages[method.Pkg()]) }
+	for name, methods := range p.methods {
+		p.methods[name] = slices.DeleteFunc(methods, isAbandoned)
+	}
+}
 
 // Declared returns the functions and methods of pkg that are not generic.
 func (p *Program) Declared(pkg *load.Package) (funcs []*ir.Symbol) {

@@ -9,6 +9,7 @@ package asmlink
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
@@ -20,11 +21,14 @@ import (
 // A Program is the rest of the program, as assembly sees it. Names are the linker's.
 type Program interface {
 	// Variable returns the loaded Go variable of the given name, or nil.
-	Variable(name string) *ir.Symbol
+	Variable(name string) (*ir.Symbol, error)
 	// Signature returns the ABI0 signature of the loaded Go declaration of the given name, or nil.
 	Signature(name string) *ir.Signature
 	// Elsewhere returns the ABI0 entry of a Go function, or a variable of the host.
 	Elsewhere(name string) (*ir.Symbol, error)
+	// Refuse returns a function that stands in for one with a mistake. That is an
+	// error only if the program reaches it, as the toolchain's linker drops dead code.
+	Refuse(name string, mistake *asm.Error) *ir.Symbol
 }
 
 // A Set is the assembly of a program. It is not safe for concurrent use.
@@ -39,7 +43,7 @@ type Set struct {
 	draining bool
 
 	code     map[*ir.Symbol]*emit.Func
-	mistakes map[*ir.Symbol]*asm.Error
+	standIns map[*ir.Symbol]*ir.Symbol // for the functions that have a mistake
 }
 
 // A scope has definitions by name: the global ones, or the static ones of one file.
@@ -77,28 +81,37 @@ func New(program Program, threadLocal *ir.Symbol) *Set {
 		global:      make(scope),
 		mentioned:   make(map[string]bool),
 		code:        make(map[*ir.Symbol]*emit.Func),
-		mistakes:    make(map[*ir.Symbol]*asm.Error),
+		standIns:    make(map[*ir.Symbol]*ir.Symbol),
 	}
 }
 
-// Add makes the definitions of a file known.
-func (s *Set) Add(assembled *asm.Object) *asm.Error {
-	file := make(scope)
-	for _, t := range assembled.Texts {
-		if err := s.define(t.Symbol, &definition{text: t, file: file}, t.Relocs); err != nil {
-			return err
+// Add makes the definitions of a program's files known. In a session they take the
+// place of earlier ones, as a package is added again if its first import failed.
+func (s *Set) Add(files []*asm.Object) *asm.Error {
+	added := make(scope)
+	for _, assembled := range files {
+		file := make(scope)
+		for _, t := range assembled.Texts {
+			if err := s.define(added, t.Symbol, &definition{text: t, file: file}, t.Relocs); err != nil {
+				return err
+			}
+		}
+		for _, d := range assembled.Data {
+			if err := s.define(added, d.Symbol, &definition{datum: d, file: file}, d.Relocs); err != nil {
+				return err
+			}
 		}
 	}
-	for _, d := range assembled.Data {
-		if err := s.define(d.Symbol, &definition{datum: d, file: file}, d.Relocs); err != nil {
-			return err
-		}
-	}
+	maps.Copy(s.global, added)
 	return nil
 }
 
-func (s *Set) define(sym asm.Symbol, d *definition, relocs []asm.Reloc) *asm.Error {
-	in := s.scopeOf(sym, d.file)
+// define puts d into the scope of its file if it is static, and otherwise into global.
+func (s *Set) define(global scope, sym asm.Symbol, d *definition, relocs []asm.Reloc) *asm.Error {
+	in := global
+	if sym.Static {
+		in = d.file
+	}
 	if earlier := in[sym.Name]; earlier != nil {
 		if (earlier.flags()|d.flags())&asm.DupOK != 0 {
 			return nil
@@ -163,15 +176,10 @@ func (s *Set) DatumSize(name string) int64 {
 }
 
 // Code returns the code of a function that has been reached, or nil for any other symbol.
-// A mistake counts only if the program needs the symbol, so it is reported here.
-func (s *Set) Code(sym *ir.Symbol) (*emit.Func, *asm.Error) { return s.code[sym], s.mistakes[sym] }
+func (s *Set) Code(sym *ir.Symbol) *emit.Func { return s.code[sym] }
 
-// undefined returns a symbol that has no code, only a mistake.
-func (s *Set) undefined(pos asm.Pos, message string) *ir.Symbol {
-	sym := &ir.Symbol{Name: "undefined"}
-	s.mistakes[sym] = &asm.Error{Pos: pos, Msg: message}
-	return sym
-}
+// StandIn returns the function whose code sym is to have because of a mistake, or nil.
+func (s *Set) StandIn(sym *ir.Symbol) *ir.Symbol { return s.standIns[sym] }
 
 // reach returns the symbol of d, and queues d the first time.
 func (s *Set) reach(d *definition) *ir.Symbol {
@@ -209,7 +217,7 @@ func (s *Set) drain() {
 	for len(s.queue) > 0 {
 		d := s.queue[0]
 		if d.text != nil {
-			s.code[d.sym] = s.function(d)
+			s.finish(d)
 		} else {
 			s.fill(d)
 		}
@@ -217,33 +225,45 @@ func (s *Set) drain() {
 	}
 }
 
+// finish gives a function its code, or else a stand-in.
+func (s *Set) finish(d *definition) {
+	code, mistake := s.function(d)
+	if mistake != nil {
+		s.standIns[d.sym] = s.program.Refuse(d.sym.Name, mistake)
+		return
+	}
+	s.code[d.sym] = code
+}
+
+// fill gives a datum its content.
 func (s *Set) fill(d *definition) {
 	var refs []ir.Ref
 	for _, r := range d.datum.Relocs {
-		refs = append(refs, ir.Ref{Offset: int64(r.Offset), Sym: s.resolve(r.Symbol, d.file, d.datum.Pos), Addend: r.Addend})
+		target, err := s.resolve(r.Symbol, d.file)
+		if err != nil {
+			target = s.program.Refuse(r.Symbol.Name, &asm.Error{Pos: d.datum.Pos, Msg: err.Error()})
+		}
+		refs = append(refs, ir.Ref{Offset: int64(r.Offset), Sym: target, Addend: r.Addend})
 	}
-	d.sym.Data.Bytes, d.sym.Data.Refs = d.datum.Bytes, refs
+	d.sym.Data.Bytes = d.datum.Bytes
+	d.sym.Data.Refs = refs
 }
 
-// resolve returns what a name stands for, where a file uses it at pos.
-func (s *Set) resolve(name asm.Symbol, file scope, pos asm.Pos) *ir.Symbol {
+// resolve returns what a name stands for in a file.
+func (s *Set) resolve(name asm.Symbol, file scope) (*ir.Symbol, error) {
 	// A variable that Go declares is Go's, even if a GLOBL gives it its content.
 	if !name.Static {
-		if variable := s.program.Variable(name.Name); variable != nil {
-			return variable
+		if variable, err := s.program.Variable(name.Name); variable != nil || err != nil {
+			return variable, err
 		}
 	}
 	if d := s.scopeOf(name, file)[name.Name]; d != nil {
-		return s.reach(d)
+		return s.reach(d), nil
 	}
 	// The toolchain knows the runtime's helpers by name alone. Generated code relies on
 	// that, and calls runtime·morestack_noctxt<>.
 	if name.Static && !strings.HasPrefix(name.Name, "runtime.") {
-		return s.undefined(pos, fmt.Sprintf("%s has no TEXT or GLOBL in this file", name))
+		return nil, fmt.Errorf("%s has no TEXT or GLOBL in this file", name)
 	}
-	sym, err := s.program.Elsewhere(name.Name)
-	if err != nil {
-		return s.undefined(pos, err.Error())
-	}
-	return sym
+	return s.program.Elsewhere(name.Name)
 }

@@ -1,6 +1,7 @@
 package asmlink
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -24,28 +25,31 @@ var relocKinds = [...]object.RelocKind{
 	asm.Pointer:     object.Absolute64,
 }
 
-// function returns a TEXT in the form that the linker takes.
-func (s *Set) function(d *definition) *emit.Func {
+// function returns a TEXT in the form of compiled code, or its first mistake.
+func (s *Set) function(d *definition) (*emit.Func, *asm.Error) {
 	t := d.text
 	fn := &emit.Func{Sym: d.sym, Text: t.Text, Align: max(t.Align, funcAlign)}
 	for _, r := range t.Relocs {
 		sym := s.threadLocal
 		if r.Kind != asm.ThreadLocal {
-			sym = s.resolve(r.Symbol, d.file, positionAt(t, r.Offset))
+			var err error
+			if sym, err = s.resolve(r.Symbol, d.file); err != nil {
+				return nil, &asm.Error{Pos: positionAt(t, r.Offset), Msg: err.Error()}
+			}
 		}
 		fn.Relocs = append(fn.Relocs, emit.Reloc{Offset: r.Offset, Kind: relocKinds[r.Kind], Sym: sym, Addend: r.Addend})
 	}
-	s.checkNoSplit(d)
 
 	info := describe(t)
-	info.Args = s.stackMaps(d, t.ArgMaps)
-	if t.ArgMaps == (asm.Symbol{}) {
-		// As in the toolchain, a function gets the maps of its declaration without asking.
-		info.Args = s.stackMaps(d, asm.GoArgs)
+	var argsErr, localsErr error
+	// As in the toolchain, a function gets the maps of its declaration without asking.
+	info.Args, argsErr = s.stackMaps(d, cmp.Or(t.ArgMaps, asm.GoArgs))
+	info.Locals, localsErr = s.stackMaps(d, t.LocalMaps)
+	if err := cmp.Or(s.checkNoSplit(d), argsErr, localsErr); err != nil {
+		return nil, &asm.Error{Pos: t.Pos, Msg: err.Error()}
 	}
-	info.Locals = s.stackMaps(d, t.LocalMaps)
 	fn.Tables = info.Encode()
-	return fn
+	return fn, nil
 }
 
 // positionAt returns the line that the code at offset pc comes from.
@@ -97,23 +101,23 @@ func describe(t *asm.Text) *abi.FuncInfo {
 }
 
 // stackMaps returns the maps that a FUNCDATA of d names. There are none if it has no such line.
-func (s *Set) stackMaps(d *definition, name asm.Symbol) abi.StackMaps {
+func (s *Set) stackMaps(d *definition, name asm.Symbol) (abi.StackMaps, error) {
 	switch name {
 	case asm.Symbol{}:
-		return abi.StackMaps{}
+		return abi.StackMaps{}, nil
 	case asm.NoPointers:
-		return abi.StackMaps{Count: 2} // as many as the arguments have
+		return abi.StackMaps{Count: 2}, nil // as many as the arguments have
 	case asm.GoArgs:
 		if d.text.Symbol.Static {
-			return abi.StackMaps{}
+			return abi.StackMaps{}, nil
 		}
-		return argumentMaps(s.program.Signature(d.text.Symbol.Name))
+		return argumentMaps(s.program.Signature(d.text.Symbol.Name)), nil
 	}
 	maps, ok := decodeMaps(s.scopeOf(name, d.file)[name.Name])
 	if !ok {
-		s.mistakes[d.sym] = &asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf("FUNCDATA names %s, which is not a GLOBL with stack maps", name)}
+		return maps, fmt.Errorf("FUNCDATA names %s, which is not a GLOBL with stack maps", name)
 	}
-	return maps
+	return maps, nil
 }
 
 // argumentMaps returns two maps for a Go declaration, or none without one. The

@@ -21,14 +21,15 @@ const (
 // heightLimit leaves room for the return address of the first call in the chain.
 const heightLimit = abi.StackNoSplit - abi.PtrSize
 
-func (s *Set) checkNoSplit(d *definition) {
+func (s *Set) checkNoSplit(d *definition) error {
 	if d.text.Flags&asm.NoSplit == 0 {
-		return
+		return nil
 	}
 	if height := s.height(d); height > heightLimit {
 		const format = "nosplit stack overflow: %s and the NOSPLIT functions that it calls need %d bytes, and the limit is %d"
-		s.mistakes[d.sym] = &asm.Error{Pos: d.text.Pos, Msg: fmt.Sprintf(format, d.text.Symbol, height, heightLimit)}
+		return fmt.Errorf(format, d.text.Symbol, height, heightLimit)
 	}
+	return nil
 }
 
 // height returns the stack that a NOSPLIT function needs below its return address.
