@@ -7,8 +7,10 @@
 //  3. Make the descriptors, whose methods are in that code, and allocate the variables.
 //  4. Fill in every reference, and make the code executable.
 //
-// Only the first can find that an object does not fit the host, so such an object
-// leaves nothing behind in the runtime's tables.
+// Only the first two can find that an object does not fit: the host lacks something, or
+// a symbol is out of the code's reach. So such an object leaves no descriptor or function
+// behind in the runtime's tables. The last step fails only if the system refuses to make
+// memory executable, and then that memory is never used again.
 package image
 
 import (

@@ -9,7 +9,7 @@
 // A module is one reservation of address space, and each link takes the next part
 // of each of its arenas:
 //
-//	| text | static data | tables | ftab | findfunctab |
+//	| text | static data | tables | ftab | findfunctab | data sections |
 //
 // A call that cannot reach its target goes through a veneer: a stub among the new
 // functions that makes the long jump. An address that is out of reach is loaded
@@ -40,7 +40,8 @@ type Unit struct {
 	Section []Datum
 
 	// Resolve runs once all of those have addresses. It gives one to every
-	// other symbol that they refer to.
+	// other symbol that they refer to. What it makes may be shared with later units,
+	// so by then nothing is left that can fail, short of the system's refusing to run code.
 	Resolve func()
 	// Descriptor returns the descriptor of a capture's type, after Resolve.
 	Descriptor func(object.TypeID) *goabi.Type
@@ -64,8 +65,7 @@ var linker struct {
 func Link(arch *object.Arch, u *Unit) error {
 	linker.Lock()
 	defer linker.Unlock()
-	l := &linking{Unit: u, arch: arch}
-	// All that can run out of memory comes first, so that it leaves no half-made tables.
+	l := &linking{Unit: u, arch: arch, section: arrangeSection(u.Section)}
 	need := l.measure()
 	if uintptr(need.text) >= arch.CallReach {
 		return fmt.Errorf("the program's code is too large (%d MB)", need.text>>20)
@@ -81,22 +81,33 @@ func Link(arch *object.Arch, u *Unit) error {
 	if err := l.commit(need); err != nil {
 		return fmt.Errorf("cannot get memory for code: %w", err)
 	}
-	if err := placeSection(u.Section, u.Symbols); err != nil {
-		return fmt.Errorf("cannot get memory for variables: %w", err)
-	}
 
 	l.placeFuncs(need.text)
 	content := l.placeStatic()
+	variables := l.placeSection()
+	if err := l.checkReach(); err != nil {
+		return err
+	}
+	if err := l.section.register(variables); err != nil {
+		return fmt.Errorf("cannot register variables: %w", err)
+	}
+
 	u.Resolve()
 	l.writeStatic(content)
-	return l.writeFuncs()
+	if err := l.writeFuncs(); err != nil {
+		// Descriptors point into this text by now, so no other code may ever be put there.
+		linker.current = nil
+		return err
+	}
+	return nil
 }
 
 // A linking is the state of one Link.
 type linking struct {
 	*Unit
 	*module
-	arch *object.Arch
+	arch    *object.Arch
+	section section
 
 	external []object.SymbolID // the functions outside the unit that it calls; each may need a veneer
 	placed   []placedFunc      // its functions and then the veneers, in order of address
@@ -136,6 +147,7 @@ func (l *linking) measure() (need sizes) {
 	for _, d := range l.Static {
 		need.data += d.staticSize() + int(d.Layout.Align)
 	}
+	need.sections = int(l.section.layout.Size + l.section.layout.Align)
 	return need
 }
 
@@ -205,10 +217,7 @@ func (l *linking) writeFuncs() error {
 		l.pad(text[end:start])
 		end = start + copy(text[start:], f.Text)
 		for _, r := range f.Relocs {
-			inReach := l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r)
-			if !inReach {
-				return fmt.Errorf("%s cannot reach %s, which lies more than 2 GB away", f.Tables.Name, l.Symbols.key(r.Symbol))
-			}
+			l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r)
 		}
 	}
 	l.pad(text[end:])

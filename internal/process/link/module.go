@@ -14,17 +14,18 @@ var pageSize = os.Getpagesize()
 const granule = 1 << 20
 
 // sizes measures what a module holds: the bytes of each kind, and the number of functions.
-type sizes struct{ text, data, tables, funcs int }
+type sizes struct{ text, data, tables, funcs, sections int }
 
 // moduleSize is the least size of a module. The runtime searches its modules one by
 // one, so there should be few. This is only address space, and is small enough for
 // every ISA's calls to span.
-var moduleSize = sizes{text: 64 << 20, data: 32 << 20, tables: 96 << 20, funcs: 1 << 20}
+var moduleSize = sizes{text: 64 << 20, data: 32 << 20, tables: 96 << 20, funcs: 1 << 20, sections: 16 << 20}
 
 // A module is one reservation of address space, which units fill in turn.
 type module struct {
 	text, data             arena
 	tables, funcs, buckets arena
+	sections               arena // last, as it may be large and must not part the code from its data
 	runtime                *goabi.Module
 }
 
@@ -33,7 +34,7 @@ type module struct {
 var nextHint uintptr
 
 // bytes returns the room that s takes in each of a module's arenas.
-func (s sizes) bytes() [5]int {
+func (s sizes) bytes() [6]int {
 	const slack = 64 // what an empty module holds
 	return [...]int{
 		s.text,
@@ -41,11 +42,12 @@ func (s sizes) bytes() [5]int {
 		s.tables + slack,
 		s.funcs*goabi.FuncEntrySize + slack,
 		s.text / goabi.TextPerBucket * goabi.BucketEntrySize,
+		s.sections,
 	}
 }
 
-func (m *module) arenas() [5]*arena {
-	return [...]*arena{&m.text, &m.data, &m.tables, &m.funcs, &m.buckets}
+func (m *module) arenas() [6]*arena {
+	return [...]*arena{&m.text, &m.data, &m.tables, &m.funcs, &m.buckets, &m.sections}
 }
 
 // firstHint returns where the first module is best placed.

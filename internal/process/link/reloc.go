@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/binary"
+	"fmt"
 	"sync"
 
 	"github.com/graftgo/graft/internal/object"
@@ -9,8 +10,8 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// relocate applies r to the start of text, which will lie at pc. It reports whether the symbol is in reach.
-func (l *linking) relocate(text []byte, pc uintptr, r object.Reloc) bool {
+// relocate applies r to the start of text, which will lie at pc.
+func (l *linking) relocate(text []byte, pc uintptr, r object.Reloc) {
 	target := l.Symbols.target(r.Symbol, r.Addend)
 	switch r.Kind {
 	case object.Call:
@@ -25,16 +26,34 @@ func (l *linking) relocate(text []byte, pc uintptr, r object.Reloc) bool {
 		}
 		l.arch.Patch(text, pc, r.Kind, target, far)
 	case object.Relative:
-		// The distance counts from the end of its own four bytes.
-		distance := int64(target) - int64(pc+4)
-		binary.NativeEndian.PutUint32(text, uint32(distance))
-		return distance == int64(int32(distance))
+		binary.NativeEndian.PutUint32(text, uint32(distance(pc, target)))
 	case object.Absolute32:
 		binary.NativeEndian.PutUint32(text, uint32(target))
 	case object.Absolute64:
 		binary.NativeEndian.PutUint64(text, uint64(target))
 	}
-	return true
+}
+
+// distance returns the value of a Relative field at pc. It counts from the end of the field's four bytes.
+func distance(pc, target uintptr) int64 { return int64(target) - int64(pc+4) }
+
+// checkReach checks the Relative relocations of the placed functions, which are the only
+// ones with no way round to a far symbol. A symbol that has no address yet counts as far,
+// as Resolve may put it anywhere.
+func (l *linking) checkReach() error {
+	for _, f := range l.placed {
+		for _, r := range f.Relocs {
+			if r.Kind != object.Relative {
+				continue
+			}
+			addr := l.Symbols.Addr(r.Symbol)
+			d := distance(f.entry+uintptr(r.Offset), addr+uintptr(r.Addend))
+			if addr == 0 || d != int64(int32(d)) {
+				return fmt.Errorf("%s cannot reach %s, which does not lie within 2 GB of the code", f.Tables.Name, l.Symbols.key(r.Symbol))
+			}
+		}
+	}
+	return nil
 }
 
 // within reports whether x and y are less than reach apart.
