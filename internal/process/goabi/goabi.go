@@ -3,10 +3,10 @@
 //
 // It reaches them in four ways:
 //
-//	a mirror        a struct with the fields of a private one, such as moduledata
-//	go:linkname     for the symbols that the linker leaves open
-//	FindFunc        for other functions: the host's function table has every name
-//	a search        for other variables, which are known by what they hold (variables.go)
+//	a mirror     a struct with the fields of a private one, such as moduledata
+//	a linkname   for the symbols that the linker leaves open
+//	FindFunc     for other functions: the host's function table has every name
+//	a search     for other variables, which are known by what they hold (variables.go)
 //
 // Mirrors keep the names that the runtime gives them. What differs between Go releases
 // is in one file per release, and the tests compare each mirror with the source in $GOROOT.

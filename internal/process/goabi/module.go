@@ -61,9 +61,9 @@ type bitvector struct {
 // pcHeaderMagic starts the tables of every release since Go 1.20.
 const pcHeaderMagic = 0xfffffff1
 
+// A pcHeader is the start of a runtime.pcHeader. Graft's modules share the host's.
 type pcHeader struct {
-	magic       uint32
-	_, _, minLC uint8
+	magic uint32
 }
 
 // A functab is an entry of a module's list of functions, which is in order of address.
