@@ -35,6 +35,9 @@ type Engine struct {
 func NewEngine(cfg Config) *Engine {
 	e := new(Engine)
 	e.env = e.streams.environment(cfg, new(environment))
+	for _, out := range e.env.outputs() {
+		out.ofEngine = true
+	}
 	return e
 }
 
@@ -62,7 +65,7 @@ func (e *Engine) Do(ctx context.Context, fn func()) error {
 		err = contextError(ctx)
 	}
 	err = t.call.end(err)
-	e.streams.pipes.flush() // The call may have entered any instance.
+	e.streams.pipes.flush(ctx)
 	return err
 }
 

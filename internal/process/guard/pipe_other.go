@@ -75,7 +75,7 @@ func (p *pipe) pass(text []byte) {
 	if len(text) > 0 {
 		p.out.mu.Lock()
 		defer p.out.mu.Unlock()
-		_, _ = p.out.w.Write(text) // There is nobody to tell of an error.
+		_, _ = p.out.deliver(text) // There is nobody to tell of an error.
 	}
 }
 
@@ -94,9 +94,11 @@ type pipeSet struct {
 	open sync.Map // its keys are *pipe
 }
 
-// flush flushes each pipe in turn. The system has no call that tells which of them have text.
-func (s *pipeSet) flush() {
+// busy returns the pipes that may have text on its way. That is all of them, as the
+// system has no call that tells.
+func (s *pipeSet) busy() (pipes []*pipe) {
 	for p := range s.open.Range {
-		p.(*pipe).flush()
+		pipes = append(pipes, p.(*pipe))
 	}
+	return pipes
 }

@@ -78,7 +78,7 @@ func (p *pipe) drain(fd uintptr) error {
 		case n == 0:
 			return os.ErrClosed
 		}
-		_, _ = p.out.w.Write(p.buf[:n]) // There is nobody to tell of an error.
+		_, _ = p.out.deliver(p.buf[:n]) // There is nobody to tell of an error.
 		total += n
 	}
 	return nil
@@ -95,7 +95,7 @@ func (p *pipe) closeReader() {
 	p.r.Close()
 }
 
-// A pipeSet has the open pipes of an engine. It can flush them all at a cost that does
+// A pipeSet has the open pipes of an engine. It finds those to flush at a cost that does
 // not depend on how many are idle. The zero value is empty.
 //
 // Text that has not reached its writer is in one of two places:
@@ -160,13 +160,6 @@ func (s *pipeSet) endDrain(p *pipe) {
 	defer s.drainMu.Unlock()
 	i := slices.Index(s.draining, p)
 	s.draining = slices.Delete(s.draining, i, i+1)
-}
-
-// flush passes on all that has been written to any of the pipes.
-func (s *pipeSet) flush() {
-	for _, p := range s.busy() {
-		p.flush()
-	}
 }
 
 // busy returns the pipes that may have text on its way.

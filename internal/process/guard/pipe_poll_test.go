@@ -11,16 +11,6 @@ import (
 	"time"
 )
 
-// fileOf returns an instance's own variable, such as os.Stdout.
-func fileOf(t testing.TB, in *Instance, name string) *os.File {
-	t.Helper()
-	p, ok := in.Var(name)
-	if !ok || in.Err() != nil {
-		t.Fatalf("no stand-in for %s: %v", name, in.Err())
-	}
-	return *(**os.File)(p)
-}
-
 // tenants returns the standard outputs of n instances, and the buffers that they lead to.
 func tenants(t testing.TB, e *Engine, n int) (files []*os.File, texts []*bytes.Buffer) {
 	for range n {
@@ -68,12 +58,13 @@ func TestDoWaitsForTextThatHasLeftThePipe(t *testing.T) {
 	taken := make(chan struct{})
 	slow := writerFunc(func(b []byte) (int, error) {
 		close(taken)
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(5 * time.Millisecond)
 		text = append(text, b...)
 		return len(b), nil
 	})
-	e := NewEngine(Config{})
-	in := e.NewInstance(Config{Stdout: slow})
+	e := NewEngine(Config{Stdout: slow})
+	defer e.Release()
+	in := e.NewInstance(Config{})
 	defer in.Release()
 	stdout := fileOf(t, in, "os.Stdout")
 	err := e.Do(t.Context(), func() {

@@ -15,6 +15,9 @@ type output struct {
 	mu sync.Mutex // serialises the calls of w
 	w  io.Writer
 
+	ofEngine bool         // w is in the engine's Config, and not only in an instance's
+	stallsAt atomic.Int64 // when the Write in progress counts as stalled, since epoch; 0 if there is none
+
 	piping sync.Mutex // guards the making of a pipe
 	pipe   atomic.Pointer[pipe]
 
@@ -27,7 +30,7 @@ func (o *output) Write(b []byte) (int, error) {
 	o.flush()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.w.Write(b)
+	return o.deliver(b)
 }
 
 // file returns a file that leads to the writer.
