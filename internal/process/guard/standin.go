@@ -13,9 +13,11 @@ import (
 // A stand-in is what guarded code uses in place of a function or a variable of the host,
 // such as os.Exit or os.Stdout. The two tables here list them all. The compiler asks
 // [Policy] whether a name is in them, and the linker asks an [Instance] for its value.
+// A method also needs an entry in diverted (divert.go), for calls through an interface.
 
 // A standIn replaces a function. It has the type of that function, or takes the
-// receiver first if it replaces a method. Its arguments may escape. One field is set.
+// receiver first if it replaces a method. It may keep its arguments: the compiler
+// assumes that they escape. One field is set.
 type standIn struct {
 	// fixed is the same for all instances. It captures nothing, so code may call it directly.
 	fixed any
@@ -179,5 +181,5 @@ func (Policy) ReplacesVar(key string) bool { return varStandIns[key] != nil }
 // Diverts reports whether a call of the named method of an interface needs Divert.
 func (Policy) Diverts(method string) bool { return diverted[method] != nil }
 
-// MaxDepth returns the constant of that name.
+// MaxDepth returns the bytes of stack past which a recursion is stopped.
 func (Policy) MaxDepth() int64 { return MaxDepth }
