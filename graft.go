@@ -35,7 +35,8 @@ type Config struct {
 	// concurrent. If it is nil, the error is written to standard error.
 	OnError func(error)
 
-	// Unsafe lets loaded code use unsafe, syscall and go:linkname.
+	// Unsafe lets loaded code use unsafe, syscall and go:linkname, and assembly
+	// too if the host imports package [github.com/graftgo/graft/asm].
 	Unsafe bool
 
 	// Process gives loaded code the process, as a built program has it. There are

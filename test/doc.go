@@ -18,6 +18,9 @@
 //
 //	//skip:guard a guarded call is never the only goroutine, so there is no deadlock to report
 //
+// With //skip:gc it says that gc gets it wrong. Its expectation then follows from the spec, and -update
+// leaves that alone.
+//
 // # Go's own suite
 //
 // The "// run" programs of Go's test directory are read where they lie. Those that fail are listed in

@@ -108,7 +108,7 @@ func (b *Builder) NewTemp(t *concrete.Type) *ir.Value { return b.NewObject(t, ""
 
 // inFrameOr returns inFrame, an ir.Optional object, if that can be used, and otherwise
 // the result of onHeap. Escape analysis makes the object nil if it escapes, and
-// the test then folds. SetUp prepares it, and may still jump to giveUp.
+// the test then folds. The function setUp prepares it, and may still jump to giveUp.
 //
 //	        if inFrame == nil goto giveUp
 //	        setUp
