@@ -18,7 +18,8 @@ const (
 )
 
 // Instructions with a register and an operand. The register is the destination, except
-// in the stores and where the name ends in To.
+// in the stores and where the name ends in To. TEST writes neither, XCHG and XADD write
+// both, and CMPXCHG writes the operand or AX.
 var (
 	opStore8   = opcode{code: 0x88}
 	opStore    = opcode{code: 0x89}

@@ -16,7 +16,7 @@ type Observer struct {
 	lower.Observer
 
 	// Analysed is given each function after inlining and escape analysis. It must
-	// not keep the function, which later passes change.
+	// keep neither the function, which later passes change, nor the Result, which is reused.
 	Analysed func(*ir.Func, escape.Result)
 	// Compiled is given each function's code, on any goroutine. It must not keep
 	// the regalloc.Code.
@@ -25,7 +25,7 @@ type Observer struct {
 
 // Explain compiles every function of prog's root package, for the sake of
 // cfg.Observer. Generic code is compiled as far as it is used. The object can be
-// linked, to look at its code, but must not be run.
+// linked, to look at its code. It cannot be run, as it exports nothing, not even main.
 func Explain(ctx context.Context, prog *load.Program, cfg Config) (Result, error) {
 	c := newCompiler(cfg)
 	return c.compile(ctx, prog, func(inits []*ir.Symbol) roots {

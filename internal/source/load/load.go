@@ -29,6 +29,12 @@ type lazyImporter interface {
 	For(files []*ast.File) types.Importer
 }
 
+// A mentioningImporter is an Importer that also knows the host's packages that are
+// not granted, but whose types the granted ones mention.
+type mentioningImporter interface {
+	Mentions(path string) bool
+}
+
 // A Config says how to load. Its methods return an [ErrorList] for a program
 // that does not compile, and the context's error if that ends first.
 type Config struct {
@@ -39,7 +45,8 @@ type Config struct {
 	Tags   []string       // further build tags
 	Linker goenv.Linker   // the -ldflags flag
 
-	// Assembly says that .s files will be assembled.
+	// Assembly says that .s files will be assembled. Otherwise they are skipped, and
+	// the build tags purego and noasm are set.
 	Assembly bool
 
 	// CheckFiles, if set, is called in place of Checker.Files, which writes to standard error if it panics.
@@ -61,13 +68,16 @@ type loader struct {
 	host    map[string]*types.Package // nil until imported
 	missing map[string]bool           // import paths that led nowhere
 	size    int                       // bytes of source
-	watch   watchdog
-	errs    ErrorList // found before type checking; from then on each unit has its own
+	watch   watchdog                  // limits the time and the heap of type checking, but not under FS
+	errs    ErrorList                 // found before type checking; from then on each unit has its own
 }
 
 // Files loads the package made of the named files, whatever they are called.
 // As under "go run", build constraints do not exclude them, and their language
 // version is the latest unless a constraint gives another.
+//
+// Files and Dir are for the command, which exits after an error: a load that is
+// refused for the cost of its type checking may leave that running.
 func (c *Config) Files(ctx context.Context, names ...string) (*Program, error) {
 	t, err := filesTarget(names)
 	if err != nil {
@@ -147,7 +157,7 @@ func (l *loader) finish(root *unit, debugUnits ...*unit) (*Program, error) {
 	if !l.failed() {
 		l.prog.GODEBUG = l.godebug(debugUnits)
 		l.importHost()
-		l.avoidHostPath(root)
+		l.avoidMentionedPath(root)
 	}
 	if l.failed() {
 		return l.fail(l.errs)

@@ -61,10 +61,10 @@ func (l *loader) isTaken(path string, root *unit) bool {
 	return err != modules.ErrNotFound
 }
 
-// avoidHostPath changes the root's path if the host has a package there that it does not
+// avoidMentionedPath changes the root's path if the host has a package there that it does not
 // grant, but whose types its other packages mention. That is known only after importHost.
-func (l *loader) avoidHostPath(root *unit) {
-	host, ok := l.cfg.Host.(interface{ Mentions(path string) bool })
+func (l *loader) avoidMentionedPath(root *unit) {
+	host, ok := l.cfg.Host.(mentioningImporter)
 	if ok && root.Path != "main" && host.Mentions(root.Path) {
 		root.Path = clashPrefix + root.Path
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // expr returns a pure, total expression of type t, with operators nested at most depth deep. The text can
-// stand as an operand of any operator.
+// stand as an operand of any operator. Only in a statement that has a meddler (order.go) may it have effects.
 func (g *generator) expr(t *typ, depth int) string {
 	if t.basic() && g.chance(15) {
 		return g.constant(t)

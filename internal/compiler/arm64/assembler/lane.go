@@ -84,7 +84,8 @@ func extractBytes(a *assembler, in *instruction) {
 	a.emit(in.bits | s.q() | start.between(0, s.bytes()-1)<<11 | rm(y.reg) | rn(x.arranged(s)) | rd(dst.arranged(s)))
 }
 
-// lookUp encodes "OP Vm.T, [Vn.B16, ...], Vd.T".
+// lookUp encodes "OP Vm.T, [Vn.B16, ...], Vd.T". As in the toolchain, the
+// arrangement of the list is ignored.
 func lookUp(a *assembler, in *instruction) {
 	indexes, entries, dst := in.three()
 	s := indexes.oneOf(byteLanes)
