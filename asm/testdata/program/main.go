@@ -143,6 +143,16 @@ func main() {
 	fmt.Println(kernel.Sum([]uint32{1, 2, 3, 4}), kernel.Aligned())
 
 	trace()
-	defer func() { fmt.Println(recover()) }()
+	if runtime.GOOS != "windows" { // where a fault in loaded assembly ends the process
+		mustFault()
+	}
+}
+
+func mustFault() {
+	defer func() {
+		if _, ok := recover().(runtime.Error); !ok {
+			fmt.Println("a nil dereference in assembly was no runtime error")
+		}
+	}()
 	load(nil)
 }
