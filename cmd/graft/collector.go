@@ -57,11 +57,14 @@ func relaxCollector() (restore func()) {
 			runtime.GC() // a sync.Pool lets go only at the second
 			debug.FreeOSMemory()
 		}
-		debug.SetGCPercent(gogc)
+
+		// The ballast comes first. Under the program's setting, to allocate it would
+		// start a collection, which a short program is better off without.
 		if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 			ballast = make([]byte, ballastSize)
 			runtime.KeepAlive(ballast)
 		}
+		debug.SetGCPercent(gogc)
 		runtime.MemProfileRate = profileRate
 	}
 }
