@@ -142,6 +142,7 @@ type usage struct {
 
 func (u *usage) run(b *testing.B, graft []string, module string) {
 	cmd := exec.Command(graft[0], append(graft[1:], "run", module)...)
+	cmd.Env = append(cmd.Environ(), "GRAFTCACHE=off")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}

@@ -64,7 +64,13 @@ func (o *explainOptions) explain(names []string) (*explain.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	prog, err := o.load(p.compiler.LoadConfig(), names)
+	cfg := p.compiler.LoadConfig()
+	o.configure(cfg)
+	target, err := findTarget(cfg, names)
+	if err != nil {
+		return nil, err
+	}
+	prog, err := cfg.Load(context.Background(), target)
 	if err != nil {
 		return nil, err
 	}

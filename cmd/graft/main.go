@@ -9,6 +9,7 @@
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
+//	graft clean
 //	graft version
 //
 // The second form serves a script that starts with "#!/usr/bin/env graft". The
@@ -47,6 +48,7 @@ var verbs = []*verb{
 	{"explain", "[FLAGS] FILE.go... | DIR", "show what the compiler decides, beside the source", explainSource},
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
+	{"clean", "", "empty the cache of compiled programs", clean},
 	{"version", "", "print the version of Graft and of its Go", version},
 }
 

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 		main()
 		os.Exit(0)
 	}
+	os.Setenv("GRAFTCACHE", "off") // the user's cache is not for tests to fill
 	os.Exit(m.Run())
 }
 

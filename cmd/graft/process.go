@@ -21,7 +21,10 @@ import (
 
 // A process is this process, about to be handed to a program.
 type process struct {
-	compiler         *engine.Compiler // nil once the program is compiled
+	// These are nil once the program is linked.
+	engine   *engine.Engine
+	compiler *engine.Compiler
+
 	guarded          bool
 	restoreCollector func()
 
@@ -51,6 +54,7 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.engine = e
 	p.compiler = e.NewCompiler()
 	return p, nil
 }
@@ -81,17 +85,11 @@ func (p *process) executablePath() (string, error) {
 }
 
 // start compiles a program, and leaves it in steps. It runs once the command has returned.
-func (p *process) start(source engine.Source) error {
-	compiled, err := p.compiler.Compile(context.Background(), func(cfg *load.Config) (*load.Program, error) {
-		prog, err := source(cfg)
-		if err != nil {
-			return nil, err
-		}
-		p.origin = prog.Origin
-		p.imports = prog.HostImports
-		// If the process has to start over, the time to do so is before compiling.
-		return prog, restartFor(p.origin.GODEBUG)
-	})
+func (p *process) start(prog *load.Program) error {
+	if err := p.become(prog.Origin, prog.HostImports); err != nil {
+		return err
+	}
+	compiled, err := p.compile(prog)
 	if err != nil {
 		return err
 	}
@@ -99,6 +97,24 @@ func (p *process) start(source engine.Source) error {
 	if err != nil {
 		return err
 	}
+	return p.schedule(pkg)
+}
+
+// become tells the process which program it is for. If it has to start over for that,
+// it does so now, before any time goes into compiling.
+func (p *process) become(origin load.Origin, imports []string) error {
+	p.origin = origin
+	p.imports = imports
+	return restartFor(origin.GODEBUG)
+}
+
+func (p *process) compile(prog *load.Program) (*engine.Program, error) {
+	loaded := func(*load.Config) (*load.Program, error) { return prog, nil }
+	return p.compiler.Compile(context.Background(), loaded)
+}
+
+// schedule leaves the initialisers and main of a linked program in steps.
+func (p *process) schedule(pkg *engine.Package) error {
 	entry, err := pkg.Lookup("main")
 	if err != nil {
 		return err
@@ -109,7 +125,7 @@ func (p *process) start(source engine.Source) error {
 	if err := applyGODEBUG(p.origin.GODEBUG, p.imports); err != nil {
 		return err
 	}
-	p.compiler = nil // so that handOver can free its memory
+	p.engine, p.compiler = nil, nil // so that handOver can free their memory
 
 	// As in a built program, the initialisers run on the main thread, and main need not.
 	steps = append(steps, p.handOver)

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/graftgo/graft/internal/engine/cache"
 	"github.com/graftgo/graft/internal/process/launcher"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
@@ -27,13 +28,26 @@ var launched struct {
 	args []string // after arg0
 }
 
+// A selfUse says by which names a program may start itself again.
+type selfUse struct {
+	Arg0       bool // os.Args[0]
+	Executable bool // os.Executable()
+}
+
+func findSelfUse(prog *load.Program) selfUse {
+	return selfUse{
+		Arg0:       mentionsOS(prog, "Args") && canStartProcesses(prog),
+		Executable: mentionsOS(prog, "Executable"),
+	}
+}
+
 // identify gives a program an identity by which it can start itself again, and returns
 // the arguments that it is to see. To start again takes a file on disk, a launcher, so
 // only a program that could try gets one.
 //
 // On the command line, first names the program's first file or its package, and args
 // are the arguments after the program.
-func identify(prog *load.Program, first string, args []string) (identity, []string) {
+func identify(self selfUse, origin load.Origin, first string, args []string) (identity, []string) {
 	if launched.executable != "" {
 		return launched.identity, launched.args
 	}
@@ -41,13 +55,12 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 	if base := filepath.Base(id.arg0); base == "." || base == ".." {
 		id.arg0, _ = filepath.Abs(id.arg0) // usage messages show its last element
 	}
-	// A program may start itself through os.Args[0], or through os.Executable.
-	startsArg0 := mentionsOS(prog, "Args") && canStartProcesses(prog) && !runsByItself(id.arg0)
-	if !startsArg0 && !mentionsOS(prog, "Executable") {
+	startsArg0 := self.Arg0 && !runsByItself(id.arg0)
+	if !startsArg0 && !self.Executable {
 		return id, args
 	}
 
-	file, err := launcher.Make(programName(first, prog.Origin), launcher.Job{
+	file, err := launcher.Make(programName(first, origin), launcher.Job{
 		Args: original.args[1 : len(original.args)-len(args)],
 		Dir:  original.dir,
 		Env:  buildEnv(goenv.Read()),
@@ -66,7 +79,12 @@ func identify(prog *load.Program, first string, args []string) (identity, []stri
 // and modules. Those are in the cache by now, so the settings for downloads, which
 // may hold credentials, are left out.
 func buildEnv(env goenv.Env) []string {
+	cacheSetting := "off"
+	if c, ok := cache.FromEnv(); ok {
+		cacheSetting = c.Root
+	}
 	return []string{
+		"GRAFTCACHE=" + cacheSetting,
 		"GOENV=off",
 		"GOPROXY=off",
 		"GOFLAGS=" + env.GOFLAGS,
@@ -78,7 +96,7 @@ func buildEnv(env goenv.Env) []string {
 	}
 }
 
-// launch compiles a job's program, which is to see args as os.Args. It does so in
+// launch starts a job's program, which is to see args as os.Args. It does so in
 // the surroundings of the job, and then returns to those that the process was given.
 func launch(job *launcher.Job, args []string) int {
 	executable, err := filepath.Abs(args[0])

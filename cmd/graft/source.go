@@ -17,9 +17,9 @@ type sourceOptions struct{ given []goenv.Flag }
 // register adds the go command's build flags. It must come after the verb's own.
 func (o *sourceOptions) register(flags *flag.FlagSet) { goenv.DeclareBuildFlags(flags, &o.given) }
 
-// configure sets cfg from the flags, and from the environment what they leave open.
-// As for any other wrong flag, the command ends if one cannot be honoured.
-func (o *sourceOptions) configure(cfg *load.Config) {
+// configure sets cfg from the flags, and what they leave open from the environment,
+// which it returns. As for any other wrong flag, the command ends if one cannot be honoured.
+func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
 	env := goenv.Read()
 	env.SetToolTags()
 	build, err := env.Build(o.given)
@@ -30,15 +30,15 @@ func (o *sourceOptions) configure(cfg *load.Config) {
 	cfg.Tags = build.Tags
 	cfg.Linker = build.Linker
 	cfg.Modules = modfetch.Settings(env, build, os.Stderr)
+	return env
 }
 
-// load loads the program that some files make up, or one directory or import path.
-func (o *sourceOptions) load(cfg *load.Config, names []string) (*load.Program, error) {
-	o.configure(cfg)
+// findTarget returns the package that some files make up, or one directory or import path.
+func findTarget(cfg *load.Config, names []string) (load.Target, error) {
 	if namesFile(names[0]) {
-		return cfg.Files(context.Background(), names...)
+		return load.FilesTarget(names)
 	}
-	return cfg.Dir(context.Background(), names[0])
+	return cfg.SoleTarget(context.Background(), names[0])
 }
 
 // changeDir carries out a -C that stands before the verb, and returns the other arguments.

@@ -22,7 +22,7 @@ func test(_ *verb, args []string) int {
 		Run: func(prog *load.Program, args []string) error {
 			p.arg0 = args[0]
 			p.args = args[1:]
-			return p.start(func(*load.Config) (*load.Program, error) { return prog, nil })
+			return p.start(prog)
 		},
 	})
 }

@@ -51,6 +51,3 @@ func (l launcher) write(path string) error {
 	}
 	return os.WriteFile(path, binary, 0o700)
 }
-
-// isPrivate trusts the system, which gives each user directories of their own.
-func isPrivate(string) bool { return true }

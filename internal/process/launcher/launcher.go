@@ -7,7 +7,7 @@
 //
 //	CACHE/graft/run/HASH/NAME
 //
-// It starts the command, which finds a [Job] in it and compiles the program again.
+// It starts the command, which finds a [Job] in it and runs the program again.
 // The hash covers the job, so running a program twice makes one launcher. Those
 // that have not been used for a month are removed when another is made.
 package launcher
@@ -21,6 +21,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/graftgo/graft/internal/process/private"
 )
 
 // A Job says how to load a program.
@@ -73,7 +75,7 @@ func (l launcher) makeIn(root string) (string, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return "", err
 	}
-	if !isPrivate(root) {
+	if !private.Dir(root) {
 		return "", fmt.Errorf("%s is open to other users", root)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", l.name, l.commandID(), l.job))

@@ -58,14 +58,3 @@ func (l launcher) write(path string) error {
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, []byte(script), 0o700)
 }
-
-// isPrivate reports whether only this user can change what is in dir.
-func isPrivate(dir string) bool {
-	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() {
-		return false
-	}
-	const writableByOthers = 0o022
-	owner := int(info.Sys().(*syscall.Stat_t).Uid)
-	return owner == os.Geteuid() && info.Mode()&writableByOthers == 0
-}

@@ -54,6 +54,10 @@ type Config struct {
 
 	// Modules says how to reach the module cache. [Config.FS] ignores it.
 	Modules modules.Settings
+
+	// Journal, if set, is told all that is asked of the operating system's files once
+	// there is a [Target], by the load and by the assembler after it.
+	Journal *srcfs.Journal
 }
 
 // A loader is the state of one load.
@@ -72,29 +76,29 @@ type loader struct {
 	errs    ErrorList                 // found before type checking; from then on each unit has its own
 }
 
-// Files loads the package made of the named files, whatever they are called.
-// As under "go run", build constraints do not exclude them, and their language
-// version is the latest unless a constraint gives another.
-//
-// Files and Dir are for the command, which exits after an error: a load that is
-// refused for the cost of its type checking may leave that running.
+// Files loads the package made of the named files; see [FilesTarget].
 func (c *Config) Files(ctx context.Context, names ...string) (*Program, error) {
-	t, err := filesTarget(names)
+	t, err := FilesTarget(names)
 	if err != nil {
 		return nil, err
 	}
-	return c.load(ctx, c.osTree(), t)
+	return c.Load(ctx, t)
 }
 
-// Dir loads the package in a directory of the operating system. If there is no
-// such directory, dir may be an import path in the working directory's module, or
-// a pattern that matches one package.
+// Dir loads the package that dir stands for; see [Config.SoleTarget].
 func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
-	t, err := c.soleTarget(ctx, dir)
+	t, err := c.SoleTarget(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	return c.load(ctx, c.osTree(), t)
+	return c.Load(ctx, t)
+}
+
+// Load loads a target from the operating system's files. It is for the command, which
+// exits after an error: a load that is refused for the cost of its type checking may
+// leave that running.
+func (c *Config) Load(ctx context.Context, t Target) (*Program, error) {
+	return c.load(ctx, c.osTree().WithJournal(c.Journal), t)
 }
 
 func (c *Config) osTree() srcfs.Tree { return srcfs.OS(c.Modules.Overlay) }

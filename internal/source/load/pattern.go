@@ -23,7 +23,7 @@ func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Targe
 	anyPackage.Main = false
 	l := anyPackage.newLoader(ctx, c.osTree())
 	if len(patterns) > 0 && strings.HasSuffix(patterns[0], ".go") && l.tree.IsFile(patterns[0]) {
-		t, err := filesTarget(patterns)
+		t, err := FilesTarget(patterns)
 		return []Target{t}, nil, err
 	}
 	for _, pattern := range patterns {

@@ -48,8 +48,9 @@ func importTarget(importPath string) (Target, error) {
 	return Target{From: wd, Import: path.Clean(importPath), WorkDir: wd}, err
 }
 
-// soleTarget returns the one package that an argument of "run" stands for.
-func (c *Config) soleTarget(ctx context.Context, arg string) (Target, error) {
+// SoleTarget returns the one package that an argument of "run" stands for: a directory,
+// or else an import path in the working directory's module, or a pattern with one match.
+func (c *Config) SoleTarget(ctx context.Context, arg string) (Target, error) {
 	if c.osTree().IsDir(arg) && !strings.HasSuffix(arg, "...") {
 		return dirTarget(arg)
 	}
@@ -77,8 +78,10 @@ func (t Target) String() string {
 	return shorten(t.From)
 }
 
-// filesTarget returns the target made of the named files.
-func filesTarget(names []string) (Target, error) {
+// FilesTarget returns the target made of the named files, whatever they are called.
+// As under "go run", build constraints do not exclude them, and their language
+// version is the latest unless a constraint gives another.
+func FilesTarget(names []string) (Target, error) {
 	if len(names) == 0 {
 		return Target{}, errors.New("no go files listed")
 	}

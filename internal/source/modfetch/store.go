@@ -22,7 +22,6 @@ import (
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/modules"
-	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
 // Settings returns the settings for a load with the given environment and flags.
@@ -32,7 +31,7 @@ func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Sett
 		if !filepath.IsAbs(env.GOMODCACHE) {
 			return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
 		}
-		sums, err := readSums(srcfs.OS(build.Overlay), where.Files)
+		sums, err := readSums(where.Tree, where.Files)
 		if err != nil {
 			return nil, err
 		}

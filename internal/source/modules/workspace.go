@@ -38,6 +38,7 @@ type Settings struct {
 
 // Sums says where the checksums of published modules are.
 type Sums struct {
+	Tree  srcfs.Tree
 	Files []string // go.sum files, which need not exist
 	Add   bool     // a missing checksum is no error, and goes into the first file
 }
@@ -275,7 +276,7 @@ func (w *Workspace) openStore(m module.Version) (Store, error) {
 	}
 	// What a workspace selects may be more than any of its modules does alone, so
 	// their go.sum files cannot be expected to cover it.
-	sums := Sums{Add: w.settings.Mod == "mod" || w.workFile != ""}
+	sums := Sums{Tree: w.tree, Add: w.settings.Mod == "mod" || w.workFile != ""}
 	if w.workFile != "" {
 		sums.Files = append(sums.Files, w.workFile+".sum")
 	}

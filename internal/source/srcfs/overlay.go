@@ -117,17 +117,3 @@ func (f overlaid) Mode() fs.FileMode  { return f.mode }
 func (f overlaid) ModTime() time.Time { return time.Time{} }
 func (f overlaid) IsDir() bool        { return f.mode.IsDir() }
 func (f overlaid) Sys() any           { return nil }
-
-// An overlayFS is what [os.DirFS] would be under an overlay.
-type overlayFS struct {
-	*overlay
-	root string
-}
-
-func (f overlayFS) abs(name string) string { return filepath.Join(f.root, name) }
-
-func (f overlayFS) Open(name string) (fs.File, error)          { return f.open(f.abs(name)) }
-func (f overlayFS) ReadDir(name string) ([]fs.DirEntry, error) { return f.readDir(f.abs(name)) }
-func (f overlayFS) Stat(name string) (fs.FileInfo, error)      { return f.stat(f.abs(name), os.Stat) }
-func (f overlayFS) Lstat(name string) (fs.FileInfo, error)     { return f.stat(f.abs(name), os.Lstat) }
-func (f overlayFS) ReadLink(name string) (string, error)       { return os.Readlink(f.abs(name)) }

@@ -16,8 +16,11 @@ import (
 // system's. Names are those of path/filepath in either kind: absolute for the
 // operating system, and relative to the root for an fs.FS.
 type Tree struct {
-	fsys    fs.FS
-	overlay *overlay // only over the operating system's files
+	fsys fs.FS
+
+	// These are only for the operating system's files.
+	overlay *overlay
+	journal *Journal
 }
 
 // Of returns the tree that fsys holds.
@@ -28,22 +31,30 @@ func (t Tree) IsOS() bool { return t.fsys == nil }
 
 // Stat describes the named file, following symbolic links.
 func (t Tree) Stat(name string) (fs.FileInfo, error) {
+	if !t.IsOS() {
+		return fs.Stat(t.fsys, filepath.ToSlash(name))
+	}
+	return t.statWith(os.Stat, askStat, name)
+}
+
+// lstat is Stat without following a link. It is only for the operating system's tree.
+func (t Tree) lstat(name string) (fs.FileInfo, error) { return t.statWith(os.Lstat, askLstat, name) }
+
+func (t Tree) statWith(osStat func(string) (fs.FileInfo, error), q question, name string) (info fs.FileInfo, err error) {
+	note := t.beginNote(q, name)
 	if t.overlay != nil {
-		return t.overlay.stat(name, os.Stat)
+		info, err = t.overlay.stat(name, osStat)
+	} else {
+		info, err = osStat(name)
 	}
-	if t.IsOS() {
-		return os.Stat(name)
-	}
-	return fs.Stat(t.fsys, filepath.ToSlash(name))
+	note(err, func() string { return typeAnswer(info) })
+	return info, err
 }
 
 // Sub returns the files below dir.
 func (t Tree) Sub(dir string) (fs.FS, error) {
-	if t.overlay != nil {
-		return overlayFS{t.overlay, dir}, nil
-	}
 	if t.IsOS() {
-		return os.DirFS(dir), nil
+		return subtree{t, dir}, nil
 	}
 	return fs.Sub(t.fsys, filepath.ToSlash(dir))
 }
@@ -61,14 +72,18 @@ func (t Tree) IsDir(name string) bool {
 }
 
 // ReadDir lists a directory, sorted by name.
-func (t Tree) ReadDir(name string) ([]fs.DirEntry, error) {
-	if t.overlay != nil {
-		return t.overlay.readDir(name)
+func (t Tree) ReadDir(name string) (entries []fs.DirEntry, err error) {
+	note := t.beginNote(askList, name)
+	switch {
+	case t.overlay != nil:
+		entries, err = t.overlay.readDir(name)
+	case t.IsOS():
+		entries, err = os.ReadDir(name)
+	default:
+		entries, err = fs.ReadDir(t.fsys, filepath.ToSlash(name))
 	}
-	if t.IsOS() {
-		return os.ReadDir(name)
-	}
-	return fs.ReadDir(t.fsys, filepath.ToSlash(name))
+	note(err, func() string { return listAnswer(entries) })
+	return entries, err
 }
 
 func (t Tree) open(name string) (fs.File, error) {
@@ -84,6 +99,13 @@ func (t Tree) open(name string) (fs.File, error) {
 // ReadFile returns the named file's content, or an error if that is more than
 // limit bytes.
 func (t Tree) ReadFile(name string, limit int64) ([]byte, error) {
+	note := t.beginNote(askContent, name)
+	content, err := t.readFile(name, limit)
+	note(err, func() string { return contentAnswer(content) })
+	return content, err
+}
+
+func (t Tree) readFile(name string, limit int64) ([]byte, error) {
 	f, err := t.open(name)
 	if err != nil {
 		return nil, err
@@ -93,6 +115,7 @@ func (t Tree) ReadFile(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.journal.noteOpened(info)
 	if info.Size() > limit {
 		return nil, tooLarge(name, limit)
 	}

@@ -169,7 +169,8 @@ func (c Command) Run(job Job) (Result, error) {
 	var stdout, stderr limitedBuffer
 	cmd := exec.CommandContext(ctx, c[0], slices.Concat(c[1:], job.Args)...)
 	cmd.Dir = job.Dir
-	cmd.Env = append(cmd.Environ(), job.Env...)
+	// What is tested or timed includes the compiler, so the cache is off unless the job turns it on.
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"GRAFTCACHE=off"}, job.Env)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if job.Merge {
 		cmd.Stderr = &stdout

@@ -1,0 +1,222 @@
+package srcfs
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// A Journal notes each question that is put to the operating system's files, with its
+// answer. A load learns nothing else from them. So as long as every question gets
+// the same answer, the load would come out the same, and need not be done again.
+//
+// Questions about files that do not exist count too: a new go.work changes a program
+// as surely as an edit does. A Journal is safe for concurrent use.
+type Journal struct {
+	// ModuleCache is a directory whose modules are named by their checksums, and are
+	// not meant to change. Checking a transcript does not read their files.
+	ModuleCache string
+
+	mu           sync.Mutex
+	notes        []string
+	bytesRead    int
+	unrepeatable bool
+}
+
+// A question is something that can be asked of a file's name.
+type question byte
+
+const (
+	askStat    question = 's' // the type of the file
+	askLstat   question = 'l' // the same, without following a link
+	askList    question = 'd' // the names and types in a directory
+	askContent question = 'c'
+	askStamp   question = 't' // type, size and time, which stand in for the rest in the module cache
+)
+
+// A Transcript is a journal's notes. Each is a question's letter, a name, a zero byte,
+// the answer, and another zero byte.
+type Transcript string
+
+// WithJournal returns a view of t, the operating system's tree, that reports to j. If j is nil, that is t.
+func (t Tree) WithJournal(j *Journal) Tree {
+	t.journal = j
+	return t
+}
+
+// Transcript returns the notes so far. It reports false if something was read that
+// cannot be read again, such as a pipe.
+func (j *Journal) Transcript() (Transcript, bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	// If a file changed between two reads, both answers stay, and the transcript never holds.
+	slices.Sort(j.notes)
+	j.notes = slices.Compact(j.notes)
+	return Transcript(strings.Join(j.notes, "")), !j.unrepeatable
+}
+
+// BytesRead returns the size of all the files that have been read.
+func (j *Journal) BytesRead() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.bytesRead
+}
+
+// noteFunc finishes a note. It takes the outcome of the operation, and calls answer only if that succeeded.
+type noteFunc func(err error, answer func() string)
+
+// beginNote is called before t is asked q about name.
+func (t Tree) beginNote(q question, name string) noteFunc {
+	j := t.journal
+	if j == nil {
+		return func(error, func() string) {}
+	}
+	if q != askLstat && j.isPublished(name) {
+		// The stamp is taken first, so that a change in between spoils the transcript.
+		j.add(askStamp, name, t.WithJournal(nil).ask(askStamp, name))
+		return func(error, func() string) {}
+	}
+	return func(err error, answer func() string) {
+		if err != nil {
+			j.add(q, name, errorAnswer(err))
+			return
+		}
+		j.add(q, name, answer())
+	}
+}
+
+// isPublished reports whether name belongs to a module in the module cache.
+func (j *Journal) isPublished(name string) bool {
+	rest, ok := strings.CutPrefix(name, j.ModuleCache+string(filepath.Separator))
+	return ok && j.ModuleCache != "" && strings.Contains(rest, "@v")
+}
+
+func (j *Journal) add(q question, name, answer string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.notes = append(j.notes, string(q)+name+"\x00"+answer+"\x00")
+	if strings.Contains(name, "\x00") {
+		j.unrepeatable = true
+	}
+}
+
+// noteOpened accounts for a file that is about to be read. J may be nil.
+func (j *Journal) noteOpened(info fs.FileInfo) {
+	if j == nil {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.bytesRead += int(info.Size())
+	if !info.Mode().IsRegular() {
+		j.unrepeatable = true
+	}
+}
+
+// giveUp is for an operation that no note describes. J may be nil.
+func (j *Journal) giveUp() {
+	if j == nil {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.unrepeatable = true
+}
+
+// Holds reports whether t gives every answer that the transcript has.
+func (script Transcript) Holds(t Tree) bool {
+	fields := strings.Split(string(script), "\x00")
+	notes := len(fields) / 2
+
+	var next atomic.Int64
+	var differs atomic.Bool
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), notes) {
+		workers.Go(func() {
+			for !differs.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= notes {
+					return
+				}
+				asked, answer := fields[2*i], fields[2*i+1]
+				if asked == "" || t.ask(question(asked[0]), asked[1:]) != answer {
+					differs.Store(true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return !differs.Load()
+}
+
+// ask returns the answer that a journal would note today.
+func (t Tree) ask(q question, name string) string {
+	stat := t.Stat
+	if q == askLstat {
+		stat = t.lstat
+	}
+	info, err := stat(name)
+	if err != nil {
+		return errorAnswer(err)
+	}
+	switch {
+	case q == askStamp:
+		return fmt.Sprint(typeAnswer(info), info.Size(), info.ModTime().UnixNano())
+	case q == askList:
+		entries, err := t.ReadDir(name)
+		if err != nil {
+			return errorAnswer(err)
+		}
+		return listAnswer(entries)
+	case q == askContent && info.Mode().IsRegular(): // to read a pipe would empty it
+		return t.askContent(name, info.Size())
+	}
+	return typeAnswer(info)
+}
+
+func (t Tree) askContent(name string, size int64) string {
+	f, err := t.open(name)
+	if err != nil {
+		return errorAnswer(err)
+	}
+	defer f.Close()
+
+	// Reading at an offset leaves alone the position that /dev/stdin may share with standard input.
+	content := make([]byte, min(size, maxChecked)+1)
+	n, err := f.(io.ReaderAt).ReadAt(content, 0)
+	if err != io.EOF {
+		return "unreadable" // or longer than it should be
+	}
+	return contentAnswer(content[:n])
+}
+
+// maxChecked is the size of the largest file whose content a transcript can vouch for.
+const maxChecked = 1 << 30
+
+func typeAnswer(info fs.FileInfo) string { return info.Mode().Type().String() }
+
+func contentAnswer(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+func listAnswer(entries []fs.DirEntry) string {
+	var list []byte
+	for _, e := range entries {
+		list = fmt.Appendf(list, "%d %s/", e.Type(), e.Name())
+	}
+	return contentAnswer(list)
+}
+
+// errorAnswer gives the cause alone, as the operation that met it may differ from one time to the next.
+func errorAnswer(err error) string {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return "error: " + err.Error()
+}
