@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/graftgo/graft/internal/engine/cache"
 	"github.com/graftgo/graft/internal/object"
@@ -99,9 +100,14 @@ func (s *slot) put(b build) {
 		return
 	}
 	transcript, repeatable := s.journal.Transcript()
+	// If the program embeds the cache, each entry would hold the one before.
+	embedsCache := strings.Contains(string(transcript), s.cache.Objects())
+	if !repeatable || embedsCache {
+		return
+	}
 	fields, err := json.Marshal(b)
 	mangled := bytes.Contains(fields, []byte(`\ufffd`)) // JSON cannot hold a name that is not UTF-8
-	if !repeatable || err != nil || mangled {
+	if err != nil || mangled {
 		return
 	}
 	var parts [][]byte

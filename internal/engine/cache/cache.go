@@ -41,15 +41,15 @@ func FromEnv() (Cache, bool) {
 	}
 }
 
-// objects returns the directory of the entries. The root may hold other things.
-func (c Cache) objects() string { return filepath.Join(c.Root, "objects") }
+// Objects returns the directory of the entries. The root may hold other things.
+func (c Cache) Objects() string { return filepath.Join(c.Root, "objects") }
 
-func (c Cache) file(key Key) string { return filepath.Join(c.objects(), hex.EncodeToString(key[:])) }
+func (c Cache) file(key Key) string { return filepath.Join(c.Objects(), hex.EncodeToString(key[:])) }
 
 // isPrivate reports whether only this user can have written the entries, which are machine code.
 func (c Cache) isPrivate() bool {
 	// With the dot, a root that the user has linked to another disk is judged where it lies.
-	return private.Dir(c.Root+string(filepath.Separator)+".") && private.Dir(c.objects())
+	return private.Dir(c.Root+string(filepath.Separator)+".") && private.Dir(c.Objects())
 }
 
 func checksum(key Key, parts ...[]byte) uint32 {
@@ -83,11 +83,11 @@ func (c Cache) Get(key Key) (data []byte, ok bool) {
 
 // Put stores the parts, one after the other, in place of whatever key had.
 func (c Cache) Put(key Key, parts ...[]byte) {
-	if os.MkdirAll(c.objects(), 0o700) != nil || !c.isPrivate() {
+	if private.MakeDir(c.Objects()) != nil || !c.isPrivate() {
 		return
 	}
 	// A draft that a killed process leaves is trimmed like any entry.
-	draft, err := os.CreateTemp(c.objects(), draftPrefix)
+	draft, err := os.CreateTemp(c.Objects(), draftPrefix)
 	if err != nil {
 		return
 	}

@@ -63,7 +63,7 @@ func TestCacheThatOthersCanWriteIsNotUsed(t *testing.T) {
 	}
 	c := newCache(t)
 	c.Put(Key{1}, []byte("entry"))
-	for _, dir := range []string{c.Root, c.objects()} {
+	for _, dir := range []string{c.Root, c.Objects()} {
 		must(t, os.Chmod(dir, 0o777))
 		c.Put(Key{2}, []byte("entry"))
 		if has(c, Key{1}) {
@@ -125,7 +125,7 @@ func TestClearRemovesOnlyEntries(t *testing.T) {
 	c := newCache(t)
 	must(t, c.Clear())
 	c.Put(Key{1}, []byte("entry"))
-	other := filepath.Join(c.objects(), "notes.txt")
+	other := filepath.Join(c.Objects(), "notes.txt")
 	must(t, os.WriteFile(other, nil, 0o600))
 	must(t, c.Clear())
 	if _, err := os.Stat(other); err != nil || has(c, Key{1}) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
 )
@@ -35,6 +36,10 @@ func NewKey(request string) (Key, error) {
 	// The size and the time are for a binary that was linked with -buildid=.
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %v %d %d\n", request, compile.Target(), info.Size(), info.ModTime().UnixNano())
+	// An upgrade may just have replaced the file, but not what this process says of itself.
+	if own, ok := debug.ReadBuildInfo(); ok {
+		fmt.Fprintln(hash, own.Main.Version)
+	}
 	if _, err := io.CopyN(hash, executable, buildIDWithin); err != nil {
 		return Key{}, err
 	}

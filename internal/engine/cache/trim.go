@@ -25,7 +25,7 @@ const (
 // entries returns the entries and drafts. GRAFTCACHE may name a directory that has
 // an "objects" of its own, so no file with another sort of name is ever removed.
 func (c Cache) entries() ([]fs.FileInfo, error) {
-	list, err := os.ReadDir(c.objects())
+	list, err := os.ReadDir(c.Objects())
 	var entries []fs.FileInfo
 	for _, e := range list {
 		key, err := hex.DecodeString(e.Name())
@@ -49,7 +49,7 @@ func (c Cache) trim(limit int64) {
 	var total int64
 	for _, e := range entries {
 		if total+e.Size() > limit || time.Since(e.ModTime()) > keepFor {
-			os.Remove(filepath.Join(c.objects(), e.Name()))
+			os.Remove(filepath.Join(c.Objects(), e.Name()))
 			continue
 		}
 		total += e.Size()
@@ -63,7 +63,7 @@ func (c Cache) Clear() error {
 		return err
 	}
 	for _, e := range entries {
-		err := os.Remove(filepath.Join(c.objects(), e.Name()))
+		err := os.Remove(filepath.Join(c.Objects(), e.Name()))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

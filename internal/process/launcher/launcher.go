@@ -72,11 +72,8 @@ func (l launcher) makeIn(root string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(root, 0o700); err != nil {
+	if err := private.MakeDir(root); err != nil {
 		return "", err
-	}
-	if !private.Dir(root) {
-		return "", fmt.Errorf("%s is open to other users", root)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", l.name, l.commandID(), l.job))
 	dir := filepath.Join(root, hex.EncodeToString(hash[:10]))

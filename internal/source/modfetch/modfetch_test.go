@@ -24,6 +24,7 @@ import (
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
 // The capital letter has to be escaped in addresses and file names.
@@ -42,6 +43,7 @@ type world struct {
 	env       goenv.Env
 	build     goenv.Build
 	addSums   bool
+	tree      srcfs.Tree
 	served    map[string][]byte // by extension
 	requests  atomic.Int32
 }
@@ -106,7 +108,7 @@ func (w *world) write(name, text string) {
 // fetch gets lib as a new process would, and returns what that prints.
 func (w *world) fetch() (string, error) {
 	var progress strings.Builder
-	store, err := Settings(w.env, w.build, &progress).OpenStore(modules.Sums{Files: []string{filepath.Join(w.dir, "go.sum")}, Add: w.addSums})
+	store, err := Settings(w.env, w.build, &progress).OpenStore(modules.Sums{Tree: w.tree, Files: []string{filepath.Join(w.dir, "go.sum")}, Add: w.addSums})
 	if err != nil {
 		return "", err
 	}
@@ -273,4 +275,30 @@ func TestAddSums(t *testing.T) {
 	w.mustFail("checksum database: h1:x")
 	w.env.GONOSUMDB = "example.com"
 	w.mustFetch()
+}
+
+func TestJournalCoversTheStore(t *testing.T) {
+	w := newWorld(t)
+	fetch := func() (srcfs.Transcript, bool) {
+		journal := &srcfs.Journal{ModuleCache: w.env.GOMODCACHE}
+		w.tree = srcfs.Tree{}.WithJournal(journal)
+		w.mustFetch()
+		return journal.Transcript()
+	}
+	w.write("go.sum", "")
+	w.addSums = true
+	if _, repeatable := fetch(); repeatable {
+		t.Error("a load that added to go.sum could be skipped")
+	}
+
+	for _, extension := range []string{".mod", ".ziphash"} {
+		transcript, repeatable := fetch()
+		if !repeatable || !transcript.Holds(srcfs.Tree{}) {
+			t.Fatalf("the transcript does not hold at once: %q", transcript)
+		}
+		check(t, os.Remove(filepath.Join(w.env.GOMODCACHE, "cache/download/example.com/!lib/@v/v1.0.0"+extension)))
+		if transcript.Holds(srcfs.Tree{}) {
+			t.Errorf("the transcript holds without the %s file", extension)
+		}
+	}
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
 // Settings returns the settings for a load with the given environment and flags.
@@ -36,6 +37,7 @@ func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Sett
 			return nil, err
 		}
 		s := &store{
+			tree:     where.Tree,
 			env:      env,
 			build:    build,
 			progress: progress,
@@ -72,6 +74,7 @@ func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Sett
 // Here everything is checked before it gets its final name, and gets that by a
 // rename. So a process that dies leaves nothing half written under a name that counts.
 type store struct {
+	tree     srcfs.Tree // the load's, which is told what the store reads and writes
 	env      goenv.Env
 	build    goenv.Build
 	progress io.Writer
@@ -126,6 +129,7 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 		}
 		return s.verify(ctx, key, hash)
 	}
+	defer s.tree.DependOn(e.file + ".mod")
 	data, err := os.ReadFile(e.file + ".mod")
 	if err == nil {
 		return data, verify(data)
@@ -161,6 +165,8 @@ func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err
 	if err != nil {
 		return "", "", err
 	}
+	s.tree.DependOn(e.file + ".ziphash")
+	s.tree.DependOn(e.file + ".partial")
 	s.verified[m] = sum
 	return e.dir, sum, nil
 }

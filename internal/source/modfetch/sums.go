@@ -90,6 +90,7 @@ func (s *store) record(ctx context.Context, key module.Version, hash string) err
 	if _, overlaid := s.build.Overlay[s.addTo]; overlaid {
 		return fmt.Errorf("%s needs an entry for %v, but is part of the overlay", s.addTo, key)
 	}
+	s.tree.Unrepeatable()
 	err := editLocked(ctx, s.addTo, func(text []byte) ([]byte, error) {
 		file := make(sums)
 		err := file.parse(s.addTo, text)

@@ -39,7 +39,7 @@ const (
 	askLstat   question = 'l' // the same, without following a link
 	askList    question = 'd' // the names and types in a directory
 	askContent question = 'c'
-	askStamp   question = 't' // type, size and time, which stand in for the rest in the module cache
+	askStamp   question = 't' // mode, size and time, which stand in for the rest in the module cache
 )
 
 // A Transcript is a journal's notes. Each is a question's letter, a name, a zero byte,
@@ -52,8 +52,8 @@ func (t Tree) WithJournal(j *Journal) Tree {
 	return t
 }
 
-// Transcript returns the notes so far. It reports false if something was read that
-// cannot be read again, such as a pipe.
+// Transcript returns the notes so far. It reports false if they do not tell the whole
+// story, as when a pipe was read.
 func (j *Journal) Transcript() (Transcript, bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -79,7 +79,8 @@ func (t Tree) beginNote(q question, name string) noteFunc {
 	if j == nil {
 		return func(error, func() string) {}
 	}
-	if q != askLstat && j.isPublished(name) {
+	// An overlay's files have no time to go by.
+	if q != askLstat && t.overlay == nil && j.isPublished(name) {
 		// The stamp is taken first, so that a change in between spoils the transcript.
 		j.add(askStamp, name, t.WithJournal(nil).ask(askStamp, name))
 		return func(error, func() string) {}
@@ -121,8 +122,17 @@ func (j *Journal) noteOpened(info fs.FileInfo) {
 	}
 }
 
-// giveUp is for an operation that no note describes. J may be nil.
-func (j *Journal) giveUp() {
+// DependOn notes the content of a file that the load has read by other means than t.
+func (t Tree) DependOn(name string) {
+	if t.journal != nil {
+		_, _ = t.ReadText(name) // an error is an answer like any other
+	}
+}
+
+// Unrepeatable says that the load has done what no note describes, such as to write
+// a file. To skip the next load would be to leave that undone.
+func (t Tree) Unrepeatable() {
+	j := t.journal
 	if j == nil {
 		return
 	}
@@ -169,7 +179,7 @@ func (t Tree) ask(q question, name string) string {
 	}
 	switch {
 	case q == askStamp:
-		return fmt.Sprint(typeAnswer(info), info.Size(), info.ModTime().UnixNano())
+		return fmt.Sprint(info.Mode(), info.Size(), info.ModTime().UnixNano())
 	case q == askList:
 		entries, err := t.ReadDir(name)
 		if err != nil {

@@ -74,3 +74,19 @@ func TestReadingADeviceCannotBeRepeated(t *testing.T) {
 		t.Error("the transcript is offered")
 	}
 }
+
+func TestOverlayOfAPublishedFileGoesByItsContent(t *testing.T) {
+	dir := t.TempDir()
+	published, patch := filepath.Join(dir, "m@v1.0.0", "m.go"), filepath.Join(dir, "patch")
+	tree := OS(map[string]string{published: patch})
+	journal := &Journal{ModuleCache: dir}
+
+	os.WriteFile(patch, []byte("5"), 0o666)
+	tree.WithJournal(journal).ReadText(published)
+	transcript, _ := journal.Transcript()
+	before := transcript.Holds(tree)
+	os.WriteFile(patch, []byte("6"), 0o666)
+	if after := transcript.Holds(tree); !before || after {
+		t.Errorf("Holds is %v before the edit and %v after", before, after)
+	}
+}

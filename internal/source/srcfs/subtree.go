@@ -19,11 +19,11 @@ func (s subtree) Stat(name string) (fs.FileInfo, error)      { return s.tree.Sta
 func (s subtree) Lstat(name string) (fs.FileInfo, error)     { return s.tree.lstat(s.abs(name)) }
 
 func (s subtree) Open(name string) (fs.File, error) {
-	s.tree.journal.giveUp()
+	s.tree.Unrepeatable()
 	return s.tree.open(s.abs(name))
 }
 
 func (s subtree) ReadLink(name string) (string, error) {
-	s.tree.journal.giveUp()
+	s.tree.Unrepeatable()
 	return os.Readlink(s.abs(name))
 }
