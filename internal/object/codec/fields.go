@@ -3,179 +3,182 @@ package codec
 import (
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/object/wire"
 )
 
 // A test sets every field of an object, so one that is missing here does not go unnoticed.
 
-func (s *stream) object(o *object.Object) {
-	s.text(&o.Target.OS)
-	s.text(&o.Target.Arch)
-	s.text(&o.Target.GoVersion)
-	s.text(&o.Target.Features)
-	s.flag(&o.Guarded)
-	s.text(&o.Root)
-	list(s, &o.HostImports, (*stream).text)
-	list(s, &o.Symbols, (*stream).symbol)
-	list(s, &o.Types, (*stream).typ)
-	list(s, &o.Layouts, (*stream).layout)
-	list(s, &o.Comparisons, (*stream).comparison)
-	list(s, &o.Funcs, (*stream).function)
-	list(s, &o.Data, (*stream).datum)
-	list(s, &o.Inits, number)
-	list(s, &o.Exports, (*stream).export)
-	list(s, &o.Uses, (*stream).name)
+// Object transfers an object, as a part of something larger.
+func Object(s *wire.Stream, o *object.Object) {
+	s.Text(&o.Target.OS)
+	s.Text(&o.Target.Arch)
+	s.Text(&o.Target.GoVersion)
+	s.Text(&o.Target.Features)
+	s.Flag(&o.Guarded)
+	s.Text(&o.Root)
+	wire.List(s, &o.HostImports, (*wire.Stream).Text)
+	wire.List(s, &o.Symbols, transferSymbol)
+	wire.List(s, &o.Types, transferType)
+	wire.List(s, &o.Layouts, Layout)
+	wire.List(s, &o.Comparisons, transferComparison)
+	wire.List(s, &o.Funcs, transferFunction)
+	wire.List(s, &o.Data, transferDatum)
+	wire.List(s, &o.Inits, wire.Number)
+	wire.List(s, &o.Exports, transferExport)
+	wire.List(s, &o.Uses, transferName)
 }
 
-func (s *stream) symbol(sym *object.Symbol) {
-	number(s, &sym.Kind)
-	s.text(&sym.Key)
-	number(s, &sym.Type)
-	number(s, &sym.Interface)
-	number(s, &sym.Layout)
-	number(s, &sym.Comparison)
+func transferSymbol(s *wire.Stream, sym *object.Symbol) {
+	wire.Number(s, &sym.Kind)
+	s.Text(&sym.Key)
+	wire.Number(s, &sym.Type)
+	wire.Number(s, &sym.Interface)
+	wire.Number(s, &sym.Layout)
+	wire.Number(s, &sym.Comparison)
 }
 
-func (s *stream) typ(t *object.Type) {
-	number(s, &t.Origin)
-	number(s, &t.Kind)
-	s.flag(&t.Loaded)
-	s.text(&t.Text)
-	s.text(&t.PkgPath)
-	number(s, &t.Hash)
-	number(s, &t.Layout)
-	number(s, &t.Comparison)
-	s.flag(&t.Regular)
-	number(s, &t.Pointer)
-	list(s, &t.Methods, (*stream).method)
-	s.text(&t.LinkName)
-	list(s, &t.Args, number)
-	number(s, &t.Elem)
-	number(s, &t.Key)
-	number(s, &t.Slice)
-	number(s, &t.Under)
-	number(s, &t.KeyComparison)
-	number(s, &t.Len)
-	number(s, &t.Dir)
-	list(s, &t.Params, number)
-	list(s, &t.Results, number)
-	s.flag(&t.Variadic)
-	list(s, &t.Fields, (*stream).field)
+func transferType(s *wire.Stream, t *object.Type) {
+	wire.Number(s, &t.Origin)
+	wire.Number(s, &t.Kind)
+	s.Flag(&t.Loaded)
+	s.Text(&t.Text)
+	s.Text(&t.PkgPath)
+	wire.Number(s, &t.Hash)
+	wire.Number(s, &t.Layout)
+	wire.Number(s, &t.Comparison)
+	s.Flag(&t.Regular)
+	wire.Number(s, &t.Pointer)
+	wire.List(s, &t.Methods, transferMethod)
+	s.Text(&t.LinkName)
+	wire.List(s, &t.Args, wire.Number)
+	wire.Number(s, &t.Elem)
+	wire.Number(s, &t.Key)
+	wire.Number(s, &t.Slice)
+	wire.Number(s, &t.Under)
+	wire.Number(s, &t.KeyComparison)
+	wire.Number(s, &t.Len)
+	wire.Number(s, &t.Dir)
+	wire.List(s, &t.Params, wire.Number)
+	wire.List(s, &t.Results, wire.Number)
+	s.Flag(&t.Variadic)
+	wire.List(s, &t.Fields, transferField)
 }
 
-func (s *stream) field(f *object.Field) {
-	s.text(&f.Name)
-	s.text(&f.Tag)
-	s.text(&f.PkgPath)
-	s.flag(&f.Embedded)
-	number(s, &f.Type)
-	number(s, &f.Offset)
+func transferField(s *wire.Stream, f *object.Field) {
+	s.Text(&f.Name)
+	s.Text(&f.Tag)
+	s.Text(&f.PkgPath)
+	s.Flag(&f.Embedded)
+	wire.Number(s, &f.Type)
+	wire.Number(s, &f.Offset)
 }
 
-func (s *stream) method(m *object.Method) {
-	s.text(&m.Name)
-	s.text(&m.PkgPath)
-	number(s, &m.Type)
-	number(s, &m.Ifn)
-	number(s, &m.Tfn)
+func transferMethod(s *wire.Stream, m *object.Method) {
+	s.Text(&m.Name)
+	s.Text(&m.PkgPath)
+	wire.Number(s, &m.Type)
+	wire.Number(s, &m.Ifn)
+	wire.Number(s, &m.Tfn)
 }
 
-func (s *stream) layout(l *object.Layout) {
-	number(s, &l.Size)
-	number(s, &l.Align)
-	number(s, &l.PtrBytes)
-	s.blob(&l.Mask)
+// Layout transfers a layout.
+func Layout(s *wire.Stream, l *object.Layout) {
+	wire.Number(s, &l.Size)
+	wire.Number(s, &l.Align)
+	wire.Number(s, &l.PtrBytes)
+	s.Blob(&l.Mask)
 }
 
-func (s *stream) comparison(c *object.Comparison) {
-	number(s, &c.Kind)
-	number(s, &c.Size)
-	number(s, &c.Len)
-	number(s, &c.Elem)
-	list(s, &c.Parts, func(s *stream, p *object.Part) {
-		number(s, &p.Offset)
-		number(s, &p.Comparison)
+func transferComparison(s *wire.Stream, c *object.Comparison) {
+	wire.Number(s, &c.Kind)
+	wire.Number(s, &c.Size)
+	wire.Number(s, &c.Len)
+	wire.Number(s, &c.Elem)
+	wire.List(s, &c.Parts, func(s *wire.Stream, p *object.Part) {
+		wire.Number(s, &p.Offset)
+		wire.Number(s, &p.Comparison)
 	})
 }
 
-func (s *stream) function(f *object.Func) {
-	number(s, &f.Symbol)
-	s.blob(&f.Text)
-	number(s, &f.Align)
-	list(s, &f.Relocs, func(s *stream, r *object.Reloc) {
-		number(s, &r.Offset)
-		number(s, &r.Symbol)
-		number(s, &r.Kind)
-		number(s, &r.Addend)
+func transferFunction(s *wire.Stream, f *object.Func) {
+	wire.Number(s, &f.Symbol)
+	s.Blob(&f.Text)
+	wire.Number(s, &f.Align)
+	wire.List(s, &f.Relocs, func(s *wire.Stream, r *object.Reloc) {
+		wire.Number(s, &r.Offset)
+		wire.Number(s, &r.Symbol)
+		wire.Number(s, &r.Kind)
+		wire.Number(s, &r.Addend)
 	})
-	s.funcHeader(&f.Tables.FuncHeader)
-	s.blob(&f.Tables.PCTab)
+	transferFuncHeader(s, &f.Tables.FuncHeader)
+	s.Blob(&f.Tables.PCTab)
 	for i := range f.Tables.Starts {
-		number(s, &f.Tables.Starts[i])
+		wire.Number(s, &f.Tables.Starts[i])
 	}
-	list(s, &f.Captures, func(s *stream, c *object.Capture) {
-		s.text(&c.Name)
-		number(s, &c.Type)
-		number(s, &c.Offset)
-		s.flag(&c.ByRef)
+	wire.List(s, &f.Captures, func(s *wire.Stream, c *object.Capture) {
+		s.Text(&c.Name)
+		wire.Number(s, &c.Type)
+		wire.Number(s, &c.Offset)
+		s.Flag(&c.ByRef)
 	})
 }
 
-func (s *stream) funcHeader(f *abi.FuncHeader) {
-	s.text(&f.Name)
-	number(s, &f.StartLine)
-	s.flag(&f.Wrapper)
-	number(s, &f.Flags)
-	number(s, &f.Size)
-	number(s, &f.ArgSize)
-	number(s, &f.DeferReturn)
-	list(s, &f.Files, (*stream).text)
-	s.stackMaps(&f.Args)
-	s.stackMaps(&f.Locals)
-	list(s, &f.Objects, func(s *stream, o *abi.StackObject) {
-		number(s, &o.Offset)
-		number(s, &o.Size)
-		number(s, &o.PtrBytes)
-		s.blob(&o.Mask)
+func transferFuncHeader(s *wire.Stream, f *abi.FuncHeader) {
+	s.Text(&f.Name)
+	wire.Number(s, &f.StartLine)
+	s.Flag(&f.Wrapper)
+	wire.Number(s, &f.Flags)
+	wire.Number(s, &f.Size)
+	wire.Number(s, &f.ArgSize)
+	wire.Number(s, &f.DeferReturn)
+	wire.List(s, &f.Files, (*wire.Stream).Text)
+	transferStackMaps(s, &f.Args)
+	transferStackMaps(s, &f.Locals)
+	wire.List(s, &f.Objects, func(s *wire.Stream, o *abi.StackObject) {
+		wire.Number(s, &o.Offset)
+		wire.Number(s, &o.Size)
+		wire.Number(s, &o.PtrBytes)
+		s.Blob(&o.Mask)
 	})
-	list(s, &f.Inlined, func(s *stream, c *abi.InlinedCall) {
-		s.text(&c.Name)
-		number(s, &c.StartLine)
-		s.flag(&c.Wrapper)
-		number(s, &c.CallPC)
+	wire.List(s, &f.Inlined, func(s *wire.Stream, c *abi.InlinedCall) {
+		s.Text(&c.Name)
+		wire.Number(s, &c.StartLine)
+		s.Flag(&c.Wrapper)
+		wire.Number(s, &c.CallPC)
 	})
-	number(s, &f.OpenDefers.Bits)
-	number(s, &f.OpenDefers.Funcs)
+	wire.Number(s, &f.OpenDefers.Bits)
+	wire.Number(s, &f.OpenDefers.Funcs)
 }
 
-func (s *stream) stackMaps(m *abi.StackMaps) {
-	number(s, &m.Count)
-	number(s, &m.Words)
-	s.blob(&m.Bits)
+func transferStackMaps(s *wire.Stream, m *abi.StackMaps) {
+	wire.Number(s, &m.Count)
+	wire.Number(s, &m.Words)
+	s.Blob(&m.Bits)
 }
 
-func (s *stream) datum(d *object.Datum) {
-	number(s, &d.Symbol)
-	number(s, &d.Storage)
-	number(s, &d.Layout)
-	s.blob(&d.Bytes)
-	list(s, &d.Refs, func(s *stream, r *object.Ref) {
-		number(s, &r.Offset)
-		number(s, &r.Symbol)
-		number(s, &r.Addend)
+func transferDatum(s *wire.Stream, d *object.Datum) {
+	wire.Number(s, &d.Symbol)
+	wire.Number(s, &d.Storage)
+	wire.Number(s, &d.Layout)
+	s.Blob(&d.Bytes)
+	wire.List(s, &d.Refs, func(s *wire.Stream, r *object.Ref) {
+		wire.Number(s, &r.Offset)
+		wire.Number(s, &r.Symbol)
+		wire.Number(s, &r.Addend)
 	})
 }
 
-func (s *stream) export(e *object.Export) {
-	s.name(&e.Name)
-	number(s, &e.Value)
-	number(s, &e.ValueType)
+func transferExport(s *wire.Stream, e *object.Export) {
+	transferName(s, &e.Name)
+	wire.Number(s, &e.Value)
+	wire.Number(s, &e.ValueType)
 }
 
-func (s *stream) name(n *object.Name) {
-	s.text(&n.Name)
-	s.text(&n.Type)
-	s.text(&n.Pos.Filename)
-	number(s, &n.Pos.Offset)
-	number(s, &n.Pos.Line)
-	number(s, &n.Pos.Column)
+func transferName(s *wire.Stream, n *object.Name) {
+	s.Text(&n.Name)
+	s.Text(&n.Type)
+	s.Text(&n.Pos.Filename)
+	wire.Number(s, &n.Pos.Offset)
+	wire.Number(s, &n.Pos.Line)
+	wire.Number(s, &n.Pos.Column)
 }
