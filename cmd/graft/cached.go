@@ -11,6 +11,7 @@ import (
 	"github.com/graftgo/graft/internal/engine/cache"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/codec"
+	"github.com/graftgo/graft/internal/process/perfmap"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/srcfs"
@@ -43,7 +44,8 @@ const minCachedSource = 16 << 10
 // findSlot returns the slot for the program that cfg would load from target, or nil.
 func findSlot(cfg *load.Config, env goenv.Env, target load.Target, guarded bool) *slot {
 	c, ok := cache.FromEnv()
-	if !ok || os.Getenv("GRAFTDEBUG") != "" { // whoever sets that wants to see the compiler run
+	debug := os.Getenv("GRAFTDEBUG")
+	if !ok || debug != "" && debug != perfmap.Setting { // the other settings are for the compiler, so it must run
 		return nil
 	}
 	m := cfg.Modules

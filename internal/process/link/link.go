@@ -24,6 +24,7 @@ import (
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/perfmap"
 )
 
 // A Unit is what is linked at one time.
@@ -234,6 +235,7 @@ func (l *linking) registerFuncs() {
 	funcs := make([]goabi.Func, len(l.placed))
 	for i, f := range l.placed {
 		funcs[i] = goabi.Func{Entry: f.entry, Tables: &f.Tables}
+		perfmap.Add(f.entry, len(f.Text), f.Tables.Name)
 		for _, c := range f.Captures {
 			funcs[i].Captures = append(funcs[i].Captures, goabi.Capture{
 				Name:   c.Name,
