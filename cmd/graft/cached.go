@@ -117,6 +117,7 @@ func (s *slot) put(b build) {
 		parts = append(parts, binary.AppendUvarint(nil, uint64(len(section))), section)
 	}
 	s.cache.Put(s.key, parts...)
+	s.cache.Trim()
 }
 
 // cutSection returns the section at the start of data, and the rest. Both are empty if there is none.

@@ -117,7 +117,7 @@ func (e *edited) save() {
 
 // cacheEntries returns the files of the entries in a cache.
 func cacheEntries(root string) []os.FileInfo {
-	names, _ := filepath.Glob(filepath.Join(root, "objects", "*"))
+	names, _ := filepath.Glob(filepath.Join(root, "objects", "[0-9a-f]*"))
 	var entries []os.FileInfo
 	for _, name := range names {
 		if f, err := os.Open(name); err == nil {

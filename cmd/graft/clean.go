@@ -10,11 +10,11 @@ func clean(v *verb, args []string) int {
 		flags.Usage()
 		return exitUsage
 	}
-	c, ok := cache.FromEnv()
+	root, ok := cache.UserRoot()
 	if !ok {
 		return 0
 	}
-	if err := c.Clear(); err != nil {
+	if err := cache.Clear(root); err != nil {
 		return fail(err)
 	}
 	return 0

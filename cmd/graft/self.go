@@ -80,8 +80,8 @@ func identify(self selfUse, origin load.Origin, first string, args []string) (id
 // may hold credentials, are left out.
 func buildEnv(env goenv.Env) []string {
 	cacheSetting := "off"
-	if c, ok := cache.FromEnv(); ok {
-		cacheSetting = c.Root
+	if root, ok := cache.UserRoot(); ok {
+		cacheSetting = root
 	}
 	return []string{
 		"GRAFTCACHE=" + cacheSetting,

@@ -21,36 +21,55 @@ import (
 	"github.com/graftgo/graft/internal/process/private"
 )
 
-// A Cache is the directory that GRAFTCACHE names.
+// A Cache is a directory that was found to be private. It is safe for concurrent use.
+// A long-lived process opens it again for each build, as it may have been removed meanwhile.
 type Cache struct {
-	Root string
+	root string
 }
 
-// FromEnv returns the user's cache, which need not exist yet. It reports false if
-// GRAFTCACHE is "off", or is unset and the user has no directory for caches.
-func FromEnv() (Cache, bool) {
-	switch root := os.Getenv("GRAFTCACHE"); root {
-	case "off":
+// Open returns the cache in the directory root, which it makes if need be. It reports
+// false if that fails, or if another user could have written the entries, which are machine code.
+func Open(root string) (Cache, bool) {
+	root, err := filepath.Abs(root)
+	if err != nil {
 		return Cache{}, false
-	case "":
-		dir, err := os.UserCacheDir()
-		return Cache{filepath.Join(dir, "graft")}, err == nil
-	default:
-		root, err := filepath.Abs(root)
-		return Cache{root}, err == nil
 	}
+	c := Cache{root}
+	if !private.Dir(c.Objects()) && private.MakeDir(c.Objects()) != nil {
+		return Cache{}, false
+	}
+	// With the dot, a root that the user has linked to another disk is judged where it lies.
+	return c, private.Dir(root + string(filepath.Separator) + ".")
+}
+
+// UserRoot returns the directory of the user's cache, which need not exist yet. It reports
+// false if GRAFTCACHE is "off", or is unset and the user has no directory for caches.
+func UserRoot() (root string, ok bool) {
+	var err error
+	switch setting := os.Getenv("GRAFTCACHE"); setting {
+	case "off":
+		return "", false
+	case "":
+		root, err = private.UserDir()
+	default:
+		root, err = filepath.Abs(setting)
+	}
+	return root, err == nil
+}
+
+// FromEnv opens the user's cache.
+func FromEnv() (Cache, bool) {
+	root, ok := UserRoot()
+	if !ok {
+		return Cache{}, false
+	}
+	return Open(root)
 }
 
 // Objects returns the directory of the entries. The root may hold other things.
-func (c Cache) Objects() string { return filepath.Join(c.Root, "objects") }
+func (c Cache) Objects() string { return filepath.Join(c.root, "objects") }
 
 func (c Cache) file(key Key) string { return filepath.Join(c.Objects(), hex.EncodeToString(key[:])) }
-
-// isPrivate reports whether only this user can have written the entries, which are machine code.
-func (c Cache) isPrivate() bool {
-	// With the dot, a root that the user has linked to another disk is judged where it lies.
-	return private.Dir(c.Root+string(filepath.Separator)+".") && private.Dir(c.Objects())
-}
 
 func checksum(key Key, parts ...[]byte) uint32 {
 	sum := crc32.ChecksumIEEE(key[:])
@@ -64,7 +83,7 @@ func checksum(key Key, parts ...[]byte) uint32 {
 func (c Cache) Get(key Key) (data []byte, ok bool) {
 	name := c.file(key)
 	info, err := os.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize || !c.isPrivate() {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
 		return nil, false
 	}
 	entry, err := os.ReadFile(name)
@@ -81,26 +100,27 @@ func (c Cache) Get(key Key) (data []byte, ok bool) {
 	return data, true
 }
 
-// Put stores the parts, one after the other, in place of whatever key had.
+// Put stores the parts, one after the other, in place of whatever key had. See also [Cache.Trim].
 func (c Cache) Put(key Key, parts ...[]byte) {
-	if private.MakeDir(c.Objects()) != nil || !c.isPrivate() {
-		return
+	size := int64(crc32.Size)
+	for _, part := range parts {
+		size += int64(len(part))
 	}
+	c.count(size)
+
 	// A draft that a killed process leaves is trimmed like any entry.
 	draft, err := os.CreateTemp(c.Objects(), draftPrefix)
 	if err != nil {
 		return
 	}
-	defer os.Remove(draft.Name())
-
 	err = binary.Write(draft, binary.LittleEndian, checksum(key, parts...))
 	for _, part := range parts {
 		if err == nil {
 			_, err = draft.Write(part)
 		}
 	}
-	if errors.Join(err, draft.Close()) == nil {
-		_ = os.Rename(draft.Name(), c.file(key))
+	err = errors.Join(err, draft.Close())
+	if err != nil || os.Rename(draft.Name(), c.file(key)) != nil {
+		os.Remove(draft.Name())
 	}
-	c.trim(maxSize)
 }

@@ -5,12 +5,19 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 )
 
-func newCache(t *testing.T) Cache { return Cache{filepath.Join(t.TempDir(), "cache")} }
+func newCache(t *testing.T) Cache {
+	c, ok := Open(filepath.Join(t.TempDir(), "cache"))
+	if !ok {
+		t.Fatal("cannot open a new cache")
+	}
+	return c
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -62,26 +69,23 @@ func TestCacheThatOthersCanWriteIsNotUsed(t *testing.T) {
 		t.Skip("a directory has no mode")
 	}
 	c := newCache(t)
-	c.Put(Key{1}, []byte("entry"))
-	for _, dir := range []string{c.Root, c.Objects()} {
+	for _, dir := range []string{c.root, c.Objects()} {
 		must(t, os.Chmod(dir, 0o777))
-		c.Put(Key{2}, []byte("entry"))
-		if has(c, Key{1}) {
-			t.Errorf("read although %s is open", dir)
+		if _, ok := Open(c.root); ok {
+			t.Errorf("opened although others can write to %s", dir)
 		}
 		must(t, os.Chmod(dir, 0o755))
-		if !has(c, Key{1}) || has(c, Key{2}) {
-			t.Errorf("written although %s is open", dir)
+		if _, ok := Open(c.root); !ok {
+			t.Errorf("refused although others can only read %s", dir)
 		}
 	}
 }
 
-func TestCacheThatCannotBeMadeIsEmpty(t *testing.T) {
-	c := newCache(t)
-	must(t, os.WriteFile(c.Root, nil, 0o600))
-	c.Put(Key{1}, []byte("entry"))
-	if has(c, Key{1}) {
-		t.Error("a file holds an entry")
+func TestCacheThatCannotBeMadeIsNotUsed(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(file, nil, 0o600))
+	if _, ok := Open(file); ok {
+		t.Error("a file was opened as a cache")
 	}
 }
 
@@ -115,19 +119,61 @@ func TestTrimKeepsTheLastUsed(t *testing.T) {
 		t.Error("an entry outlived its time")
 	}
 	c.Get(Key{2})
-	c.trim(2500)
+	c.trim(2 * blockSize)
 	if !has(c, Key{0}) || has(c, Key{1}) || !has(c, Key{2}) {
 		t.Error("the entry that was used longest ago should go, and no other")
 	}
 }
 
+func TestSizeHoldsThoughFewBuildsTrim(t *testing.T) {
+	const limit, slack, builds = 16 * blockSize, 4 * blockSize, 40
+	c := newCache(t)
+	trims := 0
+	for i := range byte(builds) {
+		c.Put(Key{i}, []byte("a small entry"))
+		c.trimIfDue(limit, slack)
+		tally, err := os.Stat(c.tally())
+		must(t, err)
+		if tally.Size() == 0 {
+			trims++
+		}
+		entries, _ := filepath.Glob(filepath.Join(c.Objects(), "*0000"))
+		if len(entries) > limit/blockSize {
+			t.Fatalf("%d entries after build %d", len(entries), i)
+		}
+	}
+	if trims > builds/4 {
+		t.Errorf("%d of %d builds trimmed", trims, builds)
+	}
+}
+
+func TestExecutableIsKnownByItsContent(t *testing.T) {
+	id := func(head, tail string) string {
+		file := head + strings.Repeat(".", buildIDWithin) + tail
+		id, err := contentID(strings.NewReader(file))
+		must(t, err)
+		return string(id)
+	}
+	buildID := strings.Repeat("/"+strings.Repeat("x", 20), 4)[1:]
+	if got := id(noteMark+buildID, ""); got != buildID {
+		t.Errorf("got the build ID %q", got)
+	}
+	if id(noteMark+"redacted", "a") == id(noteMark+"redacted", "b") {
+		t.Error("binaries without a build ID are not told apart")
+	}
+	own, err := executableID()
+	if err != nil || len(own) != buildIDSize {
+		t.Errorf("this test's build ID is %q, %v", own, err)
+	}
+}
+
 func TestClearRemovesOnlyEntries(t *testing.T) {
 	c := newCache(t)
-	must(t, c.Clear())
+	must(t, Clear(filepath.Join(c.root, "missing")))
 	c.Put(Key{1}, []byte("entry"))
 	other := filepath.Join(c.Objects(), "notes.txt")
 	must(t, os.WriteFile(other, nil, 0o600))
-	must(t, c.Clear())
+	must(t, Clear(c.root))
 	if _, err := os.Stat(other); err != nil || has(c, Key{1}) {
 		t.Errorf("entry kept: %v; other file: %v", has(c, Key{1}), err)
 	}

@@ -44,10 +44,10 @@ func Make(name string, job Job) (string, error) {
 	}
 	l := launcher{name: name, command: command, job: text}
 
-	cache, err := os.UserCacheDir()
+	userDir, err := private.UserDir()
 	if err == nil {
 		var path string
-		path, err = l.makeIn(filepath.Join(cache, "graft", "run"))
+		path, err = l.makeIn(filepath.Join(userDir, "run"))
 		if err == nil {
 			return path, nil
 		}
