@@ -79,3 +79,6 @@ func (p *Package) link(result compile.Result) error {
 	}
 	return p.image.Link(result.Object, result.HostTypes)
 }
+
+// Discard closes a package that has not been handed out, and so has no calls to wait for.
+func (p *Package) Discard() { p.engine.retire(false, p) }

@@ -188,6 +188,7 @@ func (inc *Incremental) Program(fragments []*Fragment) *Program {
 	prog := &Program{Fset: inc.cfg.Fset}
 	for _, f := range fragments {
 		inc.appendPackage(prog, f.Package)
+		prog.files = append(prog.files, f.prog.files...)
 	}
 	return prog
 }
