@@ -52,6 +52,19 @@ func (s *Session) Exclusive(ctx context.Context, fn func() error) error {
 	return fn()
 }
 
+// An Input is a program for a session.
+type Input struct {
+	// Program lists only the packages that are new.
+	Program *load.Program
+	// Each key of Aliases is a variable of Program that is to share the memory of an earlier one.
+	Aliases map[*types.Var]*types.Var
+	// Entry names a function that the root exports, if any.
+	Entry string
+	// OnlyStatements says that Entry will be called once, and that later programs can
+	// name nothing of this one but its variables.
+	OnlyStatements bool
+}
+
 // An Addition is a program that a session has compiled.
 type Addition struct {
 	// Init runs its initialisers. Like Entry, it is to be called under [Session.Run].
@@ -59,14 +72,9 @@ type Addition struct {
 	Entry reflect.Value
 }
 
-// Add compiles and links prog, which lists only the packages that are new, under
-// [Session.Exclusive]. Each key of aliases is a variable of prog that is to share the
-// memory of an earlier one. Entry names a function that the root exports, if any.
-func (s *Session) Add(ctx context.Context, prog *load.Program, aliases map[*types.Var]*types.Var, entry string) (Addition, error) {
-	for v, earlier := range aliases {
-		s.compiler.Alias(v, earlier)
-	}
-	result, err := s.compiler.Add(ctx, prog)
+// Add compiles and links an input, under [Session.Exclusive].
+func (s *Session) Add(ctx context.Context, in Input) (Addition, error) {
+	result, _, err := s.compile(ctx, in)
 	if err != nil {
 		return Addition{}, err
 	}
@@ -81,8 +89,20 @@ func (s *Session) Add(ctx context.Context, prog *load.Program, aliases map[*type
 		s.pkg.engine.catalog.OnImport(result.Object.HostImports...)
 		callAll(inits)
 	}}
-	added.Entry, _ = s.pkg.Lookup(entry)
+	added.Entry, _ = s.pkg.Lookup(in.Entry)
 	return added, nil
+}
+
+// compile makes the object of an input, and reports whether later objects can do without its code.
+func (s *Session) compile(ctx context.Context, in Input) (_ compile.Result, disposable bool, _ error) {
+	for v, earlier := range in.Aliases {
+		s.compiler.Alias(v, earlier)
+	}
+	if in.OnlyStatements {
+		return s.compiler.AddStatements(ctx, in.Program)
+	}
+	result, err := s.compiler.Add(ctx, in.Program)
+	return result, false, err
 }
 
 // Run calls fn as [Package.Init] calls initialisers, but a failure closes nothing.

@@ -39,6 +39,9 @@ type Closure struct {
 	PerIteration bool // the loops around it have variables for each iteration
 }
 
+// MethodValue is the What of a Closure that is one.
+const MethodValue = "method value"
+
 // A Capture is a field of a funcval.
 type Capture struct {
 	Name   string     // starts with # if the compiler made it up
@@ -98,7 +101,7 @@ func (p *Program) observeClosure(inner *function, what string) {
 		case c.variable != nil:
 			field.Name = c.variable.name
 			field.Var = c.variable.obj
-		case what == "method value":
+		case what == MethodValue:
 			field.Name = "#receiver"
 		default:
 			field.Name = "#operand"

@@ -140,7 +140,7 @@ func (f *function) methodValue(e *ast.SelectorExpr, typ *concrete.Type, typeArgs
 		inner.duplicate = true
 	}
 	f.p.wrappers[key] = inner.F.Sym
-	return f.ValueOf(typ, f.finishClosure(inner, "method value"))
+	return f.ValueOf(typ, f.finishClosure(inner, MethodValue))
 }
 
 // A wrapperKey identifies a function that the compiler writes to call a method.

@@ -39,6 +39,7 @@ type builder struct {
 	results      []Result                  // without their values
 	operand      types.TypeAndValue        // of the last item, if it is an expression
 	notes        []string
+	declares     bool // some step has a declaration or a dependent, and not only statements
 }
 
 func (s *Session) newBuilder(ctx context.Context, in Input) *builder {
@@ -94,6 +95,9 @@ func (b *builder) checkStep(st *step) error {
 		return err
 	}
 	d.bind()
+	if st.decls != nil || len(d.fileKeys) > 1 {
+		b.declares = true
+	}
 	b.fragments = append(b.fragments, d.Fragment)
 	if st.stmts != nil {
 		b.functions = append(b.functions, d.function)
@@ -105,23 +109,28 @@ func (b *builder) checkStep(st *step) error {
 // checkEntry adds the package that the session calls into. It also refers to each
 // variable that the input declares, so that one which is too large is refused now.
 //
-//	func GraftEntry(_show []func(...interface{})) {
+//	func GraftEntry(_show []func(...interface{}), _end func()) {
 //		_ = &x
-//		_input(_show, func() { _input2(_show, func() {}) })
+//		_input(_show, func() { _input2(_show, _end) })
 //	}
+//
+// _end does nothing. It is the host's, since code that makes a func value cannot be freed.
 func (b *builder) checkEntry() error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "package main; %sfunc %s(_show []func(...interface{})) {\n", b.input.lineDirective(), EntryFunc)
+	fmt.Fprintf(&text, "package main; %sfunc %s(_show []func(...interface{}), _end func()) {\n", b.input.lineDirective(), EntryFunc)
 	for _, c := range b.top.log {
 		if v := b.newVariable(c); v != nil {
 			b.entryObjects[c.key] = v
 			fmt.Fprintf(&text, "/*line %s*/_ = &%s\n", b.position(v.Pos()), c.key)
 		}
 	}
-	for _, name := range b.functions {
-		fmt.Fprintf(&text, "%s(_show, func() {\n", name)
+	calls := ""
+	next := "_end"
+	for _, name := range slices.Backward(b.functions) {
+		calls = fmt.Sprintf("%s(_show, %s)", name, next)
+		next = "func() {\n" + calls + "}"
 	}
-	text.WriteString(strings.Repeat("})", len(b.functions)) + "}")
+	text.WriteString(calls + "}")
 
 	lookup := func(name string) types.Object { return b.entryObjects[name] }
 	entry, err := b.loader.Check(b.ctx, []string{text.String()}, lookup)
@@ -150,7 +159,7 @@ func (b *builder) newVariable(c change) *types.Var {
 	return v
 }
 
-// release takes the files of an input that will not be compiled out of the file set.
+// release takes the files of the input out of the file set, once nothing will ask for a position in them.
 func (b *builder) release() {
 	for _, f := range b.fragments {
 		f.Release()

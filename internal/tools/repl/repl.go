@@ -155,7 +155,7 @@ func (p *Program) compile(ctx context.Context, in Input) error {
 	// the input itself goes on to fail.
 	p.imports = s.loader.Imports(b.fragments)
 	if p.imports != nil {
-		added, err := s.compiler.Add(ctx, p.imports, nil, "")
+		added, err := s.compiler.Add(ctx, engine.Input{Program: p.imports})
 		if err != nil {
 			return err
 		}
@@ -166,7 +166,15 @@ func (p *Program) compile(ctx context.Context, in Input) error {
 	p.results = b.results
 	p.changes = s.top.rollback()
 	p.HasMain = b.script.isFile && slices.ContainsFunc(p.changes, func(c change) bool { return c.key == "main" })
-	p.code, err = s.compiler.Add(ctx, s.loader.Program(b.fragments), b.aliases, EntryFunc)
+	p.code, err = s.compiler.Add(ctx, engine.Input{
+		Program:        s.loader.Program(b.fragments),
+		Aliases:        b.aliases,
+		Entry:          EntryFunc,
+		OnlyStatements: !b.declares,
+	})
+	if !b.declares && p.changes == nil {
+		b.release()
+	}
 	return err
 }
 
@@ -193,8 +201,8 @@ func (p *Program) Run(ctx context.Context, show func(Result)) error {
 	}
 	err := s.compiler.Run(ctx, func() {
 		p.code.Init()
-		entry := p.code.Entry.Interface().(func([]func(...any)))
-		entry(callbacks)
+		entry := p.code.Entry.Interface().(func([]func(...any), func()))
+		entry(callbacks, func() {})
 	})
 	if err != nil {
 		return err

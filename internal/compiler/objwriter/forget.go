@@ -1,0 +1,33 @@
+package objwriter
+
+import (
+	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
+)
+
+// Forget takes away the numbers of the given functions, which nothing will refer to again, and
+// of the constants of obj, the latest object. A later object that needs one of those constants
+// has a copy of its own.
+//
+// It reports whether that leaves obj nothing but variables on the heap for a later one to use.
+func (w *Writer) Forget(obj *object.Object, funcs map[*ir.Symbol]bool) (disposable bool) {
+	disposable = true
+	first := w.first.symbols - object.SymbolID(len(obj.Symbols)) + 1
+	for sym, id := range w.symbols {
+		switch {
+		case id < first || sym.Kind != object.Defined:
+			// It is not obj's to define.
+		case funcs[sym] || isConstant(sym):
+			delete(w.symbols, sym)
+			delete(w.keys, obj.Symbols[id-first])
+		case sym.Data == nil || sym.Data.Storage != object.Heap:
+			disposable = false
+		}
+	}
+	return disposable
+}
+
+// isConstant reports whether sym is a datum for which a copy would do as well.
+func isConstant(sym *ir.Symbol) bool {
+	return sym.Data != nil && (sym.Flags&ir.ReadOnly != 0 || sym.Data.Storage == object.Revocable)
+}
