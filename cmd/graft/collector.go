@@ -24,9 +24,15 @@ const ballastSize = 7 << 20
 
 var ballast []byte
 
-// maxGarbage is the most that the compiler may leave on the heap for the program's
-// first collection. Below that, to collect would add much to the time to start.
-const maxGarbage = 4 << 20
+const (
+	// maxGarbage is the most that the command may leave on the heap for the program's
+	// first collection. Below that, to collect would add much to the time to start.
+	maxGarbage = 4 << 20
+
+	// maxRetained is the most free memory that the program starts with. It will soon want
+	// some, and a page that has gone back to the system takes a fault to get again.
+	maxRetained = 128 << 20
+)
 
 // relaxCollector sets the collector for compiling. It returns the function that frees
 // the compiler's memory and gives the program the settings that it would have had.
@@ -53,10 +59,7 @@ func relaxCollector() (restore func()) {
 		restored = true
 		afterFirstGC.Stop()
 
-		if allocated() > maxGarbage {
-			runtime.GC() // a sync.Pool lets go only at the second
-			debug.FreeOSMemory()
-		}
+		freeGarbage()
 
 		// The ballast comes first. Under the program's setting, to allocate it would
 		// start a collection, which a short program is better off without.
@@ -66,6 +69,19 @@ func relaxCollector() (restore func()) {
 		}
 		debug.SetGCPercent(gogc)
 		runtime.MemProfileRate = profileRate
+	}
+}
+
+// freeGarbage frees what the command has allocated. It takes two collections, as a
+// sync.Pool lets go only at the second.
+func freeGarbage() {
+	switch garbage := allocated(); {
+	case garbage > maxRetained:
+		runtime.GC()
+		debug.FreeOSMemory()
+	case garbage > maxGarbage:
+		runtime.GC()
+		runtime.GC()
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+
+	"github.com/graftgo/graft/internal/process/goabi/linkname"
 )
 
 // CheckRelease reports why the mirrors do not fit this program's runtime, if they do not.
@@ -39,6 +41,9 @@ var Check = sync.OnceValue(func() error {
 	}
 	if err := findHelpers(); err != nil {
 		return err
+	}
+	for table := range linkname.Tables {
+		StopScanning(table.Symbols)
 	}
 	return hookTypeCaches()
 })

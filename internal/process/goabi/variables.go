@@ -33,9 +33,7 @@ func wordsBetween(start, end uintptr) []uintptr {
 
 // isPointerInData reports whether the collector takes word i of the data section for a pointer.
 func isPointerInData(i int) bool {
-	mask := host.gcdatamask
-	bits := unsafe.Slice(mask.bytedata, (mask.n+7)/8)
-	return i < int(mask.n) && bits[i/8]>>(i%8)&1 != 0
+	return i < int(host.gcdatamask.n) && dataMask()[i/8]>>(i%8)&1 != 0
 }
 
 // hashTrieMap is what a sync.Map is made of.

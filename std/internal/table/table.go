@@ -1,8 +1,8 @@
 // Package table turns the generated tables of std into host packages.
 //
-// The tables are static data, so linking them costs no time at start-up. They
-// come in layers, one for each build constraint: what every build has, what a
-// platform adds, what a Go release adds.
+// The tables are static data, so linking them costs no time at start-up, and the
+// collector is told to pass over them. They come in layers, one for each build
+// constraint: what every build has, what a platform adds, what a Go release adds.
 package table
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // A Layer is the part of some packages that one build constraint selects.
@@ -37,8 +38,10 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 	var pkgs []*host.Package
 	parts := make(map[string]partList, len(layers[0]))
 	for _, layer := range layers {
+		goabi.StopScanning(layer)
 		for i := range layer {
 			part := &layer[i]
+			goabi.StopScanning(part.Symbols)
 			if parts[part.Path] == nil {
 				pkgs = append(pkgs, &host.Package{Path: part.Path, Name: part.Name})
 			}

@@ -43,10 +43,18 @@ func Register(t *Table) {
 	tables = t
 }
 
+// Tables yields the tables that the host has.
+func Tables(yield func(*Table) bool) {
+	t := tables
+	for t != nil && yield(t) {
+		t = t.next
+	}
+}
+
 // Find returns the open symbol of the given name, if the host has it.
 func Find(name string) (Symbol, bool) {
 	byName := func(s Symbol, name string) int { return strings.Compare(s.Name, name) }
-	for t := tables; t != nil; t = t.next {
+	for t := range Tables {
 		i, found := slices.BinarySearchFunc(t.Symbols, name, byName)
 		if found {
 			return t.Symbols[i], true
