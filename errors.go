@@ -26,6 +26,10 @@ var (
 	// that the functions of a closed package panic with.
 	ErrClosed = guard.ErrClosed
 
+	// ErrLimit matches the error of a call or a goroutine that has been stopped for
+	// going past one of its [Limits], or for filling the process's memory.
+	ErrLimit = guard.ErrLimit
+
 	// ErrStackOverflow is the Value of a [PanicError] for loaded code that has
 	// gone on calling with 60 MB of its goroutine's stack in use.
 	ErrStackOverflow = guard.ErrStackOverflow

@@ -30,6 +30,16 @@ type Config struct {
 	// os.Args and a flag.CommandLine of its own. Nil means the process's.
 	Args []string
 
+	// Env is the environment that each loaded package starts with, as "KEY=value".
+	// Nil means a copy of the process's.
+	Env []string
+
+	// Limits bound each package, and each call under [Engine.Do].
+	Limits Limits
+
+	// Name is that of each package whose [Options] give it none.
+	Name string
+
 	// OnError is called when a goroutine that loaded code started has panicked
 	// or exited, with a [*PanicError] or an [*ExitError]. Calls may be
 	// concurrent. If it is nil, the error is written to standard error.
@@ -42,7 +52,7 @@ type Config struct {
 	// Process gives loaded code the process, as a built program has it. There are
 	// no guards: nothing can be stopped, the stack has Go's own limit, os.Exit
 	// exits, and so does a panic in an initialiser or a goroutine. Closing a
-	// package frees nothing. The streams and Args must be unset.
+	// package frees nothing. The streams, Args, Env and Limits must be unset.
 	Process bool
 }
 
@@ -71,10 +81,13 @@ func New(cfg Config) (*Engine, error) {
 		Process:  cfg.Process,
 		ListUses: true,
 		Runtime: guard.Config{
+			Name:    cfg.Name,
 			Stdin:   cfg.Stdin,
 			Stdout:  cfg.Stdout,
 			Stderr:  cfg.Stderr,
 			Args:    cfg.Args,
+			Env:     cfg.Env,
+			Limits:  guard.Limits(cfg.Limits),
 			OnError: cfg.OnError,
 		},
 	})

@@ -35,11 +35,31 @@ func Lookup[T any](pkg *Package, name string) (T, error) {
 	return result, nil
 }
 
+// Do is [Engine.Do] for a call into this package. The call has the package's [Limits] and
+// name, and of all packages only this one's Close waits for it.
+//
+// Once Close has been called, Do returns [ErrClosed] without calling fn.
+func (p *Package) Do(ctx context.Context, fn func()) error {
+	return p.pkg.Do(ctx, fn)
+}
+
+// Stats say what a package is doing.
+type Stats struct {
+	Calls      int   // under [Package.Do], in flight
+	Goroutines int   // that its code has started, alive
+	Allocated  int64 // the bytes that its code has ever allocated
+}
+
+// Stats returns the package's figures as they are now.
+func (p *Package) Stats() Stats {
+	return Stats(p.pkg.Stats())
+}
+
 // Close retires the instance. To reload a package, load it again, switch to the
 // new instance, and then close the old one.
 //
-// Close first waits for the calls under [Engine.Do] that are in flight on the
-// engine, since any of them may yet use the package. If ctx ends first, it stops
+// Close first waits for the calls in flight under [Package.Do], and for all under
+// [Engine.Do], since any of those may yet use the package. If ctx ends first, it stops
 // those that are inside the package, carries on, and returns the context's error.
 //
 // It then stops the instance's goroutines, giving them at most 200 ms to unwind,

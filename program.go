@@ -3,11 +3,9 @@ package graft
 import (
 	"context"
 	"go/token"
-	"io"
 	"io/fs"
 
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/srcfs"
 )
@@ -23,15 +21,6 @@ type Program struct {
 type Symbol struct {
 	Name, Type string
 	Pos        token.Position
-}
-
-// Options say what one instance has in place of the engine's settings. A field
-// that is unset takes the value of the same name in [Config].
-type Options struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	Args           []string
-	OnError        func(error)
 }
 
 // Compile compiles the package in a directory of fsys, with the source packages of
@@ -56,13 +45,13 @@ func (e *Engine) Compile(ctx context.Context, fsys fs.FS, dir string) (*Program,
 }
 
 // Start makes a fresh instance, with variables and types of its own, and runs its
-// initialisers as if under [Engine.Do]. If it fails, whatever those started has been
+// initialisers as if under [Package.Do]. If it fails, whatever those started has been
 // stopped, and the program can be started again.
 func (p *Program) Start(ctx context.Context, opts Options) (*Package, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	pkg, err := p.prog.Link(guard.Config(opts))
+	pkg, err := p.prog.Link(opts.runtime())
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func New(cfg Config) (*Engine, error) {
 	if err := goabi.Check(); err != nil {
 		return nil, err
 	}
-	if err := cfg.checkStreams(cfg.Runtime); err != nil {
+	if err := cfg.check(cfg.Runtime); err != nil {
 		return nil, err
 	}
 	catalog, err := hostpkg.NewCatalog(cfg.Imports, goabi.Methods)
@@ -79,10 +79,16 @@ func New(cfg Config) (*Engine, error) {
 	}, nil
 }
 
-// checkStreams refuses streams and arguments that code without guards would ignore.
-func (cfg *Config) checkStreams(r guard.Config) error {
+// check refuses settings that make no sense, or that code without guards would ignore.
+func (cfg *Config) check(r guard.Config) error {
 	if cfg.Process && (r.Stdin != nil || r.Stdout != nil || r.Stderr != nil || r.Args != nil) {
 		return errors.New("Config.Process gives loaded code the process's streams and arguments, so Stdin, Stdout, Stderr and Args must be unset")
+	}
+	if cfg.Process && (r.Env != nil || r.Limits != guard.Limits{}) {
+		return errors.New("Config.Process gives loaded code the process's environment and no guards, so Env and Limits must be unset")
+	}
+	if r.Limits.Goroutines < 0 || r.Limits.Alloc < 0 {
+		return errors.New("Limits.Goroutines and Limits.Alloc must not be negative")
 	}
 	return nil
 }

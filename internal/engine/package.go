@@ -21,6 +21,8 @@ type Package struct {
 	mu       sync.Mutex
 	image    *image.Image
 	instance *guard.Instance
+
+	allocated int64 // by the instance, once that is released
 }
 
 // Path returns the import path of the package, or "main".
@@ -63,7 +65,7 @@ func (p *Package) Init(ctx context.Context) error {
 		callAll(inits)
 		return nil
 	}
-	err = e.Do(ctx, func() { callAll(inits) })
+	err = p.Do(ctx, func() { callAll(inits) })
 	if err != nil {
 		e.retire(false, p)
 	}
@@ -74,6 +76,25 @@ func callAll(funcs []func()) {
 	for _, fn := range funcs {
 		fn()
 	}
+}
+
+// Do calls fn under guard, with the package's settings.
+func (p *Package) Do(ctx context.Context, fn func()) error {
+	_, instance := p.parts()
+	if instance == nil {
+		return guard.ErrClosed
+	}
+	return instance.Do(ctx, fn)
+}
+
+// Stats returns what the package is doing, or its last figures if it has been released.
+func (p *Package) Stats() guard.Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.instance == nil {
+		return guard.Stats{Allocated: p.allocated}
+	}
+	return p.instance.Stats()
 }
 
 // Adopt calls fn as if the package, which must be open, had started the calling
@@ -106,7 +127,7 @@ func (p *Package) Close(ctx context.Context) error {
 	if img == nil {
 		return nil
 	}
-	err := p.engine.runtime.WaitCalls(ctx)
+	err := instance.Drain(ctx)
 	instance.Evict(img.Contains)
 	p.engine.retire(err != nil, p)
 	return err
@@ -120,6 +141,7 @@ func (p *Package) release() {
 		p.image.Release()
 		p.instance.EndIterators() // those that had to wait for a goroutine that is stuck
 		p.instance.Release()
+		p.allocated = p.instance.Stats().Allocated
 		p.image, p.instance = nil, nil
 	}
 }

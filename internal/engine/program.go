@@ -25,7 +25,7 @@ func (e *Engine) Adopt(result compile.Result) (*Program, error) {
 // Link makes a fresh instance, of which nothing has run yet. What opts leaves unset comes from the engine.
 func (prog *Program) Link(opts guard.Config) (*Package, error) {
 	e := prog.engine
-	if err := e.cfg.checkStreams(opts); err != nil {
+	if err := e.cfg.check(opts); err != nil {
 		return nil, err
 	}
 	p, err := e.newPackage(prog.Object.Root, opts, false)

@@ -41,34 +41,6 @@ func NewEngine(cfg Config) *Engine {
 	return e
 }
 
-// Do calls fn and returns why it did not finish, if it did not. In that case
-// the goroutines that it started are stopped too.
-func (e *Engine) Do(ctx context.Context, fn func()) error {
-	if ctx.Err() != nil {
-		return contextError(ctx)
-	}
-	t := newCall(e)
-	defer t.leave()
-	if err := t.cause(); err != nil {
-		return err
-	}
-	if ctx.Done() != nil {
-		unregister := context.AfterFunc(ctx, func() { t.call.stop(contextError(ctx)) })
-		defer unregister()
-	}
-	// The first end counts, so this one has an effect only if run never returns.
-	defer t.call.end(errGoexit)
-
-	err := t.run(fn)
-	if err == nil && ctx.Err() != nil {
-		// The call may have returned only because its goroutines gave up.
-		err = contextError(ctx)
-	}
-	err = t.call.end(err)
-	e.streams.pipes.flush(ctx)
-	return err
-}
-
 // Close stops every call in flight and makes later ones fail.
 func (e *Engine) Close() {
 	e.calls.stop(ErrClosed)
@@ -81,7 +53,7 @@ func (e *Engine) Release() { e.streams.release(e.env) }
 // WaitCalls waits for the calls that are now in flight on other goroutines, or
 // until ctx ends.
 func (e *Engine) WaitCalls(ctx context.Context) error {
-	return e.calls.wait(ctx)
+	return e.calls.wait(ctx, everyTask)
 }
 
 // contextError returns an error that matches both ctx's error and its cause.

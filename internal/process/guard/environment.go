@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -12,9 +13,13 @@ import (
 // A Config says what loaded code has in place of the process's own streams and
 // arguments. In an instance's, nil means the engine's. In an engine's, it means the process's.
 type Config struct {
+	Name string
+
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Args           []string
+	Env            []string
+	Limits         Limits
 
 	// OnError is told how a goroutine of loaded code failed. Without one, the
 	// error goes to standard error.
@@ -23,9 +28,12 @@ type Config struct {
 
 // An environment is a Config in effect. A nil field stands for the process's own.
 type environment struct {
+	name           string
 	stdin          *input
 	stdout, stderr *output
 	args           []string
+	environ        []string // as in os.Environ; nil means a copy of the process's
+	limits         Limits
 	onError        func(error)
 }
 
@@ -70,6 +78,8 @@ func (s *streams) environment(cfg Config, base *environment) *environment {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	env := *base
+	env.name = cmp.Or(cfg.Name, base.name)
+	env.limits = cfg.Limits.or(base.limits)
 	if cfg.Stdin != nil {
 		env.stdin = s.input(cfg.Stdin)
 	}
@@ -81,6 +91,9 @@ func (s *streams) environment(cfg Config, base *environment) *environment {
 	}
 	if cfg.Args != nil {
 		env.args = slices.Clone(cfg.Args)
+	}
+	if cfg.Env != nil {
+		env.environ = slices.Clone(cfg.Env)
 	}
 	if cfg.OnError != nil {
 		env.onError = cfg.OnError

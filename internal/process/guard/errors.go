@@ -17,6 +17,9 @@ var (
 	// ErrStackOverflow is graft.ErrStackOverflow.
 	ErrStackOverflow = errors.New("stack overflow: goroutine stack exceeds " + strconv.Itoa(MaxDepth>>20) + " MB")
 
+	// ErrLimit is graft.ErrLimit.
+	ErrLimit = errors.New("graft: limit exceeded")
+
 	// errGoexit is the value of the PanicError that ends a call in which loaded
 	// code tried to end the caller's goroutine.
 	errGoexit = errors.New("runtime.Goexit called on a goroutine of the host")

@@ -6,6 +6,7 @@ import (
 	"log"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // An Instance is one loaded copy of a package, as the compiled code sees its
@@ -14,10 +15,13 @@ import (
 type Instance struct {
 	engine     *Engine
 	env        *environment
+	calls      scope // under its own Do
 	goroutines scope
-	callbacks  callbacks  // timers, finalizers and the like
-	coroutines callbacks  // those of iter.Pull, which only closing calls
-	finalizing sync.Mutex // finalizers run one at a time
+	draining   atomic.Bool  // it is about to close, and its Do admits no new call
+	allocated  atomic.Int64 // see Stats
+	callbacks  callbacks    // timers, finalizers and the like
+	coroutines callbacks    // those of iter.Pull, which only closing calls
+	finalizing sync.Mutex   // finalizers run one at a time
 	variables  variables
 
 	stdio  stdio
@@ -49,7 +53,7 @@ func exit(code int) { fail(&ExitError{code}) }
 
 // goexit stands in for runtime.Goexit, which must not end the host's goroutine.
 func goexit() {
-	if t := current(); t != nil && t.call != nil {
+	if t := current(); t != nil && t.isCall() {
 		failWith(errGoexit)
 	}
 	runtime.Goexit()
@@ -81,7 +85,10 @@ func (in *Instance) run(t *task, fn func()) {
 		defer t.leave()
 		err = t.run(fn)
 		if t.cause() != nil {
-			err = t.fault // If something else has stopped it, that knows already.
+			err = nil // If something else has stopped it, that knows already.
+		}
+		if fault := t.fault.Load(); fault != nil {
+			err = *fault
 		}
 	}()
 	if err != nil {
@@ -106,15 +113,23 @@ func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
 	}()
 }
 
+// Drain makes the instance's Do refuse new calls, and waits until ctx ends for those in
+// flight that may use the instance: its own, and those of the engine's Do.
+func (in *Instance) Drain(ctx context.Context) error {
+	in.draining.Store(true)
+	return in.engine.calls.wait(ctx, func(t *task) bool { return t.instance == nil || t.instance == in })
+}
+
 // Evict stops the calls in flight that have a frame in the instance's code,
 // which contains reports. It does not wait for them.
 func (in *Instance) Evict(contains func(pc uintptr) bool) {
 	in.engine.calls.each(func(m *member) { m.task.evict(contains) })
 }
 
-// Close drops the instance's callbacks and stops its goroutines, present and
-// future. It does not wait for them.
+// Close drops the instance's callbacks and stops its goroutines and the calls of its
+// own Do, present and future. It does not wait for them.
 func (in *Instance) Close() {
+	in.calls.stop(ErrClosed)
 	in.goroutines.stop(ErrClosed)
 	in.callbacks.close()
 }
@@ -123,7 +138,7 @@ func (in *Instance) Close() {
 // suspended iterators, one at a time: their deferred calls never expect to run beside other code.
 func (in *Instance) Wait(ctx context.Context) error {
 	defer in.env.flush()
-	if err := cmp.Or(in.goroutines.wait(ctx), ctx.Err()); err != nil {
+	if err := cmp.Or(in.goroutines.wait(ctx, everyTask), ctx.Err()); err != nil {
 		return err
 	}
 	select {

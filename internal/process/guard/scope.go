@@ -13,10 +13,11 @@ import (
 // A task is interrupted only under the lock of a scope that holds it. So once
 // it has left them all, its goroutine is safe to reuse.
 type scope struct {
-	mu    sync.Mutex
-	first *member     // of a doubly linked list
-	cause error       // why it has stopped; a task that joins later stops at once
-	ended atomic.Bool // it is a call's, and the call has returned normally
+	mu          sync.Mutex
+	first, last *member // of a doubly linked list, oldest first
+	size        int
+	cause       error       // why it has stopped; a task that joins later stops at once
+	ended       atomic.Bool // it is a call's, and the call has returned normally
 }
 
 // A member is the place of a task in a scope.
@@ -32,11 +33,14 @@ func (m *member) join() {
 	s := m.scope
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m.next = s.first
-	if m.next != nil {
-		m.next.prev = m
+	m.prev = s.last
+	if m.prev != nil {
+		m.prev.next = m
+	} else {
+		s.first = m
 	}
-	s.first = m
+	s.last = m
+	s.size++
 	if s.cause != nil {
 		m.task.stop(s.cause)
 	}
@@ -53,7 +57,10 @@ func (m *member) leave() {
 	}
 	if m.next != nil {
 		m.next.prev = m.prev
+	} else {
+		s.last = m.prev
 	}
+	s.size--
 	m.prev, m.next = nil, nil
 	if m.left != nil {
 		close(m.left)
@@ -85,7 +92,14 @@ func (s *scope) end(cause error) error {
 	return s.cause
 }
 
-// each calls f for each task, with the scope locked.
+// len returns the number of tasks in the scope.
+func (s *scope) len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.size
+}
+
+// each calls f for each task, oldest first, with the scope locked.
 func (s *scope) each(f func(*member)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,13 +108,16 @@ func (s *scope) each(f func(*member)) {
 	}
 }
 
-// wait waits until the tasks that are now in the scope have left it, or ctx
+// everyTask is the filter for wait that passes all.
+func everyTask(*task) bool { return true }
+
+// wait waits until those tasks now in the scope that match have left it, or ctx
 // ends. Those of the calling goroutine and of coroutines may never leave, and do not count.
-func (s *scope) wait(ctx context.Context) error {
+func (s *scope) wait(ctx context.Context, match func(*task) bool) error {
 	self := goroutine.Current()
 	var pending []chan struct{}
 	s.each(func(m *member) {
-		if m.task.g.Load() == self || m.task.isCoroutine.Load() {
+		if !match(m.task) || m.task.g.Load() == self || m.task.isCoroutine.Load() {
 			return
 		}
 		if m.left == nil {

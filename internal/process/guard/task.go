@@ -15,57 +15,44 @@ type task struct {
 	stopped atomic.Pointer[error]         // the cause
 	wake    atomic.Pointer[chan struct{}] // made when it first blocks
 	evicted atomic.Pointer[eviction]      // see Instance.Evict
+	fault   atomic.Pointer[error]         // the cause, if it is the task's own and so must be reported
 
 	isCoroutine atomic.Bool // it runs only while another task waits for it
 
-	env     *environment // where a goroutine's failure is reported
-	members []member     // its place in each of its scopes
-	inline  [2]member    // the array of members, if there are no more than usual
-	call    *scope       // of the goroutines that a call starts; nil for a goroutine
+	instance *Instance    // that started the goroutine, or whose Do it is; nil under the engine's Do
+	env      *environment // its limits, and where a goroutine's failure is reported
+	call     *call        // that it makes or belongs to, which may have finished; nil if it is the package's
+	members  []member     // its place in each of its scopes
+	inline   [3]member    // the array of members, if there are no more than usual
+
+	serial, parent serial // of a goroutine, and of the one that it descends from; see abort
 
 	outer       *task           // what the goroutine was doing before this call
 	base        goroutine.Depth // the frames that are deeper than this are the task's
 	catches     bool            // run is there to recover a stop; a coroutine's task lacks that
 	bornStopped bool            // one of its scopes had stopped before it started
-	fault       error           // the cause, if the task brought the stop on itself
 	grace       grace
 }
+
+// A serial numbers a goroutine, from 1. Unlike a pointer, it keeps no ancestor alive.
+type serial uint64
+
+var lastSerial atomic.Uint64
 
 // current returns the calling goroutine's task, or nil. Its scopes keep it alive.
 func current() *task { return (*task)(goroutine.Current().Tag()) }
 
-// newCall returns the task of a call on the current goroutine. It stops
-// whenever the task that the goroutine had before would.
-func newCall(engine *Engine) *task {
-	// One allocation serves for the task and its scope.
-	both := new(struct {
-		task
-		scope
-	})
-	t := &both.task
-	t.env = engine.env
-	t.call = &both.scope
-	t.outer = current()
-	t.members = append(t.inline[:0], member{scope: &engine.calls}, member{scope: t.call, inherited: true})
-	if t.outer != nil {
-		for i := range t.outer.members {
-			m := &t.outer.members[i]
-			t.members = append(t.members, member{scope: m.scope, inherited: m.inherited})
-		}
-	}
-	t.join()
-	return t
-}
-
 // newGoroutine returns the task of a goroutine that is yet to start. It takes
 // part in the unfinished calls of parent, which may be nil.
 func newGoroutine(instance *Instance, parent *task) *task {
-	t := &task{env: instance.env}
+	t := &task{instance: instance, env: instance.env, serial: serial(lastSerial.Add(1))}
 	if instance == Shared && parent != nil {
 		t.env = parent.env // Shared has only the process's environment.
 	}
 	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
 	if parent != nil {
+		t.call = parent.liveCall()
+		t.parent = parent.serial
 		for i := range parent.members {
 			m := &parent.members[i]
 			if m.inherited && !m.scope.ended.Load() {
@@ -184,6 +171,13 @@ func (t *task) stop(cause error) bool {
 	return first
 }
 
+// blame is stop for a cause that nobody else knows of, which the task reports as it ends.
+func (t *task) blame(cause error) bool {
+	first := t.cause() == nil && t.fault.CompareAndSwap(nil, &cause)
+	t.stop(cause)
+	return first
+}
+
 // interrupt makes the task call check soon, whether it runs or waits.
 func (t *task) interrupt() {
 	if g := t.g.Load(); g != nil {
@@ -204,11 +198,9 @@ func fail(cause error) {
 	if t == nil {
 		panic(cause)
 	}
-	if t.stop(cause) {
-		t.fault = cause
-		if t.call != nil {
-			t.call.stop(cause)
-		}
+	first := t.blame(cause)
+	if first && t.isCall() {
+		t.call.scope.stop(cause)
 	}
 	t.raise()
 }

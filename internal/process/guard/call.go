@@ -1,0 +1,126 @@
+package guard
+
+import "context"
+
+// A call is one use of Do: the task on the caller's goroutine, and the goroutines
+// that belong to it.
+type call struct {
+	task     task
+	scope    scope     // the task and those goroutines
+	instance *Instance // whose Do it is; nil for the engine's
+}
+
+// Do calls fn and returns why it did not finish, if it did not. In that case
+// the goroutines that belong to the call are stopped too.
+func (e *Engine) Do(ctx context.Context, fn func()) error { return e.do(ctx, nil, fn) }
+
+// Do is the engine's Do with the instance's settings. No other instance waits for it to close.
+func (in *Instance) Do(ctx context.Context, fn func()) error { return in.engine.do(ctx, in, fn) }
+
+// do makes a call for an instance, or for the engine if that is nil.
+func (e *Engine) do(ctx context.Context, in *Instance, fn func()) error {
+	if ctx.Err() != nil {
+		return contextError(ctx)
+	}
+	c := e.newCall(in)
+	t := &c.task
+	defer t.leave()
+	if err := t.cause(); err != nil {
+		return err
+	}
+	if in != nil && in.draining.Load() && t.outer == nil {
+		return ErrClosed
+	}
+	if ctx.Done() != nil {
+		unregister := context.AfterFunc(ctx, func() { c.scope.stop(contextError(ctx)) })
+		defer unregister()
+	}
+	// The first end counts, so this one has an effect only if run never returns.
+	defer c.scope.end(errGoexit)
+
+	err := t.run(fn)
+	if err == nil && ctx.Err() != nil {
+		// The call may have returned only because its goroutines gave up.
+		err = contextError(ctx)
+	}
+	err = c.scope.end(err)
+	e.streams.pipes.flush(ctx)
+	return err
+}
+
+// newCall returns a call on the current goroutine. It stops whenever the task that
+// the goroutine had before would.
+func (e *Engine) newCall(in *Instance) *call {
+	c := &call{instance: in}
+	t := &c.task
+	t.call = c
+	t.env = e.env
+	t.outer = current()
+	t.members = append(t.inline[:0], member{scope: &e.calls}, member{scope: &c.scope, inherited: true})
+	if in != nil {
+		t.instance = in
+		t.env = in.env
+		t.members = append(t.members, member{scope: &in.calls})
+	}
+	if t.outer != nil {
+		for i := range t.outer.members {
+			m := &t.outer.members[i]
+			t.members = append(t.members, member{scope: m.scope, inherited: m.inherited})
+		}
+	}
+	t.join()
+	return c
+}
+
+// currentCall returns the unfinished call that the calling goroutine makes or belongs to, or nil.
+func currentCall() *call { return current().liveCall() }
+
+// liveCall returns the unfinished call that the task makes or belongs to, or nil. The task may be nil.
+func (t *task) liveCall() *call {
+	if t == nil || t.call == nil || t.call.scope.ended.Load() {
+		return nil
+	}
+	return t.call
+}
+
+// isCall reports whether the task is that of a call itself, and so runs on the caller's goroutine.
+func (t *task) isCall() bool { return t.call != nil && t == &t.call.task }
+
+// abort stops the work that the task is part of, and may be called from any goroutine.
+//
+// If the task makes or belongs to an unfinished call, that is the whole call, whose Do
+// returns cause. Otherwise it is the task and the goroutines that descend from it, and
+// OnError gets cause.
+func (t *task) abort(cause error) {
+	if c := t.liveCall(); c != nil && c.scope.end(cause) != nil {
+		return
+	}
+	if t.isCall() {
+		return // It has just returned.
+	}
+	// A task may be interrupted only under the lock of a scope that still holds it.
+	doomed := make(map[serial]bool)
+	t.instance.goroutines.each(func(m *member) {
+		switch {
+		case m.task == t:
+			t.blame(cause)
+		case doomed[m.task.parent]:
+			m.task.stop(cause)
+		default:
+			return
+		}
+		doomed[m.task.serial] = true
+	})
+}
+
+// abortCurrent aborts the calling goroutine's task, and unwinds it at once. Without a
+// task, it is an ordinary panic with cause.
+func abortCurrent(cause error) {
+	t := current()
+	if t == nil {
+		panic(cause)
+	}
+	t.abort(cause)
+	t.stop(cause)
+	t.raise()
+}
