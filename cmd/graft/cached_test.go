@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/graftgo/graft/internal/engine/slot"
 )
 
 // In this program, each A|B between « and » is a place where an edit can switch from one to the other.
@@ -75,7 +77,7 @@ const Tagged = false
 `
 
 // padding makes a program large enough to be kept.
-var padding = "-- padding.go --\npackage main\n//" + strings.Repeat(".", minCachedSource) + "\n"
+var padding = "-- padding.go --\npackage main\n//" + strings.Repeat(".", slot.MinSource) + "\n"
 
 // An edited is the editable program on disk, in one of its versions.
 type edited struct {

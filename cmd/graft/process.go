@@ -30,9 +30,8 @@ type process struct {
 
 	// The rest is of the program, once that is loaded.
 	identity
-	args    []string // after arg0
-	origin  load.Origin
-	imports []string // from the standard library
+	notes
+	args []string // after arg0
 }
 
 // newProcess prepares to compile a program that may import the given packages. The
@@ -86,7 +85,7 @@ func (p *process) executablePath() (string, error) {
 
 // start compiles a program, and leaves it in steps. It runs once the command has returned.
 func (p *process) start(prog *load.Program) error {
-	if err := p.become(prog.Origin, prog.HostImports); err != nil {
+	if err := p.become(notes{origin: prog.Origin, imports: prog.HostImports}); err != nil {
 		return err
 	}
 	compiled, err := p.compile(prog)
@@ -102,10 +101,9 @@ func (p *process) start(prog *load.Program) error {
 
 // become tells the process which program it is for. If it has to start over for that,
 // it does so now, before any time goes into compiling.
-func (p *process) become(origin load.Origin, imports []string) error {
-	p.origin = origin
-	p.imports = imports
-	return restartFor(origin.GODEBUG)
+func (p *process) become(n notes) error {
+	p.notes = n
+	return restartFor(n.origin.GODEBUG)
 }
 
 func (p *process) compile(prog *load.Program) (*engine.Program, error) {

@@ -3,9 +3,8 @@ package main
 import (
 	"context"
 
-	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/engine"
-	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/std/command"
 )
 
@@ -40,11 +39,11 @@ func (o *runOptions) run(names, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
-	pkg, self, err := o.link(p, names)
+	pkg, err := o.link(p, names)
 	if err != nil {
 		return fail(err)
 	}
-	p.identity, p.args = identify(self, p.origin, names[0], args)
+	p.identity, p.args = identify(p.self, p.origin, names[0], args)
 	if err := p.schedule(pkg); err != nil {
 		return fail(err)
 	}
@@ -52,50 +51,14 @@ func (o *runOptions) run(names, args []string) int {
 }
 
 // link links the named program into p. It compiles it only if the cache does not have it.
-func (o *runOptions) link(p *process, names []string) (*engine.Package, selfUse, error) {
+func (o *runOptions) link(p *process, names []string) (*engine.Package, error) {
 	cfg := p.compiler.LoadConfig()
 	cfg.Main = true
 	env := o.configure(cfg)
 	target, err := findTarget(cfg, names)
 	if err != nil {
-		return nil, selfUse{}, err
-	}
-
-	slot := findSlot(cfg, env, target, o.guard)
-	if b, ok := slot.get(); ok {
-		// An object may need a type of the host that only the compiler could find.
-		if pkg, err := linkCached(p, b); err == nil {
-			return pkg, b.Self, nil
-		}
-	}
-	if slot != nil {
-		cfg.Journal = slot.journal
-	}
-	prog, err := cfg.Load(context.Background(), target)
-	if err != nil {
-		return nil, selfUse{}, err
-	}
-	self := findSelfUse(prog)
-	if err := p.become(prog.Origin, prog.HostImports); err != nil {
-		return nil, selfUse{}, err
-	}
-	compiled, err := p.compile(prog)
-	if err != nil {
-		return nil, selfUse{}, err
-	}
-	slot.put(build{Object: compiled.Object, Origin: p.origin, Self: self})
-	pkg, err := compiled.Link(guard.Config{})
-	return pkg, self, err
-}
-
-// linkCached links a build that another process has made.
-func linkCached(p *process, b build) (*engine.Package, error) {
-	if err := p.become(b.Origin, b.Object.HostImports); err != nil {
 		return nil, err
 	}
-	compiled, err := p.engine.Adopt(compile.Result{Object: b.Object})
-	if err != nil {
-		return nil, err
-	}
-	return compiled.Link(guard.Config{})
+	source := func(cfg *load.Config) (*load.Program, error) { return cfg.Load(context.Background(), target) }
+	return p.link(findSlot(cfg, env, target, o.guard), cfg, source)
 }

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/image"
 )
@@ -11,6 +13,7 @@ import (
 // A Program is compiled code from which instances are made. It is safe for concurrent use.
 type Program struct {
 	compile.Result
+	Flat   *image.Flat // the object, laid out
 	engine *Engine
 }
 
@@ -19,7 +22,21 @@ func (e *Engine) Adopt(result compile.Result) (*Program, error) {
 	if target := compile.Target(); result.Object.Target != target {
 		return nil, fmt.Errorf("the code was compiled for %v, and this process is %v", result.Object.Target, target)
 	}
-	return &Program{Result: result, engine: e}, nil
+	flat, err := e.newFlattener().Flatten(result.Object)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{Result: result, Flat: flat, engine: e}, nil
+}
+
+// Restore returns a program for what the cache has kept of one. An engine with the same settings must have
+// made it. Its object has no symbols, functions or data.
+func (e *Engine) Restore(flat *image.Flat) *Program {
+	return &Program{Result: compile.Result{Object: &flat.Object}, Flat: flat, engine: e}
+}
+
+func (e *Engine) newFlattener() *image.Flattener {
+	return &image.Flattener{Arch: &compile.ISA().Arch, Sole: e.cfg.Sole}
 }
 
 // Link makes a fresh instance, of which nothing has run yet. What opts leaves unset comes from the engine.
@@ -33,7 +50,7 @@ func (prog *Program) Link(opts guard.Config) (*Package, error) {
 		return nil, err
 	}
 	p.hostImports = prog.Object.HostImports
-	if err := p.link(prog.Result); err != nil {
+	if err := p.link(prog.Flat, prog.HostTypes); err != nil {
 		p.release()
 		return nil, err
 	}
@@ -46,7 +63,7 @@ func (c *Compiler) Inspect(result compile.Result) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, p.link(result)
+	return p, p.linkNext(c.engine.newFlattener(), result)
 }
 
 // newPackage returns an instance that has no code yet. It is closed with the engine.
@@ -70,14 +87,23 @@ func (e *Engine) newPackage(path string, opts guard.Config, session bool) (*Pack
 	return p, nil
 }
 
+// linkNext lays out an object and adds it to the package, whose earlier ones flattener has seen.
+func (p *Package) linkNext(flattener *image.Flattener, result compile.Result) error {
+	flat, err := flattener.Flatten(result.Object)
+	if err != nil {
+		return err
+	}
+	return p.link(flat, result.HostTypes)
+}
+
 // link adds an object to the package.
-func (p *Package) link(result compile.Result) error {
+func (p *Package) link(flat *image.Flat, hostTypes map[object.TypeID]reflect.Type) error {
 	p.mu.Lock() // so that the image is not released meanwhile
 	defer p.mu.Unlock()
 	if p.image == nil {
 		return guard.ErrClosed
 	}
-	return p.image.Link(result.Object, result.HostTypes)
+	return p.image.Link(flat, hostTypes)
 }
 
 // Discard closes a package that has not been handed out, and so has no calls to wait for.

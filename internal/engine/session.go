@@ -7,15 +7,17 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/image"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A Session is a package that grows by one program at a time, as in a REPL. It
 // lives as long as its engine.
 type Session struct {
-	pkg      *Package
-	loader   *Compiler
-	compiler *compile.Session
+	pkg       *Package
+	loader    *Compiler
+	compiler  *compile.Session
+	flattener *image.Flattener
 
 	// The lock is a channel, so that a context can end the wait for it.
 	compiling chan struct{}
@@ -31,7 +33,13 @@ func (e *Engine) NewSession() (*Session, error) {
 	cfg := loader.CompileConfig()
 	cfg.ListUses = false
 	cfg.DescribeClosures = linksInspect()
-	return &Session{pkg: p, loader: loader, compiler: compile.NewSession(cfg), compiling: make(chan struct{}, 1)}, nil
+	return &Session{
+		pkg:       p,
+		loader:    loader,
+		compiler:  compile.NewSession(cfg),
+		flattener: e.newFlattener(),
+		compiling: make(chan struct{}, 1),
+	}, nil
 }
 
 // LoadConfig returns the settings for loading the session's programs. They, and the
@@ -78,7 +86,7 @@ func (s *Session) Add(ctx context.Context, in Input) (Addition, error) {
 	if err != nil {
 		return Addition{}, err
 	}
-	if err := s.pkg.link(result); err != nil {
+	if err := s.pkg.linkNext(s.flattener, result); err != nil {
 		return Addition{}, err
 	}
 	inits, err := s.pkg.inits()

@@ -2,7 +2,7 @@
 //
 // An entry is one file, named by its key:
 //
-//	ROOT/objects/KEY    a checksum of the key and the data, and then the data
+//	ROOT/objects/KEY    some parts, with checksums; see entry.go
 //
 // It gets its name by a rename, so a reader sees all of it or none, and any number
 // of processes can share a cache with no lock. Nothing here reports an error: a cache
@@ -10,13 +10,10 @@
 package cache
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"hash/crc32"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/graftgo/graft/internal/process/private"
 )
@@ -71,49 +68,49 @@ func (c Cache) Objects() string { return filepath.Join(c.root, "objects") }
 
 func (c Cache) file(key Key) string { return filepath.Join(c.Objects(), hex.EncodeToString(key[:])) }
 
-func checksum(key Key, parts ...[]byte) uint32 {
-	sum := crc32.ChecksumIEEE(key[:])
-	for _, part := range parts {
-		sum = crc32.Update(sum, crc32.IEEETable, part)
-	}
-	return sum
-}
-
-// Get returns the data that was last put under key.
+// Get returns the parts that were last put under key, one after the other.
 func (c Cache) Get(key Key) (data []byte, ok bool) {
-	name := c.file(key)
-	info, err := os.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
+	entry, ok := c.OpenEntry(key)
+	if !ok {
 		return nil, false
 	}
-	entry, err := os.ReadFile(name)
-	if err != nil || len(entry) < crc32.Size {
-		return nil, false
+	defer entry.Close()
+	size := 0
+	for _, part := range entry.Parts {
+		size += part.Len()
 	}
-	data = entry[crc32.Size:]
-	if binary.LittleEndian.Uint32(entry) != checksum(key, data) {
-		return nil, false
-	}
-	if time.Since(info.ModTime()) > useResolution {
-		_ = os.Chtimes(name, time.Time{}, time.Now()) // This only puts off its removal.
+	data = make([]byte, size)
+	rest := data
+	for _, part := range entry.Parts {
+		if part.CopyTo(rest[:part.Len()]) != nil {
+			return nil, false
+		}
+		rest = rest[part.Len():]
 	}
 	return data, true
 }
 
-// Put stores the parts, one after the other, in place of whatever key had. See also [Cache.Trim].
+// Put stores the parts in place of whatever key had. See also [Cache.Trim].
 func (c Cache) Put(key Key, parts ...[]byte) {
-	size := int64(crc32.Size)
+	index := makeIndex(key, parts)
+	size := int64(len(index))
 	for _, part := range parts {
 		size += int64(len(part))
 	}
+	if size > maxSize-slack {
+		return // It would not outlast the next trim.
+	}
 	c.count(size)
+	// To rename over a file makes ext4 start writing the new one to disk, lest a crash
+	// should lose both. That takes longer than all the rest, and an entry may be lost.
+	os.Remove(c.file(key))
 
 	// A draft that a killed process leaves is trimmed like any entry.
 	draft, err := os.CreateTemp(c.Objects(), draftPrefix)
 	if err != nil {
 		return
 	}
-	err = binary.Write(draft, binary.LittleEndian, checksum(key, parts...))
+	_, err = draft.Write(index)
 	for _, part := range parts {
 		if err == nil {
 			_, err = draft.Write(part)

@@ -17,18 +17,19 @@ func Object(s *wire.Stream, o *object.Object) {
 	s.Flag(&o.Guarded)
 	s.Text(&o.Root)
 	wire.List(s, &o.HostImports, (*wire.Stream).Text)
-	wire.List(s, &o.Symbols, transferSymbol)
+	wire.List(s, &o.Symbols, Symbol)
 	wire.List(s, &o.Types, transferType)
 	wire.List(s, &o.Layouts, Layout)
 	wire.List(s, &o.Comparisons, transferComparison)
 	wire.List(s, &o.Funcs, transferFunction)
-	wire.List(s, &o.Data, transferDatum)
+	wire.List(s, &o.Data, Datum)
 	wire.List(s, &o.Inits, wire.Number)
 	wire.List(s, &o.Exports, transferExport)
 	wire.List(s, &o.Uses, transferName)
 }
 
-func transferSymbol(s *wire.Stream, sym *object.Symbol) {
+// Symbol transfers a symbol.
+func Symbol(s *wire.Stream, sym *object.Symbol) {
 	wire.Number(s, &sym.Kind)
 	s.Text(&sym.Key)
 	wire.Number(s, &sym.Type)
@@ -104,12 +105,7 @@ func transferFunction(s *wire.Stream, f *object.Func) {
 	wire.Number(s, &f.Symbol)
 	s.Blob(&f.Text)
 	wire.Number(s, &f.Align)
-	wire.List(s, &f.Relocs, func(s *wire.Stream, r *object.Reloc) {
-		wire.Number(s, &r.Offset)
-		wire.Number(s, &r.Symbol)
-		wire.Number(s, &r.Kind)
-		wire.Number(s, &r.Addend)
-	})
+	wire.List(s, &f.Relocs, Reloc)
 	transferFuncHeader(s, &f.Tables.FuncHeader)
 	s.Blob(&f.Tables.PCTab)
 	for i := range f.Tables.Starts {
@@ -121,6 +117,14 @@ func transferFunction(s *wire.Stream, f *object.Func) {
 		wire.Number(s, &c.Offset)
 		s.Flag(&c.ByRef)
 	})
+}
+
+// Reloc transfers a relocation.
+func Reloc(s *wire.Stream, r *object.Reloc) {
+	wire.Number(s, &r.Offset)
+	wire.Number(s, &r.Symbol)
+	wire.Number(s, &r.Kind)
+	wire.Number(s, &r.Addend)
 }
 
 func transferFuncHeader(s *wire.Stream, f *abi.FuncHeader) {
@@ -156,7 +160,8 @@ func transferStackMaps(s *wire.Stream, m *abi.StackMaps) {
 	s.Blob(&m.Bits)
 }
 
-func transferDatum(s *wire.Stream, d *object.Datum) {
+// Datum transfers a datum.
+func Datum(s *wire.Stream, d *object.Datum) {
 	wire.Number(s, &d.Symbol)
 	wire.Number(s, &d.Storage)
 	wire.Number(s, &d.Layout)

@@ -27,23 +27,18 @@ type captureRecord struct {
 	byRef   bool
 }
 
-// capturesSize bounds the bytes that putCaptures takes.
-func capturesSize(captures []object.Capture) (n int) {
-	const padding = 8
-	for _, c := range captures {
-		n += int(unsafe.Sizeof(captureRecord{})) + len(c.Name) + 2*padding
-	}
-	return n
-}
-
-// putCaptures writes captures into the module's tables, and returns their offset.
-func (m *Module) putCaptures(captures []Capture) uint32 {
+// putCaptures writes captures without their types, and returns their offset.
+func (w *TableWriter) putCaptures(captures []object.Capture) uint32 {
 	records := make([]captureRecord, len(captures))
 	for i, c := range captures {
-		records[i] = captureRecord{typ: TypeOf(c.Type).Addr(), offset: c.Offset, nameOff: m.name(c.Name), byRef: c.ByRef}
+		records[i] = captureRecord{offset: uintptr(c.Offset), nameOff: w.name(c.Name), byRef: c.ByRef}
 	}
-	count := bytesOf([]int{len(records)})
-	return m.put(append(count, bytesOf(records)...))
+	off := putList(w, records)
+	for i, c := range captures {
+		at := off + uint32(i)*uint32(unsafe.Sizeof(records[0]))
+		w.Index.Captures = append(w.Index.Captures, CaptureType{Record: at, Type: c.Type})
+	}
+	return off
 }
 
 // Captures returns the fields of the funcvals whose code starts at entry, if it is
@@ -53,8 +48,7 @@ func Captures(entry uintptr) []Capture {
 	if f == nil || f.nfuncdata <= funcdataCaptures {
 		return nil
 	}
-	count := (*int)(Pointer(module.gofunc + uintptr(f.funcdata[funcdataCaptures])))
-	records := unsafe.Slice((*captureRecord)(unsafe.Add(unsafe.Pointer(count), unsafe.Sizeof(*count))), *count)
+	records := listAt[captureRecord](module.pclntable, f.funcdata[funcdataCaptures])
 	captures := make([]Capture, len(records))
 	for i, r := range records {
 		captures[i] = Capture{

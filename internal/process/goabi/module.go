@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 // The runtime knows code only through modules: the program is one, and each plugin is
@@ -160,7 +162,7 @@ type Table interface {
 type Tables struct {
 	Funcs   Table // ftab: an entry for each function
 	Buckets Table // findfunctab: an entry for each TextPerBucket bytes of text
-	Data    Table // all the rest, each item a multiple of 4 bytes
+	Data    Table // all the rest: what each TableWriter has written
 }
 
 // A Module is a growing set of functions that the runtime knows. It is not safe
@@ -168,15 +170,15 @@ type Tables struct {
 type Module struct {
 	md     moduledata
 	tables Tables
-	nfunc  int
-	names  map[string]uint32
+	nfunc  int // in ftab
+	shown  int // of those, how many the runtime can find
 }
 
 // NewModule registers an empty module whose code will start at text. Its variables,
 // which hold no pointers, will lie in vars. The runtime needs to know that, as it
 // refuses a finalizer or a weak pointer for memory that it has never heard of.
 func NewModule(text uintptr, vars []byte, tables Tables) *Module {
-	m := &Module{tables: tables, names: make(map[string]uint32)}
+	m := &Module{tables: tables}
 	// The runtime has a table for each kind of item, and refers to items by offset.
 	// Here all of those tables are the same stretch of memory.
 	data := tables.Data.All()
@@ -201,7 +203,6 @@ func NewModule(text uintptr, vars []byte, tables Tables) *Module {
 		epclntab:    base + uintptr(len(data)),
 		bad:         true,
 	}
-	tables.Data.Grow(8)              // offset 0 means "missing"
 	tables.Funcs.Grow(FuncEntrySize) // the entry that marks the end of the last function
 
 	modulesMu.Lock()
@@ -216,20 +217,33 @@ func view[T any](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), uintptr(len(b))/unsafe.Sizeof(zero))
 }
 
-// Add registers functions, which are in order of address. The first
-// starts where the module's text ended, and the text now extends to end, a
-// multiple of 4 KiB.
-func (m *Module) Add(funcs []Func, end uintptr) {
-	md := &m.md
-	first := m.nfunc
-	m.nfunc += len(funcs)
-	m.tables.Funcs.Grow(len(funcs) * FuncEntrySize)
-	for i, f := range funcs {
-		off := uint32(f.Entry - md.text)
-		md.ftab[first+i] = functab{off, m.place(f, off)}
+// Add lists the functions of a TableWriter, whose data has been copied to the offset base of
+// the module's data table. Their entries count from text, which is past all earlier functions.
+// The runtime does not see them until [Module.Extend].
+func (m *Module) Add(index *FuncIndex, text uintptr, base int, descriptor func(object.TypeID) *Type) {
+	data := m.tables.Data.All()[base:]
+	textOff, dataOff := uint32(text-m.md.text), uint32(base)
+	for _, c := range index.Captures {
+		record[captureRecord](data, c.Record).typ = descriptor(c.Type).Addr()
 	}
+	m.tables.Funcs.Grow(len(index.Funcs) * FuncEntrySize)
+	for _, f := range index.Funcs {
+		// The first functions of a module, which under the command are all, lie where they were written for.
+		if textOff != 0 || dataOff != 0 {
+			record[_func](data, f.Record).rebase(data, textOff, dataOff)
+		}
+		m.md.ftab[m.nfunc] = functab{entryoff: textOff + f.Entry, funcoff: dataOff + f.Record}
+		m.nfunc++
+	}
+}
+
+// Extend shows the runtime the functions that have been added since the last call. The
+// first starts where the module's text ended, and the text now extends to end, a multiple of 4 KiB.
+func (m *Module) Extend(end uintptr) {
+	md := &m.md
 	md.ftab[m.nfunc].entryoff = uint32(end - md.text)
-	m.addBuckets(first, end)
+	m.addBuckets(m.shown, end)
+	m.shown = m.nfunc
 
 	// Signal handlers search the list too, so the range grows last.
 	atomic.StoreUintptr(&md.etext, end)
@@ -256,22 +270,4 @@ func (m *Module) addBuckets(first int, end uintptr) {
 			buckets[b].subbuckets[s] = byte(at - int(buckets[b].idx))
 		}
 	}
-}
-
-// put copies b into the data table, aligned for a pointer, and returns its offset.
-func (m *Module) put(b []byte) uint32 {
-	off := m.tables.Data.Grow((len(b) + 7) &^ 7)
-	copy(m.tables.Data.All()[off:], b)
-	return uint32(off)
-}
-
-// name returns the offset of a function's or a file's name.
-func (m *Module) name(s string) uint32 {
-	off, ok := m.names[s]
-	if !ok {
-		off = m.put(append([]byte(s), 0))
-		// The key is the table's own copy, so that the map keeps no source text alive.
-		m.names[unsafe.String(&m.tables.Data.All()[off], len(s))] = off
-	}
-	return off
 }

@@ -15,12 +15,12 @@ import (
 
 // bindExisting gives their addresses to the symbols that lie in the process.
 func (l *linking) bindExisting() error {
-	for i, s := range l.obj.Symbols {
-		addr, err := l.find(s)
+	for _, e := range l.flat.externals {
+		addr, err := l.find(e.Symbol)
 		if err != nil {
 			return err
 		}
-		l.symbols.Set(l.first+object.SymbolID(i), addr)
+		l.symbols.Set(e.id, addr)
 	}
 	if l.cfg.Instance != nil {
 		return l.cfg.Instance.Err()

@@ -1,6 +1,7 @@
 // Package image binds an object to this process and to one instance.
 //
-// Linking has four steps, in an order that the addresses dictate:
+// A [Flattener] first lays the object out, once for all its instances. Linking then has
+// four steps, in an order that the addresses dictate:
 //
 //  1. Find what the process has already: the host's types, functions and variables.
 //  2. Place the code and the static data (package link).

@@ -23,8 +23,8 @@ type tables struct {
 type linking struct {
 	*Image
 	*tables
-	obj   *object.Object
-	first object.SymbolID // the number of obj's first symbol
+	flat *Flat
+	obj  *object.Object // of flat
 
 	scanned []variable // the data that the collector scans
 }
@@ -35,14 +35,14 @@ type variable struct {
 	memory unsafe.Pointer
 }
 
-// Link adds obj to the image, and runs none of its code. HostTypes may have the
-// types of the host that obj mentions, which are otherwise looked up by name.
+// Link adds an object to the image, and runs none of its code. HostTypes may have the
+// types of the host that it mentions, which are otherwise looked up by name.
 // After an error the image takes no more objects.
-func (img *Image) Link(obj *object.Object, hostTypes map[object.TypeID]reflect.Type) error {
+func (img *Image) Link(flat *Flat, hostTypes map[object.TypeID]reflect.Type) error {
 	if img.err != nil {
 		return img.err
 	}
-	l := &linking{Image: img, tables: img.tables, obj: obj}
+	l := &linking{Image: img, tables: img.tables, flat: flat, obj: &flat.Object}
 	img.err = l.link(hostTypes)
 	if !img.cfg.Session {
 		img.tables = nil
@@ -54,42 +54,21 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 	if l.obj.Guarded != (l.cfg.Instance != nil) {
 		return errors.New("code with guards needs an instance, and code without them cannot use one")
 	}
-	l.first = l.symbols.Add(l.obj.Symbols)
+	l.symbols.Add(&l.flat.Unit)
 	if err := l.types.Add(l.obj, hostTypes); err != nil {
 		return err
 	}
 	if err := l.bindExisting(); err != nil {
 		return err
 	}
-	unit := l.unit()
-	if err := link.Link(l.cfg.Arch, unit); err != nil {
+	binding := link.Binding{Symbols: &l.symbols, Resolve: l.resolve, Descriptor: l.types.Descriptor}
+	placed, err := link.Link(l.cfg.Arch, &l.flat.Unit, binding)
+	if err != nil {
 		return err
 	}
 	l.initialiseVariables()
-	l.publish()
+	l.publish(placed)
 	return nil
-}
-
-// unit returns what package link is to place, and lists in l.scanned the data that the
-// collector scans. What is in no list of the unit is allocated on the heap, by resolve.
-func (l *linking) unit() *link.Unit {
-	u := &link.Unit{Symbols: &l.symbols, Funcs: l.obj.Funcs, Resolve: l.resolve, Descriptor: l.types.Descriptor}
-	for i := range l.obj.Data {
-		d := link.Datum{Datum: &l.obj.Data[i]}
-		d.Layout = l.types.Layout(d.Datum.Layout)
-		switch {
-		case d.Storage == object.Static || d.Storage == object.Revocable:
-			u.Static = append(u.Static, d)
-			continue
-		case d.Storage == object.Section:
-			u.Section = append(u.Section, d)
-		case l.cfg.Sole && d.Layout.Size > 0:
-			// What has no size stays an allocation, and so lies at runtime.zerobase, as under gc.
-			u.Section = append(u.Section, d)
-		}
-		l.scanned = append(l.scanned, variable{Datum: d.Datum})
-	}
-	return u
 }
 
 // resolve gives addresses to all that has none once the code has been placed.
@@ -97,17 +76,16 @@ func (l *linking) resolve() {
 	types := &l.types
 	made := types.Resolve(l.wantedTypes(), l.symbols.Addr)
 	l.loadedTypes = append(l.loadedTypes, made...)
-	for i, s := range l.obj.Symbols {
-		id := l.first + object.SymbolID(i)
+	for _, s := range l.flat.externals {
 		switch s.Kind {
 		case object.Descriptor:
-			l.symbols.Set(id, types.Descriptor(s.Type).Addr())
+			l.symbols.Set(s.id, types.Descriptor(s.Type).Addr())
 		case object.Itab:
-			l.symbols.Set(id, uintptr(unsafe.Pointer(types.Itab(s.Interface, s.Type))))
+			l.symbols.Set(s.id, uintptr(unsafe.Pointer(types.Itab(s.Interface, s.Type))))
 		case object.LayoutDescriptor:
-			l.symbols.Set(id, types.LayoutDescriptor(s.Layout).Addr())
+			l.symbols.Set(s.id, types.LayoutDescriptor(s.Layout).Addr())
 		case object.EqualFuncval:
-			l.symbols.Set(id, uintptr(types.EqualFuncval(s.Comparison)))
+			l.symbols.Set(s.id, uintptr(types.EqualFuncval(s.Comparison)))
 		}
 	}
 	l.allocateVariables()
@@ -116,8 +94,10 @@ func (l *linking) resolve() {
 // allocateVariables finds the memory of the scanned data: in the data section if package
 // link has placed it there, and otherwise on the heap.
 func (l *linking) allocateVariables() {
+	l.scanned = make([]variable, len(l.flat.variables))
 	for i := range l.scanned {
 		v := &l.scanned[i]
+		v.Datum = &l.flat.variables[i]
 		if inSection := l.symbols.Addr(v.Symbol); inSection != 0 {
 			v.memory = goabi.Pointer(inSection)
 			continue
@@ -130,7 +110,7 @@ func (l *linking) allocateVariables() {
 
 // wantedTypes returns the types whose descriptors the object uses directly.
 func (l *linking) wantedTypes() (wanted []object.TypeID) {
-	for _, s := range l.obj.Symbols {
+	for _, s := range l.flat.externals {
 		switch s.Kind {
 		case object.Descriptor:
 			wanted = append(wanted, s.Type)
@@ -141,10 +121,8 @@ func (l *linking) wantedTypes() (wanted []object.TypeID) {
 	for _, e := range l.obj.Exports {
 		wanted = append(wanted, e.ValueType)
 	}
-	for i := range l.obj.Funcs {
-		for _, c := range l.obj.Funcs[i].Captures {
-			wanted = append(wanted, c.Type)
-		}
+	for _, c := range l.flat.Unit.Funcs.Captures {
+		wanted = append(wanted, c.Type)
 	}
 	return wanted
 }
@@ -174,22 +152,15 @@ func (l *linking) initialiseVariables() {
 }
 
 // publish records in the image what its users need of the object.
-func (l *linking) publish() {
+func (l *linking) publish(placed link.Placement) {
 	pointer := func(id object.SymbolID) unsafe.Pointer { return goabi.Pointer(l.symbols.Addr(id)) }
 
 	live.Store(l.anchors, nil)
-	for _, d := range l.obj.Data {
-		if d.Storage == object.Revocable {
-			l.anchors.revocable = append(l.anchors.revocable, (*atomic.Uintptr)(pointer(d.Symbol)))
-		}
+	for _, word := range l.flat.revocable {
+		l.anchors.revocable = append(l.anchors.revocable, (*atomic.Uintptr)(pointer(word)))
 	}
-	if funcs := l.obj.Funcs; len(funcs) > 0 {
-		// The functions lie together, in the object's order.
-		first, last := &funcs[0], &funcs[len(funcs)-1]
-		l.text = append(l.text, textRange{
-			start: l.symbols.Addr(first.Symbol),
-			end:   l.symbols.Addr(last.Symbol) + uintptr(len(last.Text)),
-		})
+	if placed.TextStart < placed.TextEnd {
+		l.text = append(l.text, textRange{start: placed.TextStart, end: placed.TextEnd})
 	}
 
 	l.inits = make([]func(), len(l.obj.Inits))

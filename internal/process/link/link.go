@@ -1,6 +1,11 @@
 // Package link puts an object's functions and data into memory, fills in the
 // references between them, and registers them with the runtime.
 //
+//	functions, data -> LayOut -> Unit -> Link -> code that can run
+//
+// The first step does all that needs no address. It is taken once for a program,
+// however many instances that has, and the cache keeps its result.
+//
 // Code goes into fresh pages, which are writable until they are full and
 // executable from then on. So no page is ever both, and running code is never
 // disturbed. Nothing is unmapped: descriptors, itabs and function values may
@@ -11,15 +16,18 @@
 //
 //	| text | static data | tables | ftab | findfunctab | data sections |
 //
-// A call that cannot reach its target goes through a veneer: a stub among the new
+// A call that cannot reach its target goes through a veneer: a stub after the new
 // functions that makes the long jump. An address that is out of reach is loaded
 // from a word of static data.
 package link
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
@@ -27,20 +35,13 @@ import (
 	"github.com/graftgo/graft/internal/process/perfmap"
 )
 
-// A Unit is what is linked at one time.
-type Unit struct {
+// A Binding is what one link of a unit needs to know about the process.
+type Binding struct {
 	// Symbols has the addresses of what lies in the process already. Link adds
 	// those of what it places.
 	Symbols *Symbols
 
-	Funcs []object.Func
-	// Static data lies beside the code, where the collector does not look.
-	Static []Datum
-	// Section data goes into a data section, which the collector scans. Link leaves
-	// it zero, as its pointers need barriers. See goabi.DataSection for the cost.
-	Section []Datum
-
-	// Resolve runs once all of those have addresses. It gives one to every
+	// Resolve runs once the unit's own symbols have addresses. It gives one to every
 	// other symbol that they refer to. What it makes may be shared with later units,
 	// so by then nothing is left that can fail, short of the system's refusing to run code.
 	Resolve func()
@@ -48,14 +49,10 @@ type Unit struct {
 	Descriptor func(object.TypeID) *goabi.Type
 }
 
-// A Datum is an object's datum, with the layout that it names.
-type Datum struct {
-	*object.Datum
-	Layout *object.Layout
+// A Placement says where a link has put a unit.
+type Placement struct {
+	TextStart, TextEnd uintptr // of its functions, without the veneers
 }
-
-// staticSize returns the room for d. The spare byte keeps the addresses of empty data distinct.
-func (d Datum) staticSize() int { return alignUp(int(d.Layout.Size)+1, abi.PtrSize) }
 
 var linker struct {
 	sync.Mutex
@@ -63,194 +60,167 @@ var linker struct {
 }
 
 // Link makes u's functions callable. It is safe for concurrent use.
-func Link(arch *object.Arch, u *Unit) error {
+func Link(arch *object.Arch, u *Unit, b Binding) (Placement, error) {
 	linker.Lock()
 	defer linker.Unlock()
-	l := &linking{Unit: u, arch: arch, section: arrangeSection(u.Section)}
-	need := l.measure()
-	if uintptr(need.text) >= arch.CallReach {
-		return fmt.Errorf("the program's code is too large (%d MB)", need.text>>20)
-	}
+	need := u.need()
 	if linker.current == nil || !linker.current.fits(need) {
 		m, err := newModule(arch, need)
 		if err != nil {
-			return fmt.Errorf("cannot reserve memory for code: %w", err)
+			return Placement{}, fmt.Errorf("cannot reserve memory for code: %w", err)
 		}
 		linker.current = m
 	}
-	l.module = linker.current
+	l := &linking{Unit: u, Binding: b, module: linker.current, arch: arch}
 	if err := l.commit(need); err != nil {
-		return fmt.Errorf("cannot get memory for code: %w", err)
+		return Placement{}, fmt.Errorf("cannot get memory for code: %w", err)
 	}
 
-	l.placeFuncs(need.text)
-	content := l.placeStatic()
-	variables := l.placeSection()
+	l.place(need)
 	if err := l.checkReach(); err != nil {
-		return err
+		return Placement{}, err
 	}
-	if err := l.section.register(variables); err != nil {
-		return fmt.Errorf("cannot register variables: %w", err)
+	if err := l.copyChunks(); err != nil {
+		return Placement{}, err
+	}
+	if err := l.registerSection(); err != nil {
+		return Placement{}, fmt.Errorf("cannot register variables: %w", err)
 	}
 
-	u.Resolve()
-	l.writeStatic(content)
-	if err := l.writeFuncs(); err != nil {
+	b.Resolve()
+	l.relocateData()
+	if err := l.finishText(); err != nil {
 		// Descriptors point into this text by now, so no other code may ever be put there.
 		linker.current = nil
-		return err
+		return Placement{}, err
 	}
-	return nil
+	start := l.base[Text]
+	return Placement{TextStart: start, TextEnd: start + uintptr(u.Segments[Text].Size)}, nil
 }
 
 // A linking is the state of one Link.
 type linking struct {
 	*Unit
+	Binding
 	*module
-	arch    *object.Arch
-	section section
+	arch *object.Arch
 
-	external []object.SymbolID // the functions outside the unit that it calls; each may need a veneer
-	placed   []placedFunc      // its functions and then the veneers, in order of address
-	textSize int
+	// Where each segment lies. The memory of the text has room for the veneers too.
+	memory [numSegments][]byte
+	base   [numSegments]uintptr
 
 	veneers map[object.SymbolID]uintptr // by target
 	words   map[uintptr]uintptr         // where each far address is stored
 }
 
-type placedFunc struct {
-	*object.Func
-	entry uintptr
+// need bounds the room that u takes in a module.
+func (u *Unit) need() sizes {
+	room := func(s Segment) int { return u.Segments[s].Size + u.Segments[s].Align }
+	veneers := len(u.Callees)
+	farWords := len(u.Addresses) + len(u.Relocs) + 1 // and one for their alignment
+	return sizes{
+		text:     alignUp(room(Text)+veneers*maxVeneer, pageSize),
+		data:     room(Static) + farWords*abi.PtrSize,
+		tables:   room(Tables) + (veneers+1)*maxVeneerTables,
+		funcs:    len(u.Funcs.Funcs) + veneers,
+		sections: room(Section),
+	}
 }
 
-// measure bounds the room that the unit takes, and lists the external functions.
-func (l *linking) measure() (need sizes) {
-	seen := make([]bool, l.Symbols.len()+1)
-	for i := range l.Funcs {
-		f := &l.Funcs[i]
-		need.text += len(f.Text) + int(f.Align)
-		need.tables += goabi.TablesSize(f)
-		for _, r := range f.Relocs {
-			switch {
-			case r.Kind == object.Address:
-				need.data += abi.PtrSize // in case the symbol is far
-			case r.Kind == object.Call && !seen[r.Symbol] && l.Symbols.Addr(r.Symbol) != 0:
-				seen[r.Symbol] = true
-				l.external = append(l.external, r.Symbol)
+// place finds memory for the segments, and gives the unit's symbols their addresses.
+func (l *linking) place(need sizes) {
+	// The text is not used up until it is sealed, since a module's functions must leave no gap.
+	l.memory[Text], l.base[Text] = l.text.peek(need.text), l.text.next()
+	take := func(s Segment, from *arena) {
+		from.align(l.Segments[s].Align)
+		l.memory[s], l.base[s] = from.take(l.Segments[s].Size)
+	}
+	take(Static, &l.data)
+	take(Section, &l.sections)
+	take(Tables, &l.tables)
+
+	for i, p := range l.Places {
+		if p != 0 {
+			l.Symbols.Set(l.First+object.SymbolID(i), l.base[p.segment()]+uintptr(p.offset()))
+		}
+	}
+}
+
+func (l *linking) memoryOf(c *Chunk) []byte { return l.memory[c.Segment][c.Offset:][:c.Content.Len()] }
+
+// copyChunks fills the segments. Most of the time goes to the system, which has to
+// find a page for each that is touched, and can do so on several cores at once.
+func (l *linking) copyChunks() error {
+	errs := make([]error, len(l.Chunks))
+	var taken atomic.Int64
+	work := func() {
+		for {
+			i := int(taken.Add(1)) - 1
+			if i >= len(l.Chunks) {
+				return
 			}
+			c := &l.Chunks[i]
+			errs[i] = c.Content.CopyTo(l.memoryOf(c))
 		}
 	}
-	need.funcs = len(l.Funcs) + len(l.external)
-	need.text = alignUp(need.text+len(l.external)*maxVeneer, pageSize)
-	for _, target := range l.external {
-		need.tables += veneerRoom() + len(l.Symbols.key(target))
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, l.Segments[Text].Size/chunkSize) {
+		helpers.Go(work)
 	}
-	for _, d := range l.Static {
-		need.data += d.staticSize() + int(d.Layout.Align)
-	}
-	need.sections = int(l.section.layout.Size + l.section.layout.Align)
-	return need
+	work()
+	helpers.Wait()
+	return errors.Join(errs...)
 }
 
-// alignUp rounds n up to a multiple of to, a power of two.
-func alignUp(n, to int) int { return (n + to - 1) &^ (to - 1) }
-
-// placeFuncs gives addresses to the functions, and to the veneers that they need.
-// All of them will fit in room bytes.
-func (l *linking) placeFuncs(room int) {
-	base := l.text.next()
-	place := func(f *object.Func) uintptr {
-		l.textSize = alignUp(l.textSize, int(f.Align))
-		entry := base + uintptr(l.textSize)
-		l.placed = append(l.placed, placedFunc{Func: f, entry: entry})
-		l.textSize += len(f.Text)
-		return entry
-	}
-	l.placed = make([]placedFunc, 0, len(l.Funcs))
-	for i := range l.Funcs {
-		l.Symbols.Set(l.Funcs[i].Symbol, place(&l.Funcs[i]))
-	}
-	l.veneers = make(map[object.SymbolID]uintptr)
-	for _, target := range l.external {
-		addr := l.Symbols.Addr(target)
-		// If both ends of the new text reach it, every call between them does.
-		if within(l.arch.CallReach, base, addr) && within(l.arch.CallReach, base+uintptr(room), addr) {
-			continue
-		}
-		stub := veneer(l.Symbols.key(target), l.arch.Veneer(addr))
-		l.veneers[target] = place(stub)
-	}
-}
-
-// placeStatic gives addresses to the static data, and returns the memory of each.
-func (l *linking) placeStatic() [][]byte {
-	content := make([][]byte, len(l.Static))
-	for i, d := range l.Static {
-		l.data.align(int(d.Layout.Align))
-		memory, addr := l.data.take(d.staticSize())
-		content[i] = memory
-		l.Symbols.Set(d.Symbol, addr)
-	}
-	return content
-}
-
-// writeStatic fills in the memory that placeStatic has returned.
-func (l *linking) writeStatic(content [][]byte) {
-	for i, d := range l.Static {
-		copy(content[i], d.Bytes)
-		for _, r := range d.Refs {
-			addr := l.Symbols.target(r.Symbol, r.Addend)
-			binary.NativeEndian.PutUint64(content[i][r.Offset:], uint64(addr))
-		}
-	}
-}
-
-// writeFuncs copies and relocates the code, makes it executable, and tells the runtime.
-func (l *linking) writeFuncs() error {
-	if len(l.placed) == 0 {
+// registerSection has the collector scan the section from now on.
+func (l *linking) registerSection() error {
+	if len(l.memory[Section]) == 0 {
 		return nil
 	}
-	base := l.text.next()
-	text := l.text.peek(alignUp(l.textSize, pageSize))
-	end := 0
-	for _, f := range l.placed {
-		start := int(f.entry - base)
-		l.pad(text[end:start])
-		end = start + copy(text[start:], f.Text)
-		for _, r := range f.Relocs {
-			l.relocate(text[start+int(r.Offset):], f.entry+uintptr(r.Offset), r)
-		}
+	data := goabi.DataSection{Memory: l.memory[Section], PtrBytes: int(l.Pointers.PtrBytes), Mask: l.Pointers.Mask}
+	return data.Register()
+}
+
+// finishText relocates the code, makes it executable, and tells the runtime.
+func (l *linking) finishText() error {
+	if len(l.Funcs.Funcs) == 0 {
+		return nil
 	}
-	l.pad(text[end:])
+	veneers, size := l.writeVeneers()
+	l.relocateText()
+	text := l.memory[Text][:alignUp(size, pageSize)]
+	pad(text[size:], l.arch)
 	if err := seal(text); err != nil {
 		return fmt.Errorf("cannot make memory executable: %w", err)
 	}
 	l.text.Grow(len(text))
-	l.registerFuncs()
+
+	l.runtime.Add(&l.Funcs, l.base[Text], l.tables.offsetOf(l.base[Tables]), l.Descriptor)
+	if veneers != nil {
+		l.tables.align(goabi.TableAlign)
+		memory, addr := l.tables.take(len(veneers.Data))
+		copy(memory, veneers.Data)
+		l.runtime.Add(&veneers.Index, l.base[Text], l.tables.offsetOf(addr), nil)
+	}
+	l.runtime.Extend(l.text.next())
+	if perfmap.Enabled() {
+		l.listForPerf(veneers, size)
+	}
 	return nil
 }
 
-// registerFuncs gives the runtime the tables of the placed functions.
-func (l *linking) registerFuncs() {
-	funcs := make([]goabi.Func, len(l.placed))
-	for i, f := range l.placed {
-		funcs[i] = goabi.Func{Entry: f.entry, Tables: &f.Tables}
-		perfmap.Add(f.entry, len(f.Text), f.Tables.Name)
-		for _, c := range f.Captures {
-			funcs[i].Captures = append(funcs[i].Captures, goabi.Capture{
-				Name:   c.Name,
-				Type:   l.Descriptor(c.Type).Reflect(),
-				Offset: uintptr(c.Offset),
-				ByRef:  c.ByRef,
-			})
-		}
+// listForPerf names the functions and any veneers, which together have size bytes.
+func (l *linking) listForPerf(veneers *goabi.TableWriter, size int) {
+	funcs := l.Funcs.Funcs
+	if veneers != nil {
+		funcs = slices.Concat(funcs, veneers.Index.Funcs)
 	}
-	l.runtime.Add(funcs, l.text.next())
-}
-
-// pad fills a gap between functions with instructions that trap.
-func (l *linking) pad(gap []byte) {
-	for i := range gap {
-		gap[i] = l.arch.Fill
+	for i, f := range funcs {
+		end := size
+		if i+1 < len(funcs) {
+			end = int(funcs[i+1].Entry)
+		}
+		entry := l.base[Text] + uintptr(f.Entry)
+		perfmap.Add(entry, end-int(f.Entry), goabi.FuncName(entry))
 	}
 }

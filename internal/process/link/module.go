@@ -147,3 +147,6 @@ func (a *arena) align(n int) { a.Grow(alignUp(a.used, max(n, 1)) - a.used) }
 
 // next returns the address of the first byte that is not in use.
 func (a *arena) next() uintptr { return uintptr(unsafe.Pointer(&a.mem[0])) + uintptr(a.used) }
+
+// offsetOf returns the offset of an address in the arena.
+func (a *arena) offsetOf(addr uintptr) int { return a.used - int(a.next()-addr) }

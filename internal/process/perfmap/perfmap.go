@@ -21,6 +21,9 @@ import (
 // Setting is the word in GRAFTDEBUG that turns the map on.
 const Setting = "perfmap"
 
+// Enabled reports whether there is a map.
+func Enabled() bool { return output() != nil }
+
 // Add lists a function, whose code is the size bytes at entry. It is safe for concurrent use.
 func Add(entry uintptr, size int, name string) {
 	file := output()

@@ -1,0 +1,162 @@
+// Package slot is the first level of the cache: the last build of a whole program, which
+// is used while nothing has changed. Nothing of the program is then parsed or checked.
+//
+// What it was compiled from is in two parts. The settings are known before it is loaded,
+// and make the key of its slot. The files are not, so the slot has a transcript of all
+// that the load asked about them, and is used only while that holds.
+//
+//	s := slot.Find(c, settings, tree, moduleCache)
+//	if build, ok := s.Get(); ok {
+//		defer build.Close()
+//		... link build.Flat; if that fails, go on as for a miss
+//	}
+//	... load with s.Journal(), and compile
+//	s.Put(flat, notes)
+package slot
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/graftgo/graft/internal/engine/cache"
+	"github.com/graftgo/graft/internal/object/wire"
+	"github.com/graftgo/graft/internal/process/image"
+	"github.com/graftgo/graft/internal/process/link"
+	"github.com/graftgo/graft/internal/source/srcfs"
+)
+
+// A Slot is the place in the cache for one program. A nil Slot is always empty.
+type Slot struct {
+	cache   cache.Cache
+	key     cache.Key
+	tree    srcfs.Tree
+	journal srcfs.Journal
+}
+
+// These are the parts of a slot's entry.
+const (
+	transcriptPart = iota
+	notesPart
+	flatPart
+	firstChunkPart // and one more for each further chunk of the unit
+)
+
+// Find returns the slot for the program that is loaded from tree with some settings, or nil.
+// Those must spell out all that the code depends on, other than files and this executable.
+// For moduleCache, see [srcfs.Journal].
+func Find(c cache.Cache, settings string, tree srcfs.Tree, moduleCache string) *Slot {
+	key, err := cache.NewKey("program\n" + settings)
+	if err != nil {
+		return nil
+	}
+	return &Slot{cache: c, key: key, tree: tree, journal: srcfs.Journal{ModuleCache: moduleCache}}
+}
+
+// Journal returns what the load that is to fill the slot must report to.
+func (s *Slot) Journal() *srcfs.Journal {
+	if s == nil {
+		return nil
+	}
+	return &s.journal
+}
+
+// A Build is what a slot holds.
+type Build struct {
+	// Most of Flat is still on disk. Linking reads that straight into its place, and fails
+	// with [cache.ErrDamaged] if it is not as it was written.
+	Flat *image.Flat
+	// Notes is whatever else the slot's user needs to start the program.
+	Notes []byte
+
+	entry *cache.Entry
+}
+
+// Get returns the build in the slot, if the program's files are as they were.
+func (s *Slot) Get() (*Build, bool) {
+	if s == nil {
+		return nil, false
+	}
+	entry, ok := s.cache.OpenEntry(s.key)
+	if !ok {
+		return nil, false
+	}
+	b := &Build{entry: entry}
+	if len(entry.Parts) < firstChunkPart || !s.holds(entry.Parts[transcriptPart]) || !b.decode() {
+		entry.Close()
+		return nil, false
+	}
+	return b, true
+}
+
+func (s *Slot) holds(part cache.Part) bool {
+	transcript, err := part.Read()
+	return err == nil && srcfs.Transcript(transcript).Holds(s.tree)
+}
+
+// decode reads all of the entry but its transcript and its chunks.
+func (b *Build) decode() bool {
+	parts := b.entry.Parts
+	notes, notesErr := parts[notesPart].Read()
+	data, err := parts[flatPart].Read()
+	if notesErr != nil || err != nil {
+		return false
+	}
+	flat, ok := wire.Decode(data, image.TransferFlat)
+	if !ok || len(flat.Unit.Chunks) != len(parts)-firstChunkPart {
+		return false
+	}
+	for i, part := range parts[firstChunkPart:] {
+		flat.Unit.Chunks[i].Content = part
+	}
+	b.Flat, b.Notes = flat, notes
+	return true
+}
+
+// Close lets go of the entry. The build cannot be linked afterwards, unless it has been read.
+func (b *Build) Close() { b.entry.Close() }
+
+// Read brings all of the build into memory, so that it can be linked at any later time.
+// It reports false if the entry is damaged.
+func (b *Build) Read() bool {
+	for i, part := range b.entry.Parts[firstChunkPart:] {
+		content, err := part.Read()
+		if err != nil {
+			return false
+		}
+		b.Flat.Unit.Chunks[i].Content = link.Bytes(content)
+	}
+	return true
+}
+
+// MinSource is the least source, in bytes, of a program that is kept. A smaller
+// one compiles in a few milliseconds, which is about what it costs to store it.
+const MinSource = 16 << 10
+
+// Put starts to fill the slot with a program that has just been laid out, and whose load has
+// reported to the slot's journal. The caller can link meanwhile, and then calls wait.
+func (s *Slot) Put(flat *image.Flat, notes []byte) (wait func()) {
+	var writing sync.WaitGroup
+	if s != nil && s.journal.BytesRead() >= MinSource {
+		writing.Go(func() { s.put(flat, notes) })
+	}
+	return writing.Wait
+}
+
+func (s *Slot) put(flat *image.Flat, notes []byte) {
+	transcript, repeatable := s.journal.Transcript()
+	// If the program embeds the cache, each entry would hold the one before.
+	embedsCache := strings.Contains(string(transcript), s.cache.Objects())
+	if !repeatable || embedsCache {
+		return
+	}
+	parts := [][]byte{
+		transcriptPart: []byte(transcript),
+		notesPart:      notes,
+		flatPart:       wire.Encode(flat, image.TransferFlat),
+	}
+	for _, chunk := range flat.Unit.Chunks {
+		parts = append(parts, chunk.Content.(link.Bytes))
+	}
+	s.cache.Put(s.key, parts...)
+	s.cache.Trim()
+}
