@@ -45,7 +45,13 @@ type Package struct {
 	// wrong fact corrupts memory, so only package std sets it.
 	Leaks func() string
 
-	err error // what New found wrong
+	// Standard says that the package is of the standard library. Each guarded
+	// instance then has its own copy of the package's variables.
+	Standard bool
+
+	original *Package        // what With or Without made this one from
+	edits    map[string]edit // all that they have done, by name
+	err      error           // what they and New found wrong
 }
 
 // A File is a Go source file.
@@ -55,7 +61,7 @@ type File struct {
 }
 
 // Validate reports a malformed path or name, and any mistake in the arguments
-// that [New] made p from. It does not call p's functions.
+// that [New], [Package.With] and [Package.Without] made p from. It does not call p's functions.
 func (p *Package) Validate() error {
 	keepMethods(reflect.TypeFor[struct{}]()) // does nothing; the call is there for the linker to see
 	switch {

@@ -29,12 +29,7 @@ func New(importPath string, exports map[string]any) *Package {
 	var symbols []Symbol
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(exports)) {
-		value := exports[name]
-		s := Symbol{Name: name, Kind: kindOf(value), Value: value}
-		err := s.Validate()
-		if err == nil && !token.IsExported(name) {
-			err = errors.New("name does not start with an upper-case letter")
-		}
+		s, err := newSymbol(name, exports[name])
 		if err != nil {
 			errs = append(errs, fmt.Errorf("host package %q: export %q: %w", importPath, name, err))
 			continue
@@ -47,6 +42,16 @@ func New(importPath string, exports map[string]any) *Package {
 	p.Symbols = func() []Symbol { return symbols }
 	p.err = errors.Join(errs...)
 	return p
+}
+
+// newSymbol returns the exported symbol for a value.
+func newSymbol(name string, value any) (Symbol, error) {
+	s := Symbol{Name: name, Kind: kindOf(value), Value: value}
+	err := s.Validate()
+	if err == nil && !token.IsExported(name) {
+		err = errors.New("name does not start with an upper-case letter")
+	}
+	return s, err
 }
 
 // kindOf returns the kind of symbol that [New] makes of a value.

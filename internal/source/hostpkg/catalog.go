@@ -36,11 +36,20 @@ func NewCatalog(granted []*host.Package, methods func(reflect.Type) []abi.Method
 		described: make(map[string]*description, len(granted)),
 		methods:   methods,
 	}
+	var copies []*host.Package // made by With or Without
+	for _, p := range granted {
+		if p != nil && p.Edits() != nil {
+			copies = append(copies, p)
+		}
+	}
 	var errs []error
 	var valid []*host.Package
 	for _, p := range granted {
 		if err := p.Validate(); err != nil {
 			errs = append(errs, err)
+			continue
+		}
+		if slices.ContainsFunc(copies, func(edited *host.Package) bool { return edited.Replaces(p) }) {
 			continue
 		}
 		if earlier := c.granted[p.Path]; earlier != nil && earlier != p {
@@ -104,21 +113,38 @@ func (c *Catalog) OnImport(paths ...string) {
 	}
 }
 
-// Value returns a function, or a pointer to a variable, by a key such as "net/http.Get".
-func (c *Catalog) Value(key string) (reflect.Value, bool) {
+// find splits a key such as "net/http.Get". The description is nil if there is no such package.
+func (c *Catalog) find(key string) (d *description, name string) {
 	dot := strings.LastIndexByte(key, '.')
 	if dot < 0 {
-		return reflect.Value{}, false
+		return nil, ""
 	}
-	d := c.described[key[:dot]]
+	return c.described[key[:dot]], key[dot+1:]
+}
+
+// Value returns a function, or a pointer to a variable, by a key such as "net/http.Get".
+func (c *Catalog) Value(key string) (reflect.Value, bool) {
+	d, name := c.find(key)
 	if d == nil {
 		return reflect.Value{}, false
 	}
-	s, ok := d.symbol(key[dot+1:])
+	s, ok := d.symbol(name)
 	if !ok || !hasAddress(s) {
 		return reflect.Value{}, false
 	}
 	return reflect.ValueOf(s.Value), true
+}
+
+// IsGiven reports whether the symbol with the given key comes from [host.Package.With].
+func (c *Catalog) IsGiven(key string) bool {
+	d, name := c.find(key)
+	return d != nil && d.parts[0].Gives(name)
+}
+
+// IsStandard reports whether the symbol with the given key is in a package of the standard library.
+func (c *Catalog) IsStandard(key string) bool {
+	d, _ := c.find(key)
+	return d != nil && d.parts[0].Standard
 }
 
 // hasAddress reports whether s is a function or a variable, as opposed to a type or a constant.

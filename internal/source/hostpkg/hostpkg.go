@@ -66,6 +66,7 @@ type Importer struct {
 // A pkg is a package of the host, importable or merely reached through a type.
 type pkg struct {
 	types *types.Package
+	view  *types.Package // see importable
 	*description
 	complete bool // every name is declared
 	source   source

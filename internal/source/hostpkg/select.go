@@ -86,8 +86,27 @@ func (imp *Importer) For(files []*ast.File) types.Importer {
 		if err != nil {
 			return nil, err
 		}
-		return p.types, nil
+		return p.importable(), nil
 	})
+}
+
+// importable returns p as loaded code sees it. If the host withholds names, that is a
+// second package with the other objects of the first, as generic source needs them all.
+func (p *pkg) importable() *types.Package {
+	granted := p.parts[0]
+	if granted.Edits() == nil {
+		return p.types
+	}
+	if p.view == nil {
+		p.view = types.NewPackage(p.types.Path(), p.types.Name())
+		p.view.MarkComplete()
+	}
+	for _, name := range p.types.Scope().Names() {
+		if !granted.Withholds(name) {
+			p.view.Scope().Insert(p.types.Scope().Lookup(name))
+		}
+	}
+	return p.view
 }
 
 type importerFunc func(path string) (*types.Package, error)
