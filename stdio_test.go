@@ -2,9 +2,11 @@ package graft_test
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,13 +113,17 @@ func Run() {
 	}
 }
 
-func TestUnsetStreamsAreTheHostsVariables(t *testing.T) {
-	pkg := newRig(t, graft.Config{}).load(`
-func Vars() []any { return []any{&os.Stdin, &os.Stdout, &os.Stderr, &os.Args, &flag.CommandLine, log.Default()} }`)
-	want := []any{&os.Stdin, &os.Stdout, &os.Stderr, &os.Args, &flag.CommandLine, log.Default()}
-	for i, got := range lookup[func() []any](t, pkg, "Vars")() {
-		if got != want[i] {
-			t.Errorf("variable %d, a %T, is not the host's", i, got)
-		}
+func TestUnsetStreamsStartAsTheHosts(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	pkg := r.load(`func Values() []any { return []any{os.Stdin, os.Stdout, os.Stderr, os.Args[0]} }
+		func Assign() { os.Stdin, os.Stdout, os.Stderr, os.Args[0] = nil, nil, nil, "changed" }`)
+	hosts := func() []any { return []any{os.Stdin, os.Stdout, os.Stderr, os.Args[0]} }
+	before := hosts()
+	if got := lookup[func() []any](t, pkg, "Values")(); !slices.Equal(got, before) {
+		t.Errorf("the plugin has %v, and the host %v", got, before)
+	}
+	lookup[func()](t, pkg, "Assign")()
+	if after := hosts(); !slices.Equal(after, before) {
+		panic(fmt.Sprintf("the plugin has changed the host's to %v", after))
 	}
 }

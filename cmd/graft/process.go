@@ -40,6 +40,9 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p := &process{guarded: guarded, restoreCollector: relaxCollector()}
 	imports = withFunc(imports, "runtime/debug", "ReadBuildInfo", p.readBuildInfo)
 	imports = withFunc(imports, "os", "Executable", p.executablePath)
+	if guarded {
+		imports = sharingArguments(imports)
+	}
 	e, err := engine.New(engine.Config{
 		Imports: append(imports, inspectPackage),
 		Runtime: guard.Config{OnError: die},
@@ -56,6 +59,21 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 	p.engine = e
 	p.compiler = e.NewCompiler()
 	return p, nil
+}
+
+// sharingArguments returns packages with the process's own arguments and flags, in place of
+// an instance's copies. Those are made by linking, which comes before handOver.
+func sharingArguments(packages []*host.Package) []*host.Package {
+	packages = slices.Clone(packages)
+	for i, p := range packages {
+		switch p.Path {
+		case "os":
+			packages[i] = p.With(map[string]any{"Args": &os.Args})
+		case "flag":
+			packages[i] = p.With(map[string]any{"CommandLine": &flag.CommandLine, "Usage": &flag.Usage})
+		}
+	}
+	return packages
 }
 
 // withFunc returns packages with fn in place of a function of one of them.
@@ -103,7 +121,13 @@ func (p *process) start(prog *load.Program) error {
 // it does so now, before any time goes into compiling.
 func (p *process) become(n notes) error {
 	p.notes = n
-	return restartFor(n.origin.GODEBUG)
+	if err := restartFor(n.origin.GODEBUG); err != nil {
+		return err
+	}
+	if p.guarded {
+		restoreUserGODEBUG() // Linking copies the environment.
+	}
+	return nil
 }
 
 func (p *process) compile(prog *load.Program) (*engine.Program, error) {

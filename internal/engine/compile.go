@@ -52,7 +52,7 @@ func (c *Compiler) CompileConfig() compile.Config {
 		Debug:    e.cfg.Debug,
 	}
 	if !e.cfg.Process {
-		cfg.Guards = guard.Policy{}
+		cfg.Guards = guard.Policy{Imports: e.catalog}
 	}
 	return cfg
 }

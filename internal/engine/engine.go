@@ -71,10 +71,12 @@ func New(cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	runtime := guard.NewEngine(cfg.Runtime)
+	runtime.SetImports(catalog)
 	return &Engine{
 		cfg:      cfg,
 		catalog:  catalog,
-		runtime:  guard.NewEngine(cfg.Runtime),
+		runtime:  runtime,
 		packages: make(map[*Package]struct{}),
 	}, nil
 }
@@ -153,6 +155,9 @@ func (e *Engine) retire(callsStopped bool, packages ...*Package) {
 	}
 	for _, instance := range instances {
 		_ = instance.Wait(unwinding)
+	}
+	for _, instance := range instances {
+		instance.ShutDownResources()
 	}
 	for _, p := range packages {
 		p.release()

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"encoding/binary"
+	"fmt"
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -26,9 +27,9 @@ type Guards interface {
 	ReplacesFunc(key string) (replaced, fixed bool)
 	// ReplacesVar reports whether a variable may have a stand-in.
 	ReplacesVar(key string) bool
-	// Diverts reports whether a method of this name may have a stand-in, so that
+	// Diverts reports whether a method of this name and type may have a stand-in, so that
 	// a call through an interface must look for one.
-	Diverts(method string) bool
+	Diverts(method string, typ fmt.Stringer) bool
 	// MaxDepth returns the bytes of stack past which a recursion is stopped.
 	MaxDepth() int64
 }
@@ -44,8 +45,8 @@ type policy interface {
 	standInFunc(key string, callerOutlivesInstance bool) *hostFunc
 	// standInVar returns what to use in place of a variable of the host, or nil.
 	standInVar(key string) *dataRef
-	// methodCode returns the code to call for the named method, given that in its itab.
-	methodCode(f *function, name string, code *ir.Value) *ir.Value
+	// methodCode returns the code to call for a method, given that in its itab.
+	methodCode(f *function, s *selectedMethod, code *ir.Value) *ir.Value
 
 	// waitFunc returns the function for a channel operation that may wait:
 	// abi.ChanSend, abi.ChanRecv or abi.Block.
@@ -77,9 +78,9 @@ type plain struct{}
 func (plain) freesData() bool                      { return false }
 func (plain) reference(target *ir.Symbol) *dataRef { return &dataRef{target: target} }
 
-func (plain) standInFunc(string, bool) *hostFunc                         { return nil }
-func (plain) standInVar(string) *dataRef                                 { return nil }
-func (plain) methodCode(_ *function, _ string, code *ir.Value) *ir.Value { return code }
+func (plain) standInFunc(string, bool) *hostFunc                                  { return nil }
+func (plain) standInVar(string) *dataRef                                          { return nil }
+func (plain) methodCode(_ *function, _ *selectedMethod, code *ir.Value) *ir.Value { return code }
 
 func (plain) waitFunc(f *function, h abi.Helper) *ir.Symbol { return f.Helper(h) }
 
@@ -162,8 +163,8 @@ func (g *guarded) standInVar(key string) *dataRef {
 }
 
 // methodCode looks for a stand-in when the call is made, as only then is the method known.
-func (g *guarded) methodCode(f *function, name string, code *ir.Value) *ir.Value {
-	if !g.guards.Diverts(name) {
+func (g *guarded) methodCode(f *function, s *selectedMethod, code *ir.Value) *ir.Value {
+	if !g.guards.Diverts(s.method.Name, s.typ) {
 		return code
 	}
 	word := []*concrete.Type{f.Basic(reflect.Uintptr)}

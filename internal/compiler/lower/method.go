@@ -107,7 +107,7 @@ func (f *function) bindMethod(s *selectedMethod) (callee, value) {
 	data := f.ValueOf(f.Basic(reflect.UnsafePointer), s.recv.Data())
 	f.Emit(ir.OpNilCheck, ir.Void, s.recv.Tab())
 	code := f.LoadFixed(ir.I64, s.recv.Tab(), abi.ItabFun+abi.PtrSize*int64(m.Owner.IndexOf(m)))
-	code = f.p.policy.methodCode(f, m.Name, code)
+	code = f.p.policy.methodCode(f, s, code)
 	return callee{op: ir.OpCallCode, typ: f.p.withReceiver(data.Type, s.typ), target: code, method: m}, data
 }
 

@@ -101,6 +101,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	s.checkFields("runtime.mspan", reflect.TypeFor[mspan](), 0)
 	s.checkFields("runtime.itabTableType", reflect.TypeFor[itabTableType](), 0)
 	s.checkFields("reflect.layoutType", reflect.TypeFor[layoutType](), 0)
+	s.checkFields("log.Logger", reflect.TypeFor[logger](), 0)
 	s.checkFields("reflect.Value", reflect.TypeFor[value](), 0)
 
 	g, itab, m, iter := s.offsets("runtime.g"), s.offsets("internal/abi.ITab"), s.offsets("internal/runtime/maps.Map"), s.offsets("internal/runtime/maps.Iter")

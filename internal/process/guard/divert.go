@@ -3,45 +3,65 @@ package guard
 import (
 	"flag"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// diverted has the stand-ins for methods that are called through an interface, by name.
+// A call through an interface takes its code from an itab, which has the host's own
+// method and not the stand-in. So where the name and the type of the method are those
+// of a diverted stand-in, compiled code passes the address through Divert.
 //
-// Such a call takes its code from an itab, which has the host's
-// own method and not the stand-in. So where the name of the method is one of these,
-// compiled code passes the address through Divert.
-//
-// The call has no room for a closure, so the stand-ins must capture nothing.
-var diverted = map[string]any{
-	"Fatal":   loggerFatal,
-	"Fatalln": loggerFatalln,
-	"Fatalf":  loggerFatalf,
-	"Parse":   func(set *flag.FlagSet, args []string) error { return Shared.parseFlags(set, args) },
-	"Go":      func(wg *sync.WaitGroup, fn func()) { Shared.waitGroupGo(wg, fn) },
-	"Wait":    waitGroupWait,
+// The call has no room for a closure, so these stand-ins must capture nothing.
+
+// A diversionTable is what the compiler and Divert need to know of the diverted stand-ins.
+type diversionTable struct {
+	types map[string][]string // by a method's name, its types without the receiver
+	code  map[uintptr]uintptr // from the code of each method to that of its stand-in
 }
 
-// diversions maps the code of each of those methods to that of its stand-in.
-var diversions = sync.OnceValue(func() map[uintptr]uintptr {
-	to := make(map[uintptr]uintptr)
-	for name, fn := range diverted {
-		standIn := reflect.ValueOf(fn)
-		for _, m := range goabi.Methods(standIn.Type().In(0)) {
-			if m.Name == name && !m.Pruned {
-				to[m.Ifn] = standIn.Pointer()
-			}
+// diversions is nil until it is needed, and after each Register.
+var diversions atomic.Pointer[diversionTable]
+
+func loadDiversions() *diversionTable {
+	if table := diversions.Load(); table != nil {
+		return table
+	}
+	table := &diversionTable{types: make(map[string][]string), code: make(map[uintptr]uintptr)}
+	for key, s := range funcStandIns {
+		if s.diverted != nil {
+			table.add(key[strings.LastIndexByte(key, '.')+1:], reflect.ValueOf(s.diverted))
 		}
 	}
-	return to
-})
+	diversions.Store(table)
+	return table
+}
+
+func (table *diversionTable) add(name string, standIn reflect.Value) {
+	typ := standIn.Type()
+	withoutReceiver := reflect.FuncOf(slices.Collect(typ.Ins())[1:], slices.Collect(typ.Outs()), typ.IsVariadic())
+	table.types[name] = append(table.types[name], withoutReceiver.String())
+	for _, m := range goabi.Methods(typ.In(0)) {
+		if m.Name == name && !m.Pruned {
+			table.code[m.Ifn] = standIn.Pointer()
+		}
+	}
+}
 
 // Divert returns the code to call in place of what an itab has.
 func Divert(code uintptr) uintptr {
-	if standIn, ok := diversions()[code]; ok {
+	if !goabi.IsHostCode(code) {
+		return code
+	}
+	if standIn, ok := loadDiversions().code[code]; ok {
 		return standIn
 	}
 	return code
 }
+
+func divertedGo(wg *sync.WaitGroup, fn func()) { Shared.waitGroupGo(wg, fn) }
+
+func divertedParse(set *flag.FlagSet, args []string) error { return Caller().parseFlags(set, args) }

@@ -28,12 +28,13 @@ import (
 type Engine struct {
 	calls   scope
 	streams streams
+	imports Imports
 	env     *environment // what an instance has unless it is given its own
 }
 
 // NewEngine returns an engine that has no instances.
 func NewEngine(cfg Config) *Engine {
-	e := new(Engine)
+	e := &Engine{imports: noImports{}}
 	e.env = e.streams.environment(cfg, new(environment))
 	for _, out := range e.env.outputs() {
 		out.ofEngine = true

@@ -109,24 +109,24 @@ func (s *streams) environment(cfg Config, base *environment) *environment {
 }
 
 func (s *streams) input(r io.Reader) *input {
-	return intern(&s.inputs, r, &input{r: r})
+	return intern(&s.inputs, r, func() *input { return newInput(r) })
 }
 
 func (s *streams) output(w io.Writer) *output {
-	return intern(&s.outputs, w, &output{w: w, pipes: &s.pipes})
+	return intern(&s.outputs, w, func() *output { return &output{w: w, pipes: &s.pipes} })
 }
 
 // intern returns the stream that is known for end, a reader or a writer. If there is
-// none, fresh becomes that stream. An end that cannot be a map's key is never shared.
-func intern[End comparable, Stream any](known *map[End]*Stream, end End, fresh *Stream) *Stream {
+// none, fresh makes that stream. An end that cannot be a map's key is never shared.
+func intern[End comparable, Stream any](known *map[End]*Stream, end End, fresh func() *Stream) *Stream {
 	if !reflect.ValueOf(end).Comparable() {
-		return fresh
+		return fresh()
 	}
 	if *known == nil {
 		*known = make(map[End]*Stream)
 	}
 	if (*known)[end] == nil {
-		(*known)[end] = fresh
+		(*known)[end] = fresh()
 	}
 	return (*known)[end]
 }

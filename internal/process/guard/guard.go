@@ -98,11 +98,6 @@ func Unrecoverable() bool {
 	return t.grace.recovers > maxRecovers
 }
 
-// Closed is what the functions of a released image call. It panics with ErrClosed.
-func Closed() {
-	panic(ErrClosed)
-}
-
 // check panics if the task has been stopped, unless it is running a deferred function
 // that may go on. It reports whether that is so.
 func (t *task) check() (inGrace bool) {

@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"context"
-	"log"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -24,10 +23,10 @@ type Instance struct {
 	finalizing sync.Mutex   // finalizers run one at a time
 	variables  variables
 
-	stdio  stdio
-	flags  *flags      // nil until needed, and if the instance has the process's arguments
-	logger *log.Logger // the standard logger; nil until needed
-	err    error
+	stdio     stdio
+	locals    sync.Map // see memoize
+	resources resources
+	err       error
 }
 
 // Shared stands in for the instance in code that outlives it: the promoted
@@ -41,8 +40,12 @@ func (e *Engine) NewInstance(cfg Config) *Instance {
 	return &Instance{engine: e, env: e.streams.environment(cfg, e.env)}
 }
 
-// Release frees the pipes that only this instance uses.
-func (in *Instance) Release() { in.engine.streams.release(in.env) }
+// Release frees the pipes that only this instance uses, and any resources that are left.
+func (in *Instance) Release() {
+	take(closeStep, in.resources.close())
+	in.forgetCode()
+	in.engine.streams.release(in.env)
+}
 
 // Err reports whether Func or Var lacked a resource. If so, the code that was
 // linked to them must not run.
@@ -132,6 +135,7 @@ func (in *Instance) Close() {
 	in.calls.stop(ErrClosed)
 	in.goroutines.stop(ErrClosed)
 	in.callbacks.close()
+	in.interruptResources()
 }
 
 // Wait waits until the instance's goroutines have ended, or ctx has. Then it ends the

@@ -6,42 +6,47 @@ import (
 	"log"
 	"runtime"
 	"strings"
+
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// standardLogger returns the logger behind log.Print and its kin. An instance that has
-// its own standard error has its own logger, and others share the host's.
-func (in *Instance) standardLogger() *log.Logger {
-	if in.env.stderr == nil {
-		return log.Default()
+var standardLogger = NewLocal(func(in *Instance) *log.Logger {
+	if given, ok := Given[func() *log.Logger](in, "log.Default"); ok {
+		return given()
 	}
-	if in.logger == nil {
-		in.logger = newLogger(in.env.stderr, "", log.LstdFlags)
+	if in.env.stderr != nil {
+		return newLogger(in.env.stderr, "", log.LstdFlags)
 	}
-	return in.logger
-}
+	return newLogger(hostLog{}, log.Prefix(), log.Flags())
+})
 
-// ownLogger returns a stand-in that applies only to an instance with a logger of its own.
-func ownLogger(bind func(*log.Logger) any) standIn {
-	return standIn{bind: func(in *Instance) any {
-		if in.env.stderr == nil {
-			return nil
-		}
-		return bind(in.standardLogger())
-	}}
-}
+// Logger returns the instance's logger behind log.Print and its kin. Without a standard
+// error of its own, that starts out like the host's, and writes where the host's does.
+func (in *Instance) Logger() *log.Logger { return standardLogger.Of(in) }
+
+// HasStderr reports whether the instance has a standard error other than the process's.
+func (in *Instance) HasStderr() bool { return in.env.stderr != nil }
+
+// hostLog writes to the present output of the host's standard logger.
+type hostLog struct{}
+
+func (hostLog) Write(line []byte) (int, error) { return goabi.WriteLog(log.Default(), line) }
+
+// ownLogger returns a stand-in that uses an instance's standard logger.
+func ownLogger(bind func(*log.Logger) any) StandIn { return standardLogger.Bind(bind) }
 
 func bindLogFatal(in *Instance) any {
-	l := in.standardLogger()
+	l := in.Logger()
 	return func(v ...any) { fatal(l, fmt.Sprint(v...)) }
 }
 
 func bindLogFatalln(in *Instance) any {
-	l := in.standardLogger()
+	l := in.Logger()
 	return func(v ...any) { fatal(l, fmt.Sprintln(v...)) }
 }
 
 func bindLogFatalf(in *Instance) any {
-	l := in.standardLogger()
+	l := in.Logger()
 	return func(format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) }
 }
 
@@ -81,6 +86,9 @@ func (w fatalWriter) Write(b []byte) (int, error) {
 func newLogger(w io.Writer, prefix string, flag int) *log.Logger {
 	return log.New(fatalWriter{w}, prefix, flag)
 }
+
+// SetLogOutput is log.SetOutput for the instance.
+func (in *Instance) SetLogOutput(w io.Writer) { setLoggerOutput(in.Logger(), w) }
 
 // setLoggerOutput stands in for Logger.SetOutput. A logger that had a fatalWriter keeps one.
 func setLoggerOutput(l *log.Logger, w io.Writer) {

@@ -1,10 +1,13 @@
 package guard
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
@@ -13,20 +16,54 @@ import (
 // A stand-in is what guarded code uses in place of a function or a variable of the host,
 // such as os.Exit or os.Stdout. The two tables here list them all. The compiler asks
 // [Policy] whether a name is in them, and the linker asks an [Instance] for its value.
-// A method also needs an entry in diverted (divert.go), for calls through an interface.
+//
+// This file has the rows that need a task or an instance's streams. The packages under
+// process/standin add the rest with [Register], so a host links only those that it grants.
 
-// A standIn replaces a function. It has the type of that function, or takes the
+// A StandIn replaces a function. It has the type of that function, or takes the
 // receiver first if it replaces a method. It may keep its arguments: the compiler
-// assumes that they escape. One field is set.
-type standIn struct {
+// assumes that they escape.
+type StandIn struct {
+	// One of these two is set.
+	//
 	// fixed is the same for all instances. It captures nothing, so code may call it directly.
 	fixed any
 	// bind returns the stand-in of an instance, or nil if that one uses the host's function.
 	bind func(*Instance) any
+
+	// diverted, if set, replaces a method in calls through an interface. See [Divert].
+	diverted any
 }
 
-// funcStandIns has its keys in the form of types.Func.FullName.
-var funcStandIns = map[string]standIn{
+// Fixed returns the stand-in that is fn in all instances. Fn must capture nothing.
+func Fixed(fn any) StandIn { return StandIn{fixed: fn} }
+
+// Bound returns the stand-in that bind makes for each instance.
+func Bound(bind func(*Instance) any) StandIn { return StandIn{bind: bind} }
+
+// Diverted returns s with fn for calls of the method through an interface. Fn must capture
+// nothing, but can ask for its [Caller].
+func (s StandIn) Diverted(fn any) StandIn {
+	s.diverted = fn
+	return s
+}
+
+// Funcs has stand-ins by the names of what they replace, in the form of types.Func.FullName.
+type Funcs map[string]StandIn
+
+// Register adds to the stand-ins for functions. It is for the initialisers of packages.
+func Register(funcs Funcs) {
+	maps.Copy(funcStandIns, funcs)
+	diversions.Store(nil)
+}
+
+// RegisterVar says how an instance gets its own variable, where a copy of the host's will
+// not do. Make is called once for each, and returns nil if that is to use the host's.
+func RegisterVar[T any](key string, make func(*Instance) *T) {
+	varStandIns[key] = func(in *Instance) unsafe.Pointer { return unsafe.Pointer(make(in)) }
+}
+
+var funcStandIns = Funcs{
 	// Statements.
 	object.GoStatement:    {bind: func(in *Instance) any { return in.Goroutine }},
 	object.PrintStatement: {bind: func(in *Instance) any { return in.print }},
@@ -38,11 +75,11 @@ var funcStandIns = map[string]standIn{
 
 	// Waits that a stop must be able to end.
 	"time.Sleep":             {fixed: sleep},
-	"(*sync.WaitGroup).Wait": {fixed: waitGroupWait},
+	"(*sync.WaitGroup).Wait": {fixed: waitGroupWait, diverted: waitGroupWait},
 
 	// What runs loaded code on another goroutine. Package std implements iter.Pull, iter.Pull2
 	// and runtime.AddCleanup, which are generic, with the unexported functions here.
-	"(*sync.WaitGroup).Go": {bind: func(in *Instance) any { return in.waitGroupGo }},
+	"(*sync.WaitGroup).Go": {bind: func(in *Instance) any { return in.waitGroupGo }, diverted: divertedGo},
 	"iter.pull":            {bind: func(in *Instance) any { return in.pull }},
 	"iter.pull2":           {bind: func(in *Instance) any { return in.pull2 }},
 	"time.AfterFunc":       {bind: func(in *Instance) any { return in.timeAfterFunc }},
@@ -70,9 +107,9 @@ var funcStandIns = map[string]standIn{
 	"log.New":                 {fixed: newLogger},
 	"(*log.Logger).SetOutput": {fixed: setLoggerOutput},
 	"(*log.Logger).Writer":    {fixed: loggerWriter},
-	"(*log.Logger).Fatal":     {fixed: loggerFatal},
-	"(*log.Logger).Fatalln":   {fixed: loggerFatalln},
-	"(*log.Logger).Fatalf":    {fixed: loggerFatalf},
+	"(*log.Logger).Fatal":     {fixed: loggerFatal, diverted: loggerFatal},
+	"(*log.Logger).Fatalln":   {fixed: loggerFatalln, diverted: loggerFatalln},
+	"(*log.Logger).Fatalf":    {fixed: loggerFatalf, diverted: loggerFatalf},
 	"log.Fatal":               {bind: bindLogFatal},
 	"log.Fatalln":             {bind: bindLogFatalln},
 	"log.Fatalf":              {bind: bindLogFatalf},
@@ -95,8 +132,18 @@ var funcStandIns = map[string]standIn{
 
 	// Parsing flags, which may write to standard error and call the real os.Exit.
 	"flag.NewFlagSet":       {bind: func(in *Instance) any { return in.newFlagSet }},
-	"(*flag.FlagSet).Parse": {bind: func(in *Instance) any { return in.parseFlags }},
-	"flag.Parse":            {bind: bindFlagParse},
+	"(*flag.FlagSet).Parse": {bind: func(in *Instance) any { return in.parseFlags }, diverted: divertedParse},
+	"flag.Parse":            ownFlags.Bind(func(f *flags) any { return f.parse }),
+
+	// What finds the host's flags in an instance's flag.CommandLine.
+	"(*flag.FlagSet).Lookup":   ownFlags.Bind(func(f *flags) any { return f.lookup }),
+	"(*flag.FlagSet).Set":      ownFlags.Bind(func(f *flags) any { return f.set }),
+	"(*flag.FlagSet).VisitAll": ownFlags.Bind(func(f *flags) any { return f.visitAll }),
+	"flag.Lookup":              ownFlags.Bind(func(f *flags) any { return func(name string) *flag.Flag { return f.lookup(*f.commandLine, name) } }),
+	"flag.Set": ownFlags.Bind(func(f *flags) any {
+		return func(name, value string) error { return f.set(*f.commandLine, name, value) }
+	}),
+	"flag.VisitAll": ownFlags.Bind(func(f *flags) any { return func(fn func(*flag.Flag)) { f.visitAll(*f.commandLine, fn) } }),
 
 	// The other functions that use flag.CommandLine.
 	"flag.Arg":           ownCommandLine("Arg"),
@@ -113,12 +160,10 @@ var funcStandIns = map[string]standIn{
 	"flag.Int64":         ownCommandLine("Int64"),
 	"flag.Int64Var":      ownCommandLine("Int64Var"),
 	"flag.IntVar":        ownCommandLine("IntVar"),
-	"flag.Lookup":        ownCommandLine("Lookup"),
 	"flag.NArg":          ownCommandLine("NArg"),
 	"flag.NFlag":         ownCommandLine("NFlag"),
 	"flag.Parsed":        ownCommandLine("Parsed"),
 	"flag.PrintDefaults": ownCommandLine("PrintDefaults"),
-	"flag.Set":           ownCommandLine("Set"),
 	"flag.String":        ownCommandLine("String"),
 	"flag.StringVar":     ownCommandLine("StringVar"),
 	"flag.TextVar":       ownCommandLine("TextVar"),
@@ -128,18 +173,18 @@ var funcStandIns = map[string]standIn{
 	"flag.UintVar":       ownCommandLine("UintVar"),
 	"flag.Var":           ownCommandLine("Var"),
 	"flag.Visit":         ownCommandLine("Visit"),
-	"flag.VisitAll":      ownCommandLine("VisitAll"),
 }
 
 // varStandIns gives the address of an instance's own variable, or nil if it uses the host's.
+// Of any other variable of the standard library it has a copy; see hostvar.go.
 var varStandIns = map[string]func(*Instance) unsafe.Pointer{
 	"os.Stdin":  func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stdinVar()) },
 	"os.Stdout": func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stdoutVar()) },
 	"os.Stderr": func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stderrVar()) },
 
-	"os.Args":          flagsField(func(f *flags) unsafe.Pointer { return unsafe.Pointer(&f.args) }),
-	"flag.CommandLine": flagsField(func(f *flags) unsafe.Pointer { return unsafe.Pointer(&f.commandLine) }),
-	"flag.Usage":       flagsField(func(f *flags) unsafe.Pointer { return unsafe.Pointer(&f.usage) }),
+	"os.Args":          func(in *Instance) unsafe.Pointer { return unsafe.Pointer(ownFlags.Of(in).args) },
+	"flag.CommandLine": func(in *Instance) unsafe.Pointer { return unsafe.Pointer(ownFlags.Of(in).commandLine) },
+	"flag.Usage":       func(in *Instance) unsafe.Pointer { return unsafe.Pointer(ownFlags.Of(in).usage) },
 }
 
 // Func returns what loaded code calls in place of the host's function or method with
@@ -153,33 +198,33 @@ func (in *Instance) Func(key string) (reflect.Value, bool) {
 	return reflect.ValueOf(fn), fn != nil
 }
 
-// Var returns the address of what loaded code uses in place of the host's variable with
-// the given key, such as "os.Stdout". It reports false if the code is to use the host's own.
-func (in *Instance) Var(key string) (unsafe.Pointer, bool) {
-	bind, ok := varStandIns[key]
-	if !ok {
-		return nil, false
-	}
-	p := bind(in)
-	return p, p != nil
-}
-
-// Policy tells the compiler what guarded code may not use as it is. The answers do
+// A Policy tells the compiler what guarded code may not use as it is. The answers do
 // not depend on any instance's Config, so one object serves them all.
-type Policy struct{}
+type Policy struct {
+	Imports Imports
+}
 
 // ReplacesFunc reports whether a function or method may have a stand-in, and whether
 // that is fixed: the same for all instances, and no closure.
-func (Policy) ReplacesFunc(key string) (replaced, fixed bool) {
-	s, replaced := funcStandIns[key]
-	return replaced, s.fixed != nil
+func (p Policy) ReplacesFunc(key string) (replaced, fixed bool) {
+	s, ok := funcStandIns[key]
+	if !ok || p.Imports.IsGiven(key) {
+		return false, false
+	}
+	return true, s.fixed != nil
 }
 
 // ReplacesVar reports whether a variable may have a stand-in.
-func (Policy) ReplacesVar(key string) bool { return varStandIns[key] != nil }
+func (p Policy) ReplacesVar(key string) bool {
+	_, copied := copiedVar(p.Imports, key)
+	return copied || varStandIns[key] != nil && !p.Imports.IsGiven(key)
+}
 
-// Diverts reports whether a call of the named method of an interface needs Divert.
-func (Policy) Diverts(method string) bool { return diverted[method] != nil }
+// Diverts reports whether a call of an interface's method needs Divert. Its type has no receiver.
+func (Policy) Diverts(method string, typ fmt.Stringer) bool {
+	types := loadDiversions().types[method]
+	return types != nil && slices.Contains(types, typ.String())
+}
 
 // MaxDepth returns the bytes of stack past which a recursion is stopped.
 func (Policy) MaxDepth() int64 { return MaxDepth }

@@ -22,7 +22,7 @@ func TestPolicyAgreesWithAnInstance(t *testing.T) {
 			continue
 		}
 		_, static := goabi.StaticCode(goabi.Funcval(fn))
-		if _, fixed := (Policy{}).ReplacesFunc(key); fixed != static {
+		if _, fixed := (Policy{noImports{}}).ReplacesFunc(key); fixed != static {
 			t.Errorf("%s: fixed is %t, but static is %t", key, fixed, static)
 		}
 	}

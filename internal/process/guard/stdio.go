@@ -10,40 +10,45 @@ import (
 // set when the linker first asks for it, which is before the code that uses it runs.
 // So an instance that never mentions one needs no pipe for it.
 type stdio struct {
-	stdin          *os.File
-	stdout, stderr outputVar
+	stdin, stdout, stderr fileVar
 }
 
-// An outputVar is an instance's os.Stdout or os.Stderr.
-type outputVar struct {
+// A fileVar is one of those variables.
+type fileVar struct {
 	file    *os.File // loaded code may assign to it
 	initial *os.File
 }
 
-// stdinVar returns the instance's own os.Stdin, or nil if it has the process's.
+func (v *fileVar) isAssigned() bool { return v.file != v.initial }
+
 func (in *Instance) stdinVar() **os.File {
 	if in.env.stdin == nil {
-		return nil
+		return in.stdio.stdin.start(os.Stdin)
 	}
-	if in.stdio.stdin == nil {
-		in.stdio.stdin = in.openStream(in.env.stdin.file)
-	}
-	return &in.stdio.stdin
+	return in.stdio.stdin.start(in.openStream(in.env.stdin.file))
 }
 
-func (in *Instance) stdoutVar() **os.File { return in.bindOutput(&in.stdio.stdout, in.env.stdout) }
-func (in *Instance) stderrVar() **os.File { return in.bindOutput(&in.stdio.stderr, in.env.stderr) }
+func (in *Instance) stdoutVar() **os.File {
+	return in.stdio.stdout.start(in.outputFile(in.env.stdout, os.Stdout))
+}
 
-// bindOutput makes v lead to out, and returns the variable. It returns nil if out is nil.
-func (in *Instance) bindOutput(v *outputVar, out *output) **os.File {
-	if out == nil {
-		return nil
-	}
-	if v.initial == nil {
-		v.initial = in.openStream(out.file)
-		v.file = v.initial
-	}
+func (in *Instance) stderrVar() **os.File {
+	return in.stdio.stderr.start(in.outputFile(in.env.stderr, os.Stderr))
+}
+
+// start gives the variable its first value, and returns it.
+func (v *fileVar) start(f *os.File) **os.File {
+	v.file = f
+	v.initial = f
 	return &v.file
+}
+
+// outputFile returns a file that leads to out, or the process's if out is nil.
+func (in *Instance) outputFile(out *output, process *os.File) *os.File {
+	if out == nil {
+		return process
+	}
+	return in.openStream(out.file)
 }
 
 // openStream returns the result of open, and keeps a failure for Err.
@@ -55,57 +60,66 @@ func (in *Instance) openStream(open func() (*os.File, error)) *os.File {
 	return f
 }
 
-// writer returns where text for the variable goes now. Unless loaded code has assigned
-// to the variable, that is out itself, and the text need not pass through a pipe.
-func (v *outputVar) writer(out *output) io.Writer {
-	if v.file != v.initial {
+// writer returns where text for the variable goes now. Unless loaded code has assigned to the
+// variable, that is out itself, and the text need not pass through a pipe. Out may be nil.
+func (v *fileVar) writer(out *output, process **os.File) io.Writer {
+	switch {
+	case v.isAssigned():
 		return v.file
+	case out == nil:
+		return *process
 	}
 	return out
 }
 
-// stdout is for an instance that has a standard output of its own.
-func (in *Instance) stdout() io.Writer { return in.stdio.stdout.writer(in.env.stdout) }
+func (in *Instance) stderr() io.Writer { return in.stdio.stderr.writer(in.env.stderr, &os.Stderr) }
 
-func (in *Instance) stderr() io.Writer {
-	if in.env.stderr == nil {
-		return os.Stderr
+// stdout returns a function that says where fmt.Print writes at the moment.
+func (in *Instance) stdout() func() io.Writer {
+	if given, ok := Given[**os.File](in, "os.Stdout"); ok {
+		return func() io.Writer { return *given }
 	}
-	return in.stdio.stderr.writer(in.env.stderr)
+	return func() io.Writer { return in.stdio.stdout.writer(in.env.stdout, &os.Stdout) }
+}
+
+// stdin returns a function that says where fmt.Scan reads at the moment.
+func (in *Instance) stdin() func() io.Reader {
+	if given, ok := Given[**os.File](in, "os.Stdin"); ok {
+		return func() io.Reader { return *given }
+	}
+	return func() io.Reader {
+		switch {
+		case in.stdio.stdin.file != nil:
+			return in.stdio.stdin.file
+		case in.env.stdin == nil:
+			return os.Stdin
+		}
+		return in.env.stdin
+	}
 }
 
 // printer returns the stand-in that calls fprint with an instance's standard output.
-func printer(fprint func(io.Writer, ...any) (int, error)) standIn {
-	return standIn{bind: func(in *Instance) any {
-		if in.env.stdout == nil {
-			return nil
-		}
-		return func(a ...any) (int, error) { return fprint(in.stdout(), a...) }
-	}}
+func printer(fprint func(io.Writer, ...any) (int, error)) StandIn {
+	return Bound(func(in *Instance) any {
+		stdout := in.stdout()
+		return func(a ...any) (int, error) { return fprint(stdout(), a...) }
+	})
 }
 
 func bindPrintf(in *Instance) any {
-	if in.env.stdout == nil {
-		return nil
-	}
-	return func(format string, a ...any) (int, error) { return fmt.Fprintf(in.stdout(), format, a...) }
+	stdout := in.stdout()
+	return func(format string, a ...any) (int, error) { return fmt.Fprintf(stdout(), format, a...) }
 }
 
 // scanner returns the stand-in that calls fscan with an instance's standard input.
-func scanner(fscan func(io.Reader, ...any) (int, error)) standIn {
-	return standIn{bind: func(in *Instance) any {
-		stdin := in.stdinVar()
-		if stdin == nil {
-			return nil
-		}
-		return func(a ...any) (int, error) { return fscan(*stdin, a...) }
-	}}
+func scanner(fscan func(io.Reader, ...any) (int, error)) StandIn {
+	return Bound(func(in *Instance) any {
+		stdin := in.stdin()
+		return func(a ...any) (int, error) { return fscan(stdin(), a...) }
+	})
 }
 
 func bindScanf(in *Instance) any {
-	stdin := in.stdinVar()
-	if stdin == nil {
-		return nil
-	}
-	return func(format string, a ...any) (int, error) { return fmt.Fscanf(*stdin, format, a...) }
+	stdin := in.stdin()
+	return func(format string, a ...any) (int, error) { return fmt.Fscanf(stdin(), format, a...) }
 }

@@ -196,7 +196,7 @@ func (t *task) interrupt() {
 func fail(cause error) {
 	t := current()
 	if t == nil {
-		panic(cause)
+		panicWithoutTask(cause)
 	}
 	first := t.blame(cause)
 	if first && t.isCall() {

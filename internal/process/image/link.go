@@ -161,6 +161,9 @@ func (l *linking) publish(placed link.Placement) {
 	}
 	if placed.TextStart < placed.TextEnd {
 		l.text = append(l.text, textRange{start: placed.TextStart, end: placed.TextEnd})
+		if in := l.cfg.Instance; in != nil {
+			in.AddCode(placed.TextStart, placed.TextEnd)
+		}
 	}
 
 	l.inits = make([]func(), len(l.obj.Inits))

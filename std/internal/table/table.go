@@ -43,7 +43,7 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 			part := &layer[i]
 			goabi.StopScanning(part.Symbols)
 			if parts[part.Path] == nil {
-				pkgs = append(pkgs, &host.Package{Path: part.Path, Name: part.Name})
+				pkgs = append(pkgs, &host.Package{Path: part.Path, Name: part.Name, Standard: true})
 			}
 			parts[part.Path] = append(parts[part.Path], part)
 		}

@@ -29,6 +29,7 @@ type G struct {
 	_           uintptr // stackguard0
 	stackguard1 atomic.Uintptr
 	_panic      *_panic
+	_defer      *_defer
 }
 
 // A _panic is the start of the runtime's record of a panic or a Goexit in progress.
