@@ -13,6 +13,7 @@ import (
 	"github.com/graftgo/graft/internal/process/descriptor"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/goabi/heap"
 	"github.com/graftgo/graft/internal/process/guard"
 )
 
@@ -24,6 +25,9 @@ var runtimeSymbols = sync.OnceValue(func() map[string]uintptr {
 	addrs[object.ThreadLocal] = goroutine.ThreadLocalOffset()
 	for h := range abi.NumHelpers {
 		addrs[h.String()] = goabi.HelperAddr(h)
+	}
+	for h, shortcut := range heap.Shortcuts(goabi.HelperAddr) {
+		addrs[h.String()] = shortcut
 	}
 	return addrs
 })
