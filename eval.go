@@ -20,8 +20,8 @@ import (
 // nothing that it declares takes effect. Positions name the file "eval".
 //
 // Calls may overlap, and evaluated code may call Eval. Each sees the declarations
-// of the calls that had returned when it began. The code and the variables of
-// every call are kept until the engine is closed.
+// of the calls that had returned when it began. What a call declares is kept until
+// the engine is closed, and so is its code if it makes a func value.
 func (e *Engine) Eval(ctx context.Context, text string) (any, error) {
 	session, err := e.session()
 	if err != nil {

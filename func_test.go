@@ -69,11 +69,11 @@ func TestFuncReportsMistakesWhereTheyAre(t *testing.T) {
 	r := newRig(t, graft.Config{})
 	mustEval(t, r.Engine, "limit := 3")
 	for source, want := range map[string]string{
-		"":                                         "func:1:1: want one function literal",
-		" 1 + 2":                                   "func:1:2: want one function literal",
-		"func f() int { return 1 }":                "func:1:1: want one function literal",
-		"func() int { return 1 }()":                "func:1:1: want one function literal",
-		"package p\nfunc() int { return 1 }":       "func:1:1: want one function literal",
+		"":                                   "func:1:1: want one function literal",
+		" 1 + 2":                             "func:1:2: want one function literal",
+		"func f() int { return 1 }":          "func:1:1: want one function literal",
+		"func() int { return 1 }()":          "func:1:1: want one function literal",
+		"package p\nfunc() int { return 1 }": "func:1:1: want one function literal",
 		"func() int { return 1 }; func init() {}":  "func:1:25: unexpected text after the function literal",
 		"func() int { return 1 }\nos.Exit(1)":      "func:2:1: unexpected text after the function literal",
 		"func() int { return 1 } }; func g() {":    "func:1:25: syntax error: unexpected }",

@@ -49,11 +49,15 @@ func Func(f any) *FuncView {
 	}
 	entry := *(*uintptr)(funcval)
 	v.Code = codeAt(entry)
-	v.BlockSize = goabi.HeapRoom(funcval)
+	captures := goabi.Captures(entry)
+	// Code that can be closed has even its static funcvals on the heap, so that they can be freed.
+	if !v.Code.Loaded || captures != nil {
+		v.BlockSize = goabi.HeapRoom(funcval)
+	}
 	v.Static = v.BlockSize == 0
 
 	var w walker
-	for _, c := range goabi.Captures(entry) {
+	for _, c := range captures {
 		v.Captures = append(v.Captures, w.capture(funcval, c))
 	}
 	if v.Captures == nil {

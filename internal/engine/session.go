@@ -78,11 +78,13 @@ type Addition struct {
 	// Init runs its initialisers. Like Entry, it is to be called under [Session.Run].
 	Init  func()
 	Entry reflect.Value
+	// Done frees the code, if nothing else can use it. It is to be called once, after Entry has returned.
+	Done func()
 }
 
 // Add compiles and links an input, under [Session.Exclusive].
 func (s *Session) Add(ctx context.Context, in Input) (Addition, error) {
-	result, _, err := s.compile(ctx, in)
+	result, disposable, err := s.compile(ctx, in)
 	if err != nil {
 		return Addition{}, err
 	}
@@ -98,10 +100,32 @@ func (s *Session) Add(ctx context.Context, in Input) (Addition, error) {
 		callAll(inits)
 	}}
 	added.Entry, _ = s.pkg.Lookup(in.Entry)
+	added.Done = func() {}
+	if disposable {
+		added.Done = s.pkg.disposer()
+	}
 	return added, nil
 }
 
-// compile makes the object of an input, and reports whether later objects can do without its code.
+// disposer returns a function that frees the code of the object that was linked last.
+func (p *Package) disposer() func() {
+	var part *image.Part
+	p.ifOpen(func() { part = p.image.Latest() })
+	return func() {
+		p.ifOpen(func() { p.image.Dispose(part) })
+	}
+}
+
+// ifOpen calls fn with the package locked, unless it has been released.
+func (p *Package) ifOpen(fn func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.image != nil {
+		fn()
+	}
+}
+
+// compile makes the object of an input, and reports whether its code is dead once its entry has returned.
 func (s *Session) compile(ctx context.Context, in Input) (_ compile.Result, disposable bool, _ error) {
 	for v, earlier := range in.Aliases {
 		s.compiler.Alias(v, earlier)

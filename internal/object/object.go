@@ -117,6 +117,11 @@ const (
 
 	// Section is scanned like the heap, but lies near the code and is never freed.
 	Section
+
+	// Ancillary is what the compiler makes for the code's own use, and for which a copy would
+	// do as well: a constant, a funcval or a cache. The code has its address, but may hand that
+	// to the host. So where code can be freed it lies on the heap, and elsewhere it is Static.
+	Ancillary
 )
 
 // A LayoutID is the number of a Layout.

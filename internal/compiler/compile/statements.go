@@ -10,14 +10,15 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/lower"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
 // AddStatements is Add for a program of which later ones can name nothing but the variables.
 //
-// Disposable reports that no later object will refer to the functions or the constants of this
-// one. That is not so if it has any code but the program's own: it may be the first to call an
-// earlier function, or to use an instance of a generic one.
+// Disposable reports that the object's code is dead once its exports have returned. That is not so
+// if it makes a func value of its own code. Nor is it if it has any code but the program's own: it
+// may be the first to call an earlier function, or to use an instance of a generic one.
 func (s *Session) AddStatements(ctx context.Context, prog *load.Program) (result Result, disposable bool, err error) {
 	c := s.c
 	own := make(map[*ir.Symbol]bool) // the program's functions, with their closures
@@ -50,10 +51,37 @@ func (s *Session) AddStatements(ctx context.Context, prog *load.Program) (result
 	if err != nil {
 		s.abandon()
 	} else {
-		disposable = c.writer.Forget(result.Object, own)
+		disposable = c.writer.Forget(result.Object, own) && !hasOtherEntries(result.Object)
 	}
 	c.forget(prog, own)
 	return result, disposable, err
+}
+
+// hasOtherEntries reports whether obj takes the address of any of its functions, other than to export it.
+func hasOtherEntries(obj *object.Object) bool {
+	isCode := make(map[object.SymbolID]bool)
+	isExport := make(map[object.SymbolID]bool)
+	for _, f := range obj.Funcs {
+		isCode[f.Symbol] = true
+	}
+	for _, e := range obj.Exports {
+		isExport[e.Value] = true
+	}
+	for _, f := range obj.Funcs {
+		for _, r := range f.Relocs {
+			if isExport[r.Symbol] || isCode[r.Symbol] && r.Kind != object.Call {
+				return true
+			}
+		}
+	}
+	for _, d := range obj.Data {
+		for _, r := range d.Refs {
+			if isExport[r.Symbol] || isCode[r.Symbol] && !isExport[d.Symbol] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // forget drops all that c knows of prog, whose functions are own.

@@ -90,15 +90,20 @@ func (u *Unit) assertCache(iface *concrete.Type) *ir.Symbol {
 	cache := u.assertCaches[iface]
 	if cache == nil {
 		cache = NewData("cache:"+iface.String(), abi.AssertCacheSize, 0)
+		cache.Data.Storage = object.Ancillary
 		u.assertCaches[iface] = cache
 	}
 	return cache
 }
 
-// NewData returns a datum that lies outside the heap, and is never freed.
+// NewData returns a datum whose address code may hold: a constant, or else a variable that is never freed.
 func NewData(name string, size int64, flags ir.SymbolFlags) *ir.Symbol {
 	layout := &object.Layout{Size: size, Align: abi.PtrSize}
-	return &ir.Symbol{Name: name, Flags: flags, Data: &ir.Data{Layout: layout}}
+	storage := object.Static
+	if flags&ir.ReadOnly != 0 {
+		storage = object.Ancillary
+	}
+	return &ir.Symbol{Name: name, Flags: flags, Data: &ir.Data{Storage: storage, Layout: layout}}
 }
 
 // PutScalar writes v, a constant or an address, into d. It is the given part of a

@@ -29,5 +29,5 @@ func (w *Writer) Forget(obj *object.Object, funcs map[*ir.Symbol]bool) (disposab
 
 // isConstant reports whether sym is a datum for which a copy would do as well.
 func isConstant(sym *ir.Symbol) bool {
-	return sym.Data != nil && (sym.Flags&ir.ReadOnly != 0 || sym.Data.Storage == object.Revocable)
+	return sym.Data != nil && (sym.Data.Storage == object.Ancillary || sym.Data.Storage == object.Revocable)
 }

@@ -19,6 +19,8 @@ func (b *builder) makeMissing() (loaded []*goabi.Type) {
 	for i, t := range b.missing {
 		if t.Loaded {
 			loaded = append(loaded, t.desc)
+		} else if len(t.Methods) > 0 && t.Kind != reflect.Interface {
+			b.lendsCode = true
 		}
 		if specs[i].Hasher != nil && !b.entry(t.Under).Loaded {
 			// Such a map can be converted to one of the host's, so both must hash alike.

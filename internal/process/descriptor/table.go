@@ -27,6 +27,7 @@ type Table struct {
 	types       []*entry
 	layouts     []layout
 	comparisons []comparison
+	lendsCode   bool
 }
 
 // An entry is a type's recipe, which is how an object describes it, and its descriptor once that is known.
@@ -113,6 +114,10 @@ func (tab *Table) Resolve(wanted []object.TypeID, addrs func(object.SymbolID) ui
 	return b.makeMissing()
 }
 
+// LendsCode reports whether the instance has the code of methods that serve the whole process. The
+// first program to use a type such as atomic.Pointer[int] makes the descriptor that all others share.
+func (tab *Table) LendsCode() bool { return tab.lendsCode }
+
 // Descriptor returns the descriptor of a type that has been resolved.
 func (tab *Table) Descriptor(id object.TypeID) *goabi.Type { return tab.entry(id).desc }
 
@@ -129,6 +134,12 @@ func (tab *Table) LayoutDescriptor(id object.LayoutID) *goabi.Type {
 	shared.Lock()
 	defer shared.Unlock()
 	return tab.layoutDescriptor(id)
+}
+
+// ForLayout is LayoutDescriptor for a layout that is in no table.
+func ForLayout(l *object.Layout) *goabi.Type {
+	one := Table{layouts: []layout{{Layout: l}}}
+	return one.LayoutDescriptor(1)
 }
 
 // EqualFuncval returns the funcval of a goabi.EqualFunc, which is never freed.

@@ -172,6 +172,8 @@ type Module struct {
 	tables Tables
 	nfunc  int // in ftab
 	shown  int // of those, how many the runtime can find
+
+	items map[uint32]uint32 // the offset of each shared item of the data, by its hash; see share.go
 }
 
 // NewModule registers an empty module whose code will start at text. Its variables,

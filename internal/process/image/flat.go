@@ -1,7 +1,10 @@
 package image
 
 import (
+	"slices"
+
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/object/codec"
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/process/link"
@@ -19,6 +22,9 @@ type Flat struct {
 	// by one. Those that are in the unit's section have no content here.
 	variables []object.Datum
 	revocable []object.SymbolID
+	constants []object.Datum // the ancillary data, if that goes on the heap
+	// permanent says that it has assembly or its variables, which closing does not affect.
+	permanent bool
 }
 
 // An external is a symbol that the object does not define.
@@ -57,6 +63,7 @@ func (fl *Flattener) Flatten(obj *object.Object) (*Flat, error) {
 	for i := range obj.Data {
 		fl.assign(&obj.Data[i], flat, parts)
 	}
+	flat.permanent = flat.permanent || slices.ContainsFunc(obj.Funcs, isAssembly)
 	unit, err := link.LayOut(fl.Arch, parts)
 	if err != nil {
 		fl.err = err
@@ -66,11 +73,18 @@ func (fl *Flattener) Flatten(obj *object.Object) (*Flat, error) {
 	return flat, nil
 }
 
+func isAssembly(f object.Func) bool { return f.Tables.Flags&abi.FuncAssembly != 0 }
+
 // assign decides where a datum will lie: in a segment of the unit, or else on the heap.
 func (fl *Flattener) assign(datum *object.Datum, flat *Flat, parts *link.Parts) {
 	d := link.Datum{Datum: datum, Layout: &fl.layouts[datum.Layout-1]}
+	if d.Storage == object.Static || d.Storage == object.Section {
+		flat.permanent = true
+	}
 	switch {
-	case d.Storage == object.Static:
+	case d.Storage == object.Ancillary && flat.Object.Guarded && link.CanFree:
+		flat.constants = append(flat.constants, *datum)
+	case d.Storage == object.Static || d.Storage == object.Ancillary:
 		parts.Static = append(parts.Static, d)
 	case d.Storage == object.Revocable:
 		parts.Static = append(parts.Static, d)
@@ -96,4 +110,6 @@ func TransferFlat(s *wire.Stream, flat *Flat) {
 	})
 	wire.List(s, &flat.variables, codec.Datum)
 	wire.Array(s, &flat.revocable)
+	wire.List(s, &flat.constants, codec.Datum)
+	s.Flag(&flat.permanent)
 }

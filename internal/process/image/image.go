@@ -16,9 +16,6 @@ package image
 
 import (
 	"reflect"
-	"sync"
-	"sync/atomic"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/goabi"
@@ -57,22 +54,15 @@ type Image struct {
 	text        []textRange
 	loadedTypes []*goabi.Type // the descriptors that have been made for the program's own types
 	anchors     *anchors
+	latest      *Part
+	permanent   bool // some of its code or static data must outlast Release
 }
 
 type textRange struct{ start, end uintptr }
 
-// anchors holds what code refers to, by addresses that the collector cannot see.
-type anchors struct {
-	objects   []unsafe.Pointer
-	revocable []*atomic.Uintptr // the words through which guarded code reaches them, and that Release clears
-}
-
-// live has the anchors of all images that have not been released.
-var live sync.Map // of *anchors
-
 // New returns an image that has no code yet.
 func New(cfg Config) *Image {
-	return &Image{cfg: cfg, tables: new(tables), anchors: new(anchors)}
+	return &Image{cfg: cfg, tables: new(tables), anchors: newAnchors()}
 }
 
 // hasUnguardedHeapVariables reports whether the code has neither an instance nor a data section
@@ -100,22 +90,4 @@ func (img *Image) Contains(pc uintptr) bool {
 		}
 	}
 	return false
-}
-
-// Release makes guarded code panic with guard.ErrClosed from now on, and lets go of
-// its variables. Code without guards cannot be stopped, so it keeps them.
-func (img *Image) Release() {
-	if img.cfg.Instance == nil {
-		return
-	}
-	for _, word := range img.anchors.revocable {
-		word.Store(0)
-	}
-	goabi.Forget(img.loadedTypes)
-	live.Delete(img.anchors)
-	img.anchors = new(anchors)
-	img.tables = nil
-	img.inits = nil
-	img.exports = nil
-	img.loadedTypes = nil
 }

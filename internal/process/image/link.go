@@ -25,6 +25,7 @@ type linking struct {
 	*tables
 	flat *Flat
 	obj  *object.Object // of flat
+	part *Part
 
 	scanned []variable // the data that the collector scans
 }
@@ -42,7 +43,7 @@ func (img *Image) Link(flat *Flat, hostTypes map[object.TypeID]reflect.Type) err
 	if img.err != nil {
 		return img.err
 	}
-	l := &linking{Image: img, tables: img.tables, flat: flat, obj: &flat.Object}
+	l := &linking{Image: img, tables: img.tables, flat: flat, obj: &flat.Object, part: new(Part)}
 	img.err = l.link(hostTypes)
 	if !img.cfg.Session {
 		img.tables = nil
@@ -61,11 +62,20 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 	if err := l.bindExisting(); err != nil {
 		return err
 	}
-	binding := link.Binding{Symbols: &l.symbols, Resolve: l.resolve, Descriptor: l.types.Descriptor}
+	binding := link.Binding{
+		Symbols:    &l.symbols,
+		Resolve:    l.resolve,
+		Descriptor: l.types.Descriptor,
+		Transient:  l.cfg.Instance != nil || l.cfg.Session,
+	}
+	if l.cfg.Instance != nil {
+		binding.Tombstone = reflect.ValueOf(guard.Closed).Pointer()
+	}
 	placed, err := link.Link(l.cfg.Arch, &l.flat.Unit, binding)
 	if err != nil {
 		return err
 	}
+	l.initialiseConstants()
 	l.initialiseVariables()
 	l.publish(placed)
 	return nil
@@ -88,6 +98,7 @@ func (l *linking) resolve() {
 			l.symbols.Set(s.id, uintptr(types.EqualFuncval(s.Comparison)))
 		}
 	}
+	l.allocateConstants()
 	l.allocateVariables()
 }
 
@@ -156,8 +167,12 @@ func (l *linking) publish(placed link.Placement) {
 	pointer := func(id object.SymbolID) unsafe.Pointer { return goabi.Pointer(l.symbols.Addr(id)) }
 
 	live.Store(l.anchors, nil)
+	l.anchors.parts[l.part] = struct{}{}
+	l.latest = l.part
+	l.permanent = l.permanent || l.flat.permanent || l.types.LendsCode()
+	l.part.placed = placed
 	for _, word := range l.flat.revocable {
-		l.anchors.revocable = append(l.anchors.revocable, (*atomic.Uintptr)(pointer(word)))
+		l.part.revocable = append(l.part.revocable, (*atomic.Uintptr)(pointer(word)))
 	}
 	if placed.TextStart < placed.TextEnd {
 		l.text = append(l.text, textRange{start: placed.TextStart, end: placed.TextEnd})

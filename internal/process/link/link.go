@@ -8,8 +8,8 @@
 //
 // Code goes into fresh pages, which are writable until they are full and
 // executable from then on. So no page is ever both, and running code is never
-// disturbed. Nothing is unmapped: descriptors, itabs and function values may
-// refer to code for as long as the process lives.
+// disturbed. No address is used twice: descriptors, itabs and function values may
+// refer to code for as long as the process lives. Its memory can be freed; see free.go.
 //
 // A module is one reservation of address space, and each link takes the next part
 // of each of its arenas:
@@ -47,11 +47,21 @@ type Binding struct {
 	Resolve func()
 	// Descriptor returns the descriptor of a capture's type, after Resolve.
 	Descriptor func(object.TypeID) *goabi.Type
+
+	// Tombstone is the function that is to take the calls of the unit's own once it has been
+	// freed, or 0 if it is not for [Retire]. It is the same for all units, and never returns.
+	Tombstone uintptr
+	// Transient says that the unit will be freed, and that others like it will follow.
+	Transient bool
 }
 
 // A Placement says where a link has put a unit.
 type Placement struct {
 	TextStart, TextEnd uintptr // of its functions, without the veneers
+
+	module     *module
+	text, data stretch // of the module's arenas
+	entombed   bool    // its text lies over tombstones
 }
 
 var linker struct {
@@ -64,6 +74,9 @@ func Link(arch *object.Arch, u *Unit, b Binding) (Placement, error) {
 	linker.Lock()
 	defer linker.Unlock()
 	need := u.need()
+	if b.Transient {
+		need.tables = goabi.SharedRoom(need.tables)
+	}
 	if linker.current == nil || !linker.current.fits(need) {
 		m, err := newModule(arch, need)
 		if err != nil {
@@ -72,6 +85,10 @@ func Link(arch *object.Arch, u *Unit, b Binding) (Placement, error) {
 		linker.current = m
 	}
 	l := &linking{Unit: u, Binding: b, module: linker.current, arch: arch}
+	if err := l.layTombstones(); err != nil {
+		linker.current = nil // A part of its text may be gone.
+		return Placement{}, fmt.Errorf("cannot map memory for code: %w", err)
+	}
 	if err := l.commit(need); err != nil {
 		return Placement{}, fmt.Errorf("cannot get memory for code: %w", err)
 	}
@@ -94,8 +111,7 @@ func Link(arch *object.Arch, u *Unit, b Binding) (Placement, error) {
 		linker.current = nil
 		return Placement{}, err
 	}
-	start := l.base[Text]
-	return Placement{TextStart: start, TextEnd: start + uintptr(u.Segments[Text].Size)}, nil
+	return l.placement(), nil
 }
 
 // A linking is the state of one Link.
@@ -116,13 +132,12 @@ type linking struct {
 // need bounds the room that u takes in a module.
 func (u *Unit) need() sizes {
 	room := func(s Segment) int { return u.Segments[s].Size + u.Segments[s].Align }
-	veneers := len(u.Callees)
 	farWords := len(u.Addresses) + len(u.Relocs) + 1 // and one for their alignment
 	return sizes{
-		text:     alignUp(room(Text)+veneers*maxVeneer, pageSize),
+		text:     alignUp(room(Text)+(len(u.Callees)+1)*maxVeneer, pageSize),
 		data:     room(Static) + farWords*abi.PtrSize,
-		tables:   room(Tables) + (veneers+1)*maxVeneerTables,
-		funcs:    len(u.Funcs.Funcs) + veneers,
+		tables:   room(Tables) + goabi.SharedRoom(maxVeneerTables),
+		funcs:    len(u.Funcs.Funcs) + 1, // and the veneers
 		sections: room(Section),
 	}
 }
@@ -137,7 +152,11 @@ func (l *linking) place(need sizes) {
 	}
 	take(Static, &l.data)
 	take(Section, &l.sections)
-	take(Tables, &l.tables)
+	if l.Transient {
+		l.memory[Tables] = make([]byte, l.Segments[Tables].Size) // The module takes only what it lacks.
+	} else {
+		take(Tables, &l.tables)
+	}
 
 	for i, p := range l.Places {
 		if p != 0 {
@@ -195,12 +214,13 @@ func (l *linking) finishText() error {
 	}
 	l.text.Grow(len(text))
 
-	l.runtime.Add(&l.Funcs, l.base[Text], l.tables.offsetOf(l.base[Tables]), l.Descriptor)
+	if l.Transient {
+		l.runtime.AddShared(&l.Funcs, l.base[Text], l.memory[Tables], l.Descriptor)
+	} else {
+		l.runtime.Add(&l.Funcs, l.base[Text], l.tables.offsetOf(l.base[Tables]), l.Descriptor)
+	}
 	if veneers != nil {
-		l.tables.align(goabi.TableAlign)
-		memory, addr := l.tables.take(len(veneers.Data))
-		copy(memory, veneers.Data)
-		l.runtime.Add(&veneers.Index, l.base[Text], l.tables.offsetOf(addr), nil)
+		l.runtime.AddShared(&veneers.Index, l.base[Text], veneers.Data, nil)
 	}
 	l.runtime.Extend(l.text.next())
 	if perfmap.Enabled() {

@@ -27,6 +27,9 @@ type module struct {
 	tables, funcs, buckets arena
 	sections               arena // last, as it may be large and must not part the code from its data
 	runtime                *goabi.Module
+
+	// Tombstones are laid under the rest of the text for the first unit that needs them.
+	triedTombstones, hasTombstones bool
 }
 
 // nextHint is where a module is best placed: near the host, so that calls and
@@ -121,6 +124,7 @@ func (m *module) commit(need sizes) error {
 type arena struct {
 	mem             []byte
 	used, committed int
+	users           []uint16 // how many units have a part in each page, if pages are ever freed
 }
 
 func (a *arena) All() []byte { return a.mem }

@@ -20,7 +20,7 @@ func unitReaching(t *testing.T, section ...Datum) (*Unit, Binding) {
 	if err := goabi.Check(); err != nil {
 		t.Fatal(err)
 	}
-	f := veneer("p.f", make([]byte, 16))
+	f := framelessFunc("p.f", make([]byte, 16))
 	f.Symbol = code
 	f.Relocs = []object.Reloc{{Symbol: variable, Kind: object.Relative}}
 	symbols := []object.Symbol{{Key: "p.f"}, {Key: "p.v"}}
@@ -76,7 +76,7 @@ func TestZerosTakeNoRoomInAUnit(t *testing.T) {
 
 func TestVeneerTablesAreBounded(t *testing.T) {
 	w := goabi.NewTableWriter(nil)
-	w.Add(veneer(strings.Repeat("x", 1000), make([]byte, maxVeneer)), 0)
+	w.Add(framelessFunc("graft.veneer", make([]byte, 1<<24)), 0)
 	if len(w.Data) > maxVeneerTables {
 		t.Errorf("they take %d bytes", len(w.Data))
 	}

@@ -182,6 +182,7 @@ func (p *Program) compile(ctx context.Context, in Input) error {
 // each result is ready. The input's declarations take effect if it returns nil.
 func (p *Program) Run(ctx context.Context, show func(Result)) error {
 	s := p.session
+	defer p.code.Done()
 	if p.imports != nil {
 		if err := s.compiler.Run(ctx, p.initImports); err != nil {
 			return err
