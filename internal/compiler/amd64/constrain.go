@@ -20,23 +20,28 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		allowConst(v, 1, c)
 		c.Tied = !cpu.AVX // AVX has forms with three operands.
 		c.Commutes = v.Op.Commutes()
+		c.ReadsMemory = true
 		return
 	}
 
 	switch v.Op {
 	case ir.OpAdd:
 		allowConst(v, 1, c) // It is not tied, because LEA can add into a third register.
+		c.Commutes = v.Type != ir.Ptr
+		c.ReadsMemory = true
 	case ir.OpMul:
 		if isImm(v.Args[1]) {
 			c.In[1] = 0 // IMUL with an immediate can write any register.
 		} else {
 			c.Tied = true
 			c.Commutes = true
+			c.ReadsMemory = true
 		}
 	case ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
 		allowConst(v, 1, c)
 		c.Tied = true
 		c.Commutes = v.Op.Commutes()
+		c.ReadsMemory = true
 	case ir.OpDiv, ir.OpDivU:
 		constrainWide(c, ax)
 	case ir.OpRem, ir.OpRemU, ir.OpMulHi, ir.OpMulHiU:
@@ -54,6 +59,7 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 	case ir.OpCmp, ir.OpBranch, ir.OpPanicIf:
 		if !v.Args[0].Type.IsFloat() {
 			allowConst(v, 1, c)
+			c.ReadsMemory = true
 		}
 	case ir.OpBoundsCheck:
 		// CMP can hold either operand, but not both.
@@ -61,6 +67,7 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		if c.In[1] != 0 {
 			allowConst(v, 0, c)
 		}
+		c.ReadsMemory = true
 	case ir.OpSwitch:
 		c.Clobbers = r11.Set() // See jumpTable.
 		c.In[0] &^= c.Clobbers

@@ -3,6 +3,7 @@ package amd64
 import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/regalloc"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
@@ -202,9 +203,13 @@ func (e *emitter) boundsCheck(in *inst) {
 func (e *emitter) panicBounds(in *inst) {
 	regs := in.Src
 	for i, arg := range in.V.Args {
-		if regs[i] == noReg {
+		switch regs[i] {
+		case noReg:
 			regs[i] = scratch
 			e.movImm(scratch, arg.Aux)
+		case regalloc.InSpillWord:
+			regs[i] = scratch
+			e.Reload(scratch, arg)
 		}
 	}
 	e.SetBounds(in.V, regs[0], regs[1])

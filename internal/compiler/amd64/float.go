@@ -50,7 +50,7 @@ func (e *emitter) floatBinary(op scalar, in *inst) {
 	if in.Src[1] == noReg {
 		e.withLiteral(literal{bits: in.V.Args[1].Aux}, encode)
 	} else {
-		encode(direct(in.Src[1]))
+		encode(e.secondArg(in))
 	}
 }
 

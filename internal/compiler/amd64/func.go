@@ -67,12 +67,14 @@ func (e *emitter) Move(dst, src reg) {
 	e.releaseScratch(src)
 }
 
+// Spill stores no more than the value's size. The processor hands a store to a later load
+// soonest if the two agree in size, and an instruction that reads the word reads that much.
 func (e *emitter) Spill(v *ir.Value, src reg) {
-	e.store(8, e.spillWord(v), src)
+	e.store(sizeOf(v), e.spillWord(v), src)
 	e.releaseScratch(src)
 }
 
-func (e *emitter) Reload(dst reg, v *ir.Value) { e.load(8, dst, e.spillWord(v)) }
+func (e *emitter) Reload(dst reg, v *ir.Value) { e.load(sizeOf(v), dst, e.spillWord(v)) }
 
 // releaseScratch follows a Move or a Spill from r. The allocator reads what it has put
 // in a scratch register just once, so if r is X15, it can be zero again.

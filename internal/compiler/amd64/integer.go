@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/regalloc"
 )
 
 // IntOp encodes arithmetic on integers and pointers. Where the first argument goes
@@ -74,8 +75,16 @@ func (e *emitter) aluSecondArg(op alu, n size, r reg, in *inst) {
 	if in.Src[1] == noReg {
 		e.aluImm(op, n, direct(r), in.V.Args[1].Aux)
 	} else {
-		e.alu(op, n, r, direct(in.Src[1]))
+		e.alu(op, n, r, e.secondArg(in))
 	}
+}
+
+// secondArg returns the second argument of in, which is in a register or in its spill word.
+func (e *emitter) secondArg(in *inst) operand {
+	if in.Src[1] == regalloc.InSpillWord {
+		return e.spillWord(in.V.Args[1])
+	}
+	return direct(in.Src[1])
 }
 
 // add encodes an ADD if the result overwrites an operand, and otherwise a LEA.
@@ -86,6 +95,9 @@ func (e *emitter) add(in *inst) {
 	case dst == x:
 		e.aluSecondArg(aluAdd, n, dst, in)
 	case dst == y:
+		e.alu(aluAdd, n, dst, direct(x))
+	case y == regalloc.InSpillWord:
+		e.load(n, dst, e.secondArg(in))
 		e.alu(aluAdd, n, dst, direct(x))
 	case y == noReg:
 		e.inst(opLea, n, dst, at(x, in.V.Args[1].Aux))
@@ -98,7 +110,7 @@ func (e *emitter) multiply(in *inst) {
 	dst, x, y := in.Dst, in.Src[0], in.Src[1]
 	n := sizeOf(in.V)
 	if y != noReg {
-		e.inst(opImul, n, dst, direct(y))
+		e.inst(opImul, n, dst, e.secondArg(in))
 		return
 	}
 	switch factor := in.V.Args[1].Aux; factor {

@@ -124,7 +124,7 @@ func (c *Code) checkExec(m *Machine, now contents, in Inst) error {
 	case v.Op.IsCall():
 		err = c.checkCall(m, now, v)
 	default:
-		err = checkConstrained(m, now, in)
+		err = c.checkConstrained(m, now, in)
 	}
 	if err != nil {
 		return err
@@ -177,7 +177,7 @@ func checkPassed(m *Machine, now contents, args []*ir.Value, pieces []ir.Piece) 
 
 // checkConstrained checks an ordinary instruction against its Constraint, and forgets
 // what it clobbers.
-func checkConstrained(m *Machine, now contents, in Inst) error {
+func (c *Code) checkConstrained(m *Machine, now contents, in Inst) error {
 	var want Constraint
 	m.Constrain(in.V, &want)
 
@@ -188,6 +188,12 @@ func checkConstrained(m *Machine, now contents, in Inst) error {
 	}
 	for i, arg := range args {
 		r := in.Src[i]
+		if r == InSpillWord {
+			if i != 1 || !want.ReadsMemory || now[c.spillLocation(arg)] != arg {
+				return fmt.Errorf("operand %d is not in its spill word", i)
+			}
+			continue
+		}
 		needsReg := want.In[i] != 0
 		if needsReg && (!want.In[i].Has(r) || now[location(r)] != arg) {
 			return fmt.Errorf("operand %d is %v", i, now[location(r)])

@@ -58,6 +58,9 @@ func (a *Allocator) layOutFrame() {
 	mappedWords := int32(frame.Locals / abi.PtrSize)
 	a.placeSpills(func(t ir.Type) bool { return t != ir.Ptr })
 	a.placeSlots(slots, func(ir.Slot) bool { return true })
+	for _, v := range a.spills {
+		frame.Spills[v.ID] = frame.Spills[a.owner(v).ID]
+	}
 
 	// The runtime wants the stack objects by rising address, and later slots lie lower.
 	for i, s := range slices.Backward(a.f.Slots) {
@@ -84,14 +87,14 @@ func (a *Allocator) placeSlots(slots []slotInfo, selected func(ir.Slot) bool) {
 	}
 }
 
-// placeSpills gives a word to each spilled value of a selected type. Values whose
+// placeSpills gives a word to each owner of a selected type. Those whose
 // intervals do not overlap share one. This is a linear scan, for which a.spills must be
 // sorted by the start of the interval.
 func (a *Allocator) placeSpills(selected func(ir.Type) bool) {
 	frame := &a.out.Frame
 	var words spillWords
 	for _, v := range a.spills {
-		if !selected(v.Type) {
+		if !selected(v.Type) || a.owner(v) != v {
 			continue
 		}
 		info := a.info(v)

@@ -22,6 +22,9 @@ func (a *Allocator) allocateInst(v *ir.Value) Inst {
 	a.m.Constrain(v, c)
 	in := Inst{V: v, Dst: NoReg, Src: [MaxOperands]Reg{NoReg, NoReg, NoReg, NoReg}}
 
+	if c.ReadsMemory {
+		a.leaveOperandInMemory(&in, c)
+	}
 	a.placeOperands(&in, c)
 	if c.Tied {
 		a.placeTiedResult(&in, c)
@@ -51,6 +54,29 @@ func (a *Allocator) allocateInst(v *ir.Value) Inst {
 		a.define(v, in.Dst)
 	}
 	return in
+}
+
+// leaveOperandInMemory has the instruction read its second operand from the spill word,
+// if that is where it is and a register for it would not pay.
+func (a *Allocator) leaveOperandInMemory(in *Inst, c *Constraint) {
+	args := in.V.Args
+	if c.In[0] == 0 || c.In[1] == 0 || args[0] == args[1] {
+		return
+	}
+	isInMemory := func(v *ir.Value) bool { return !v.Op.Floats() && a.info(v).reg == NoReg }
+	if c.Commutes && isInMemory(args[0]) && !isInMemory(args[1]) && !a.liveAfter(args[1]) {
+		args[0], args[1] = args[1], args[0]
+	}
+	operand := args[1]
+	if !isInMemory(operand) || slices.Contains(args[2:], operand) {
+		return
+	}
+	hasFreeReg := c.In[1]&^a.used != 0
+	if !hasFreeReg || !a.liveAfter(operand) {
+		in.Src[1] = InSpillWord
+		c.In[1] = 0
+		c.Commutes = false
+	}
 }
 
 // placeOperands fills in in.Src, and locks those registers.

@@ -175,7 +175,8 @@ func (a *Allocator) findLiveness() {
 		start := a.blocks[def.ID].start
 		for i, v := range def.Values {
 			info := a.info(v)
-			info.extendLife(start + 1 + position(i))
+			info.def = start + 1 + position(i)
+			info.extendLife(info.def)
 			if v.Op == ir.OpPhi {
 				info.extendLife(start) // All phis get their values at once, on entry.
 			}

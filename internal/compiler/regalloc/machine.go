@@ -12,6 +12,9 @@ type Reg uint8
 // NoReg is the register of an operand that needs none.
 const NoReg Reg = 0xff
 
+// InSpillWord is the register of an operand that the instruction reads from its spill word.
+const InSpillWord Reg = 0xf0
+
 // maxRegs is the number of bits in a RegSet.
 const maxRegs = 64
 
@@ -100,5 +103,6 @@ type Constraint struct {
 	Tied         bool // the result overwrites the register of argument TiedArg
 	TiedArg      int8
 	Commutes     bool // the first two arguments may be exchanged to suit Tied
+	ReadsMemory  bool // the second argument, if it needs a register, may be InSpillWord instead
 	EarlyClobber bool // the result is written before all arguments have been read
 }

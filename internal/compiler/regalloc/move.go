@@ -23,7 +23,8 @@ type place struct {
 	v   *ir.Value // may be nil for a register that is written
 }
 
-func (p place) equal(q place) bool { return p.reg == q.reg && (p.reg != NoReg || p.v == q.v) }
+// samePlace reports whether p and q are one register or one word.
+func (a *Allocator) samePlace(p, q place) bool { return a.pendingAt(p) == a.pendingAt(q) }
 
 // A move is one part of a parallel move.
 type move struct{ to, from place }
@@ -39,19 +40,22 @@ func (a *Allocator) pendingAt(p place) *pendingMoves {
 	if p.reg != NoReg {
 		return &a.pending[p.reg]
 	}
-	return &a.info(p.v).pending
+	return &a.info(a.owner(p.v)).pending
 }
 
 // addMove adds to the next parallel move one that takes v from where it is now.
 func (a *Allocator) addMove(to place, v *ir.Value) {
 	from := place{reg: a.info(v).reg, v: v}
+	if to.reg == NoReg && a.clean.Has(from.reg) && a.owner(to.v) == a.owner(v) {
+		return // The word holds v already.
+	}
 	a.moves = append(a.moves, move{to: to, from: from})
 }
 
 // emitParallelMove emits the moves that have been added, in time linear in their
 // number. It does not update the state of the registers.
 func (a *Allocator) emitParallelMove() {
-	a.moves = slices.DeleteFunc(a.moves, func(m move) bool { return m.to.equal(m.from) })
+	a.moves = slices.DeleteFunc(a.moves, func(m move) bool { return a.samePlace(m.to, m.from) })
 	for i, m := range a.moves {
 		a.pendingAt(m.from).readers++
 		a.pendingAt(m.to).writer = int32(i + 1)
@@ -93,7 +97,9 @@ func (a *Allocator) emitCycle(m *move) {
 	m.from = saved
 	a.pendingAt(saved).readers++
 	a.pendingAt(source).readers--
+	a.inCycle = true
 	a.emitChain(source)
+	a.inCycle = false
 }
 
 // scratchRegs returns the scratch register of t's class, and that of the other class.
@@ -122,10 +128,12 @@ func (a *Allocator) emitMove(m move) {
 		a.emit(Remat, from.v, via, NoReg)
 		a.emit(Spill, to.v, NoReg, via)
 	default:
-		// From memory to memory. This may be part of a cycle, which then occupies the
-		// scratch register of its own class. Only one cycle is open at a time, so the
-		// other is free, and any register can carry the bits.
-		_, via := a.scratchRegs(from.v.Type)
+		// From memory to memory. A cycle occupies the scratch register of its own class.
+		// Only one is open at a time, so the other is free, and any register can carry the bits.
+		via, other := a.scratchRegs(from.v.Type)
+		if a.inCycle {
+			via = other
+		}
 		a.insts = append(a.insts, Inst{Kind: CopySpill, V: to.v, From: from.v, Dst: via})
 	}
 }

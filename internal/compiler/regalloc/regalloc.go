@@ -86,6 +86,7 @@ type Allocator struct {
 	// Scratch space.
 	moves      []move // the parallel move that is being collected
 	pending    [maxRegs]pendingMoves
+	inCycle    bool // a cycle of moves occupies a scratch register
 	constraint Constraint
 }
 
@@ -95,12 +96,18 @@ type valueInfo struct {
 	hint    Reg  // a register in which it would save a move, or NoReg
 	spilled bool // it needs a spill word
 
+	def              position
 	lastUse          position // in the current block, or forever if it is live beyond
 	liveFrom, liveTo position // one interval that covers its whole life
 
 	// Allocator.uses[usesStart:usesEnd] are its uses. Those before nextUse are known
 	// to lie behind the current instruction.
 	usesStart, usesEnd, nextUse int32
+
+	// It may share its spill word; see coalesce.go.
+	owner       *ir.Value // nil if it is one itself
+	nextInGroup *ir.Value
+	guests      int32 // of an owner: the number of other values in its group
 
 	phi         *ir.Value    // a phi that has it as an argument, or nil
 	liveInStamp int32        // see markLiveIn
@@ -110,7 +117,7 @@ type valueInfo struct {
 // A blockInfo is what the allocator knows about one block.
 type blockInfo struct {
 	start, end  position    // of its entry, and of its outgoing edge
-	liveIn      []*ir.Value // without its own phis
+	liveIn      []*ir.Value // in order of definition, and without its own phis
 	entry, exit []savedReg  // the registers before its first value, and after its control
 	hasCall     bool
 }
@@ -133,6 +140,7 @@ func (a *Allocator) Allocate(f *ir.Func) *Code {
 	for _, b := range a.cfg.Order {
 		a.allocateBlock(b)
 	}
+	a.coalesceSpills()
 	// A block with one predecessor starts as that one ends, and needs no moves.
 	for _, b := range a.cfg.Order {
 		if len(b.Preds) > 1 {
@@ -185,6 +193,7 @@ func (a *Allocator) reset(f *ir.Func) {
 
 	a.regState = regState{}
 	a.liveInStamp = 0
+	a.inCycle = false
 	a.insts = slices.Grow(a.insts[:0], 2*numValues)
 	a.saved = a.saved[:0]
 	a.safePoints = a.safePoints[:0]

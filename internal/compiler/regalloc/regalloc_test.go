@@ -27,7 +27,7 @@ var tiny = &regalloc.Machine{
 		}
 		switch v.Op {
 		case ir.OpMul, ir.OpSub:
-			c.Tied, c.Commutes = true, v.Op == ir.OpMul
+			c.Tied, c.Commutes, c.ReadsMemory = true, v.Op == ir.OpMul, true
 		case ir.OpRem:
 			c.In[0], c.In[1], c.Out, c.Clobbers = 1, ints&^3, 2, 3
 		case ir.OpXor:
@@ -136,6 +136,43 @@ func TestColdCallCostsTheHotPathNothing(t *testing.T) {
 	}
 	if last := code.Order[len(code.Order)-1]; !last.Cold {
 		t.Errorf("the cold block is not last: %v", code.Order)
+	}
+}
+
+func TestVariableInMemoryIsNotCopiedAroundALoop(t *testing.T) {
+	b := newBuilder()
+	p := b.Indexed(ir.OpParam, ir.Ptr, 0)
+	sum := b.F.NewVar(ir.I64)
+	b.Set(sum, b.Load(ir.I64, ir.Full, p, 0))
+	b.CallScalars(callee, nil)
+	head, add, next, done := b.F.NewBlock(), b.F.NewBlock(), b.F.NewBlock(), b.F.NewBlock()
+	b.Jump(head)
+	b.Block = head
+	n := b.CallScalars(callee, []ir.Type{ir.I64})[0]
+	b.Branch(ir.Eq, n, b.Int(0), next, add)
+	b.Block = add
+	b.Set(sum, b.Op(ir.OpAdd, b.Get(sum), n))
+	b.CallScalars(callee, nil)
+	b.Jump(next)
+	b.Block = next
+	for range 20 { // so that the sum is not needed soon
+		b.Store(ir.Full, p, 0, b.Int(0))
+	}
+	b.Branch(ir.Eq, p, b.Nil(), done, head)
+	b.Block = done
+	b.End(ir.OpReturn, []*ir.Value{b.Get(sum)})
+	b.F.BuildSSA()
+
+	code := regalloc.New(tiny).Allocate(b.F)
+	if phis := code.Blocks[next.ID].Phis; !slices.Equal(phis, []regalloc.Reg{regalloc.NoReg}) {
+		t.Fatalf("the sum arrives in %v, not in memory", phis)
+	}
+	for _, pred := range next.Preds {
+		for _, in := range code.Blocks[pred.ID].Edge {
+			if in.Kind == regalloc.CopySpill {
+				t.Errorf("%v has %v", pred, in)
+			}
+		}
 	}
 }
 
