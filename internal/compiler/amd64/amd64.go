@@ -27,8 +27,8 @@
 // Every other SSE register can carry an argument, so X15 doubles as the scratch register
 // for floats. Whatever borrows it must set it to zero again.
 //
-// The flags are never live from one value to the next. A comparison is part of the
-// branch, select or check that uses it.
+// Only a carry is live in the flags from one value to the next; see carry.go. A
+// comparison is part of the branch, select or check that uses it.
 package amd64
 
 import (
@@ -76,6 +76,9 @@ func New(cpu Features) *emit.ISA {
 			FloatArgs: len(floatArgs),
 			Has:       cpu.has,
 			CanIndex:  canIndex,
+
+			KeepsOrder:     true,
+			MultipliesWide: true,
 		},
 		Machine: regalloc.Machine{
 			Int:          intRegs,

@@ -44,8 +44,22 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		c.ReadsMemory = true
 	case ir.OpDiv, ir.OpDivU:
 		constrainWide(c, ax)
-	case ir.OpRem, ir.OpRemU, ir.OpMulHi, ir.OpMulHiU:
+	case ir.OpRem, ir.OpRemU, ir.OpMulHi:
 		constrainWide(c, dx)
+	case ir.OpMulHiU:
+		if cpu.BMI {
+			c.In[1] = dx.Set() // MULX asks no more than that.
+		} else {
+			constrainWide(c, dx)
+		}
+	case ir.OpAddCarry, ir.OpSubBorrow:
+		allowConst(v, 1, c)
+		if v.Args[2].IsConst(0) {
+			c.In[2] = 0
+		}
+		c.Tied = true
+		c.Commutes = v.Op == ir.OpAddCarry
+		c.ReadsMemory = true
 	case ir.OpShl, ir.OpShr, ir.OpSar, ir.OpRotl:
 		cpu.constrainShift(v, c)
 	case ir.OpNeg, ir.OpNot, ir.OpAbs, ir.OpByteSwap:
@@ -104,7 +118,7 @@ func constrainWide(c *regalloc.Constraint, result reg) {
 func (cpu Features) constrainShift(v *ir.Value, c *regalloc.Constraint) {
 	switch {
 	case v.Args[1].Op == ir.OpConst:
-		c.Tied = true
+		c.Tied = !cpu.BMI || v.Op != ir.OpRotl // RORX can write another register.
 		c.In[1] = 0
 	case cpu.BMI && v.Op != ir.OpRotl:
 		// SHLX and its kin take any three registers.

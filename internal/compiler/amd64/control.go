@@ -37,6 +37,7 @@ func (e *emitter) call(fn *ir.Symbol) {
 
 // Control ends a block. Next is the one that follows it in the text, or nil.
 func (e *emitter) Control(in *inst, next *ir.Block) {
+	e.carryIsLive = false
 	switch in.V.Op {
 	case ir.OpJump, ir.OpDefer:
 		e.continueAt(e.Succ(in.V.Block, 0), next)

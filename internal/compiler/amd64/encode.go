@@ -217,6 +217,17 @@ func (e encoder) shiftx(op shift, n size, r, x, count reg) {
 	e.vex(opcode{prefix, esc0F38, 0xf7}, n == 8, r, count, direct(x))
 }
 
+// rorx encodes BMI2's r = x rotated right by count, which is taken modulo the size.
+func (e encoder) rorx(n size, r, x reg, count int64) {
+	e.vex(opcode{0xf2, esc0F3A, 0xf0}, n == 8, r, 0, direct(x))
+	e.bytes(byte(count) & byte(8*n-1))
+}
+
+// mulx encodes BMI2's high, low = DX * x.
+func (e encoder) mulx(n size, high, low, x reg) {
+	e.vex(opcode{0xf2, esc0F38, 0xf6}, n == 8, high, low, direct(x))
+}
+
 // rexForOpcodeReg encodes the REX prefix, if one is needed, of an instruction that has r
 // in the low bits of its opcode.
 func (e encoder) rexForOpcodeReg(n size, r reg) {

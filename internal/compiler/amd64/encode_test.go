@@ -88,7 +88,7 @@ func eachOperand(class reg, f func(r reg, m operand)) {
 
 var (
 	wordSizes = []size{4, 8}
-	aluOps    = map[alu]x86asm.Op{aluAdd: x86asm.ADD, aluOr: x86asm.OR, aluAnd: x86asm.AND, aluSub: x86asm.SUB, aluXor: x86asm.XOR, aluCmp: x86asm.CMP}
+	aluOps    = map[alu]x86asm.Op{aluAdd: x86asm.ADD, aluOr: x86asm.OR, aluAdc: x86asm.ADC, aluSbb: x86asm.SBB, aluAnd: x86asm.AND, aluSub: x86asm.SUB, aluXor: x86asm.XOR, aluCmp: x86asm.CMP}
 	shiftOps  = map[shift]x86asm.Op{shiftRol: x86asm.ROL, shiftShl: x86asm.SHL, shiftShr: x86asm.SHR, shiftSar: x86asm.SAR}
 )
 
@@ -219,6 +219,9 @@ func TestVEX(t *testing.T) {
 		{"vfmadd231sd xmm14, xmm9, xmm8", func(e encoder) { e.fma(x14, x0+9, x0+8) }, "c442b1b9f0"},
 		{"shlx eax, ebx, ecx", func(e encoder) { e.shiftx(shiftShl, 4, ax, bx, cx) }, "c4e271f7c3"},
 		{"shrx r15, rsi, r8", func(e encoder) { e.shiftx(shiftShr, 8, r15, si, r8) }, "c462bbf7fe"},
+		{"rorx eax, r9d, 7", func(e encoder) { e.rorx(4, ax, r9, 7) }, "c4c37bf0c107"},
+		{"rorx r15, rbx, 63", func(e encoder) { e.rorx(8, r15, bx, -1) }, "c463fbf0fb3f"},
+		{"mulx rsi, r12, r8", func(e encoder) { e.mulx(8, si, r12, r8) }, "c4c29bf6f0"},
 		{"sarx rdi, r11, rdx", func(e encoder) { e.shiftx(shiftSar, 8, di, r11, dx) }, "c4c2eaf7fb"},
 	} {
 		if got := fmt.Sprintf("%x", assemble(c.encode)); got != c.want {

@@ -26,6 +26,8 @@ type emitter struct {
 	hasFrame  bool
 	frameSize int64 // from SP to BP
 	literals  map[literal]label
+
+	carryIsLive bool // a later value of this block may read the carry flag
 }
 
 const (
@@ -103,7 +105,7 @@ func (e *emitter) Remat(r reg, v *ir.Value) {
 		e.loadAddress(r, v.Sym, v.Aux)
 	case emit.IsFixedBase(v):
 		e.inst(opLea, 8, r, e.memoryAt(v, noReg))
-	case v.Aux == 0:
+	case v.Aux == 0 && (isSSE(r) || !e.carryIsLive):
 		e.zero(r)
 	case isSSE(r):
 		e.withLiteral(literal{bits: v.Aux}, func(m operand) { e.load(8, r, m) })

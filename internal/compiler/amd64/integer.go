@@ -29,7 +29,15 @@ func (e *emitter) IntOp(in *inst) {
 	case ir.OpMulHi:
 		e.unary(unaryImul, n, y)
 	case ir.OpMulHiU:
-		e.unary(unaryMul, n, y)
+		e.multiplyWide(in)
+	case ir.OpLowProduct:
+		e.load(n, dst, direct(scratch))
+	case ir.OpAddCarry:
+		e.addWithCarry(in, aluAdd, aluAdc)
+	case ir.OpSubBorrow:
+		e.addWithCarry(in, aluSub, aluSbb)
+	case ir.OpCarry, ir.OpBorrow:
+		e.readCarry(dst)
 	case ir.OpDivU, ir.OpRemU:
 		e.zero(dx) // DX is the upper half of the dividend.
 		e.unary(unaryDiv, n, y)
@@ -154,6 +162,8 @@ func (e *emitter) shift(op shift, in *inst) {
 	dst, x, count := in.Dst, in.Src[0], in.Src[1]
 	n := sizeOf(in.V)
 	switch {
+	case count == noReg && dst != x:
+		e.rorx(n, dst, x, -in.V.Args[1].Aux)
 	case count == noReg:
 		e.shiftImm(op, n, dst, in.V.Args[1].Aux)
 	case e.cpu.BMI && op != shiftRol:

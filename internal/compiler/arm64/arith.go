@@ -36,6 +36,12 @@ func (e *emitter) IntOp(in *inst) {
 		e.multiplyHigh(opSmulh, opSmull, in)
 	case ir.OpMulHiU:
 		e.multiplyHigh(opUmulh, opUmull, in)
+	case ir.OpAddCarry, ir.OpSubBorrow:
+		e.addWithCarry(in)
+	case ir.OpCarry:
+		e.cset(ccHS, dst)
+	case ir.OpBorrow:
+		e.cset(ccLO, dst)
 	case ir.OpRotl:
 		// The processor rotates only to the right, so the count is negated.
 		if y == zr {
@@ -63,6 +69,26 @@ func (e *emitter) IntOp(in *inst) {
 	default:
 		panic("arm64: cannot encode " + v.Describe())
 	}
+}
+
+// addWithCarry encodes an AddCarry or a SubBorrow. The processor's flag is set for a
+// carry, and clear for a borrow.
+func (e *emitter) addWithCarry(in *inst) {
+	adds := in.V.Op == ir.OpAddCarry
+	without, with := opSubs, opSbcs
+	if adds {
+		without, with = opAdds, opAdcs
+	}
+	op := with
+	switch carry := in.Src[2]; {
+	case carry != zr && adds:
+		e.addImm(opSubs, 8, zr, carry, 1) // sets the flag unless the carry is zero
+	case carry != zr:
+		e.alu(opSubs, 8, zr, zr, carry) // clears it unless the borrow is zero
+	case in.V.Aux != ir.CarryInFlag:
+		op = without
+	}
+	e.alu(op, 8, in.Dst, in.Src[0], in.Src[1])
 }
 
 // withImmediate encodes dst = x op c, for a c that isImmediate has accepted.

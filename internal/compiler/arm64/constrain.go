@@ -53,6 +53,8 @@ func needsNoReg(v *ir.Value, i int) bool {
 		return isBase && emit.IsFixedBase(arg) || isStored && arg.IsConst(0)
 	case ir.OpMove:
 		return emit.IsFixedBase(arg)
+	case ir.OpAddCarry, ir.OpSubBorrow:
+		return i > 0 && arg.IsConst(0)
 	case ir.OpSelect:
 		if i >= 2 {
 			return arg.IsConst(0) // CSEL can choose the zero register.

@@ -64,6 +64,7 @@ func eachForm(f func(n size, a, b, c, d reg)) {
 func TestIntegerRegisters(t *testing.T) {
 	binary := map[string]intOp{
 		"add": opAdd, "adds": opAdds, "sub": opSub, "subs": opSubs, "and": opAnd, "orr": opOrr, "eor": opEor, "orn": opOrn,
+		"adcs": opAdcs, "sbcs": opSbcs,
 		"udiv": opUdiv, "sdiv": opSdiv, "lsl": opLsl, "lsr": opLsr, "asr": opAsr, "ror": opRor, "mul": opMul,
 	}
 	conds := map[string]cc{"eq": ccEQ, "ne": ccNE, "cs": ccHS, "cc": ccLO, "mi": ccMI, "hi": ccHI, "ls": ccLS, "ge": ccGE, "lt": ccLT, "gt": ccGT, "le": ccLE}

@@ -17,6 +17,8 @@ const (
 	opEor  intOp = 0x4a000000
 	opOrn  intOp = 0x2a200000
 
+	opAdcs  intOp = 0x3a000000
+	opSbcs  intOp = 0x7a000000
 	opUdiv  intOp = 0x1ac00800
 	opSdiv  intOp = 0x1ac00c00
 	opLsl   intOp = 0x1ac02000

@@ -110,22 +110,16 @@ func rotateLeft(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
 	return expanded(b.Op(ir.OpRotl, call.scalar(0), call.scalar(1)))
 }
 
-// add64 returns the sum and the carry. An addition has carried if its result is less than an operand.
+// add64 returns the sum and the carry.
 func add64(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
-	x, y, carryIn := call.scalar(0), call.scalar(1), call.scalar(2)
-	partial := b.Op(ir.OpAdd, x, y)
-	sum := b.Op(ir.OpAdd, partial, carryIn)
-	carried := b.Op(ir.OpOr, b.Cmp(ir.LtU, partial, x), b.Cmp(ir.LtU, sum, partial))
-	return expanded(sum, b.Ext(ir.U32, carried))
+	operands := irgen.Flatten(nil, call.Args)
+	return expanded(b.Op(ir.OpAddCarry, operands...), b.Op(ir.OpCarry, operands...))
 }
 
 // sub64 returns the difference and the borrow.
 func sub64(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
-	x, y, borrowIn := call.scalar(0), call.scalar(1), call.scalar(2)
-	partial := b.Op(ir.OpSub, x, y)
-	difference := b.Op(ir.OpSub, partial, borrowIn)
-	borrowed := b.Op(ir.OpOr, b.Cmp(ir.LtU, x, y), b.Cmp(ir.LtU, partial, borrowIn))
-	return expanded(difference, b.Ext(ir.U32, borrowed))
+	operands := irgen.Flatten(nil, call.Args)
+	return expanded(b.Op(ir.OpSubBorrow, operands...), b.Op(ir.OpBorrow, operands...))
 }
 
 // mul64 returns the high and the low half of the product.

@@ -50,6 +50,14 @@ const (
 	OpRound  // the float x, which is not to be fused with an addition
 	OpOffset // x + Aux, an address; may be Indexed
 
+	// Arithmetic on several words. The third argument is a carry or a borrow, and 0 or 1.
+	// Pass "chain" makes these take what the value before has left in the processor.
+	OpAddCarry   // x + y + Args[2], or plus the flag if Aux is CarryInFlag
+	OpSubBorrow  // x - y - Args[2], likewise
+	OpCarry      // what that sum carries; with no arguments, the flag
+	OpBorrow     // what that difference borrows; likewise
+	OpLowProduct // the low half of the MulHiU just before it
+
 	// Operations that a Target may lack; see Target.Has.
 	OpLeadingZeros
 	OpTrailingZeros
@@ -121,6 +129,9 @@ const (
 	NegateAddend
 )
 
+// CarryInFlag is the Aux of an AddCarry or a SubBorrow that continues the last one.
+const CarryInFlag = 1
+
 type opFlags uint8
 
 const (
@@ -177,6 +188,12 @@ var ops = [numOps]opInfo{
 	OpNot:    {"not", 1, pure},
 	OpRound:  {"round", 1, pure},
 	OpOffset: {"offset", 1, pure},
+
+	OpAddCarry:   {"addcarry", 3, pure},
+	OpSubBorrow:  {"subborrow", 3, pure},
+	OpCarry:      {"carry", -1, pure},
+	OpBorrow:     {"borrow", -1, pure},
+	OpLowProduct: {"lowproduct", 0, pure},
 
 	OpLeadingZeros:  {"leadingzeros", 1, pure},
 	OpTrailingZeros: {"trailingzeros", 1, pure},

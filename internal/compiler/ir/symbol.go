@@ -128,5 +128,7 @@ type Target struct {
 	CanIndex func(v *Value, scale uint8, disp int64) bool
 
 	FusesMultiplyAdd bool // gc rounds x*y + z once
+	KeepsOrder       bool // loads are not reordered with one another, nor stores with earlier accesses
+	MultipliesWide   bool // a MulHiU also gives the low half of the product
 	ExplicitFaults   bool // the runtime does not turn a fault in loaded code into a panic
 }

@@ -189,6 +189,8 @@ func typesAgree(f *Func, v *Value, x, y Type) bool {
 		return t == x && x == y && isInt(x)
 	case OpShl, OpShr, OpSar, OpRotl:
 		return t == x && isInt(x) && isInt(y)
+	case OpAddCarry, OpSubBorrow, OpCarry, OpBorrow:
+		return t == I64 && !slices.ContainsFunc(v.Args, func(a *Value) bool { return a.Type != I64 })
 	case OpNeg:
 		return t == x && x != Ptr
 	case OpNot, OpLeadingZeros, OpTrailingZeros, OpOnesCount, OpByteSwap:

@@ -73,8 +73,10 @@ var pipeline = [...]step{
 		&pass{name: "select", fn: (*Job).branchelim, optional: true, needs: editable, keeps: all},
 		&pass{name: "guard", fn: (*Job).addGuards, needs: editable | cyclesKnown, keeps: all, makes: guarded},
 		&pass{name: "abi", fn: (*Job).expandCalls, needs: editable | abstractCalls, keeps: all &^ (abstractCalls | barriersAdded), makes: callsExpanded},
+		ifChanged{&pass{name: "promote", fn: (*Job).sroa, optional: true, needs: editable | plainAddresses, keeps: all}, simplify},
 		fold,
 		cse,
+		&pass{name: "combine", fn: (*Job).combineAccesses, optional: true, needs: editable | plainAddresses, keeps: all},
 		&pass{name: "fuse", fn: (*Job).fuseMultiplyAdd, needs: editable, keeps: all, makes: fused},
 		&pass{name: "store", fn: (*Job).deadstore, optional: true, needs: editable | plainAddresses | objectsPlaced, keeps: all},
 		&pass{name: "barrier", fn: (*Job).addWriteBarriers, needs: editable | plainAddresses | objectsPlaced | callsExpanded, keeps: all, makes: barriersAdded},
@@ -83,10 +85,11 @@ var pipeline = [...]step{
 		&pass{name: "evict", fn: (*Job).evict, needs: editable | callsExpanded, keeps: all},
 		&pass{name: "fault", fn: (*Job).lowerNilChecks, needs: editable, keeps: all &^ explicitNilChecks, makes: nilChecksLowered},
 		simplifyCFG,
+		&pass{name: "chain", fn: (*Job).chainCarries, needs: nilChecksLowered | barriersAdded, keeps: all, makes: carriesChained},
 	},
 
 	Regalloc: &pass{name: "regalloc", needs: ssaForm | objectsPlaced | callsExpanded, keeps: all, makes: registersAllocated},
-	Emit:     &pass{name: "emit", needs: registersAllocated | guarded | fused | barriersAdded | nilChecksLowered},
+	Emit:     &pass{name: "emit", needs: registersAllocated | guarded | fused | barriersAdded | nilChecksLowered | carriesChained},
 }
 
 // The passes that the table has in more than one place.
@@ -142,6 +145,7 @@ const (
 	fused              // multiplications and additions are rounded as gc rounds them
 	barriersAdded      // each write of a pointer that needs a write barrier has one
 	nilChecksLowered   // nil checks are in the form that the target needs
+	carriesChained     // each carry is read from the flag that its addition has left
 	registersAllocated // each value has its registers, and the frame its layout
 )
 

@@ -1,50 +1,47 @@
 package opt
 
 import (
-	"slices"
-
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/object"
 )
 
-// A cell is a part of an object that is always loaded and stored whole.
-type cell struct {
-	off, size int64
-	typ       ir.Type
-	variable  int32 // that it becomes
-}
-
-// maxCells bounds the variables that one object becomes. One with more parts stays in memory.
-const maxCells = 32
-
 // sroa is scalar replacement of aggregates. It promotes an object to variables, and so
-// to registers, if its address is only ever loaded from and stored to, at constant offsets:
+// to registers, if it is only ever loaded, stored, cleared and copied, at constant offsets:
 //
 //	p = alloc 16 bytes
 //	store [p+8], x          =>     v is x
 //	v = load [p+8]                 w is 0
 //	w = load [p]
 //
-// Inlining makes many such objects, of variables that closures captured and that
-// methods took the address of.
+// A copy becomes a load or a store for each cell, so a field that nobody reads is not copied:
+//
+//	p = alloc 80 bytes
+//	move p, q               =>     v = load [q+8]
+//	v = load [p+8]
+//
+// Inlining makes many such objects, of variables that closures captured and that methods
+// took the address of. The pass runs again once calls are expanded, on the slots of
+// the frame, since passing a value in memory is a copy too by then.
+// cells.go decides what is promoted.
 func (j *Job) sroa() bool {
 	f := j.F
-	if len(f.Objects) == 0 {
+	if len(f.Objects)+len(f.Slots) == 0 {
 		return false
 	}
-	promotable := findPromotable(f)
-	if len(promotable) == 0 {
+	f.CFG() // so that an object is visited before its uses
+	all := findAggregates(f)
+	if !all.anyPromoted() {
 		return false
 	}
-	f.CFG() // so that each Alloc, which makes the variables, is visited before its uses
-	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
-		object := v
-		if v.Op == ir.OpLoad || v.Op == ir.OpStore || v.Op == ir.OpZero {
-			object = v.Args[0]
+	for i := range all.list {
+		if a := &all.list[i]; a.promoted {
+			for k := range a.cells {
+				a.cells[k].variable = f.NewVar(a.cells[k].typ)
+			}
 		}
-		if cells, ok := promotable[object]; ok {
-			promoteAccess(b, v, cells)
-		} else if !v.IsControl() {
+	}
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
+		replaced := all.promote(b, v)
+		if !replaced && !v.IsControl() {
 			b.Append(v)
 		}
 	})
@@ -52,74 +49,73 @@ func (j *Job) sroa() bool {
 	return true
 }
 
-// findPromotable returns the cells of each Alloc that can become variables.
-func findPromotable(f *ir.Func) map[*ir.Value][]cell {
-	promotable := make(map[*ir.Value][]cell)
-	for v := range f.All {
-		if v.Op == ir.OpAlloc {
-			promotable[v] = nil
+// promote does with variables what v did with a promoted object, and reports whether it had one.
+func (all *aggregates) promote(b *ir.Builder, v *ir.Value) bool {
+	switch v.Op {
+	case ir.OpAlloc, ir.OpVarDef:
+		a := all.definedBy(v)
+		if a.promoted {
+			clearCells(b, a.cells)
 		}
-	}
-	for v := range f.All {
-		for i, arg := range v.Args {
-			if arg.Op != ir.OpAlloc {
-				continue
-			}
-			cells, ok := promotable[arg]
-			if !ok {
-				continue
-			}
-			cells, ok = addCell(cells, v, f.Objects[arg.Index].Type.Layout)
-			if isAddress := i == 0; ok && isAddress {
-				promotable[arg] = cells
-			} else {
-				delete(promotable, arg)
-			}
+		return a.promoted
+	case ir.OpOffset:
+		return all.regionAt(v, 0, 0).isPromoted()
+	case ir.OpZero:
+		r := all.regionOf(v, 0)
+		if r.isPromoted() {
+			clearCells(b, r.cells())
 		}
+		return r.isPromoted()
+	case ir.OpLoad, ir.OpStore:
+		r := all.regionOf(v, 0)
+		if r.isPromoted() {
+			promoteAccess(b, v, r.cells()[0])
+		}
+		return r.isPromoted()
+	case ir.OpMove:
+		to, from := all.regionOf(v, 0), all.regionOf(v, 1)
+		if !to.isPromoted() && !from.isPromoted() {
+			return false
+		}
+		promoteMove(b, v, to, from)
+		return true
 	}
-	return promotable
+	return false
 }
 
-// addCell adds the cell that v accesses in an object with the given layout, and
-// reports whether the object can still be promoted.
-func addCell(cells []cell, v *ir.Value, layout *object.Layout) ([]cell, bool) {
-	if v.Op == ir.OpZero {
-		return cells, v.Sym.Layout.Size == layout.Size
+func clearCells(b *ir.Builder, cells []cell) {
+	for _, c := range cells {
+		b.Set(c.variable, b.F.Const(c.typ, 0))
 	}
-	if v.Op != ir.OpLoad && v.Op != ir.OpStore {
-		return nil, false
-	}
-	c := cell{off: v.Aux, size: accessSize(v), typ: accessType(v)}
-	for _, old := range cells {
-		if overlaps := old.off < c.off+c.size && c.off < old.off+old.size; overlaps {
-			// One variable can serve as an integer and a float, but a pointer must stay one.
-			samePlace := old.off == c.off && old.size == c.size
-			return cells, samePlace && (old.typ == ir.Ptr) == (c.typ == ir.Ptr)
-		}
-	}
-	return append(cells, c), len(cells) < maxCells
 }
 
-// promoteAccess does with variables what v, an Alloc, a Zero, a Load or a Store, did with the object.
-func promoteAccess(b *ir.Builder, v *ir.Value, cells []cell) {
-	if v.Op == ir.OpAlloc {
-		for i := range cells {
-			cells[i].variable = b.F.NewVar(cells[i].typ)
-		}
-	}
-	if v.Op == ir.OpAlloc || v.Op == ir.OpZero {
-		for _, c := range cells {
-			b.Set(c.variable, b.F.Const(c.typ, 0))
-		}
-		return
-	}
-	c := cells[slices.IndexFunc(cells, func(c cell) bool { return c.off == v.Aux })]
+// promoteAccess does with the variable of c what a Load or a Store did with c.
+func promoteAccess(b *ir.Builder, v *ir.Value, c cell) {
 	if v.Op == ir.OpStore {
 		b.Set(c.variable, reinterpret(b, v.Args[1], c.typ))
 		return
 	}
 	x := reinterpret(b, b.Get(c.variable), v.Type)
 	v.Replace(b.Ext(v.Width, x))
+}
+
+// promoteMove copies cell by cell. If both sides are promoted, they have the same cells.
+func promoteMove(b *ir.Builder, move *ir.Value, to, from region) {
+	if !to.isPromoted() {
+		for _, c := range from.cells() {
+			b.Store(c.width(), move.Args[0], c.off-from.off, b.Get(c.variable))
+		}
+		return
+	}
+	for i, c := range to.cells() {
+		var x *ir.Value
+		if from.isPromoted() {
+			x = reinterpret(b, b.Get(from.cells()[i].variable), c.typ)
+		} else {
+			x = b.Load(c.typ, c.width(), move.Args[1], c.off-to.off)
+		}
+		b.Set(c.variable, x)
+	}
 }
 
 // reinterpret returns the bits of x as a value of type t, which has the same size.

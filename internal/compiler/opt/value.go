@@ -80,7 +80,7 @@ func upperBoundWithin(v *ir.Value, depth int) uint64 {
 	switch v.Op {
 	case ir.OpConst:
 		return asUnsigned(v.Type, v.Aux)
-	case ir.OpCmp, ir.OpAtomicCAS:
+	case ir.OpCmp, ir.OpAtomicCAS, ir.OpCarry, ir.OpBorrow:
 		return 1
 	case ir.OpLeadingZeros, ir.OpTrailingZeros, ir.OpOnesCount:
 		return uint64(v.Type.Bits())

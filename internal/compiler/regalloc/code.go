@@ -42,7 +42,7 @@ const (
 	Move                  // Dst = Src[0], which holds V
 	Spill                 // V's spill word = Src[0]
 	Reload                // Dst = V's spill word
-	Remat                 // Dst = V, a constant or a fixed address; this may change the flags
+	Remat                 // Dst = V, a constant or a fixed address; this may change the flags, unless they hold a carry
 	CopySpill             // V's spill word = From's, through the scratch register Dst
 )
 

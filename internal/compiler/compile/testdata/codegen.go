@@ -179,3 +179,27 @@ func Dense(op byte, a, b *int) {
 		*a ^= *b
 	}
 }
+
+// want 1 "= load" by combine
+// want 1 "store" by combine
+func Bytes(to, from []byte) {
+	_, _ = to[3], from[3]
+	x := uint32(from[0]) | uint32(from[1])<<8 | uint32(from[2])<<16 | uint32(from[3])<<24
+	to[0], to[1], to[2], to[3] = byte(x>>24), byte(x>>16), byte(x>>8), byte(x)
+}
+
+// want 0 "= carry"
+func Wide(x, y, z *[3]uint64) {
+	var carry uint64
+	z[0], carry = bits.Add64(x[0], y[0], 0)
+	z[1], carry = bits.Add64(x[1], y[1], carry)
+	z[2], _ = bits.Add64(x[2], y[2], carry)
+}
+
+// want 0 "move" by promote
+func OneField(list [][12]int) (n int) {
+	for _, x := range list {
+		n += x[3]
+	}
+	return n
+}
