@@ -127,22 +127,37 @@ func sweep() {
 		}
 	}
 	// A late call runs a few instructions of the old code, so even that must not start meanwhile.
-	free := func() {
-		retired.remains = slices.DeleteFunc(retired.remains, func(r *Remains) bool {
+	freeUnused := func() {
+		for _, r := range retired.remains {
 			if !r.inUse {
 				r.free()
 			}
-			return !r.inUse
-		})
+		}
 	}
-	goabi.WalkStacks(mark, free)
+	goabi.WalkStacks(mark, freeUnused)
+
+	retired.remains = slices.DeleteFunc(retired.remains, func(r *Remains) bool {
+		if r.Permanent {
+			retired.kept = append(retired.kept, r.Constants...)
+		}
+		return r.Placements == nil
+	})
 }
 
+// free gives up the placements of r. If the system keeps the code, r becomes permanent.
 func (r *Remains) free() {
 	for _, p := range r.Placements {
-		p.module.text.drop(p.text)
-		p.module.data.drop(p.data)
+		if !p.module.text.drop(p.text) {
+			r.Permanent = true
+		}
+		announceNewCode(p.module.text.mem[p.text.from:p.text.to])
 	}
+	if !r.Permanent {
+		for _, p := range r.Placements {
+			p.module.data.drop(p.data)
+		}
+	}
+	r.Placements = nil
 }
 
 // FreeText frees the code of a unit that nothing is inside, and that nothing can enter.
@@ -186,11 +201,11 @@ func (a *arena) hold(s stretch) {
 // faultAround is how many pages Linux maps when one tombstone is run.
 const faultAround = 16
 
-// drop undoes hold, and discards the pages that have no user left.
-func (a *arena) drop(s stretch) {
+// drop undoes hold, and discards the pages that have no user left. It reports false if the system refuses.
+func (a *arena) drop(s stretch) bool {
 	first, end := s.pages()
 	if first == end {
-		return
+		return true
 	}
 	for page := first; page < end; page++ {
 		a.users[page]--
@@ -203,12 +218,12 @@ func (a *arena) drop(s stretch) {
 		end--
 	}
 	if first == end {
-		return
+		return true
 	}
 	// A late call may have mapped the tombstones of the neighbours. Those take no more memory
 	// for it, but would count as resident.
 	for least := max(first-2*faultAround, 0); first > least && a.users[first-1] == 0; {
 		first--
 	}
-	discard(a.mem[first*pageSize : end*pageSize])
+	return discard(a.mem[first*pageSize : end*pageSize])
 }

@@ -54,10 +54,19 @@ func canRunCopyOf(fd int) bool {
 	return unix.Mprotect(page, unix.PROT_READ|unix.PROT_EXEC) == nil
 }
 
-// discard frees pages, which go back to what they were mapped as: tombstones, or zeros. If they
-// are locked in memory they stay as they are, which is as good.
-//
-// The call is a raw one, since the world may be stopped.
-func discard(pages []byte) {
-	unix.RawSyscall(unix.SYS_MADVISE, uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages)), unix.MADV_DONTNEED)
+// discard frees pages, which go back to what they were mapped as: tombstones, or zeros. It
+// fails if they are locked in memory.
+func discard(pages []byte) bool { return rawCall(unix.SYS_MADVISE, pages, unix.MADV_DONTNEED) == 0 }
+
+// announceNewCode takes away and restores the right to run pages, which nothing may run meanwhile.
+// Only that makes an emulator such as QEMU drop its translation of what they held before.
+func announceNewCode(pages []byte) {
+	rawCall(unix.SYS_MPROTECT, pages, unix.PROT_READ)
+	rawCall(unix.SYS_MPROTECT, pages, unix.PROT_READ|unix.PROT_EXEC)
+}
+
+// rawCall makes a system call on some pages without telling the scheduler, as the world may be stopped.
+func rawCall(trap uintptr, pages []byte, arg uintptr) unix.Errno {
+	_, _, errno := unix.RawSyscall(trap, uintptr(unsafe.Pointer(unsafe.SliceData(pages))), uintptr(len(pages)), arg)
+	return errno
 }

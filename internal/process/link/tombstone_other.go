@@ -7,4 +7,5 @@ package link
 const CanFree = false
 
 func mapTombstones(text, pattern []byte) (bool, error) { return false, nil }
-func discard([]byte)                                   {}
+func announceNewCode([]byte)                           {}
+func discard([]byte) bool                              { return false }
