@@ -66,6 +66,12 @@ func Number[T Integer](s *Stream, n *T) {
 		s.bytes = binary.AppendVarint(s.bytes, int64(*n))
 		return
 	}
+	// Most numbers are small and not negative. Those take one byte, which has twice their value.
+	if b := s.bytes; len(b) > 0 && b[0]&0x81 == 0 {
+		*n = T(b[0] >> 1)
+		s.bytes = b[1:]
+		return
+	}
 	value, size := binary.Varint(s.bytes)
 	if size <= 0 {
 		s.fail()

@@ -17,33 +17,32 @@ type builder struct {
 	shapes  map[*entry]reflect.Type       // the results of shape, for structs
 }
 
-// parts yields the types that t's identity depends on: the arguments of an
+// usualParts is a number of parts that few types have more than.
+const usualParts = 8
+
+// appendParts lists the types that t's identity depends on: the arguments of an
 // instance, or what a literal is made of.
-func (t *entry) parts(yield func(object.TypeID) bool) {
+func (t *entry) appendParts(list []object.TypeID) []object.TypeID {
 	if t.Origin != object.Literal {
-		slices.Values(t.Args)(yield)
-		return
+		return append(list, t.Args...)
 	}
-	for _, list := range [][]object.TypeID{{t.Key, t.Elem}, t.Params, t.Results} {
-		for _, id := range list {
-			if id != 0 && !yield(id) {
-				return
-			}
-		}
+	if t.Key != 0 {
+		list = append(list, t.Key)
 	}
+	if t.Elem != 0 {
+		list = append(list, t.Elem)
+	}
+	list = append(list, t.Params...)
+	list = append(list, t.Results...)
 	for _, f := range t.Fields {
-		if !yield(f.Type) {
-			return
+		list = append(list, f.Type)
+	}
+	if t.Kind == reflect.Interface {
+		for _, m := range t.Methods {
+			list = append(list, m.Type)
 		}
 	}
-	if t.Kind != reflect.Interface {
-		return
-	}
-	for _, m := range t.Methods {
-		if !yield(m.Type) {
-			return
-		}
-	}
+	return list
 }
 
 // lookup looks for a descriptor of t, the first time that it is asked, and reports whether
@@ -66,7 +65,7 @@ func (b *builder) find(t *entry) *goabi.Type {
 	}
 	// Every part is looked up, even after one is missing, as each will need a descriptor.
 	complete := true
-	for part := range t.parts {
+	for _, part := range t.appendParts(make([]object.TypeID, 0, usualParts)) {
 		if !b.lookup(b.entry(part)) {
 			complete = false
 		}
@@ -101,7 +100,7 @@ func (b *builder) find(t *entry) *goabi.Type {
 func (b *builder) findOrMakeFunc(t *entry, inHost *goabi.Type) *goabi.Type {
 	t.desc = inHost
 	if inHost == nil {
-		goabi.MakeTypes([]goabi.TypeSpec{b.spec(t)})
+		b.make([]goabi.TypeSpec{b.spec(t)})
 	}
 	const maxFuncOf = 128 // Past this many parameters and results, reflect.FuncOf panics.
 	if len(t.Params)+len(t.Results) > maxFuncOf {

@@ -11,11 +11,14 @@ import (
 // makeMissing gives a descriptor to each missing type and to all that those
 // mention. It returns the descriptors of the loaded ones.
 func (b *builder) makeMissing() (loaded []*goabi.Type) {
-	specs := make([]goabi.TypeSpec, 0, 2*len(b.missing))
-	for i := 0; i < len(b.missing); i++ { // Making a spec may find more missing types.
-		specs = append(specs, b.spec(b.missing[i]))
+	for i := 0; i < len(b.missing); i++ { // Each may lead to more missing types.
+		b.lookupMentioned(b.missing[i])
 	}
-	goabi.MakeTypes(specs)
+	specs := make([]goabi.TypeSpec, len(b.missing))
+	for i, t := range b.missing {
+		specs[i] = b.spec(t)
+	}
+	b.make(specs)
 	for i, t := range b.missing {
 		if t.Loaded {
 			loaded = append(loaded, t.desc)
@@ -43,34 +46,38 @@ func (b *builder) isShareable(t *entry) bool {
 	return !t.Loaded || !b.hasMethods(t)
 }
 
-// ref returns where the descriptor of a type will be after makeMissing.
-func (b *builder) ref(id object.TypeID) goabi.Ref {
-	t := b.entry(id)
-	b.lookup(t)
-	return &t.desc
+func (b *builder) make(specs []goabi.TypeSpec) {
+	goabi.MakeTypes(specs, goabi.Parts{Type: b.Descriptor, Code: b.addr})
 }
 
-func (b *builder) refs(ids []object.TypeID) []goabi.Ref {
-	list := make([]goabi.Ref, len(ids))
-	for i, id := range ids {
-		list[i] = b.ref(id)
+// lookupMentioned looks up each type that the descriptor of a missing one will point to.
+func (b *builder) lookupMentioned(t *entry) {
+	lookup := func(ids ...object.TypeID) {
+		for _, id := range ids {
+			if id != 0 {
+				b.lookup(b.entry(id))
+			}
+		}
 	}
-	return list
+	for _, m := range t.Methods {
+		lookup(m.Type)
+	}
+	// The pointer type is made along with it. Encoders ask for that of every type that they
+	// see, and one that reflect made would stay on the heap for good, at each reload.
+	if t.Pointer != 0 && (!b.Sole || len(b.entry(t.Pointer).Methods) > 0) {
+		lookup(t.Pointer)
+	}
+	lookup(t.Elem, t.Key, t.Slice, t.Under)
+	lookup(t.Params...)
+	lookup(t.Results...)
+	for _, f := range t.Fields {
+		lookup(f.Type)
+	}
 }
 
-// spec translates a recipe for goabi.MakeTypes.
+// spec adds to a recipe what goabi.MakeTypes needs. The types that it mentions have been looked up.
 func (b *builder) spec(t *entry) goabi.TypeSpec {
-	spec := goabi.TypeSpec{
-		Result:  &t.desc,
-		Kind:    t.Kind,
-		String:  t.Text,
-		Named:   t.Origin != object.Literal,
-		PkgPath: t.PkgPath,
-		Hash:    goabi.NewHash(),
-		Layout:  b.layoutDescriptor(t.Layout),
-		Regular: t.Regular,
-		Methods: b.methodSpecs(t),
-	}
+	spec := goabi.TypeSpec{Type: t.Type, Result: &t.desc, Hash: goabi.NewHash(), Layout: b.layoutDescriptor(t.Layout)}
 	if t.Hash != 0 {
 		// Type switches have been compiled for some bits of the hash. The rest stay fresh.
 		spec.Hash = spec.Hash&^object.StableHashMask | t.Hash&object.StableHashMask
@@ -78,58 +85,13 @@ func (b *builder) spec(t *entry) goabi.TypeSpec {
 	if t.Comparison != 0 {
 		spec.Equal = b.equality(t.Comparison).fn
 	}
-	// The pointer type is made along with it. Encoders ask for that of every type that
-	// they see, and one that reflect made would stay on the heap for good.
-	if t.missing && t.Pointer != 0 {
-		spec.Pointer = b.ref(t.Pointer)
+	if t.missing && t.Pointer != 0 && b.entry(t.Pointer).missing {
+		spec.Pointer = t.Pointer
 	}
-	if t.Elem != 0 {
-		spec.Elem = b.ref(t.Elem)
-	}
-	switch t.Kind {
-	case reflect.Array:
-		spec.Slice = b.ref(t.Slice)
-		spec.Len = t.Len
-	case reflect.Chan:
-		spec.Dir = t.Dir
-	case reflect.Map:
-		spec.Key = b.ref(t.Key)
+	if t.Kind == reflect.Map {
 		spec.MapLike, spec.Hasher = b.mapLike(t)
-	case reflect.Func:
-		spec.In = b.refs(t.Params)
-		spec.Out = b.refs(t.Results)
-		spec.Variadic = t.Variadic
-	case reflect.Struct:
-		spec.Fields = b.fieldSpecs(t)
 	}
 	return spec
-}
-
-func (b *builder) methodSpecs(t *entry) []goabi.MethodSpec {
-	specs := make([]goabi.MethodSpec, len(t.Methods))
-	for i, m := range t.Methods {
-		specs[i] = goabi.MethodSpec{Name: m.Name, PkgPath: m.PkgPath, Type: b.ref(m.Type)}
-		if m.Ifn != 0 {
-			specs[i].Ifn = b.addr(m.Ifn)
-			specs[i].Tfn = b.addr(m.Tfn)
-		}
-	}
-	return specs
-}
-
-func (b *builder) fieldSpecs(t *entry) []goabi.FieldSpec {
-	specs := make([]goabi.FieldSpec, len(t.Fields))
-	for i, f := range t.Fields {
-		specs[i] = goabi.FieldSpec{
-			Name:     f.Name,
-			Tag:      f.Tag,
-			PkgPath:  f.PkgPath,
-			Embedded: f.Embedded,
-			Type:     b.ref(f.Type),
-			Offset:   f.Offset,
-		}
-	}
-	return specs
 }
 
 // mapLike returns an existing map type whose groups are laid out as those of t,

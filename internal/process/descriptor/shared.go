@@ -62,7 +62,7 @@ func (tab *Table) identity(t *entry) digest {
 	} else {
 		k.literal(t.Type)
 	}
-	for part := range t.parts {
+	for _, part := range t.appendParts(make([]object.TypeID, 0, usualParts)) {
 		k.number(uint64(tab.entry(part).desc.Addr()))
 	}
 	return k.digest()

@@ -15,6 +15,7 @@ package descriptor
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
@@ -24,6 +25,9 @@ import (
 // A Table has the types of one instance, by their numbers in its objects. The zero
 // Table is empty. It is not safe for concurrent use, but tables are independent.
 type Table struct {
+	// Sole says that the process will resolve types only once.
+	Sole bool
+
 	types       []*entry
 	layouts     []layout
 	comparisons []comparison
@@ -49,6 +53,9 @@ func (tab *Table) entry(id object.TypeID) *entry { return tab.types[id-1] }
 // those that the caller has at hand, and any others are looked up by name. After
 // an error the table is of no more use.
 func (tab *Table) Add(obj *object.Object, known map[object.TypeID]reflect.Type) error {
+	tab.layouts = slices.Grow(tab.layouts, len(obj.Layouts))
+	tab.comparisons = slices.Grow(tab.comparisons, len(obj.Comparisons))
+	tab.types = slices.Grow(tab.types, len(obj.Types))
 	for i := range obj.Layouts {
 		tab.layouts = append(tab.layouts, layout{Layout: &obj.Layouts[i]})
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 func mustCheck(t *testing.T) {
@@ -27,7 +29,8 @@ func TestCheckNoticesLostOffers(t *testing.T) {
 	mustCheck(t)
 	fresh := func() reflect.Type {
 		var elem *Type
-		MakeTypes([]TypeSpec{{Result: &elem, Kind: reflect.Struct, String: "p.T", Named: true, Layout: NewLayout(0, 1, 0, nil)}})
+		recipe := &object.Type{Origin: object.Program, Kind: reflect.Struct, Text: "p.T"}
+		MakeTypes([]TypeSpec{{Result: &elem, Type: recipe, Layout: NewLayout(0, 1, 0, nil)}}, Parts{})
 		return elem.Reflect()
 	}
 	for _, kind := range []reflect.Kind{reflect.Slice, reflect.Func, reflect.Struct} {

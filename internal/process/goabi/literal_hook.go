@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -95,27 +96,21 @@ func retype(x, like any) any {
 // Elem has no size, and no such literals yet.
 func checkOffers(elem reflect.Type) error {
 	var sliceOf, funcOf, structOf *Type
-	part := TypeOf(elem)
-	firstWord := []byte{1} // the mask of a value whose only pointer comes first
+	const part object.TypeID = 1 // stands for elem
+	firstWord := []byte{1}       // the mask of a value whose only pointer comes first
 	MakeTypes([]TypeSpec{{
 		Result: &sliceOf,
-		Kind:   reflect.Slice,
-		String: "[]" + elem.String(),
+		Type:   &object.Type{Kind: reflect.Slice, Text: "[]" + elem.String(), Elem: part},
 		Layout: NewLayout(3*abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord),
-		Elem:   &part,
 	}, {
 		Result: &funcOf,
-		Kind:   reflect.Func,
-		String: "func(" + elem.String() + ")",
+		Type:   &object.Type{Kind: reflect.Func, Text: "func(" + elem.String() + ")", Params: []object.TypeID{part}},
 		Layout: NewLayout(abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord),
-		In:     []Ref{&part},
 	}, {
 		Result: &structOf,
-		Kind:   reflect.Struct,
-		String: "struct { P " + elem.String() + " }",
+		Type:   &object.Type{Kind: reflect.Struct, Text: "struct { P " + elem.String() + " }", Fields: []object.Field{{Name: "P", Type: part}}},
 		Layout: NewLayout(0, 1, 0, nil),
-		Fields: []FieldSpec{{Name: "P", Type: &part}},
-	}})
+	}}, Parts{Type: func(object.TypeID) *Type { return TypeOf(elem) }})
 	if TypeOf(reflect.SliceOf(elem)) != sliceOf ||
 		TypeOf(reflect.FuncOf([]reflect.Type{elem}, nil, false)) != funcOf ||
 		TypeOf(reflect.StructOf([]reflect.StructField{{Name: "P", Type: elem}})) != structOf {

@@ -7,90 +7,69 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A TypeSpec describes a descriptor for MakeTypes.
+// A TypeSpec describes a descriptor for MakeTypes: a recipe, and what only the process knows.
 type TypeSpec struct {
-	Result  Ref
-	Kind    reflect.Kind
-	String  string
-	Named   bool
-	PkgPath string    // of a defined type, or of the one that a pointer type points to
-	Hash    uint32    // from NewHash, or 0 for any
-	Layout  *Type     // from NewLayout
-	Equal   EqualFunc // nil if not comparable; the caller keeps it alive forever
-	Regular bool      // equality and hashing may treat a value as plain bytes
-	Pointer Ref       // optional
+	*object.Type
+	Result **Type
 
-	// As in every method table, exported methods come first, then the order is by
-	// name, then by package path.
-	Methods []MethodSpec
+	Hash    uint32        // from NewHash, or 0 for any
+	Pointer object.TypeID // optional
+	Layout  *Type         // from NewLayout
+	Equal   EqualFunc     // nil if not comparable; the caller keeps it alive forever
 
-	// What the kind needs.
-	Elem, Key Ref
-	Slice     Ref // of an array's elements
-	Len       int64
-	Dir       reflect.ChanDir
-	MapLike   *Type    // a map with the same kinds and layout
-	Hasher    HashFunc // or nil for that of MapLike; the caller keeps it alive forever
-	In, Out   []Ref
-	Variadic  bool
-	Fields    []FieldSpec
+	// These are for a map.
+	MapLike *Type    // one with the same kinds and layout
+	Hasher  HashFunc // or nil for that of MapLike; the caller keeps it alive forever
 }
 
-// A Ref is a variable that holds a descriptor, either already or once MakeTypes has
-// allocated it. That lets specs refer to each other in cycles.
-type Ref **Type
-
-// A FieldSpec is a field of a struct type.
-type FieldSpec struct {
-	Name, Tag, PkgPath string
-	Embedded           bool
-	Type               Ref
-	Offset             int64
-}
-
-// A MethodSpec is an abi.Method that is yet to be made. That of an interface has no Ifn or Tfn.
-type MethodSpec struct {
-	Name, PkgPath string
-	Type          Ref
-	Ifn, Tfn      uintptr
+// Parts gives what the numbers in some recipes stand for.
+type Parts struct {
+	// Type returns a descriptor that exists, or else the Result of its spec, which is nil
+	// until MakeTypes has allocated it. That lets specs refer to each other in cycles.
+	Type func(object.TypeID) *Type
+	Code func(object.SymbolID) uintptr // of a method
 }
 
 // MakeTypes makes descriptors, which may refer to each other. Package reflect
 // will return those that are type literals, so it must not have made them already.
-func MakeTypes(specs []TypeSpec) {
+func MakeTypes(specs []TypeSpec, parts Parts) {
 	stores.Lock()
 	defer stores.Unlock()
-	allocate(specs)
+	parts.allocate(specs)
 	for i := range specs {
-		storeOf(*specs[i].Result).fill(&specs[i])
+		maker{storeOf(*specs[i].Result), parts}.fill(&specs[i])
 	}
 	for i := range specs {
-		if !specs[i].Named {
+		if !specs[i].isNamed() {
 			publish(*specs[i].Result)
 		}
 	}
 }
 
 // allocate finds room for the descriptors, in the near store if their offsets will reach from there.
-func allocate(specs []TypeSpec) {
+func (parts Parts) allocate(specs []TypeSpec) {
 	// A type goes far if a method's code or type is out of reach.
 	var room uintptr
+	names := 0
 	for i := range specs {
 		spec := &specs[i]
-		if slices.ContainsFunc(spec.Methods, MethodSpec.isFar) {
+		if slices.ContainsFunc(spec.Methods, parts.isFar) {
 			*spec.Result = (*Type)(stores.far.take(spec.size()))
 		}
 		room += spec.room()
+		names += 1 + len(spec.Fields) + len(spec.Methods)/2 // the names of methods often repeat
 	}
 	// The others share a store, except that a type follows its pointer type to the far one.
 	usual := storeWith(room)
+	usual.expectNames(names)
 	for i := range specs {
 		spec := &specs[i]
 		s := usual
-		if spec.Pointer != nil && *spec.Pointer != nil && !typeIsNear(*spec.Pointer) {
+		if spec.Pointer != 0 && isFarType(parts.Type(spec.Pointer)) {
 			s = &stores.far
 		}
 		if *spec.Result == nil {
@@ -99,16 +78,21 @@ func allocate(specs []TypeSpec) {
 	}
 }
 
+// isFarType reports whether t has been allocated, and is out of the near store's reach.
+func isFarType(t *Type) bool { return t != nil && !typeIsNear(t) }
+
 // isFar reports whether a descriptor in the near store could not refer to m.
-func (m MethodSpec) isFar() bool {
-	if *m.Type != nil && !typeIsNear(*m.Type) {
+func (parts Parts) isFar(m object.Method) bool {
+	if isFarType(parts.Type(m.Type)) {
 		return true
 	}
-	return m.Ifn != 0 && !(textIsNear(m.Ifn) && textIsNear(m.Tfn))
+	return m.Ifn != 0 && !(textIsNear(parts.Code(m.Ifn)) && textIsNear(parts.Code(m.Tfn)))
 }
 
+func (spec *TypeSpec) isNamed() bool { return spec.Origin != object.Literal }
+
 // methodTable returns the methods that follow the uncommonType. An interface keeps its own elsewhere.
-func (spec *TypeSpec) methodTable() []MethodSpec {
+func (spec *TypeSpec) methodTable() []object.Method {
 	if spec.Kind == reflect.Interface {
 		return nil
 	}
@@ -117,10 +101,10 @@ func (spec *TypeSpec) methodTable() []MethodSpec {
 
 // tableOffset returns the distance from the uncommonType to the methods. The parameters of a function lie between.
 func (spec *TypeSpec) tableOffset() uintptr {
-	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.In)+len(spec.Out))*abi.PtrSize
+	return unsafe.Sizeof(uncommonType{}) + uintptr(len(spec.Params)+len(spec.Results))*abi.PtrSize
 }
 
-func (spec *TypeSpec) isUncommon() bool { return spec.Named || len(spec.methodTable()) > 0 }
+func (spec *TypeSpec) isUncommon() bool { return spec.isNamed() || len(spec.methodTable()) > 0 }
 
 // size returns the size of the descriptor, with its parameters and methods.
 func (spec *TypeSpec) size() uintptr {
@@ -133,7 +117,7 @@ func (spec *TypeSpec) size() uintptr {
 
 // room bounds what fill and publish take from a store, with the descriptor.
 func (spec *TypeSpec) room() uintptr {
-	names := 2*nameRoom + len(spec.String) + len(spec.PkgPath)
+	names := 2*nameRoom + len(spec.Text) + len(spec.PkgPath)
 	for _, f := range spec.Fields {
 		names += 2*nameRoom + len(f.Name) + len(f.Tag) + len(f.PkgPath)
 	}
@@ -145,8 +129,14 @@ func (spec *TypeSpec) room() uintptr {
 	return spec.size() + uintptr(names) + fields + imethods + unsafe.Sizeof(offer{})
 }
 
+// A maker writes descriptors that lie in one store.
+type maker struct {
+	*store
+	Parts
+}
+
 // fill writes a descriptor. It reads no other that MakeTypes is making, as those may still be empty.
-func (s *store) fill(spec *TypeSpec) {
+func (s maker) fill(spec *TypeSpec) {
 	t := *spec.Result
 	if spec.Kind == reflect.Map {
 		*(*mapType)(unsafe.Pointer(t)) = *as[mapType](spec.MapLike)
@@ -154,18 +144,18 @@ func (s *store) fill(spec *TypeSpec) {
 	*t = *spec.Layout
 	t.kind = uint8(spec.Kind)
 	t.equal = spec.Equal
-	t.str = s.nameOff(nameKey{text: spec.String})
+	t.str = s.nameOff(nameKey{text: spec.Text})
 	t.hash = spec.Hash
 	if t.hash == 0 {
 		t.hash = NewHash()
 	}
-	if spec.Pointer != nil {
-		t.ptrToThis = s.typeOff(*spec.Pointer)
+	if spec.Pointer != 0 {
+		t.ptrToThis = s.typeOff(s.Type(spec.Pointer))
 	}
 	if spec.Regular {
 		t.tflag |= tflagRegularMemory
 	}
-	if spec.Named {
+	if spec.isNamed() {
 		t.tflag |= tflagNamed
 	}
 	if spec.isUncommon() {
@@ -176,28 +166,28 @@ func (s *store) fill(spec *TypeSpec) {
 }
 
 // fillKind writes the part of a descriptor that depends on its kind.
-func (s *store) fillKind(t *Type, spec *TypeSpec) {
+func (s maker) fillKind(t *Type, spec *TypeSpec) {
 	switch spec.Kind {
 	case reflect.Pointer, reflect.Slice:
-		as[elemType](t).elem = *spec.Elem
+		as[elemType](t).elem = s.Type(spec.Elem)
 	case reflect.Array:
 		a := as[arrayType](t)
-		a.elem = *spec.Elem
-		a.slice = *spec.Slice
+		a.elem = s.Type(spec.Elem)
+		a.slice = s.Type(spec.Slice)
 		a.len = uintptr(spec.Len)
 	case reflect.Chan:
 		c := as[chanType](t)
-		c.elem = *spec.Elem
+		c.elem = s.Type(spec.Elem)
 		c.dir = spec.Dir
 	case reflect.Map:
 		m := as[mapType](t)
-		m.key = *spec.Key
-		m.elem = *spec.Elem
+		m.key = s.Type(spec.Key)
+		m.elem = s.Type(spec.Elem)
 		if spec.Hasher != nil {
 			m.hasher = spec.Hasher
 		}
 	case reflect.Func:
-		fillFunc(as[funcType](t), spec)
+		s.fillFunc(as[funcType](t), spec)
 	case reflect.Struct:
 		s.fillStruct(as[structType](t), spec)
 	case reflect.Interface:
@@ -205,16 +195,16 @@ func (s *store) fillKind(t *Type, spec *TypeSpec) {
 	}
 }
 
-func (s *store) fillUncommon(u *uncommonType, spec *TypeSpec) {
+func (s maker) fillUncommon(u *uncommonType, spec *TypeSpec) {
 	u.pkgPath = s.nameOff(nameKey{text: spec.PkgPath})
 	u.mcount = uint16(len(spec.methodTable()))
 	u.moff = uint32(spec.tableOffset())
 	for i, m := range spec.methodTable() {
 		u.methods()[i] = method{
 			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
-			mtyp: s.typeOff(*m.Type),
-			ifn:  s.textOff(m.Ifn),
-			tfn:  s.textOff(m.Tfn),
+			mtyp: s.typeOff(s.Type(m.Type)),
+			ifn:  s.textOff(s.Code(m.Ifn)),
+			tfn:  s.textOff(s.Code(m.Tfn)),
 		}
 		if token.IsExported(m.Name) {
 			u.xcount++
@@ -222,46 +212,46 @@ func (s *store) fillUncommon(u *uncommonType, spec *TypeSpec) {
 	}
 }
 
-func fillFunc(f *funcType, spec *TypeSpec) {
-	f.inCount = uint16(len(spec.In))
-	f.outCount = uint16(len(spec.Out))
+func (s maker) fillFunc(f *funcType, spec *TypeSpec) {
+	f.inCount = uint16(len(spec.Params))
+	f.outCount = uint16(len(spec.Results))
 	if spec.Variadic {
 		f.outCount |= funcVariadic
 	}
 	in, out := f.params()
 	for i := range in {
-		in[i] = *spec.In[i]
+		in[i] = s.Type(spec.Params[i])
 	}
 	for i := range out {
-		out[i] = *spec.Out[i]
+		out[i] = s.Type(spec.Results[i])
 	}
 }
 
-func (s *store) fillStruct(t *structType, spec *TypeSpec) {
-	t.fields = takeSlice[structField](s, len(spec.Fields))
+func (s maker) fillStruct(t *structType, spec *TypeSpec) {
+	t.fields = takeSlice[structField](s.store, len(spec.Fields))
 	for i, f := range spec.Fields {
 		var flags byte
 		if f.Embedded {
 			flags = nameEmbedded
 		}
-		if f.PkgPath != "" {
+		if f.PkgPath != "" && t.pkgPath.bytes == nil {
 			t.pkgPath = s.name(nameKey{text: f.PkgPath})
 		}
 		t.fields[i] = structField{
 			name:   s.name(memberName(f.Name, f.Tag, "", flags)),
-			typ:    *f.Type,
+			typ:    s.Type(f.Type),
 			offset: uintptr(f.Offset),
 		}
 	}
 }
 
-func (s *store) fillInterface(t *interfaceType, spec *TypeSpec) {
+func (s maker) fillInterface(t *interfaceType, spec *TypeSpec) {
 	t.pkgPath = s.name(nameKey{text: spec.PkgPath})
-	t.methods = takeSlice[imethod](s, len(spec.Methods))
+	t.methods = takeSlice[imethod](s.store, len(spec.Methods))
 	for i, m := range spec.Methods {
 		t.methods[i] = imethod{
 			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
-			typ:  s.typeOff(*m.Type),
+			typ:  s.typeOff(s.Type(m.Type)),
 		}
 	}
 }

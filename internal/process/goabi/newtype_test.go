@@ -7,14 +7,22 @@ import (
 	"sync"
 	"testing"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object"
 )
 
 // makeNamed makes a type like int with the given hash, and a function type that takes one.
 func makeNamed(name string, hash uint32) (named, fn *Type) {
-	MakeTypes([]TypeSpec{
-		{Result: &named, Kind: reflect.Int, String: "p." + name, Named: true, PkgPath: "p", Hash: hash, Layout: NewLayout(8, 8, 0, nil)},
-		{Result: &fn, Kind: reflect.Func, String: "func(p." + name + ")", In: []Ref{&named}, Layout: NewLayout(8, 8, 8, []byte{1})},
-	})
+	MakeTypes([]TypeSpec{{
+		Result: &named,
+		Type:   &object.Type{Origin: object.Program, Kind: reflect.Int, Text: "p." + name, PkgPath: "p"},
+		Hash:   hash,
+		Layout: NewLayout(8, 8, 0, nil),
+	}, {
+		Result: &fn,
+		Type:   &object.Type{Kind: reflect.Func, Text: "func(p." + name + ")", Params: []object.TypeID{1}},
+		Layout: NewLayout(8, 8, 8, []byte{1}),
+	}}, Parts{Type: func(object.TypeID) *Type { return named }})
 	return named, fn
 }
 

@@ -3,6 +3,7 @@ package goabi
 import (
 	"encoding/binary"
 	"go/token"
+	"maps"
 	"math"
 	"sync"
 	"unsafe"
@@ -32,7 +33,9 @@ var typeSpace [32 << 20 / 8]uint64
 type store struct {
 	free   []uint64
 	chunks [][]uint64 // keeps all of the far store's memory alive
-	names  map[nameKey]name
+
+	names map[string]name // by their bytes
+	draft []byte          // the name that is being looked for
 }
 
 // openTypeSection makes md the module of the near store.
@@ -131,29 +134,39 @@ const nameRoom = 48
 
 // name returns the one name of s with the given parts, so that reloading adds none.
 func (s *store) name(key nameKey) name {
-	if n, ok := s.names[key]; ok {
-		return n
+	var path nameOff
+	if key.pkgPath != "" {
+		path = s.nameOff(nameKey{text: key.pkgPath})
 	}
-	b := appendCounted([]byte{key.flags}, key.text)
+	b := appendCounted(append(s.draft[:0], key.flags), key.text)
 	if key.tag != "" {
 		b[0] |= nameHasTag
 		b = appendCounted(b, key.tag)
 	}
 	if key.pkgPath != "" {
 		b[0] |= nameHasPkgPath
-		path := s.nameOff(nameKey{text: key.pkgPath})
 		b = binary.NativeEndian.AppendUint32(b, uint32(path))
 	}
+	s.draft = b
+	if n, ok := s.names[string(b)]; ok {
+		return n
+	}
+
 	mem := takeSlice[byte](s, len(b))
 	copy(mem, b)
-	if s.names == nil {
-		s.names = make(map[nameKey]name)
-	}
 	n := name{&mem[0]}
-	// The key takes the store's copy of the text, so that the map keeps no source text alive.
-	key.text = n.text()
-	s.names[key] = n
+	s.expectNames(1)
+	s.names[unsafe.String(n.bytes, len(mem))] = n
 	return n
+}
+
+// expectNames makes room for n more names, if they would otherwise make the map grow many times.
+func (s *store) expectNames(n int) {
+	if n > len(s.names) {
+		larger := make(map[string]name, len(s.names)+n)
+		maps.Copy(larger, s.names)
+		s.names = larger
+	}
 }
 
 func appendCounted(b []byte, text string) []byte {

@@ -2,6 +2,7 @@ package goabi
 
 import (
 	"encoding/binary"
+	"iter"
 	"reflect"
 	"unsafe"
 
@@ -205,6 +206,18 @@ func Methods(rt reflect.Type) []abi.Method {
 		methods[i] = t.resolveMethod(m)
 	}
 	return methods
+}
+
+// MethodsNamed yields those of rt's [Methods] that have the given name.
+func MethodsNamed(rt reflect.Type, name string) iter.Seq[abi.Method] {
+	return func(yield func(abi.Method) bool) {
+		t := TypeOf(rt)
+		for _, m := range t.uncommon().methods() {
+			if resolveName(unsafe.Pointer(t), m.name).text() == name && !yield(t.resolveMethod(m)) {
+				return
+			}
+		}
+	}
 }
 
 // resolveMethod follows the offsets in an entry of t's method table.

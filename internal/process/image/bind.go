@@ -138,9 +138,9 @@ func hostMethod(recv reflect.Type, key string) (uintptr, error) {
 	if recv.Name() == "" { // It is a pointer to the declared type.
 		declaring = recv.Elem()
 	}
-	for _, m := range goabi.Methods(recv) {
+	for m := range goabi.MethodsNamed(recv, name) {
 		// A type may also have an unexported method of the name from another package, by embedding.
-		if m.Name == name && (m.PkgPath == "" || m.PkgPath == declaring.PkgPath()) {
+		if m.PkgPath == "" || m.PkgPath == declaring.PkgPath() {
 			return m.Tfn, nil
 		}
 	}

@@ -56,6 +56,7 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 		return errors.New("code with guards needs an instance, and code without them cannot use one")
 	}
 	l.symbols.Add(&l.flat.Unit)
+	l.types.Sole = l.cfg.Sole && !l.cfg.Session
 	if err := l.types.Add(l.obj, hostTypes); err != nil {
 		return err
 	}

@@ -2,16 +2,14 @@ package srcfs
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // A Journal notes each question that is put to the operating system's files, with its
@@ -82,7 +80,7 @@ func (t Tree) beginNote(q question, name string) noteFunc {
 	// An overlay's files have no time to go by.
 	if q != askLstat && t.overlay == nil && j.isPublished(name) {
 		// The stamp is taken first, so that a change in between spoils the transcript.
-		j.add(askStamp, name, t.WithJournal(nil).ask(askStamp, name))
+		j.add(askStamp, name, stampAnswer(t.WithJournal(nil).Stat(name)))
 		return func(error, func() string) {}
 	}
 	return func(err error, answer func() string) {
@@ -141,84 +139,32 @@ func (t Tree) Unrepeatable() {
 	j.unrepeatable = true
 }
 
-// Holds reports whether t gives every answer that the transcript has.
-func (script Transcript) Holds(t Tree) bool {
-	fields := strings.Split(string(script), "\x00")
-	notes := len(fields) / 2
-
-	var next atomic.Int64
-	var differs atomic.Bool
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), notes) {
-		workers.Go(func() {
-			for !differs.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= notes {
-					return
-				}
-				asked, answer := fields[2*i], fields[2*i+1]
-				if asked == "" || t.ask(question(asked[0]), asked[1:]) != answer {
-					differs.Store(true)
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return !differs.Load()
-}
-
-// ask returns the answer that a journal would note today.
-func (t Tree) ask(q question, name string) string {
-	stat := t.Stat
-	if q == askLstat {
-		stat = t.lstat
-	}
-	info, err := stat(name)
-	if err != nil {
-		return errorAnswer(err)
-	}
-	switch {
-	case q == askStamp:
-		return fmt.Sprint(info.Mode(), info.Size(), info.ModTime().UnixNano())
-	case q == askList:
-		entries, err := t.ReadDir(name)
-		if err != nil {
-			return errorAnswer(err)
-		}
-		return listAnswer(entries)
-	case q == askContent && info.Mode().IsRegular(): // to read a pipe would empty it
-		return t.askContent(name, info.Size())
-	}
-	return typeAnswer(info)
-}
-
-func (t Tree) askContent(name string, size int64) string {
-	f, err := t.open(name)
-	if err != nil {
-		return errorAnswer(err)
-	}
-	defer f.Close()
-
-	// Reading at an offset leaves alone the position that /dev/stdin may share with standard input.
-	content := make([]byte, min(size, maxChecked)+1)
-	n, err := f.(io.ReaderAt).ReadAt(content, 0)
-	if err != io.EOF {
-		return "unreadable" // or longer than it should be
-	}
-	return contentAnswer(content[:n])
-}
-
-// maxChecked is the size of the largest file whose content a transcript can vouch for.
-const maxChecked = 1 << 30
-
 func typeAnswer(info fs.FileInfo) string { return info.Mode().Type().String() }
 
-func contentAnswer(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+func contentAnswer(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+func stampAnswer(info fs.FileInfo, err error) string {
+	if err != nil {
+		return errorAnswer(err)
+	}
+	var room [64]byte
+	stamp := room[:0]
+	for _, n := range [...]int64{int64(info.Mode()), info.Size(), info.ModTime().UnixNano()} {
+		stamp = append(strconv.AppendInt(stamp, n, 16), ' ')
+	}
+	return string(stamp)
+}
 
 func listAnswer(entries []fs.DirEntry) string {
 	var list []byte
 	for _, e := range entries {
-		list = fmt.Appendf(list, "%d %s/", e.Type(), e.Name())
+		list = strconv.AppendUint(list, uint64(e.Type()), 16)
+		list = append(list, ' ')
+		list = append(list, e.Name()...)
+		list = append(list, '/')
 	}
 	return contentAnswer(list)
 }
