@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/engine/cache"
@@ -14,26 +12,29 @@ import (
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modules"
-	"github.com/graftgo/graft/internal/source/srcfs"
 )
+
+// cacheRoot returns the directory of the cache, or "" if none is to be used.
+func cacheRoot() string {
+	root, ok := cache.UserRoot()
+	debug := os.Getenv("GRAFTDEBUG")
+	if !ok || debug != "" && debug != perfmap.Setting { // the other settings are for the compiler, so it must run
+		return ""
+	}
+	return root
+}
 
 // findSlot returns the slot for the program that cfg would load from target, or nil.
 func findSlot(cfg *load.Config, env goenv.Env, target load.Target, guarded bool) *slot.Slot {
-	c, ok := cache.FromEnv()
-	debug := os.Getenv("GRAFTDEBUG")
-	if !ok || debug != "" && debug != perfmap.Setting { // the other settings are for the compiler, so it must run
+	c, ok := cache.Open(cacheRoot())
+	if !ok {
 		return nil
 	}
-	m := cfg.Modules
-	var request strings.Builder
-	fmt.Fprintf(&request, "target %q %q %q %q\n", target.From, target.Import, target.Files, target.WorkDir)
-	fmt.Fprintf(&request, "tags %q %q\n", cfg.Tags, goenv.ToolTags())
-	fmt.Fprintf(&request, "modules %q %q %q %q %q\n", m.Mod, m.ModFile, m.Overlay, m.Work, env.GOMODCACHE)
-	fmt.Fprintf(&request, "ldflags %q\n", cfg.Linker.Flags)
-	fmt.Fprintf(&request, "guarded %t\n", guarded)
-	// A go.mod in the first is ignored, and go/types reads the second.
-	fmt.Fprintf(&request, "process %q %q\n", os.TempDir(), setting(os.Getenv("GODEBUG"), "gotypesalias"))
-	return slot.Find(c, request.String(), srcfs.OS(m.Overlay), env.GOMODCACHE)
+	use := "run"
+	if guarded {
+		use = "run -guard"
+	}
+	return slot.ForTarget(c, use, cfg, env, target)
 }
 
 // link links a program into p: the one in s if that is still good, and otherwise the one
@@ -55,8 +56,11 @@ func (p *process) link(s *slot.Slot, cfg *load.Config, source engine.Source) (*e
 	if err != nil {
 		return nil, err
 	}
+	if p.testing && s != nil {
+		p.code = slot.Identify(compiled.Flat, wire.Encode(&p.notes, transferNotes))
+	}
 	// The program may exit at any moment, so it does not start until its entry is whole.
-	wait := s.Put(compiled.Flat, wire.Encode(&n, transferNotes))
+	wait := s.Put(compiled.Flat, wire.Encode(&p.notes, transferNotes))
 	defer wait()
 	return compiled.Link(guard.Config{})
 }
@@ -82,6 +86,7 @@ type notes struct {
 	origin  load.Origin
 	imports []string // from the standard library
 	self    selfUse
+	code    slot.CodeID // only of tests, whose results are kept under it
 }
 
 func transferNotes(s *wire.Stream, n *notes) {
@@ -94,6 +99,7 @@ func transferNotes(s *wire.Stream, n *notes) {
 	wire.List(s, &n.imports, (*wire.Stream).Text)
 	s.Flag(&n.self.Arg0)
 	s.Flag(&n.self.Executable)
+	s.Fixed(n.code[:])
 }
 
 func transferModule(s *wire.Stream, m *modules.Module) {

@@ -36,7 +36,7 @@ const (
 
 // relaxCollector sets the collector for compiling. It returns the function that frees
 // the compiler's memory and gives the program the settings that it would have had.
-func relaxCollector() (restore func()) {
+func relaxCollector() (restore func(compiled bool)) {
 	// The program's heap profile is to show only its own allocations.
 	profileRate := runtime.MemProfileRate
 	runtime.MemProfileRate = 0
@@ -53,13 +53,16 @@ func relaxCollector() (restore func()) {
 			debug.SetGCPercent(laterGOGC)
 		}
 	}, struct{}{})
-	return func() {
+	return func(compiled bool) {
 		mu.Lock()
 		defer mu.Unlock()
 		restored = true
 		afterFirstGC.Stop()
 
-		freeGarbage()
+		// What linking alone leaves goes at the program's first collection, which need not be waited for.
+		if compiled {
+			freeGarbage()
+		}
 
 		// The ballast comes first. Under the program's setting, to allocate it would
 		// start a collection, which a short program is better off without.

@@ -64,6 +64,7 @@ func restartFor(defaults string) error {
 		settings = slices.Insert(settings, 0, own)
 	}
 	godebug := "GODEBUG=" + strings.Join(settings, ",")
+	waiting().Hide()
 	err := original.restart(godebug, savedVariable+"="+saved)
 	return fmt.Errorf("cannot start again with %s: %w", godebug, err)
 }

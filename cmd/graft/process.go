@@ -26,7 +26,9 @@ type process struct {
 	compiler *engine.Compiler
 
 	guarded          bool
-	restoreCollector func()
+	testing          bool // it is a test binary
+	compiled         bool // the program has not come from the cache
+	restoreCollector func(compiled bool)
 
 	// The rest is of the program, once that is loaded.
 	identity
@@ -101,22 +103,6 @@ func (p *process) executablePath() (string, error) {
 	return p.executable, nil
 }
 
-// start compiles a program, and leaves it in steps. It runs once the command has returned.
-func (p *process) start(prog *load.Program) error {
-	if err := p.become(notes{origin: prog.Origin, imports: prog.HostImports}); err != nil {
-		return err
-	}
-	compiled, err := p.compile(prog)
-	if err != nil {
-		return err
-	}
-	pkg, err := compiled.Link(guard.Config{})
-	if err != nil {
-		return err
-	}
-	return p.schedule(pkg)
-}
-
 // become tells the process which program it is for. If it has to start over for that,
 // it does so now, before any time goes into compiling.
 func (p *process) become(n notes) error {
@@ -131,6 +117,7 @@ func (p *process) become(n notes) error {
 }
 
 func (p *process) compile(prog *load.Program) (*engine.Program, error) {
+	p.compiled = true
 	loaded := func(*load.Config) (*load.Program, error) { return prog, nil }
 	return p.compiler.Compile(context.Background(), loaded)
 }
@@ -176,7 +163,7 @@ func (p *process) handOver() {
 		goabi.KeepImageFormats(func(name string) bool { return slices.Contains(p.imports, "image/"+name) })
 	}
 	goabi.ReportDeadlocks()
-	p.restoreCollector()
+	p.restoreCollector(p.compiled)
 }
 
 // die ends the process as the failure of guarded code would have without the

@@ -35,6 +35,7 @@ func runREPL(v *verb, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
+	c.Progress = waiting()
 	if console.OnTerminal() {
 		return c.Interact()
 	}

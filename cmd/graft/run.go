@@ -55,6 +55,7 @@ func (o *runOptions) link(p *process, names []string) (*engine.Package, error) {
 	cfg := p.compiler.LoadConfig()
 	cfg.Main = true
 	env := o.configure(cfg)
+	defer waiting().Begin(names[0])()
 	target, err := findTarget(cfg, names)
 	if err != nil {
 		return nil, err

@@ -5,11 +5,16 @@ import (
 	"flag"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modfetch"
+	"github.com/graftgo/graft/internal/tools/progress"
 )
+
+// waiting returns the display of progress on standard error, which is nil unless that is a terminal.
+var waiting = sync.OnceValue(func() *progress.Display { return progress.New(os.Stderr) })
 
 // sourceOptions are the flags that say which files and modules make up a program.
 type sourceOptions struct{ given []goenv.Flag }
@@ -29,7 +34,7 @@ func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
 	}
 	cfg.Tags = build.Tags
 	cfg.Linker = build.Linker
-	cfg.Modules = modfetch.Settings(env, build, os.Stderr)
+	cfg.Modules = modfetch.Settings(env, build, waiting().Writer(os.Stderr))
 	return env
 }
 

@@ -3,6 +3,8 @@ package main
 import (
 	"runtime"
 
+	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/engine/slot"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/tools/gotest"
 	"github.com/graftgo/graft/std/command"
@@ -17,12 +19,20 @@ func test(_ *verb, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
+	p.testing = true
+	var pkg *engine.Package
 	return gotest.Main(args, gotest.Config{
 		Load: p.compiler.LoadConfig(),
-		Run: func(prog *load.Program, args []string) error {
+		Link: func(s *slot.Slot, cfg *load.Config, source engine.Source) (_ slot.CodeID, err error) {
+			pkg, err = p.link(s, cfg, source)
+			return p.code, err
+		},
+		Start: func(args []string) error {
 			p.arg0 = args[0]
 			p.args = args[1:]
-			return p.start(prog)
+			return p.schedule(pkg)
 		},
+		Cache:    cacheRoot(),
+		Progress: waiting(),
 	})
 }

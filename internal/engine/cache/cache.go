@@ -25,8 +25,12 @@ type Cache struct {
 }
 
 // Open returns the cache in the directory root, which it makes if need be. It reports
-// false if that fails, or if another user could have written the entries, which are machine code.
+// false if root is empty, if that fails, or if another user could have written the entries,
+// which are machine code.
 func Open(root string) (Cache, bool) {
+	if root == "" {
+		return Cache{}, false
+	}
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return Cache{}, false

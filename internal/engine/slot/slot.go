@@ -15,6 +15,8 @@
 package slot
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"strings"
 	"sync"
 
@@ -73,43 +75,59 @@ type Build struct {
 
 // Get returns the build in the slot, if the program's files are as they were.
 func (s *Slot) Get() (*Build, bool) {
-	if s == nil {
-		return nil, false
-	}
-	entry, ok := s.cache.OpenEntry(s.key)
+	entry, notes, ok := s.open()
 	if !ok {
 		return nil, false
 	}
-	b := &Build{entry: entry}
-	if len(entry.Parts) < firstChunkPart || !s.holds(entry.Parts[transcriptPart]) || !b.decode() {
+	flat, ok := readFlat(entry.Parts)
+	if !ok {
 		entry.Close()
 		return nil, false
 	}
-	return b, true
+	return &Build{Flat: flat, Notes: notes, entry: entry}, true
 }
 
-func (s *Slot) holds(part cache.Part) bool {
-	transcript, err := part.Read()
-	return err == nil && srcfs.Transcript(transcript).Holds(s.tree)
+// GetNotes is Get for a slot that has no code.
+func (s *Slot) GetNotes() ([]byte, bool) {
+	entry, notes, ok := s.open()
+	if ok {
+		entry.Close()
+	}
+	return notes, ok
 }
 
-// decode reads all of the entry but its transcript and its chunks.
-func (b *Build) decode() bool {
-	parts := b.entry.Parts
-	notes, notesErr := parts[notesPart].Read()
+// open returns the slot's entry and its notes, if its transcript holds.
+func (s *Slot) open() (entry *cache.Entry, notes []byte, ok bool) {
+	if s == nil {
+		return nil, nil, false
+	}
+	entry, ok = s.cache.OpenEntry(s.key)
+	if !ok {
+		return nil, nil, false
+	}
+	transcript, transcriptErr := entry.Parts[transcriptPart].Read()
+	notes, notesErr := entry.Parts[notesPart].Read()
+	if transcriptErr != nil || notesErr != nil || !srcfs.Transcript(transcript).Holds(s.tree) {
+		entry.Close()
+		return nil, nil, false
+	}
+	return entry, notes, true
+}
+
+// readFlat reads the program in an entry, but leaves its chunks on disk.
+func readFlat(parts []cache.Part) (*image.Flat, bool) {
 	data, err := parts[flatPart].Read()
-	if notesErr != nil || err != nil {
-		return false
+	if err != nil {
+		return nil, false
 	}
 	flat, ok := wire.Decode(data, image.TransferFlat)
-	if !ok || len(flat.Unit.Chunks) != len(parts)-firstChunkPart {
-		return false
+	if !ok {
+		return nil, false
 	}
 	for i, part := range parts[firstChunkPart:] {
 		flat.Unit.Chunks[i].Content = part
 	}
-	b.Flat, b.Notes = flat, notes
-	return true
+	return flat, true
 }
 
 // Close lets go of the entry. The build cannot be linked afterwards, unless it has been read.
@@ -137,26 +155,49 @@ const MinSource = 16 << 10
 func (s *Slot) Put(flat *image.Flat, notes []byte) (wait func()) {
 	var writing sync.WaitGroup
 	if s != nil && s.journal.BytesRead() >= MinSource {
-		writing.Go(func() { s.put(flat, notes) })
+		writing.Go(func() { s.put(notes, encode(flat)...) })
 	}
 	return writing.Wait
 }
 
-func (s *Slot) put(flat *image.Flat, notes []byte) {
+// PutNotes fills the slot with something that has been learnt from a load, and no code.
+func (s *Slot) PutNotes(notes []byte) {
+	if s != nil {
+		s.put(notes)
+	}
+}
+
+func (s *Slot) put(notes []byte, code ...[]byte) {
 	transcript, repeatable := s.journal.Transcript()
 	// If the program embeds the cache, each entry would hold the one before.
 	embedsCache := strings.Contains(string(transcript), s.cache.Objects())
-	if !repeatable || embedsCache {
+	unwatched := transcript == "" // it would hold for ever
+	if !repeatable || embedsCache || unwatched {
 		return
 	}
-	parts := [][]byte{
-		transcriptPart: []byte(transcript),
-		notesPart:      notes,
-		flatPart:       wire.Encode(flat, image.TransferFlat),
-	}
+	parts := [][]byte{transcriptPart: []byte(transcript), notesPart: notes}
+	s.cache.Put(s.key, append(parts, code...)...)
+	s.cache.Trim()
+}
+
+// encode returns the parts of an entry from flatPart on, for a program that is in memory.
+func encode(flat *image.Flat) [][]byte {
+	parts := [][]byte{wire.Encode(flat, image.TransferFlat)}
 	for _, chunk := range flat.Unit.Chunks {
 		parts = append(parts, chunk.Content.(link.Bytes))
 	}
-	s.cache.Put(s.key, parts...)
-	s.cache.Trim()
+	return parts
+}
+
+// A CodeID is a hash of a build. Edits that leave the program as it was do not change it.
+type CodeID [sha256.Size]byte
+
+// Identify returns the ID of a program that has just been laid out, with its notes.
+func Identify(flat *image.Flat, notes []byte) CodeID {
+	hash := sha256.New()
+	for _, part := range append(encode(flat), notes) {
+		hash.Write(binary.AppendUvarint(nil, uint64(len(part))))
+		hash.Write(part)
+	}
+	return CodeID(hash.Sum(nil))
 }

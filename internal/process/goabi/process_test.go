@@ -2,7 +2,10 @@ package goabi
 
 import (
 	"bytes"
+	"fmt"
 	"go/types"
+	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -16,6 +19,8 @@ func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
 		"runtime.itabTable":                "*runtime.itabTableType",
 		"database/sql.convertAssign":       "func(dest any, src any) error",
 		"internal/testlog.SetPanicOnExit0": "func(v bool)",
+		"internal/testlog.logger":          "sync/atomic.Pointer[internal/testlog.Interface]",
+		"internal/testlog.Getenv":          "func(name string)",
 		"testing.M:exitCode":               "int",
 		"image.atomicFormats":              "sync/atomic.Value",
 		"image.format:name":                "string",
@@ -23,6 +28,20 @@ func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
 		if got := types.TypeString(s.typeOf(name), nil); got != want {
 			t.Errorf("%s is %s, not %s", name, got, want)
 		}
+	}
+}
+
+func TestTestLoggerHasTheMethodsOfTheSource(t *testing.T) {
+	source := readSource(t).typeOf("internal/testlog.Interface").Underlying().(*types.Interface)
+	var want, got []string
+	for m := range source.Methods() {
+		want = append(want, fmt.Sprint(m.Name(), " func(", m.Signature().Params().At(0).Type(), ")"))
+	}
+	for m := range reflect.TypeFor[TestLogger]().Methods() {
+		got = append(got, fmt.Sprint(m.Name, " ", m.Type))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

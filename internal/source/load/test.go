@@ -29,7 +29,7 @@ type Tests struct {
 // A program holds one package for each import path, so a package that both
 // imports this one and is imported by its external test sees the test files too.
 func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
-	l := c.newLoader(ctx, c.osTree())
+	l := c.newLoader(ctx, c.osTree().WithJournal(c.Journal))
 	tests := &Tests{l: l}
 	if err := tests.read(t); err != nil {
 		_, err = l.fail(err)

@@ -155,7 +155,7 @@ func (c *Console) asm(ctx context.Context, in repl.Input) error {
 
 func (c *Console) time(ctx context.Context, in repl.Input) error {
 	start := time.Now()
-	prog, err := c.session.Compile(ctx, in)
+	prog, err := c.compile(ctx, in)
 	if err != nil {
 		return err
 	}

@@ -24,11 +24,15 @@ import (
 
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/tools/progress"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
 
 // A Console is one conversation with a user or a script.
 type Console struct {
+	// Progress shows the wait for an input that is slow to compile, as one with a large import is.
+	Progress *progress.Display
+
 	engine  *engine.Engine
 	session *repl.Session
 
@@ -153,11 +157,19 @@ func (c *Console) flush() {
 }
 
 func (c *Console) evaluate(ctx context.Context, in repl.Input, show func(repl.Result)) error {
-	prog, err := c.session.Compile(ctx, in)
+	prog, err := c.compile(ctx, in)
 	if err != nil {
 		return err
 	}
 	return c.run(ctx, prog, show)
+}
+
+func (c *Console) compile(ctx context.Context, in repl.Input) (*repl.Program, error) {
+	end := c.Progress.Begin(in.Name)
+	defer end()
+	// After an interrupt the prompt may come back before the compiler does.
+	defer context.AfterFunc(ctx, end)()
+	return c.session.Compile(ctx, in)
 }
 
 // run runs a compiled input, and then tells the user what else it has changed.

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
-	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/engine/cache"
+	"github.com/graftgo/graft/internal/engine/slot"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modfetch"
@@ -25,9 +24,15 @@ import (
 //	pkg.test          started with the testing package's flags alone
 //	pkg.test.job      a job, in JSON
 //	pkg.test.errors   written by the binary if the package does not compile
+//	pkg.test.code     written by it once it has compiled: the ID of its code
+//	pkg.test.cached   made by it if its output is that of an earlier run
+//	pkg.test.log      what the tests have read, if their result may be kept
 const (
 	jobSuffix    = ".job"
 	errorsSuffix = ".errors"
+	codeSuffix   = ".code"
+	cachedSuffix = ".cached"
+	logSuffix    = ".log"
 )
 
 // A job is all that a test binary needs to load its package.
@@ -36,14 +41,16 @@ type job struct {
 	WorkDir string // where "graft test" was run, which errors are relative to
 	Env     goenv.Env
 	Build   goenv.Build
+	Cache   string // as in Config
 
-	CheckOnly bool // there are no test files, so nothing may run
+	CheckOnly bool     // there are no test files, so nothing may run
+	Run       *testRun // nil unless the result may come from the cache, and go into it
 }
 
 // A binary is a test binary, as its parent sees it.
 type binary struct {
 	name, dir string
-	checkOnly bool
+	job
 }
 
 // config returns the settings for loading the job's package. News of downloads goes to progress.
@@ -53,6 +60,15 @@ func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 	settings.Linker = j.Build.Linker
 	settings.Modules = modfetch.Settings(j.Env, j.Build, progress)
 	return &settings
+}
+
+// findSlot returns the place in the cache for one use of a target, or nil.
+func (j *job) findSlot(use string, loader *load.Config, target load.Target) *slot.Slot {
+	c, ok := cache.Open(j.Cache)
+	if !ok {
+		return nil
+	}
+	return slot.ForTarget(c, use, loader, j.Env, target)
 }
 
 func exeSuffix() string {
@@ -82,7 +98,7 @@ func binaryName() string {
 // runBinary is the main function of a test binary. It leaves errors in a file, so that
 // its parent can tell a package that does not compile from a test that fails.
 func runBinary(name string, cfg Config) int {
-	err := runJob(name+jobSuffix, cfg)
+	err := runJob(name, cfg)
 	if err == nil {
 		return 0
 	}
@@ -92,8 +108,8 @@ func runBinary(name string, cfg Config) int {
 	return 1
 }
 
-func runJob(file string, cfg Config) error {
-	data, err := os.ReadFile(file)
+func runJob(name string, cfg Config) error {
+	data, err := os.ReadFile(name + jobSuffix)
 	if err != nil {
 		return err
 	}
@@ -102,16 +118,66 @@ func runJob(file string, cfg Config) error {
 		return err
 	}
 	j.Env.SetToolTags()
-	prog, err := j.load(cfg)
-	if err != nil || j.CheckOnly {
+	loader := j.config(cfg, io.Discard)
+	if j.CheckOnly {
+		return j.inWorkDir(func() error { return j.check(loader) })
+	}
+	var code slot.CodeID
+	err = j.inWorkDir(func() (err error) {
+		code, err = cfg.Link(j.findSlot("tests", loader, j.Target), loader, j.load)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	return cfg.Run(prog, os.Args)
+	// A copy of this binary that a test has started must run, whatever the cache has.
+	isOriginal := writeNew(name+codeSuffix, code[:])
+	if isOriginal && j.replay(name, code, cfg.Stdout) {
+		return nil
+	}
+	return cfg.Start(os.Args)
 }
 
-// load loads the package with its tests and a generated main. It does so in j.WorkDir,
-// if it can get there, and then comes back for the tests to run.
-func (j *job) load(cfg Config) (_ *load.Program, err error) {
+// writeNew makes a file, and reports whether it is the first to do so.
+func writeNew(name string, data []byte) bool {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return false
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close()) == nil
+}
+
+// replay writes the output of an earlier run of the binary name, and reports whether the cache has that.
+func (j *job) replay(name string, code slot.CodeID, stdout io.Writer) bool {
+	c, ok := cache.Open(j.Cache)
+	if !ok || j.Run == nil {
+		return false
+	}
+	output, ok := j.Run.lookUp(c, code)
+	if !ok || !writeNew(name+cachedSuffix, nil) {
+		return false
+	}
+	stdout.Write(output)
+	return true
+}
+
+// check finds the errors in a package that has no tests, unless it is known to have none.
+func (j *job) check(loader *load.Config) error {
+	place := j.findSlot("check", loader, j.Target)
+	if _, checked := place.GetNotes(); checked {
+		return nil
+	}
+	loader.Journal = place.Journal()
+	if _, err := j.load(loader); err != nil {
+		return err
+	}
+	place.PutNotes(nil)
+	return nil
+}
+
+// inWorkDir calls fn in j.WorkDir, if it can get there, and then comes back for the tests to run.
+func (j *job) inWorkDir(fn func() error) (err error) {
 	here, dirErr := os.Getwd()
 	if dirErr == nil {
 		dirErr = os.Chdir(j.WorkDir)
@@ -124,7 +190,12 @@ func (j *job) load(cfg Config) (_ *load.Program, err error) {
 			}
 		}()
 	}
-	tests, err := j.config(cfg, io.Discard).Tests(context.Background(), j.Target)
+	return fn()
+}
+
+// load loads the package with its tests and a generated main.
+func (j *job) load(loader *load.Config) (*load.Program, error) {
+	tests, err := loader.Tests(context.Background(), j.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -133,75 +204,4 @@ func (j *job) load(cfg Config) (_ *load.Program, err error) {
 		return nil, err
 	}
 	return tests.Load(main)
-}
-
-// A binaryDir is a temporary directory in which test binaries are made.
-type binaryDir struct {
-	dir   string
-	count int // of the binaries in it
-}
-
-// newBinaryDir must run before any process is started, which could inherit the
-// copy of the executable while that is open for writing, and so make it busy.
-func newBinaryDir() (*binaryDir, error) {
-	exe, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp("", "graft-test-")
-	if err != nil {
-		return nil, err
-	}
-	d := new(binaryDir)
-	d.dir, err = filepath.Abs(dir) // the binaries run in other directories
-	if err == nil {
-		err = linkOrCopy(exe, d.executable())
-	}
-	if err != nil {
-		os.RemoveAll(dir)
-		return nil, err
-	}
-	return d, nil
-}
-
-// executable returns the link to, or copy of, this executable that the binaries are made from.
-func (d *binaryDir) executable() string { return filepath.Join(d.dir, "graft") }
-
-func (d *binaryDir) remove() { os.RemoveAll(d.dir) }
-
-// add makes the test binary for a job, and returns its name. Each has a directory of
-// its own, as the last elements of import paths may repeat.
-func (d *binaryDir) add(importPath string, j job) (string, error) {
-	d.count++
-	name := filepath.Join(d.dir, strconv.Itoa(d.count), path.Base(importPath)+".test"+exeSuffix())
-	data, err := json.Marshal(j)
-	if err != nil {
-		return "", err
-	}
-	if err := os.Mkdir(filepath.Dir(name), 0o777); err != nil {
-		return "", err
-	}
-	linkErr := linkOrCopy(d.executable(), name)
-	writeErr := os.WriteFile(name+jobSuffix, data, 0o666)
-	return name, errors.Join(linkErr, writeErr)
-}
-
-func linkOrCopy(from, to string) error {
-	// Windows cannot remove a link to a program that is running.
-	if runtime.GOOS != "windows" {
-		if err := os.Link(from, to); err == nil {
-			return nil
-		}
-	}
-	src, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o777)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	return errors.Join(err, dst.Close())
 }

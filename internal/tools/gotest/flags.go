@@ -202,6 +202,8 @@ func (o *options) set(f goenv.Flag) error {
 	return nil
 }
 
+const panicOnExit0 = "-test.paniconexit0"
+
 // makeArgs sets the arguments of the test binary, ending with others.
 func (o *options) makeArgs(others []string) error {
 	// The binary runs in another directory.
@@ -209,7 +211,7 @@ func (o *options) makeArgs(others []string) error {
 	if err != nil {
 		return err
 	}
-	o.args = []string{"-test.paniconexit0", "-test.timeout=" + o.timeout.String(), "-test.outputdir=" + dir}
+	o.args = []string{panicOnExit0, "-test.timeout=" + o.timeout.String(), "-test.outputdir=" + dir}
 	if o.json {
 		o.flags.Set("v", "test2json")
 	}

@@ -10,6 +10,9 @@
 //	  b.test -test.v=true     each compiles its tests with a generated main (generate.go)
 //
 // A report turns the output of each into what "go test" would print (report.go).
+//
+// Each step is skipped if the cache has its outcome: reading the package (survey.go),
+// compiling it, and running its tests (result.go).
 package gotest
 
 import (
@@ -25,8 +28,11 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/engine/slot"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/progress"
 )
 
 // A Config connects the package to a compiler.
@@ -34,9 +40,15 @@ type Config struct {
 	// Load has the host's settings, with the packages that [Imports] returns.
 	Load *load.Config
 
-	// Run compiles a program and gives it this process, in which it sees args
-	// as os.Args. An error means that it could not be compiled.
-	Run func(prog *load.Program, args []string) error
+	// Link readies this process for a program: the one in s if that is still good, and
+	// otherwise the one that source loads with cfg. Without a slot the ID may be zero.
+	Link func(s *slot.Slot, cfg *load.Config, source engine.Source) (slot.CodeID, error)
+	// Start gives the process to that program, which sees args as os.Args.
+	Start func(args []string) error
+
+	// These are not for a test binary.
+	Cache    string // its directory, or "" for none
+	Progress *progress.Display
 
 	Stdout, Stderr io.Writer // nil means the process's own
 }
@@ -71,7 +83,7 @@ func Main(args []string, cfg Config) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
-	s := &session{options: o, cfg: cfg, job: job{Env: env, Build: o.build}}
+	s := &session{options: o, cfg: cfg, job: job{Env: env, Build: o.build, Cache: cfg.Cache}}
 	if err := s.testAll(ctx); err != nil {
 		fmt.Fprintf(cfg.Stderr, "graft test: %v\n", err)
 		return 1
@@ -100,7 +112,7 @@ func (s *session) testAll(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	out := &console{stdout: s.cfg.Stdout, stderr: s.cfg.Stderr}
+	out := &console{stdout: s.cfg.Progress.Writer(s.cfg.Stdout), stderr: s.cfg.Progress.Writer(s.cfg.Stderr)}
 	loader := s.job.config(s.cfg, out)
 	targets, err := s.match(ctx, loader)
 	if err != nil {
@@ -127,23 +139,22 @@ func (s *session) testAll(ctx context.Context) (err error) {
 		if s.failFast && s.failed.Load() {
 			break
 		}
-		tests, setupErr := loader.Tests(ctx, target)
+		pkg, setupErr := s.survey(ctx, *loader, target)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		id := packageID{importPath: tests.ImportPath, dir: tests.Dir}
+		id := packageID{importPath: pkg.importPath, dir: pkg.dir}
 		if seen[id] {
-			tests.Release()
 			<-slots
 			continue
 		}
 		seen[id] = true
 
 		// The report is made here, and not in the goroutine, to fix its turn in the output.
-		r := s.newReport(tests.ImportPath, out.newSection())
+		r := s.newReport(pkg.importPath, out.newSection())
 		var bin *binary
 		if setupErr == nil {
-			bin, setupErr = s.prepare(binaries, target, tests)
+			bin, setupErr = s.prepare(binaries, target, pkg)
 		}
 		running.Go(func() {
 			if setupErr != nil {
@@ -178,16 +189,15 @@ func (s *session) match(ctx context.Context, loader *load.Config) ([]load.Target
 }
 
 // prepare makes the test binary of a package.
-func (s *session) prepare(binaries *binaryDir, target load.Target, tests *load.Tests) (*binary, error) {
-	defer tests.Release()
-	// The binary generates its own main. This is just to find malformed tests, which
-	// "go test" counts as a setup failure.
-	if _, err := generate(tests); err != nil {
-		return nil, err
-	}
+func (s *session) prepare(binaries *binaryDir, target load.Target, pkg survey) (*binary, error) {
 	j := s.job
 	j.Target = target
-	j.CheckOnly = tests.Internal == nil && tests.External == nil
-	name, err := binaries.add(tests.ImportPath, j)
-	return &binary{name: name, dir: tests.Dir, checkOnly: j.CheckOnly}, err
+	j.CheckOnly = !pkg.hasTests
+	args, cacheable := s.resultArgs()
+	root, inModule := pkg.moduleRoot()
+	if cacheable && inModule && target.Files == nil && j.Cache != "" {
+		j.Run = &testRun{Args: args, GODEBUG: os.Getenv("GODEBUG"), Dir: pkg.dir, Root: root}
+	}
+	name, err := binaries.add(pkg.importPath, j)
+	return &binary{name: name, dir: pkg.dir, job: j}, err
 }

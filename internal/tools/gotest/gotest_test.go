@@ -20,6 +20,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/engine/slot"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/gotest/testmain"
@@ -51,7 +53,7 @@ var standIns = map[string]func(*testing.T){
 	},
 }
 
-func runStandIns(prog *load.Program, _ []string) (err error) {
+func runStandIns(prog *load.Program) (err error) {
 	var suite testmain.Suite
 	ast.Inspect(prog.Root.Files[0], func(n ast.Node) bool {
 		switch id, _ := n.(*ast.Ident); {
@@ -77,7 +79,15 @@ func config() Config {
 	if err != nil {
 		panic(err)
 	}
-	return Config{Load: &load.Config{Host: importer, Fset: fset, Unsafe: true}, Run: runStandIns}
+	var prog *load.Program
+	return Config{
+		Load: &load.Config{Host: importer, Fset: fset, Unsafe: true},
+		Link: func(_ *slot.Slot, cfg *load.Config, source engine.Source) (_ slot.CodeID, err error) {
+			prog, err = source(cfg)
+			return slot.CodeID{}, err
+		},
+		Start: func([]string) error { return runStandIns(prog) },
+	}
 }
 
 func TestMain(m *testing.M) {

@@ -8,7 +8,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
+
+	"github.com/graftgo/graft/internal/engine/cache"
+	"github.com/graftgo/graft/internal/engine/slot"
 )
 
 const (
@@ -32,13 +36,20 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	if !s.showPass() {
 		out.to = &out.held
 	}
-	cmd := exec.CommandContext(ctx, bin.name, s.args...)
+	args := s.args
+	if bin.Run != nil {
+		args = append([]string{"-test.testlogfile=" + bin.name + logSuffix}, args...)
+		out.to = io.MultiWriter(out.to, &out.whole)
+	}
+	cmd := exec.CommandContext(ctx, bin.name, args...)
 	cmd.Dir = bin.dir
 	cmd.Stdout = out
 	cmd.Stderr = out
 	cmd.WaitDelay = outputDelay
 	start := time.Now()
+	endProgress := s.showCompiling(r.pkg, bin)
 	err := cmd.Run()
+	endProgress()
 	elapsed := time.Since(start).Seconds()
 
 	// A binary that got as far as writing output did compile. The errors are
@@ -50,7 +61,7 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	if out.tail != nil && !bytes.HasSuffix(out.tail, []byte("\n")) {
 		fmt.Fprintln(out)
 	}
-	if err == nil && bin.checkOnly {
+	if err == nil && bin.CheckOnly {
 		r.summarize("skip", "?   \t%s\t[no test files]", r.pkg)
 		return
 	}
@@ -59,7 +70,12 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 		if out.noTests && !s.streams() {
 			note = " [no tests to run]"
 		}
-		r.summarize("pass", "ok  \t%s\t%.3fs%s", r.pkg, elapsed, note)
+		took := "(cached)"
+		if !exists(bin.name + cachedSuffix) {
+			took = fmt.Sprintf("%.3fs", elapsed)
+			bin.keepResult(start, out.whole.Bytes())
+		}
+		r.summarize("pass", "ok  \t%s\t%s%s", r.pkg, took, note)
 		return
 	}
 
@@ -76,13 +92,47 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	r.summarize("fail", "FAIL\t%s\t%.3fs", r.pkg, elapsed)
 }
 
+// keepResult puts the output of a run that has passed into the cache, if it may go there.
+func (bin *binary) keepResult(start time.Time, output []byte) {
+	c, ok := cache.Open(bin.Cache)
+	code, _ := os.ReadFile(bin.name + codeSuffix)
+	if ok && bin.Run != nil && len(code) == len(slot.CodeID{}) && slot.CodeID(code) != (slot.CodeID{}) {
+		bin.Run.store(c, slot.CodeID(code), bin.name+logSuffix, start, output)
+	}
+}
+
+// showCompiling shows progress until a binary that is about to start has compiled its tests.
+func (s *session) showCompiling(pkg string, bin *binary) (end func()) {
+	if s.cfg.Progress == nil {
+		return func() {}
+	}
+	endWait := s.cfg.Progress.Begin(pkg)
+	var ended atomic.Bool
+	go func() {
+		for !ended.Load() && !exists(bin.name+codeSuffix) {
+			time.Sleep(50 * time.Millisecond)
+		}
+		endWait()
+	}()
+	return func() {
+		ended.Store(true)
+		endWait()
+	}
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
 // A transcript passes a binary's output on, or holds it, and notes what the
 // summary line depends on.
 type transcript struct {
 	to      io.Writer
 	held    bytes.Buffer
-	tail    []byte // the last few bytes; nil if there was no output
-	noTests bool   // the binary has warned that no test matches
+	whole   bytes.Buffer // for the cache
+	tail    []byte       // the last few bytes; nil if there was no output
+	noTests bool         // the binary has warned that no test matches
 }
 
 func (t *transcript) Write(p []byte) (int, error) {

@@ -43,6 +43,7 @@ func Run(s *Suite) {
 type deps struct {
 	suite    *Suite
 	patterns sync.Map // from string to *regexp.Regexp
+	log      testLog
 }
 
 func (d *deps) ImportPath() string { return d.suite.ImportPath }
@@ -68,11 +69,6 @@ func (*deps) StopCPUProfile()                   { pprof.StopCPUProfile() }
 func (*deps) WriteProfileTo(name string, w io.Writer, debug int) error {
 	return pprof.Lookup(name).WriteTo(w, debug)
 }
-
-// The test log serves the go command's cache of results, which Graft lacks.
-
-func (*deps) StartTestLog(io.Writer) {}
-func (*deps) StopTestLog() error     { return nil }
 
 // Coverage needs instrumented code, and fuzzing needs coverage. An empty mode
 // tells the testing package that there is none.
