@@ -92,7 +92,10 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		allowFixedBase(v, 0, c)
 		allowFixedBase(v, 1, c)
 	case ir.OpStore:
-		constrainStore(v, c)
+		allowFixedBase(v, 0, c)
+		if isImm(v.Args[1]) {
+			c.In[1] = 0
+		}
 	case ir.OpAtomicSwap, ir.OpAtomicAdd:
 		tieTo(c, 1) // XCHG and XADD leave the old value in their operand.
 	case ir.OpAtomicCAS:
@@ -103,6 +106,15 @@ func (cpu Features) constrain(v *ir.Value, c *regalloc.Constraint) {
 		c.In[2] &^= c.Clobbers
 	case ir.OpKeepAlive:
 		c.In[0] = 0 // The value must be live, but may stay in its spill word.
+	}
+
+	if v.Flags&ir.Barrier != 0 {
+		// The runtime's barrier returns its buffer in R11. It preserves the other integer
+		// registers, but it may call Go code, which is free to use those for floats.
+		c.Clobbers = r11.Set() | floatRegs
+		for i := range v.Args {
+			c.In[i] &^= c.Clobbers
+		}
 	}
 }
 
@@ -128,21 +140,6 @@ func (cpu Features) constrainShift(v *ir.Value, c *regalloc.Constraint) {
 		c.In[0] = intRegs &^ cx.Set()
 		c.In[1] = cx.Set()
 		c.Out = intRegs &^ cx.Set()
-	}
-}
-
-func constrainStore(v *ir.Value, c *regalloc.Constraint) {
-	allowFixedBase(v, 0, c)
-	if isImm(v.Args[1]) {
-		c.In[1] = 0
-	}
-	if v.Flags&ir.Barrier != 0 {
-		// The runtime's barrier returns its buffer in R11. It preserves the other integer
-		// registers, but it may call Go code, which is free to use those for floats.
-		c.Clobbers = r11.Set() | floatRegs
-		for i := range v.Args {
-			c.In[i] &^= c.Clobbers
-		}
 	}
 }
 

@@ -37,7 +37,6 @@ func (e *emitter) call(fn *ir.Symbol) {
 
 // Control ends a block. Next is the one that follows it in the text, or nil.
 func (e *emitter) Control(in *inst, next *ir.Block) {
-	e.carryIsLive = false
 	switch in.V.Op {
 	case ir.OpJump, ir.OpDefer:
 		e.continueAt(e.Succ(in.V.Block, 0), next)
@@ -50,6 +49,9 @@ func (e *emitter) Control(in *inst, next *ir.Block) {
 	case ir.OpExit:
 		e.trap()
 	}
+	// The next block may be entered from elsewhere, with any flags.
+	e.carryIsLive = false
+	e.tested = nil
 }
 
 // continueAt jumps to b, unless that is the next block anyway.
@@ -133,13 +135,20 @@ func (e *emitter) compare(in *inst) cc {
 		e.inst(opUcomis(n), 4, y, direct(x))
 		return floatConds[v.Cond]
 	}
-	if y == noReg && v.Args[1].Aux == 0 {
+	withZero := y == noReg && v.Args[1].Aux == 0
+	switch {
+	case withZero && e.hasJustTested(v.Args[0]):
+		// The flags are set already.
+	case withZero:
 		e.inst(opTest, n, x, direct(x)) // This is shorter than CMP, with the same effect.
-	} else {
+	default:
 		e.aluSecondArg(aluCmp, n, x, in)
 	}
 	return intConds[v.Cond]
 }
+
+// hasJustTested reports whether the last instruction made x, and set the flags as a TEST of x would.
+func (e *emitter) hasJustTested(x *ir.Value) bool { return e.tested == x && e.testedAt == e.PC() }
 
 // setFromCompare encodes a Cmp, whose result is 0 or 1.
 //

@@ -28,6 +28,10 @@ type emitter struct {
 	literals  map[literal]label
 
 	carryIsLive bool // a later value of this block may read the carry flag
+
+	// tested is the latest And, Or or Xor of this block, whose code ends at testedAt.
+	tested   *ir.Value
+	testedAt int32
 }
 
 const (

@@ -19,11 +19,11 @@ func (e *emitter) IntOp(in *inst) {
 	case ir.OpSub:
 		e.aluSecondArg(aluSub, n, dst, in)
 	case ir.OpAnd:
-		e.aluSecondArg(aluAnd, n, dst, in)
+		e.logical(aluAnd, in)
 	case ir.OpOr:
-		e.aluSecondArg(aluOr, n, dst, in)
+		e.logical(aluOr, in)
 	case ir.OpXor:
-		e.aluSecondArg(aluXor, n, dst, in)
+		e.logical(aluXor, in)
 	case ir.OpMul:
 		e.multiply(in)
 	case ir.OpMulHi:
@@ -93,6 +93,13 @@ func (e *emitter) secondArg(in *inst) operand {
 		return e.spillWord(in.V.Args[1])
 	}
 	return direct(in.Src[1])
+}
+
+// logical encodes an And, an Or or a Xor, and notes that it has set the flags.
+func (e *emitter) logical(op alu, in *inst) {
+	e.aluSecondArg(op, sizeOf(in.V), in.Dst, in)
+	e.tested = in.V
+	e.testedAt = e.PC()
 }
 
 // add encodes an ADD if the result overwrites an operand, and otherwise a LEA.

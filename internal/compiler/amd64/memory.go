@@ -109,6 +109,23 @@ func (e *emitter) RecordStores(stores []inst) {
 	}
 }
 
+// RecordCopy is the slow path of the write barriers of a Move or a Zero. A nil check has come before that.
+func (e *emitter) RecordCopy(in *inst, offsets []int64) {
+	e.call(e.rt.BarrierHelper(len(offsets)))
+	for i, offset := range offsets {
+		// The old pointer comes from the first argument, and the new one from the second.
+		for arg := range 2 {
+			entry := at(r11, abi.PtrSize*int64(2*i+arg))
+			if arg == len(in.V.Args) {
+				e.storeImm(8, entry, 0)
+				continue
+			}
+			e.load(8, scratch, e.memoryAt(in.V.Args[arg], in.Src[arg]).plus(offset))
+			e.store(8, entry, scratch)
+		}
+	}
+}
+
 // sseSize is the size of an SSE register, and so of the largest chunk.
 const sseSize = 16
 

@@ -98,6 +98,22 @@ func (e *emitter) RecordStores(stores []inst) {
 	}
 }
 
+// RecordCopy is the slow path of the write barriers of a Move or a Zero. A nil check has come before that.
+func (e *emitter) RecordCopy(in *inst, offsets []int64) {
+	e.call(e.rt.BarrierHelper(len(offsets)))
+	for i, offset := range offsets {
+		// The old pointer comes from the first argument, and the new one from the second.
+		for arg := range 2 {
+			pointer := zr
+			if arg < len(in.V.Args) {
+				pointer = scratch
+				e.load(8, scratch, e.memoryAt(in.V.Args[arg], in.Src[arg]).plus(offset))
+			}
+			e.store(8, pointer, at(r25, abi.PtrSize*int64(2*i+arg)))
+		}
+	}
+}
+
 // Blocks of memory are copied and cleared in chunks, through the float registers that are
 // scratch. The processor splits no aligned word of a wider access, so nobody sees half a pointer.
 const (

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
 	"github.com/graftgo/graft/internal/object/abi"
@@ -26,6 +28,23 @@ const maxBarrierStores = 4
 // whose buffer is in use. So all of it is an unsafe point, where the runtime does not preempt.
 func (w *Writer) writeBarrierStores(e Encoder, insts []regalloc.Inst) int {
 	group, barriers := barrierGroup(insts)
+	w.writeWithBarrier(e, group, func() { e.RecordStores(barriers) })
+	return len(group)
+}
+
+// writeBarrierCopy encodes a Move or a Zero that needs write barriers, in the same way.
+func (w *Writer) writeBarrierCopy(e Encoder, insts []regalloc.Inst) {
+	in := &insts[0]
+	w.writeWithBarrier(e, insts[:1], func() {
+		pointers := slices.Collect(in.V.Sym.Layout.Pointers)
+		for offsets := range slices.Chunk(pointers, maxBarrierStores) {
+			e.RecordCopy(in, offsets)
+		}
+	})
+}
+
+// writeWithBarrier encodes some writes, and sets aside what record encodes, to run before them if barriers are on.
+func (w *Writer) writeWithBarrier(e Encoder, group []regalloc.Inst, record func()) {
 	slow := w.NewLabel()
 	e.TestBarrier(slow)
 	stores := w.Here()
@@ -38,11 +57,10 @@ func (w *Writer) writeBarrierStores(e Encoder, insts []regalloc.Inst) int {
 		w.Bind(slow)
 		w.SetPos(group[0].V.Pos)
 		w.Set(abi.PCUnsafe, abi.UnsafePoint)
-		e.RecordStores(barriers)
+		record()
 		e.Jump(stores)
 		w.Set(abi.PCUnsafe, abi.SafePoint)
 	})
-	return len(group)
 }
 
 // barrierGroup returns the instructions at the head of insts that can share one test of

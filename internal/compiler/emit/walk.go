@@ -2,6 +2,7 @@ package emit
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/regalloc"
@@ -41,6 +42,8 @@ type Encoder interface {
 	// RecordStores gives the collector the old and the new pointer of each store. An
 	// address that faults must do so before the barrier's buffer has unfilled entries.
 	RecordStores([]regalloc.Inst)
+	// RecordCopy does so for the pointers at some offsets of what a Move or a Zero writes.
+	RecordCopy(in *regalloc.Inst, offsets []int64)
 }
 
 // Walk writes the function that has been started.
@@ -72,10 +75,30 @@ func (w *Writer) writeBlock(e Encoder, b, next *ir.Block) {
 	}
 	w.writeInsts(e, code.Insts)
 	w.writeInsts(e, code.Edge)
+	if b.Control.Op == ir.OpJump {
+		// The registers are as the target expects them, so its code can stand here too.
+		if target := w.Succ(b, 0); target != next && !b.Cold && w.isWorthCopying(target) {
+			code = &w.Code.Blocks[target.ID]
+			w.writeInsts(e, code.Insts)
+		}
+	}
 	if control := code.Control.V; control.Op != ir.OpJump {
 		w.SetPos(control.Pos)
 	}
 	e.Control(&code.Control, next)
+}
+
+// isWorthCopying reports whether a jump to b had better be a copy of b. That is so if
+// b is short, and either returns or is the test of a loop.
+func (w *Writer) isWorthCopying(b *ir.Block) bool {
+	const maxInsts = 3
+	code := &w.Code.Blocks[b.ID]
+	isCall := func(in regalloc.Inst) bool { return in.Kind == regalloc.Exec && in.V.Op.IsCall() }
+	if len(code.Insts) > maxInsts || slices.ContainsFunc(code.Insts, isCall) {
+		return false
+	}
+	loop := b.Func.CFG().Loop(b)
+	return b.Control.Op == ir.OpReturn || b.Control.Op == ir.OpBranch && loop != nil && loop.Header == b
 }
 
 // resumesAfterRecover reports whether b is where the runtime resumes the frame when a
@@ -106,10 +129,13 @@ func (w *Writer) writeInsts(e Encoder, insts []regalloc.Inst) {
 			e.Remat(in.Dst, in.V)
 		case regalloc.Exec:
 			w.SetPos(in.V.Pos)
-			if in.V.Flags&ir.Barrier != 0 {
-				written = w.writeBarrierStores(e, insts)
-			} else {
+			switch {
+			case in.V.Flags&ir.Barrier == 0:
 				w.writeValue(e, in)
+			case in.V.Op == ir.OpStore:
+				written = w.writeBarrierStores(e, insts)
+			default:
+				w.writeBarrierCopy(e, insts)
 			}
 		}
 		insts = insts[written:]

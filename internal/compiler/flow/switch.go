@@ -66,10 +66,20 @@ func (b *Builder) search(x *ir.Value, spans []Span, otherwise *ir.Block) {
 		b.testInTurn(x, spans, otherwise)
 		return
 	}
-	low, high := spans[0].Low, spans[n-1].High
-	if n >= minTable && uint64(high-low) < uint64(maxSpacing*n) {
-		b.JumpTable(x, low, high, spans, otherwise)
+	if isDense(spans) {
+		b.JumpTable(x, spans[0].Low, spans[n-1].High, spans, otherwise)
 		return
+	}
+	// A lexer has many cases among the bytes, and a few far beyond. One table for the many
+	// is one jump to predict, where a search would cut them into several.
+	for many := n - 1; many > n/2; many-- {
+		if isDense(spans[:many]) {
+			rest := b.NewBlock()
+			b.JumpTable(x, spans[0].Low, spans[many-1].High, spans[:many], rest)
+			b.Block = rest
+			b.search(x, spans[many:], otherwise)
+			return
+		}
 	}
 	below := b.NewBlock()
 	above := b.NewBlock()
@@ -78,6 +88,12 @@ func (b *Builder) search(x *ir.Value, spans []Span, otherwise *ir.Block) {
 	b.search(x, spans[:n/2], otherwise)
 	b.Block = above
 	b.search(x, spans[n/2:], otherwise)
+}
+
+// isDense reports whether a sorted list of spans is worth a table.
+func isDense(spans []Span) bool {
+	n := len(spans)
+	return n >= minTable && uint64(spans[n-1].High-spans[0].Low) < uint64(maxSpacing*n)
 }
 
 func (b *Builder) testInTurn(x *ir.Value, spans []Span, otherwise *ir.Block) {

@@ -158,7 +158,7 @@ type Flags uint8
 
 const (
 	Indexed  Flags = 1 << iota // the last argument is an index, to be shifted by Scale and added to the first
-	Barrier                    // a Store that needs a write barrier
+	Barrier                    // a Store, a Move or a Zero that needs write barriers
 	Unsigned                   // a BoundsCheck whose index has an unsigned type
 	Faults                     // a Load or Store that stands in for a NilCheck
 	NotNil                     // a pointer that is known not to be nil

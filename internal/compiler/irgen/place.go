@@ -227,7 +227,11 @@ func (b *Builder) Index(x Place, i Value) Place {
 	if hasLength(x.Type) {
 		s := b.LoadValue(x)
 		index := b.CheckBounds(abi.BoundsIndex, i, s.Len())
-		return b.ElementAt(x.Type.Elem(), s.Ptr(), index)
+		element := b.ElementAt(x.Type.Elem(), s.Ptr(), index)
+		if index.Op != ir.OpConst {
+			element.Addr.Flags |= ir.NotNil // as the check has passed
+		}
+		return element
 	}
 	if x.Type.Kind == reflect.Pointer {
 		x = b.Deref(b.LoadValue(x))

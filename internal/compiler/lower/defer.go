@@ -39,18 +39,20 @@ type defers struct {
 	// can follow them, and so drop tests and make calls direct.
 	bitsVar  int32
 	funcVars []int32
+	direct   bool // the calls go by funcVars; otherwise they read the frame
 
 	// If the body of a loop over a function defers, this is the runtime's token for
 	// the list of the function around it.
 	listToken *variable
 }
 
-// maxOpenCalls bounds the calls that open-coded defers add to a function.
-const maxOpenCalls = 32
+// These bound the calls that open-coded defers add to a function: all of them, and those that may be inlined.
+const maxOpenCalls, maxDirectCalls = 512, 32
+
+func openCalls(facts *capture.Func) int { return facts.Defers * (facts.Returns + 1) }
 
 func canOpenCode(facts *capture.Func) bool {
-	calls := facts.Defers * (facts.Returns + 1)
-	return !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && calls <= maxOpenCalls
+	return !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && openCalls(facts) <= maxOpenCalls
 }
 
 // newPinnedSlot returns the address of a new slot of fn's frame, which the runtime may read at any time.
@@ -61,7 +63,7 @@ func newPinnedSlot(fn *ir.Func, t *concrete.Type) *ir.Value {
 // startDefers declares the results, and makes the block at which the frame is resumed.
 func (f *function) startDefers(facts *capture.Func) {
 	f.F.NoInline = true
-	d := &defers{open: canOpenCode(facts)}
+	d := &defers{open: canOpenCode(facts), direct: openCalls(facts) <= maxDirectCalls}
 	f.defers = d
 	if d.open {
 		// One slot has a word for the bits, and then the funcvals.
@@ -150,7 +152,11 @@ func (f *function) runDefers() {
 		f.EmitIf(ir.Ne, pending, f.Bool(false), f.NewBlock(), func() {
 			// The bit is cleared first, or a panic in the call would run it again.
 			d.setBits(&f.Builder, f.OpConst(ir.OpAnd, f.Get(d.bitsVar), ^bit))
-			f.emitCall(closureCallee(f.p.thunkType(), f.Get(d.funcVars[i])), nil)
+			fn := f.Get(d.funcVars[i])
+			if !d.direct {
+				fn = f.Load(ir.Ptr, ir.Full, f.F.SlotAddr(f.F.OpenDefers), abi.PtrSize*int64(1+i))
+			}
+			f.emitCall(closureCallee(f.p.thunkType(), fn), nil)
 		})
 	}
 }

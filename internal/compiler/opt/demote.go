@@ -67,16 +67,24 @@ func atEnd(b *ir.Block) *ir.Builder {
 	return &ir.Builder{F: b.Func, Block: b, Pos: b.Control.Pos}
 }
 
-// demotePhis turns all the phis of some blocks, which are no loop headers, into
-// variables that the predecessors set.
-func demotePhis(f *ir.Func, blocks []*ir.Block) {
+// endWithJump gives a new block its control.
+func endWithJump(from, to *ir.Block, pos ir.Pos) {
+	b := ir.Builder{F: from.Func, Block: from, Pos: pos}
+	b.Jump(to)
+}
+
+// demoteValues passes the values of some blocks, which are no loop headers, to the other
+// blocks in variables. Their phis become variables that the predecessors set.
+func demoteValues(f *ir.Func, blocks []*ir.Block) {
 	demoted := newDemotion(f)
 	for _, b := range blocks {
-		for _, phi := range b.Phis() {
-			demoted.add(f, phi)
+		for _, v := range b.Values {
+			if v.Type != ir.Void {
+				demoted.add(f, v)
+			}
 		}
 	}
-	demoted.rewriteUses(f, everyUse)
+	demoted.rewriteUses(f, func(use *ir.Block, v *ir.Value) bool { return v.Op == ir.OpPhi || use != v.Block })
 	for _, b := range blocks {
 		phis := b.Phis()
 		for _, phi := range phis {
@@ -85,5 +93,10 @@ func demotePhis(f *ir.Func, blocks []*ir.Block) {
 			}
 		}
 		b.Values = slices.Delete(b.Values, 0, len(phis))
+		for _, v := range b.Values {
+			if demoted.has(v) {
+				atEnd(b).Set(demoted.variable(v), v)
+			}
+		}
 	}
 }

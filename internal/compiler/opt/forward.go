@@ -49,6 +49,9 @@ func (j *Job) forwardLoads() (changed bool) {
 				}
 				replaceLoad(v, known[i])
 				changed = true
+			case v.Op == ir.OpStore && isRedundant(v, known):
+				v.Remove()
+				changed = true
 			case v.Op.Writes():
 				known = slices.DeleteFunc(known, func(c content) bool { return mayOverwrite(v, c.access) })
 				if v.Op == ir.OpStore {
@@ -63,6 +66,16 @@ func (j *Job) forwardLoads() (changed bool) {
 		j.F.Compact()
 	}
 	return changed
+}
+
+// isRedundant reports whether store puts back a part of a slice that is there already, as
+// p.s = p.s[:n] does. Any other store stays, as a program may write a page to see it fault.
+func isRedundant(store *ir.Value, known []content) bool {
+	x := store.Args[1]
+	if x.Type != ir.Ptr && x.Flags&ir.Header == 0 {
+		return false
+	}
+	return slices.ContainsFunc(known, func(c content) bool { return c.value == x && sameMemory(c.access, store) })
 }
 
 // replaceLoad makes load yield the content that it would read.

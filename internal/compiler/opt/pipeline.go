@@ -69,6 +69,7 @@ var pipeline = [...]step{
 			&pass{name: "prove", fn: (*Job).prove, optional: true, needs: editable, keeps: all},
 			simplify,
 		},
+		&pass{name: "sets", fn: (*Job).mergeTests, optional: true, needs: editable, keeps: all},
 		&pass{name: "divide", fn: (*Job).divideByConstants, optional: true, needs: editable, keeps: all},
 		&pass{name: "select", fn: (*Job).branchelim, optional: true, needs: editable, keeps: all},
 		&pass{name: "guard", fn: (*Job).addGuards, needs: editable | cyclesKnown, keeps: all, makes: guarded},

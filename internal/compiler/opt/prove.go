@@ -75,6 +75,10 @@ func (p *prover) learnOnEntry(b *ir.Block) {
 	loop := p.cfg.Loop(b)
 	switch {
 	case loop != nil && loop.Header == b:
+		// The test on the only way in is of values that the loop cannot change.
+		if from := p.cfg.Idom(b); from.Control.Op == ir.OpBranch && p.isOnlyEntry(from, b) {
+			p.learn(edgeCondition(from, b))
+		}
 		for _, phi := range b.Phis() {
 			p.learnInduction(loop, phi)
 		}
@@ -89,6 +93,12 @@ func (p *prover) learnOnEntry(b *ir.Block) {
 			}
 		}
 	}
+}
+
+// isOnlyEntry reports whether each edge into header is a back edge, or the one from the given block.
+func (p *prover) isOnlyEntry(from, header *ir.Block) bool {
+	isOtherEntry := func(pred *ir.Block) bool { return pred != from && !p.cfg.Dominates(header, pred) }
+	return !slices.ContainsFunc(header.Preds, isOtherEntry)
 }
 
 // edgeCondition returns what holds when the branch of from goes to a successor.

@@ -4,17 +4,21 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // maxInlineCopy is the size past which the runtime's routines copy and clear faster.
 const maxInlineCopy = 1024
 
+// A copy that needs barriers is done in line if it is no larger than this, and has no more pointers.
+const maxBarrierCopy, maxBarrierPointers = 256, 8
+
 // maxFreshStores bounds the stores to a new object that are remembered. Later ones get barriers.
 const maxFreshStores = 32
 
 // addWriteBarriers marks the stores of pointers that need a write barrier, and hands
-// large copies, and those that need barriers, to the runtime.
+// large copies, and those that need many barriers, to the runtime.
 //
 // The barrier shows the collector the old and the new pointer. A store can do without
 // it if it is to the stack, or if both pointers are nil or never freed. The old one
@@ -86,13 +90,16 @@ func inFrame(v *ir.Value) bool {
 }
 
 // delegateCopy emits a call of the runtime in place of a Move or a Zero that needs
-// barriers or is large. It reports whether it did.
+// many barriers or is large. It reports whether it did. One that needs few is marked.
 func (j *Job) delegateCopy(b *ir.Builder, v *ir.Value) bool {
 	layout := v.Sym.Layout
 	dst := v.Args[0]
 	call := func(h abi.Helper, args ...*ir.Value) { b.CallScalars(j.helper(h), nil, args...) }
 	needsBarriers := layout.HasPointers() && !inFrame(dst)
 	switch {
+	case needsBarriers && layout.Size <= maxBarrierCopy && countPointers(layout) <= maxBarrierPointers:
+		v.Flags |= ir.Barrier
+		return false
 	case needsBarriers && v.Op == ir.OpMove:
 		call(abi.TypedMemmove, b.F.Addr(ir.I64, v.Sym), dst, v.Args[1])
 	case needsBarriers:
@@ -105,6 +112,13 @@ func (j *Job) delegateCopy(b *ir.Builder, v *ir.Value) bool {
 		call(abi.Memclr, dst, b.Int(layout.Size))
 	}
 	return true
+}
+
+func countPointers(layout *object.Layout) (n int) {
+	for range layout.Pointers {
+		n++
+	}
+	return n
 }
 
 // isBeingPassed reports whether addr is among the stack arguments and results of a

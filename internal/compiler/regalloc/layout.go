@@ -35,7 +35,7 @@ func (a *Allocator) orderBlocks() {
 	for _, b := range a.cfg.Order {
 		switch {
 		case !needed[b.ID]:
-		case b.Cold:
+		case b.Cold || returnsFailure(b):
 			cold = append(cold, b)
 		default:
 			c.Order = append(c.Order, b)
@@ -54,9 +54,27 @@ func (a *Allocator) orderBlocks() {
 			continue
 		}
 		a.rotateLoop(l, c.Order[top:])
-		c.Blocks[c.Order[top].ID].Align = !a.loops[l.Index].hasInner
+		loop := &a.loops[l.Index]
+		c.Blocks[c.Order[top].ID].Align = !loop.hasInner && !loop.alwaysCalls
 	}
 	c.Order = append(c.Order, cold...)
+}
+
+// returnsFailure guesses whether b is the body of "if err != nil { return ... }". It is if
+// it returns, and runs if the last result of a call is an interface that is not nil.
+func returnsFailure(b *ir.Block) bool {
+	if b.Control.Op != ir.OpReturn || len(b.Preds) != 1 {
+		return false
+	}
+	pred := b.Preds[0]
+	test := pred.Control
+	if test.Op != ir.OpBranch || test.Args[0].Op != ir.OpResult || !test.Args[1].IsConst(0) {
+		return false
+	}
+	tab := test.Args[0]
+	rest := tab.Args[0].Sig.Out[tab.Index:]
+	isInterface := len(rest) == 2 && rest[0].Type == ir.I64 && rest[1].Type == ir.Ptr
+	return isInterface && (test.Cond == ir.Ne && pred.Succs[0] == b || test.Cond == ir.Eq && pred.Succs[1] == b)
 }
 
 // markNeeded marks b, and the blocks that can be reached from it and are not skipped.
@@ -76,6 +94,9 @@ func (c *Code) markNeeded(b *ir.Block, needed []bool) {
 //	test: branch -> body, done          jump test
 //	body: ...; jump test          body: ...
 //	done:                         test: branch -> body, done
+//
+// If several paths meet at the loop's last block, only one can fall into it. That block
+// then goes to the top instead, so that each path takes just the branch that leads there.
 func (a *Allocator) rotateLoop(l *ir.Loop, order []*ir.Block) {
 	header := l.Header
 	isOutside := func(b *ir.Block) bool { return !l.Contains(a.cfg.Loop(b)) }
@@ -87,10 +108,24 @@ func (a *Allocator) rotateLoop(l *ir.Loop, order []*ir.Block) {
 	}
 	last := order[end-1]
 
+	if end > 1 && last.Control.Op == ir.OpJump && leadsToHeader(last.Succs[0]) && countHot(last.Preds) > 1 {
+		copy(order[1:], order[:end-1])
+		order[0] = last
+		return
+	}
 	testsAtTop := header.Control.Op == ir.OpBranch && isOutside(header.Succs[0]) != isOutside(header.Succs[1])
 	testsAtBottom := last.Control.Op == ir.OpBranch && slices.ContainsFunc(last.Succs, isOutside)
 	if testsAtTop && !testsAtBottom && slices.ContainsFunc(last.Succs, leadsToHeader) {
 		copy(order, order[1:end])
 		order[end-1] = header
 	}
+}
+
+func countHot(blocks []*ir.Block) (n int) {
+	for _, b := range blocks {
+		if !b.Cold {
+			n++
+		}
+	}
+	return n
 }

@@ -203,3 +203,20 @@ func OneField(list [][12]int) (n int) {
 	}
 	return n
 }
+
+// want 3 "branch" in loops by sets
+func Word(s string) (i int) {
+	for ; i < len(s); i++ {
+		c := s[i]
+		if !('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_') {
+			break
+		}
+	}
+	return i
+}
+
+// want 0 "(barrier)" by forward
+func Truncate(p *struct{ s []int }) { p.s = p.s[:0] }
+
+// want 0 "call"
+func CopyFew(to, from *struct{ s [4]string }) { *to = *from }
