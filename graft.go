@@ -45,6 +45,13 @@ type Config struct {
 	// concurrent. If it is nil, the error is written to standard error.
 	OnError func(error)
 
+	// Cache names a directory in which compiled packages are kept, for this and later
+	// processes. A package is then compiled again only if it, or something that it uses,
+	// has changed. The directory is made if need be, and is not used if other users can
+	// write to it. Any trouble with it costs only time. If it is empty, nothing is
+	// written to disk.
+	Cache string
+
 	// Unsafe lets loaded code use unsafe, syscall and go:linkname, and assembly
 	// too if the host imports package [github.com/graftgo/graft/asm].
 	Unsafe bool
@@ -77,6 +84,7 @@ type Engine struct {
 func New(cfg Config) (*Engine, error) {
 	e, err := engine.New(engine.Config{
 		Imports:  cfg.Imports,
+		Cache:    cfg.Cache,
 		Unsafe:   cfg.Unsafe,
 		Process:  cfg.Process,
 		ListUses: true,

@@ -35,8 +35,8 @@ func (e *Engine) Compile(ctx context.Context, fsys fs.FS, dir string) (*Program,
 	}
 	lent, endLoan := srcfs.Lend(fsys)
 	defer endLoan()
-	prog, err := e.engine.Compile(ctx, func(cfg *load.Config) (*load.Program, error) {
-		return cfg.FS(ctx, lent, dir)
+	prog, err := e.engine.Build(ctx, func(cfg *load.Config) (*load.Graph, error) {
+		return cfg.ReadFS(ctx, lent, dir)
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/graftgo/graft/internal/engine"
@@ -38,21 +39,22 @@ func findSlot(cfg *load.Config, env goenv.Env, target load.Target, guarded bool)
 }
 
 // link links a program into p: the one in s if that is still good, and otherwise the one
-// that source loads with cfg.
-func (p *process) link(s *slot.Slot, cfg *load.Config, source engine.Source) (*engine.Package, error) {
+// that read finds with cfg.
+func (p *process) link(s *slot.Slot, cfg *load.Config, read engine.Reader) (*engine.Package, error) {
 	if pkg, ok := p.linkCached(s); ok {
 		return pkg, nil
 	}
 	cfg.Journal = s.Journal()
-	prog, err := source(cfg)
+	g, err := read(cfg)
 	if err != nil {
 		return nil, err
 	}
-	n := notes{origin: prog.Origin, imports: prog.HostImports, self: findSelfUse(prog)}
+	n := notes{origin: g.Origin, imports: g.HostImports, self: findSelfUse(g)}
 	if err := p.become(n); err != nil {
 		return nil, err
 	}
-	compiled, err := p.compile(prog)
+	p.compiled = true
+	compiled, err := p.compiler.Build(context.Background(), g)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
-	"github.com/graftgo/graft/internal/source/load"
 )
 
 //go:generate go run . bind -o inspect.go -var inspectPackage github.com/graftgo/graft/inspect
@@ -52,6 +51,10 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 		Process: !guarded,
 		Sole:    !guarded,
 		Debug:   compile.ParseDebug(os.Getenv("GRAFTDEBUG")),
+
+		Cache:    cacheRoot(),
+		Separate: true,
+		Progress: func(done, total int, path string) { waiting().Update(done, total, path) },
 
 		InspectOnImport: true,
 	})
@@ -114,12 +117,6 @@ func (p *process) become(n notes) error {
 		restoreUserGODEBUG() // Linking copies the environment.
 	}
 	return nil
-}
-
-func (p *process) compile(prog *load.Program) (*engine.Program, error) {
-	p.compiled = true
-	loaded := func(*load.Config) (*load.Program, error) { return prog, nil }
-	return p.compiler.Compile(context.Background(), loaded)
 }
 
 // schedule leaves the initialisers and main of a linked program in steps.

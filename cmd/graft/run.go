@@ -52,7 +52,7 @@ func (o *runOptions) run(names, args []string) int {
 
 // link links the named program into p. It compiles it only if the cache does not have it.
 func (o *runOptions) link(p *process, names []string) (*engine.Package, error) {
-	cfg := p.compiler.LoadConfig()
+	cfg := p.compiler.GraphConfig()
 	cfg.Main = true
 	env := o.configure(cfg)
 	defer waiting().Begin(names[0])()
@@ -60,6 +60,6 @@ func (o *runOptions) link(p *process, names []string) (*engine.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := func(cfg *load.Config) (*load.Program, error) { return cfg.Load(context.Background(), target) }
-	return p.link(findSlot(cfg, env, target, o.guard), cfg, source)
+	read := func(cfg *load.Config) (*load.Graph, error) { return cfg.Read(context.Background(), target) }
+	return p.link(findSlot(cfg, env, target, o.guard), cfg, read)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"go/types"
 	"os"
 	"path"
 	"path/filepath"
@@ -34,10 +33,10 @@ type selfUse struct {
 	Executable bool // os.Executable()
 }
 
-func findSelfUse(prog *load.Program) selfUse {
+func findSelfUse(g *load.Graph) selfUse {
 	return selfUse{
-		Arg0:       mentionsOS(prog, "Args") && canStartProcesses(prog),
-		Executable: mentionsOS(prog, "Executable"),
+		Arg0:       g.Selects("os", "Args") && canStartProcesses(g),
+		Executable: g.Selects("os", "Executable"),
 	}
 }
 
@@ -125,21 +124,9 @@ func programName(first string, from load.Origin) string {
 	return path.Base(withoutVersion)
 }
 
-// mentionsOS reports whether prog may use a name of package os. The importer
-// declares only the names that the source selects, or else all of them.
-func mentionsOS(prog *load.Program, name string) bool {
-	declares := func(pkg *types.Package) bool { return pkg.Path() == "os" && pkg.Scope().Lookup(name) != nil }
-	for _, p := range prog.Packages {
-		if slices.ContainsFunc(p.Types.Imports(), declares) {
-			return true
-		}
-	}
-	return false
-}
-
-func canStartProcesses(prog *load.Program) bool {
+func canStartProcesses(g *load.Graph) bool {
 	starts := func(path string) bool { return path == "os/exec" || path == "syscall" || path == "net/http/cgi" }
-	return slices.ContainsFunc(prog.HostImports, starts) || mentionsOS(prog, "StartProcess")
+	return slices.ContainsFunc(g.HostImports, starts) || g.Selects("os", "StartProcess")
 }
 
 // runsByItself reports whether name is a script that the system can start by that name.

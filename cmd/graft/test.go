@@ -22,9 +22,9 @@ func test(_ *verb, args []string) int {
 	p.testing = true
 	var pkg *engine.Package
 	return gotest.Main(args, gotest.Config{
-		Load: p.compiler.LoadConfig(),
-		Link: func(s *slot.Slot, cfg *load.Config, source engine.Source) (_ slot.CodeID, err error) {
-			pkg, err = p.link(s, cfg, source)
+		Load: p.compiler.GraphConfig(),
+		Link: func(s *slot.Slot, cfg *load.Config, read engine.Reader) (_ slot.CodeID, err error) {
+			pkg, err = p.link(s, cfg, read)
 			return p.code, err
 		},
 		Start: func(args []string) error {

@@ -32,6 +32,14 @@ type Config struct {
 	Process bool
 	Debug   compile.Debug
 
+	// Cache is the directory in which compiled packages are kept, or empty for none.
+	Cache string
+	// Separate says that a program of several packages is to be compiled one package at a
+	// time even without a cache, and a program of one package as a whole even with one.
+	Separate bool
+	// Progress is as in build.Config.
+	Progress func(done, total int, path string)
+
 	// ListUses says that each program is to list the host's symbols that it mentions.
 	ListUses bool
 
@@ -46,9 +54,10 @@ type Config struct {
 
 // An Engine is safe for concurrent use.
 type Engine struct {
-	cfg     Config
-	catalog *hostpkg.Catalog
-	runtime *guard.Engine
+	cfg       Config
+	catalog   *hostpkg.Catalog
+	runtime   *guard.Engine
+	hostFacts func() *hostFacts // made on first use
 
 	mu         sync.Mutex
 	idle       []*Compiler           // see Compile
@@ -73,12 +82,14 @@ func New(cfg Config) (*Engine, error) {
 	}
 	runtime := guard.NewEngine(cfg.Runtime)
 	runtime.SetImports(catalog)
-	return &Engine{
+	e := &Engine{
 		cfg:      cfg,
 		catalog:  catalog,
 		runtime:  runtime,
 		packages: make(map[*Package]struct{}),
-	}, nil
+	}
+	e.hostFacts = sync.OnceValue(func() *hostFacts { return newHostFacts(e) })
+	return e, nil
 }
 
 // check refuses settings that make no sense, or that code without guards would ignore.

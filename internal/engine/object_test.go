@@ -47,7 +47,11 @@ func newEngine() (*engine.Engine, error) {
 
 func compileFile(e *engine.Engine, name string) (*engine.Program, error) {
 	ctx := context.Background()
-	return e.Compile(ctx, func(cfg *load.Config) (*load.Program, error) { return cfg.Files(ctx, name) })
+	target, err := load.FilesTarget([]string{name})
+	if err != nil {
+		return nil, err
+	}
+	return e.Build(ctx, func(cfg *load.Config) (*load.Graph, error) { return cfg.Read(ctx, target) })
 }
 
 func writeObject(source string) error {

@@ -6,12 +6,12 @@ import "errors"
 type SymbolID int32
 
 // A Symbol is anything that has an address once the object is linked. No two
-// symbols of an object are equal.
+// symbols of an object stand for the same thing.
 type Symbol struct {
 	Kind SymbolKind
 	// For what lies in the process, Key is the name to look for. For what the object
 	// defines, it is the name in gc's linker, followed by "#2", "#3" and so on where
-	// names repeat. What is made from the tables needs none.
+	// names repeat within what was compiled together. What is made from the tables needs none.
 	Key string
 
 	// What the kind needs.
@@ -51,6 +51,9 @@ const (
 	StandInVar
 	// SharedFuncval is a stand-in for code that outlives the instance.
 	SharedFuncval
+
+	// Imported is only in a [Package]. Its Key is the path of the package that has it.
+	Imported
 
 	// These are made from the tables.
 	Descriptor       // of Type

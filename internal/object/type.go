@@ -51,6 +51,9 @@ const (
 	Host                  // the host, which has its descriptor
 	Generic               // the host's generic source; the host may or may not have this instance
 	Program               // loaded code, so each instance of the program has its own
+
+	// Elsewhere is only in a [Package]. The package at PkgPath has the recipe.
+	Elsewhere
 )
 
 // StableHashBits is how many of the top bits of a loaded type's hash are known to

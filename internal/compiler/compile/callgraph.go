@@ -39,12 +39,15 @@ const (
 // unfinished reports whether n has yet to get through escape analysis.
 func (n *node) unfinished() bool { return n.state == visiting || n.state == optimising }
 
-// callees yields the functions of the program that f calls or makes closures of.
+// isOwn reports whether fn is a function that this compiler is to lower.
+func isOwn(fn *ir.Symbol) bool { return fn.Flags&(ir.Loaded|ir.Imported) == ir.Loaded }
+
+// callees yields those of the compiler's own functions that f calls or makes closures of.
 func callees(f *ir.Func) func(yield func(*ir.Symbol) bool) {
 	return func(yield func(*ir.Symbol) bool) {
 		for v := range f.All {
 			refers := v.Op == ir.OpCall || v.Op == ir.OpClosure
-			if !refers || v.Sym.Flags&ir.Loaded == 0 {
+			if !refers || !isOwn(v.Sym) {
 				continue
 			}
 			if !yield(v.Sym) {
@@ -96,7 +99,10 @@ func (c *compiler) visit(fn *ir.Symbol, base int) *node {
 
 // body returns what may be inlined for fn, or nil.
 func (c *compiler) body(fn *ir.Symbol) *ir.Func {
-	if fn.Flags&ir.Loaded != 0 {
+	if fn.Flags&ir.Imported != 0 {
+		return c.imports.Body(fn)
+	}
+	if isOwn(fn) {
 		// The call may have just been resolved, so fn may be new.
 		caller := c.job
 		c.visit(fn, len(c.stack))
@@ -189,7 +195,7 @@ func (c *compiler) demand(root *ir.Symbol) {
 	for work := []*ir.Symbol{root}; len(work) > 0; {
 		fn := work[len(work)-1]
 		work = work[:len(work)-1]
-		if fn.Flags&ir.Loaded == 0 {
+		if !isOwn(fn) {
 			continue
 		}
 		n := c.visit(fn, len(c.stack))

@@ -23,6 +23,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/lower"
 	"github.com/graftgo/graft/internal/compiler/objwriter"
 	"github.com/graftgo/graft/internal/compiler/opt"
+	"github.com/graftgo/graft/internal/compiler/summary"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
@@ -58,6 +59,9 @@ type Config struct {
 	Guards lower.Guards
 	// Assemble must be set for a program that has assembly.
 	Assemble Assembler
+	// Summaries is set if packages are compiled apart. It returns the summary of one that
+	// is imported, directly or not.
+	Summaries func(path string) summary.Summary
 
 	ListUses         bool // fill in the object's Uses
 	DescribeClosures bool // fill in the Captures of its functions
@@ -68,36 +72,53 @@ type Config struct {
 
 // A Result is a compiled program.
 type Result struct {
-	Object *object.Object
-	// HostTypes has the host's types that Object mentions. It spares a linker in this
-	// process the search for them, and covers those that no search could find.
-	HostTypes map[object.TypeID]reflect.Type
+	Object    *object.Object
+	HostTypes HostTypes
+}
+
+// HostTypes has the host's types that an object mentions. It spares a linker in this
+// process the search for them, and covers those that no search could find.
+type HostTypes = map[object.TypeID]reflect.Type
+
+// wholeResult returns the result for a program that has been compiled as a whole. Obj is nil after an error.
+func wholeResult(obj *object.Package, hostTypes HostTypes) Result {
+	if obj == nil {
+		return Result{}
+	}
+	return Result{Object: &obj.Object, HostTypes: hostTypes}
 }
 
 // Program compiles what the initialisers and the exports of prog can reach. The
 // error is a load.ErrorList, an *InternalError or the context's.
 func Program(ctx context.Context, prog *load.Program, cfg Config) (Result, error) {
 	c := newCompiler(cfg)
+	obj, hostTypes, err := c.compileOnce(ctx, prog, c.programRoots)
+	return wholeResult(obj, hostTypes), err
+}
+
+// compileOnce is compile for a compiler that will not be used again.
+func (c *compiler) compileOnce(ctx context.Context, prog *load.Program, choose chooser) (*object.Package, HostTypes, error) {
 	if ctx.Done() != nil {
 		c.pollWithinFunctions()
 	}
-	result, err := c.compile(ctx, prog, c.programRoots)
+	obj, hostTypes, err := c.compile(ctx, prog, choose)
 	if err != nil {
 		// To the back end, being cancelled is a failure like any other.
-		return Result{}, cmp.Or(ctx.Err(), err)
+		return nil, nil, cmp.Or(ctx.Err(), err)
 	}
 	// Nothing more will be inlined, so the next compilation can have this memory.
 	for _, f := range c.pooled {
 		f.Sym.Body = nil
 		f.Release()
 	}
-	return result, nil
+	return obj, hostTypes, nil
 }
 
 // A compiler holds what the parts of one program, or of one session, share.
 type compiler struct {
 	Config
 	lowered  *lower.Program
+	imports  *summary.Importer // under Summaries
 	passes   opt.Config
 	back     *backEnd
 	writer   *objwriter.Writer
@@ -124,6 +145,9 @@ func newCompiler(cfg Config) *compiler {
 	c := &compiler{Config: cfg, nodes: make(map[*ir.Symbol]*node)}
 
 	c.lowered = lower.New(cfg.Importer, cfg.Process, cfg.Guards, &isa.Target, runtime)
+	if cfg.Summaries != nil {
+		c.imports = c.lowered.Separate(cfg.Summaries)
+	}
 	c.lowered.Observer = cfg.Observer.Observer
 	c.lowered.Speculate = !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
 	c.lowered.Intrinsics = !cfg.Debug.Off["intrinsic"]
@@ -159,14 +183,19 @@ func newCompiler(cfg Config) *compiler {
 	return c
 }
 
-// compile makes an object of prog. Choose is given the funcvals of the program's
-// initialisers, and returns the object's roots.
-func (c *compiler) compile(ctx context.Context, prog *load.Program, choose func(inits []*ir.Symbol) roots) (_ Result, err error) {
+// A chooser is given the funcvals of a program's initialisers, and returns the roots of its object.
+type chooser func(inits []*ir.Symbol) roots
+
+// compile makes an object of prog.
+func (c *compiler) compile(ctx context.Context, prog *load.Program, choose chooser) (_ *object.Package, _ HostTypes, err error) {
 	c.ctx = ctx
 	c.prog = prog
 	assembled, err := c.assemble()
+	if err == nil {
+		err = checkSeparable(prog, assembled)
+	}
 	if err != nil {
-		return Result{}, err
+		return nil, nil, err
 	}
 
 	// The stages report a mistake in the source by panicking, as they do their own.
@@ -183,10 +212,11 @@ func (c *compiler) compile(ctx context.Context, prog *load.Program, choose func(
 	roots := choose(inits)
 	c.compileWanted()
 	if err := c.checkDefined(roots); err != nil {
-		return Result{}, err
+		return nil, nil, err
 	}
 
-	obj := &object.Object{
+	obj := new(object.Package)
+	obj.Object = object.Object{
 		Target:      Target(),
 		Guarded:     c.Guards != nil,
 		Root:        prog.Root.Path,
@@ -195,9 +225,9 @@ func (c *compiler) compile(ctx context.Context, prog *load.Program, choose func(
 	if c.ListUses {
 		obj.Uses = listUses(prog)
 	}
-	hostTypes := c.writer.Write(obj, roots.inits, roots.exports, roots.others)
+	hostTypes := c.writer.Write(obj, roots)
 	c.back.forget(c.writer.Has)
-	return Result{Object: obj, HostTypes: hostTypes}, nil
+	return obj, hostTypes, nil
 }
 
 // compileWanted compiles the postponed functions and all that data refers to, and
@@ -244,6 +274,12 @@ func (d definitions) Code(fn *ir.Symbol) (*emit.Func, int) {
 const afterGoCode = 1 << 30
 
 func (d definitions) Captures(fn *ir.Symbol) []objwriter.Capture { return d.c.captures[fn] }
+
+func (d definitions) Origin(sym *ir.Symbol) (string, object.Key) { return d.c.imports.Origin(sym) }
+
+func (d definitions) IsUndefined(fn *ir.Symbol) bool {
+	return d.c.lowered.Undefined[d.c.lowered.Definition(fn)] != nil
+}
 
 // describeClosures has the compiler remember what each closure captures.
 func (c *compiler) describeClosures() {

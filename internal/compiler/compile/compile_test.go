@@ -41,7 +41,11 @@ func check(t testing.TB, source string) (*load.Program, *hostpkg.Importer) {
 		t.Fatal(err)
 	}
 	files := fstest.MapFS{"codegen/p.go": {Data: []byte(source)}}
-	prog, err := (&load.Config{Host: importer, Fset: fset}).FS(t.Context(), files, "codegen")
+	g, err := (&load.Config{Host: importer, Fset: fset}).ReadFS(t.Context(), files, "codegen")
+	if err != nil {
+		t.Fatal(err)
+	}
+	prog, err := g.Check()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,12 +14,13 @@ import (
 type Debug struct {
 	Verify bool            // check each function after each pass
 	Stress bool            // have the code collect and move its stack as often as is bearable
+	Whole  bool            // compile all the packages of a program together
 	Off    map[string]bool // see opt.Config
 	Dump   string          // the function to print on standard error
 	After  string          // the pass to print it after; empty for all
 }
 
-// ParseDebug reads a comma-separated list of verify, stress, noopt, off=PASS,
+// ParseDebug reads a comma-separated list of verify, stress, whole, noopt, off=PASS,
 // dump=FUNCTION and after=PASS. Like the runtime with GODEBUG, it ignores the rest.
 func ParseDebug(settings string) (d Debug) {
 	d.Off = make(map[string]bool)
@@ -30,6 +31,8 @@ func ParseDebug(settings string) (d Debug) {
 			d.Verify = true
 		case "stress":
 			d.Stress = true
+		case "whole":
+			d.Whole = true
 		case "noopt":
 			d.Off["all"] = true
 		case "off":

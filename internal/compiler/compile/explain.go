@@ -28,11 +28,12 @@ type Observer struct {
 // linked, to look at its code. It cannot be run, as it exports nothing, not even main.
 func Explain(ctx context.Context, prog *load.Program, cfg Config) (Result, error) {
 	c := newCompiler(cfg)
-	return c.compile(ctx, prog, func(inits []*ir.Symbol) roots {
-		r := roots{inits: inits}
+	obj, hostTypes, err := c.compile(ctx, prog, func(inits []*ir.Symbol) roots {
+		r := roots{Inits: inits}
 		for _, fn := range c.lowered.Declared(prog.Root) {
-			r.others = append(r.others, c.lowered.Funcval(fn))
+			r.Others = append(r.Others, c.lowered.Funcval(fn))
 		}
 		return r
 	})
+	return wholeResult(obj, hostTypes), err
 }

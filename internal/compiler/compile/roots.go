@@ -12,17 +12,12 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// roots are what an object is made for. It has all that they reach.
-type roots struct {
-	inits   []*ir.Symbol // funcvals
-	exports []objwriter.Export
-	others  []*ir.Symbol // funcvals that are compiled only to be looked at
-}
+type roots = objwriter.Roots
 
 // programRoots returns the initialisers, and the functions and variables that the
 // root package exports. A command's main counts as exported.
 func (c *compiler) programRoots(inits []*ir.Symbol) roots {
-	r := roots{inits: inits}
+	r := roots{Inits: inits}
 	root := c.prog.Root.Types
 	for _, name := range root.Scope().Names() {
 		obj := root.Scope().Lookup(name)
@@ -39,7 +34,7 @@ func (c *compiler) programRoots(inits []*ir.Symbol) roots {
 			continue
 		}
 		t.Descriptor() // the object must have it
-		r.exports = append(r.exports, objwriter.Export{
+		r.Exports = append(r.Exports, objwriter.Export{
 			Name:      describe(c.prog, name, obj, obj.Pos()),
 			Value:     value,
 			ValueType: t,
@@ -81,6 +76,10 @@ func listUses(prog *load.Program) []object.Name {
 	prefixes := make(map[string]bool) // of the linker's names in those
 	for _, pkg := range prog.Packages {
 		prefixes[object.Prefix(pkg.Path)] = true
+		sources[pkg.Types] = true
+	}
+
+	for _, pkg := range prog.Imported {
 		sources[pkg.Types] = true
 	}
 

@@ -20,11 +20,11 @@ func NewSession(cfg Config) *Session { return &Session{newCompiler(cfg)} }
 // linked after those of the earlier programs, into the same image. After an error
 // the session can go on, without the declarations of prog.
 func (s *Session) Add(ctx context.Context, prog *load.Program) (Result, error) {
-	result, err := s.c.compile(ctx, prog, s.c.programRoots)
+	obj, hostTypes, err := s.c.compile(ctx, prog, s.c.programRoots)
 	if err != nil {
 		s.abandon()
 	}
-	return result, err
+	return wholeResult(obj, hostTypes), err
 }
 
 // Alias makes a package-level variable of the next program, which has no

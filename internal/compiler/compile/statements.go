@@ -47,7 +47,8 @@ func (s *Session) AddStatements(ctx context.Context, prog *load.Program) (result
 		return c.programRoots(nil)
 	}
 
-	result, err = c.compile(ctx, prog, choose)
+	obj, hostTypes, err := c.compile(ctx, prog, choose)
+	result = wholeResult(obj, hostTypes)
 	if err != nil {
 		s.abandon()
 	} else {

@@ -16,14 +16,15 @@ import (
 // it never does: a method that is called only through an interface, and needs
 // such a function, panics with the same message.
 func (c *compiler) checkDefined(r roots) error {
-	if len(c.lowered.Undefined) == 0 {
+	// What a package reaches, the program may not. Package join finds out.
+	if len(c.lowered.Undefined) == 0 || c.prog.Prefixes != nil {
 		return nil
 	}
-	work := slices.Clone(r.inits)
+	work := slices.Clone(r.Inits)
 	// Nothing looks up the exports of a command that has the process to itself.
 	isMain := func(e objwriter.Export) bool { return e.Name.Name == "main" }
-	isCommand := c.Guards == nil && slices.ContainsFunc(r.exports, isMain)
-	for _, e := range r.exports {
+	isCommand := c.Guards == nil && slices.ContainsFunc(r.Exports, isMain)
+	for _, e := range r.Exports {
 		if isMain(e) || !isCommand {
 			work = append(work, e.Value)
 		}

@@ -247,7 +247,7 @@ func (t *Type) Layout() *ir.Symbol {
 			refuse("a value of type %v is too large: Graft's limit for one with pointers is %d GB", t, maxMasked>>30)
 		}
 		t.markPointers(l, 0)
-		t.layout = &ir.Symbol{Kind: object.LayoutDescriptor, Name: "layout", Layout: l}
+		t.layout = t.u.LayoutSymbol(l)
 	}
 	return t.layout
 }

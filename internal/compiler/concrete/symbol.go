@@ -21,7 +21,18 @@ type Subject struct {
 func (u *Universe) Subject(sym *ir.Symbol) Subject { return u.subjects[sym] }
 
 func (u *Universe) newSymbol(kind object.SymbolKind, name string, subject Subject) *ir.Symbol {
-	sym := &ir.Symbol{Kind: kind, Name: name}
+	sym := &ir.Symbol{Kind: kind, Name: name, Identity: u.identity(kind, name, subject)}
+	u.subjects[sym] = subject
+	return sym
+}
+
+// uniqueSymbol returns the symbol of a descriptor or an itab. Content is nil for a descriptor.
+func (u *Universe) uniqueSymbol(kind object.SymbolKind, name string, subject Subject, content *ir.Data) *ir.Symbol {
+	sym := &ir.Symbol{Kind: kind, Name: name, Flags: ir.Unique, Identity: u.identity(kind, name, subject), Data: content}
+	if content != nil {
+		sym.Flags |= ir.ReadOnly
+	}
+	sym = u.Intern(sym)
 	u.subjects[sym] = subject
 	return sym
 }
@@ -31,8 +42,7 @@ func (u *Universe) newSymbol(kind object.SymbolKind, name string, subject Subjec
 func (t *Type) Descriptor() *ir.Symbol {
 	if t.descriptor == nil {
 		t.requireOrUndo()
-		t.descriptor = t.u.newSymbol(object.Descriptor, "type:"+t.String(), Subject{Type: t})
-		t.descriptor.Flags = ir.Unique
+		t.descriptor = t.u.uniqueSymbol(object.Descriptor, "type:"+t.String(), Subject{Type: t}, nil)
 	}
 	return t.descriptor
 }
@@ -68,13 +78,17 @@ func (t *Type) unrequire() {
 }
 
 // require marks t and all that its descriptor mentions, and asks for the code of their
-// methods. It stops at the host's types, whose descriptors and methods exist already.
+// methods. It stops at the host's types, whose descriptors and methods exist already,
+// and at imported ones, whose own packages have required them.
 func (t *Type) require() {
 	if t.required || t.Host() != nil {
 		return
 	}
 	t.required = true
 	t.u.requiring = append(t.u.requiring, t)
+	if t.IsImported() {
+		return
+	}
 
 	// Each of these refuses a type that is too large in its own way.
 	t.Layout()
@@ -161,18 +175,26 @@ func (t *Type) Itab(iface *Type) *ir.Symbol {
 	iface.Descriptor() // The linker makes the itab from both descriptors.
 	content := &ir.Data{Refs: []ir.Ref{{Offset: abi.ItabType, Sym: t.Descriptor()}}}
 	for i, m := range iface.Methods() {
-		// A type that mentions nothing loaded may get the host's descriptor, with the host's
-		// methods. So it is not known what code its itab will have.
-		if j := t.IndexOf(m); t.loaded && j < len(t.entries) {
+		if code := t.interfaceEntry(t.IndexOf(m)); code != nil {
 			offset := abi.ItabFun + abi.PtrSize*int64(i)
-			content.Refs = append(content.Refs, ir.Ref{Offset: offset, Sym: t.entries[j].Ifn})
+			content.Refs = append(content.Refs, ir.Ref{Offset: offset, Sym: code})
 		}
 	}
-	sym := t.u.newSymbol(object.Itab, "itab:"+t.String()+","+iface.String(), subject)
-	sym.Flags = ir.ReadOnly | ir.Unique
-	sym.Data = content
+	sym := t.u.uniqueSymbol(object.Itab, "itab:"+t.String()+","+iface.String(), subject, content)
 	t.u.itabs[subject] = sym
 	return sym
+}
+
+// interfaceEntry returns code that does what an itab has for method i of t, or nil if that is not known.
+func (t *Type) interfaceEntry(i int) *ir.Symbol {
+	switch {
+	case t.IsImported():
+		return t.u.host.InterfaceEntry(t, t.Methods()[i])
+	case t.loaded && i < len(t.entries):
+		return t.entries[i].Ifn
+	}
+	// A type that mentions nothing loaded may get the host's descriptor, with the host's methods.
+	return nil
 }
 
 // Equal returns the symbol of the funcval that compares two values of t by address.

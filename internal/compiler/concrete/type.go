@@ -24,6 +24,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -60,11 +61,12 @@ type Type struct {
 	signature  *ir.Signature
 	entries    []Entries
 
-	measures *measures // see measure
-	hash     uint32    // see ReliedHash
-	text     string    // see String
-	required bool      // see require
-	checked  bool      // see Check
+	measures *measures  // see measure
+	hash     uint32     // see ReliedHash
+	text     string     // see String
+	identity object.Key // see Identity
+	required bool       // see require
+	checked  bool       // see Check
 }
 
 // A named has what is particular to a defined type.

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // A Host knows the types that are compiled into the running program.
@@ -15,10 +16,14 @@ type Host interface {
 	Type(*types.TypeName) (reflect.Type, bool)
 	// IsLoaded reports whether pkg is loaded code, and not a package of the host.
 	IsLoaded(pkg *types.Package) bool
+	// IsImported reports whether pkg is loaded code that has been compiled apart.
+	IsImported(pkg *types.Package) bool
 	// Hash returns the hash in a descriptor of the host.
 	Hash(reflect.Type) uint32
 	// MethodEntries returns the code for m in the method table of t.
 	MethodEntries(t *Type, m *Method) Entries
+	// InterfaceEntry returns code that does what the Ifn of those does, for a t that is imported.
+	InterfaceEntry(t *Type, m *Method) *ir.Symbol
 }
 
 // Entries are the two ways into a method, under the names that the runtime has for them.
@@ -29,6 +34,9 @@ type Entries struct {
 
 // A Universe is the set of types of one program. It is not safe for concurrent use.
 type Universe struct {
+	// Separate says that the program's packages are compiled apart; see key.go.
+	Separate bool
+
 	host   Host
 	target *ir.Target
 
@@ -48,6 +56,8 @@ type Universe struct {
 
 	subjects map[*ir.Symbol]Subject
 	itabs    map[Subject]*ir.Symbol
+	layouts  map[layoutKey]*ir.Symbol
+	unique   map[object.Key]*ir.Symbol // see Intern
 }
 
 // A simpleKey identifies a type literal that has at most two other types in it.
@@ -85,6 +95,8 @@ func NewUniverse(host Host, target *ir.Target) *Universe {
 		nameds:   make(map[namedKey]*Type),
 		subjects: make(map[*ir.Symbol]Subject),
 		itabs:    make(map[Subject]*ir.Symbol),
+		layouts:  make(map[layoutKey]*ir.Symbol),
+		unique:   make(map[object.Key]*ir.Symbol),
 	}
 	for _, kind := range basicKinds {
 		if u.basics[kind] == nil {
@@ -170,35 +182,25 @@ func (u *Universe) intern(t Type) *Type {
 // ones have the same key. The components are unique already, so their IDs stand for them.
 func (t *Type) appendKey(key []byte) []byte {
 	key = append(key, byte(t.Kind))
-	key = binary.AppendUvarint(key, uint64(len(t.params)+len(t.fields))) // One of them is empty.
-	key = appendBool(key, t.variadic)
-	for _, f := range t.fields {
-		key = appendStrings(key, f.Name, f.Tag, PathOf(f.Pkg))
-		key = appendBool(key, f.Embedded)
-	}
-	if t.IsInterface() {
-		key = binary.AppendUvarint(key, uint64(len(t.methods)))
-		for _, m := range t.methods {
-			key = appendStrings(key, m.Name, PathOf(m.Pkg))
-		}
-	}
+	key = t.appendNames(key)
 	for c := range t.components {
 		key = binary.AppendUvarint(key, uint64(c.id))
 	}
 	return key
 }
 
-func appendStrings(key []byte, list ...string) []byte {
-	for _, s := range list {
-		key = binary.AppendUvarint(key, uint64(len(s)))
-		key = append(key, s...)
+// appendNames appends what tells the literal t from others of its kind with the same components.
+func (t *Type) appendNames(d object.Description) object.Description {
+	d = d.Number(int64(len(t.params) + len(t.fields))) // One of them is empty.
+	d = d.Flag(t.variadic)
+	for _, f := range t.fields {
+		d = d.Text(f.Name).Text(f.Tag).Text(PathOf(f.Pkg)).Flag(f.Embedded)
 	}
-	return key
-}
-
-func appendBool(key []byte, b bool) []byte {
-	if b {
-		return append(key, 1)
+	if t.IsInterface() {
+		d = d.Number(int64(len(t.methods)))
+		for _, m := range t.methods {
+			d = d.Text(m.Name).Text(PathOf(m.Pkg))
+		}
 	}
-	return append(key, 0)
+	return d
 }

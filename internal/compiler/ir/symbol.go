@@ -9,6 +9,10 @@ type Symbol struct {
 	Name  string // the key of what lies in the process
 	Flags SymbolFlags
 
+	// Identity is the same wherever packages that are compiled apart mean the same thing.
+	// It is zero for what has no name, such as a closure, and in a whole program.
+	Identity object.Key
+
 	// Of a function.
 	Body  *Func  // kept for inlining; nil if it cannot be inlined, or not yet
 	Leaks []Leak // for each piece of its parameters, then of its captures; nil if unknown
@@ -19,18 +23,26 @@ type Symbol struct {
 	Layout *object.Layout
 }
 
+// SetDuplicable says that any symbol which fits the description is as good as sym.
+func (sym *Symbol) SetDuplicable(d object.Description) {
+	sym.Flags |= Duplicable
+	sym.Identity = d.Sum()
+}
+
 // SymbolFlags say what the compiler may assume about a symbol.
-type SymbolFlags uint8
+type SymbolFlags uint16
 
 const (
-	ReadOnly SymbolFlags = 1 << iota // a datum that never changes
-	Runtime                          // a function that may hide its arguments from the collector
-	NoWrite                          // a function that changes no memory that existed before the call
-	Fresh                            // a function whose first result is new memory, and not nil
-	Funcval                          // the record of a function that captures nothing
-	Loaded                           // a function that is compiled along with its callers
-	Unique                           // a descriptor or an itab: no other symbol has its address
-	Leaf                             // a function that never calls loaded code
+	ReadOnly   SymbolFlags = 1 << iota // a datum that never changes
+	Runtime                            // a function that may hide its arguments from the collector
+	NoWrite                            // a function that changes no memory that existed before the call
+	Fresh                              // a function whose first result is new memory, and not nil
+	Funcval                            // the record of a function that captures nothing
+	Loaded                             // a function of loaded Go code
+	Unique                             // a descriptor or an itab: no other symbol has its address
+	Leaf                               // a function that never calls loaded code
+	Imported                           // it comes from the summary of a package that has been compiled apart
+	Duplicable                         // other packages may have a copy with the same Identity
 )
 
 // Data is the initial content of a datum.

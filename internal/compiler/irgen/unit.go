@@ -57,6 +57,15 @@ func (u *Unit) External(kind object.SymbolKind, name string) *ir.Symbol {
 	return sym
 }
 
+// InternExternal makes sym the program's one symbol for what it names, unless there is one already.
+func (u *Unit) InternExternal(sym *ir.Symbol) *ir.Symbol {
+	key := externalKey{sym.Kind, sym.Name}
+	if u.externals[key] == nil {
+		u.externals[key] = sym
+	}
+	return u.externals[key]
+}
+
 // Support returns the symbol of a function of Graft's own, which compiled code
 // calls like one of the runtime's: it keeps none of its arguments.
 func (u *Unit) Support(key object.SupportKey) *ir.Symbol {
@@ -80,6 +89,9 @@ func (u *Unit) stringData(s string) *ir.Symbol {
 		sym = NewData(name, int64(len(s)), ir.ReadOnly)
 		// Nothing writes to these bytes, so they can be the string's own.
 		sym.Data.Bytes = unsafe.Slice(unsafe.StringData(s), len(s))
+		if u.Types.Separate {
+			sym.SetDuplicable(object.Describe("string").Key(object.KeyOf(sym.Data.Bytes)))
+		}
 		u.strings[s] = sym
 	}
 	return sym

@@ -99,8 +99,7 @@ func (p *Program) mayKeepArguments(obj types.Object) bool {
 	if !ok {
 		return true
 	}
-	decl := p.decls[fn]
-	return decl.pkg.Directives[decl.syntax]&load.NoEscape == 0
+	return p.declaration(fn).Pragmas&load.NoEscape == 0
 }
 
 // leaksToResults describes a function under //go:noescape. gc takes it that no

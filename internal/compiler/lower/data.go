@@ -61,9 +61,19 @@ func (p *Program) newGlobal(obj *types.Var) *dataRef {
 	if p.packages[obj.Pkg()] == nil {
 		return p.hostVar(obj)
 	}
+	if p.isImported(obj.Pkg()) {
+		return p.importedVar(obj)
+	}
 	if other := p.linkedVar(obj); other != nil {
 		return other
 	}
+	r := p.newVariable(obj)
+	p.identify(r.target, obj, nil)
+	return r
+}
+
+// newVariable returns the storage of a variable that has its own.
+func (p *Program) newVariable(obj *types.Var) *dataRef {
 	name := p.linkerName(obj)
 	if p.assembly.set.Mentions(name) {
 		return p.assemblyVariable(obj)
@@ -82,6 +92,9 @@ func (p *Program) Funcval(fn *ir.Symbol) *ir.Symbol {
 	if sym == nil {
 		sym = irgen.NewData(fn.Name+"·f", abi.PtrSize, ir.ReadOnly|ir.Funcval)
 		sym.Data.Refs = []ir.Ref{{Sym: fn}}
+		if fn.Identity != (object.Key{}) {
+			sym.SetDuplicable(object.Describe("funcval").Key(fn.Identity))
+		}
 		p.funcvals[fn] = sym
 		p.want(fn)
 	}

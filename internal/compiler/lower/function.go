@@ -122,24 +122,24 @@ func (f *function) at(pos token.Pos) {
 
 // lowerDeclaration lowers a declared function or method, or one instance of it.
 func (p *Program) lowerDeclaration(sym *ir.Symbol, obj *types.Func, decl *declaration, env *concrete.Env, typeArgs []*concrete.Type) *ir.Func {
-	p.At = decl.syntax.Pos()
+	p.At = decl.Syntax.Pos()
 	s := p.newScope(decl.info, env)
 	s.outlivesInstance = decl.pkg == nil && !slices.ContainsFunc(typeArgs, (*concrete.Type).IsLoaded)
-	s.usage.PerIteration = decl.perIteration
-	s.usage.Run(decl.syntax)
+	s.usage.PerIteration = !decl.SharesLoopVars
+	s.usage.Run(decl.Syntax)
 
 	sig := obj.Signature()
 	typ := s.typeFor(sig)
 	if sig.Recv() != nil {
 		typ = p.withReceiver(s.typeFor(sig.Recv().Type()), typ)
 	}
-	f, params := s.newFunction(sym, typ, decl.syntax.Pos())
-	f.F.NoInline = decl.pkg != nil && decl.pkg.Directives[decl.syntax]&(load.NoInline|load.UintptrEscapes) != 0
+	f, params := s.newFunction(sym, typ, decl.Syntax.Pos())
+	f.F.NoInline = decl.Pragmas&(load.NoInline|load.UintptrEscapes) != 0
 	if sig.Recv() != nil {
 		f.bind(sig.Recv(), params[0])
 		params = params[1:]
 	}
-	f.body(decl.syntax, sig, params, decl.syntax.Body)
+	f.body(decl.Syntax, sig, params, decl.Syntax.Body)
 	return f.finish()
 }
 

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"go/version"
 	"reflect"
 	"slices"
 
@@ -18,19 +17,12 @@ import (
 // A package is initialised by a list of functions, named as gc names them: p.init sets its
 // variables, and p.init.0, p.init.1 and so on are the init functions of its source.
 
-// hasPerIterationVars reports whether the loops of a file have variables for each iteration.
-func hasPerIterationVars(pkg *load.Package, file *ast.File) bool {
-	v := pkg.Info.FileVersions[file]
-	return v == "" || version.Compare(v, "go1.22") >= 0
-}
-
-// declarePackage records the functions of pkg, and returns those that initialise it.
+// declarePackage records the methods of pkg, and returns the functions that initialise it.
 func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 	initName := object.Prefix(pkg.Path) + ".init"
 	setVariables := p.define(initName, func(sym *ir.Symbol) *ir.Func { return p.lowerVariables(sym, pkg) })
 	inits := []*ir.Symbol{setVariables}
 	for _, file := range pkg.Files {
-		perIteration := hasPerIterationVars(pkg, file)
 		for _, decl := range file.Decls {
 			syntax, ok := decl.(*ast.FuncDecl)
 			if !ok {
@@ -38,10 +30,9 @@ func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 				continue
 			}
 			obj := pkg.Info.Defs[syntax.Name].(*types.Func)
-			p.decls[obj] = &declaration{syntax: syntax, info: pkg.Info, pkg: pkg, perIteration: perIteration}
 			isMethod := obj.Signature().Recv() != nil
 			switch {
-			case isMethod && !isGeneric(obj):
+			case isMethod && !isGeneric(obj) && !pkg.Unreachable[receiverBase(obj).Obj()]:
 				p.methods[obj.Name()] = append(p.methods[obj.Name()], obj)
 			case !isMethod && obj.Name() == "init":
 				fn := p.function(obj, nil)
@@ -90,7 +81,7 @@ func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
 		holdsInit := func(file *ast.File) bool { return file.FileStart <= pos && pos <= file.FileEnd }
 		if file == nil || !holdsInit(file) {
 			file = pkg.Files[slices.IndexFunc(pkg.Files, holdsInit)]
-			f.usage.PerIteration = hasPerIterationVars(pkg, file)
+			f.usage.PerIteration = !pkg.SharesLoopVars(file)
 		}
 		f.usage.Run(init.Rhs)
 		f.at(pos)

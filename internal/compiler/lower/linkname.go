@@ -118,7 +118,7 @@ func (p *Program) declarations(name string) []types.Object {
 	default:
 		return list
 	}
-	if p.packages[obj.Pkg()] == nil || p.linkerName(obj) != name {
+	if p.packages[obj.Pkg()] == nil || p.isImported(obj.Pkg()) || p.linkerName(obj) != name {
 		return list
 	}
 	others := slices.DeleteFunc(slices.Clone(list), func(other types.Object) bool { return other == obj })
@@ -156,7 +156,11 @@ func (p *Program) methodNamed(name string) (*concrete.Type, *concrete.Method) {
 
 func (p *Program) hasBody(obj types.Object) bool {
 	fn, ok := obj.(*types.Func)
-	return ok && p.decls[fn] != nil && p.decls[fn].syntax.Body != nil
+	if !ok || p.packages[fn.Pkg()] == nil {
+		return false
+	}
+	decl, declared := p.packages[fn.Pkg()].Funcs[fn]
+	return declared && !decl.Bodyless
 }
 
 // loadedFunc returns the function that loaded Go code defines under a linker
@@ -202,7 +206,7 @@ func (p *Program) bodyless(obj *types.Func, pkg *load.Package) *ir.Symbol {
 	switch {
 	case err == nil:
 		sym := &ir.Symbol{Kind: object.LinkedFunc, Name: name}
-		if pkg.Directives[p.decls[obj].syntax]&load.NoEscape != 0 {
+		if pkg.Funcs[obj].Pragmas&load.NoEscape != 0 {
 			sym.Leaks = noescapeLeaks(typ)
 		}
 		return sym

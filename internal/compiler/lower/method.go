@@ -134,29 +134,32 @@ func (f *function) methodValue(e *ast.SelectorExpr, typ *concrete.Type, typeArgs
 	inner.returnMethodCall(s, params)
 
 	// All the values of one method have the same code, so only the first body is kept.
-	key := newWrapperKey(recvType, s.method, concrete.Key(typeArgs)+"-fm")
+	key := newWrapperKey(recvType, s.method, typeArgs, "-fm")
 	if first := f.p.wrappers[key]; first != nil {
 		inner.F.Sym = first
 		inner.duplicate = true
+	} else {
+		f.p.wrappers[key] = inner.F.Sym
+		f.p.identifyWrapper(inner.F.Sym, key, typeArgs)
 	}
-	f.p.wrappers[key] = inner.F.Sym
 	return f.ValueOf(typ, f.finishClosure(inner, MethodValue))
 }
 
 // A wrapperKey identifies a function that the compiler writes to call a method.
 type wrapperKey struct {
-	recv    *concrete.Type
-	name    string
-	pkg     *types.Package // if the name is not exported
-	variant string         // the method's type arguments, and what kind of wrapper it is
+	recv     *concrete.Type
+	name     string
+	pkg      *types.Package // if the name is not exported
+	typeArgs string         // the method's own, from concrete.Key
+	variant  string         // what kind of wrapper it is
 }
 
-func newWrapperKey(recv *concrete.Type, m *concrete.Method, variant string) wrapperKey {
-	return wrapperKey{recv: recv, name: m.Name, pkg: m.Pkg, variant: variant}
+func newWrapperKey(recv *concrete.Type, m *concrete.Method, typeArgs []*concrete.Type, variant string) wrapperKey {
+	return wrapperKey{recv: recv, name: m.Name, pkg: m.Pkg, typeArgs: concrete.Key(typeArgs), variant: variant}
 }
 
 // methodWrapper returns the wrapper for key. If it is new, it gets the given name, type and body.
-func (p *Program) methodWrapper(key wrapperKey, name string, typ *concrete.Type, body func(f *function, params []value)) *ir.Symbol {
+func (p *Program) methodWrapper(key wrapperKey, typeArgs []*concrete.Type, name string, typ *concrete.Type, body func(f *function, params []value)) *ir.Symbol {
 	if sym := p.wrappers[key]; sym != nil {
 		return sym
 	}
@@ -169,6 +172,7 @@ func (p *Program) methodWrapper(key wrapperKey, name string, typ *concrete.Type,
 		return f.finish()
 	})
 	p.wrappers[key] = sym
+	p.identifyWrapper(sym, key, typeArgs)
 	return sym
 }
 
@@ -189,9 +193,9 @@ func (p *Program) methodInstance(t *concrete.Type, m *concrete.Method, typ *conc
 			return hosted.code
 		}
 	}
-	key := newWrapperKey(t, m, concrete.Key(typeArgs))
+	key := newWrapperKey(t, m, typeArgs, "")
 	name := methodName(t, m.Name) + typeArgsName(typeArgs)
-	return p.methodWrapper(key, name, p.withReceiver(t, typ), func(f *function, params []value) {
+	return p.methodWrapper(key, typeArgs, name, p.withReceiver(t, typ), func(f *function, params []value) {
 		if m.Decl != nil && !m.Pointer && t == m.Owner.Pointer() {
 			// The runtime has a panic of its own for a value method that is called with a nil pointer.
 			f.PanicIf(ir.Eq, params[0].Ptr(), f.Nil(), f.Helper(abi.PanicWrap))
@@ -248,7 +252,7 @@ func (p *Program) interfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbo
 	}
 	// The word is a t, but the ABI does not pass that in a register.
 	typ := p.withReceiver(p.Types.Basic(reflect.UnsafePointer), m.Type())
-	return p.methodWrapper(newWrapperKey(t, m, "-data"), methodName(t, m.Name), typ, func(f *function, params []value) {
+	return p.methodWrapper(newWrapperKey(t, m, nil, "-data"), nil, methodName(t, m.Name), typ, func(f *function, params []value) {
 		operand := f.Unbox(t, params[0].Ptr())
 		s := &selectedMethod{method: m, typ: m.Type(), recv: f.receiver(irgen.PlaceOf(operand), m)}
 		f.returnMethodCall(s, params[1:])

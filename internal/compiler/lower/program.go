@@ -13,6 +13,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/irgen"
+	"github.com/graftgo/graft/internal/compiler/summary"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
@@ -53,6 +54,7 @@ type Program struct {
 	aliases  map[*types.Var]*types.Var
 	names    linkerNames
 	assembly assembly
+	imports  *summary.Importer // nil unless packages are compiled apart; see separate.go
 
 	// The symbols that have been handed out.
 	funcs     map[funcKey]*ir.Symbol
@@ -68,10 +70,9 @@ type Program struct {
 
 // A declaration is the source of a function or method.
 type declaration struct {
-	syntax       *ast.FuncDecl
-	info         *types.Info
-	pkg          *load.Package // nil for the host's generic source
-	perIteration bool          // each iteration of a loop has its own variables
+	load.Func
+	info *types.Info
+	pkg  *load.Package // nil for the host's generic source
 }
 
 // A funcKey identifies a function, or one instance of a generic one.
@@ -113,6 +114,9 @@ func New(host *hostpkg.Importer, process Process, guards Guards, target *ir.Targ
 func (p *Program) Add(source *load.Program, assembled []*asm.Object) (inits []*ir.Symbol) {
 	p.source = source
 	p.fset = source.Fset
+	for _, pkg := range source.Imported {
+		p.packages[pkg.Types] = pkg
+	}
 	for _, pkg := range source.Packages {
 		p.packages[pkg.Types] = pkg
 		inits = append(inits, p.declarePackage(pkg)...)
@@ -229,8 +233,10 @@ func (p *Program) declaration(obj *types.Func) *declaration {
 	if known {
 		return d
 	}
-	if syntax, info, ok := p.host.Decl(obj); ok {
-		d = &declaration{syntax: syntax, info: info, perIteration: true}
+	if pkg := p.packages[obj.Pkg()]; pkg != nil {
+		d = &declaration{Func: pkg.Funcs[obj], info: pkg.Info, pkg: pkg}
+	} else if syntax, info, ok := p.host.Decl(obj); ok {
+		d = &declaration{Func: load.Func{Syntax: syntax}, info: info}
 	}
 	p.decls[obj] = d
 	return d
@@ -250,7 +256,10 @@ func (p *Program) function(obj *types.Func, typeArgs []*concrete.Type) *ir.Symbo
 
 func (p *Program) newFunctionSymbol(obj *types.Func, typeArgs []*concrete.Type) *ir.Symbol {
 	decl := p.declaration(obj)
-	if decl.syntax.Body == nil {
+	switch {
+	case p.isImported(obj.Pkg()) && len(typeArgs) == 0:
+		return p.imported(obj)
+	case decl.Bodyless:
 		return p.bodyless(obj, decl.pkg)
 	}
 	if len(typeArgs) > 0 {
@@ -274,9 +283,11 @@ func (p *Program) newFunctionSymbol(obj *types.Func, typeArgs []*concrete.Type) 
 	default:
 		name = object.Prefix(obj.Pkg().Path()) + "." + obj.Name()
 	}
-	return p.define(name+typeArgsName(ownArgs), func(sym *ir.Symbol) *ir.Func {
+	sym := p.define(name+typeArgsName(ownArgs), func(sym *ir.Symbol) *ir.Func {
 		return p.lowerDeclaration(sym, obj, decl, env, typeArgs)
 	})
+	p.identify(sym, obj, typeArgs)
+	return sym
 }
 
 // typeArgsName returns the suffix for the name of an instance, such as "[int,string]".
@@ -319,6 +330,12 @@ func (h typeHost) Type(obj *types.TypeName) (reflect.Type, bool) {
 func (h typeHost) Hash(t reflect.Type) uint32 { return h.p.process.TypeHash(t) }
 
 func (h typeHost) IsLoaded(pkg *types.Package) bool { return h.p.packages[pkg] != nil }
+
+func (h typeHost) IsImported(pkg *types.Package) bool { return h.p.isImported(pkg) }
+
+func (h typeHost) InterfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbol {
+	return h.p.interfaceEntry(t, m)
+}
 
 func (h typeHost) MethodEntries(t *concrete.Type, m *concrete.Method) concrete.Entries {
 	entries := concrete.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}

@@ -1,14 +1,12 @@
 package lower
 
 import (
-	"go/types"
-
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
 )
 
-// The whole program is at hand, so the likely targets of a call through one of
-// its own interfaces are known. If they are few, a call in a loop tests for the
+// The likely targets of a call through one of the program's interfaces are the methods
+// of the packages that are being compiled. If they are few, a call in a loop tests for the
 // small ones and calls them directly, where they can be inlined:
 //
 //	       code = itab.fun[i]
@@ -37,18 +35,14 @@ func (p *Program) likelyTargets(m *concrete.Method) (targets []*concrete.Method)
 	}
 	implementers := 0
 	for _, obj := range namesakes {
-		recv := obj.Signature().Recv().Type()
-		if pointer, ok := types.Unalias(recv).(*types.Pointer); ok {
-			recv = pointer.Elem()
-		}
-		owner := p.Types.Of(recv, nil)
+		owner := p.Types.Of(receiverBase(obj), nil)
 		if !owner.Pointer().Implements(iface) {
 			continue
 		}
 		implementers++
 		// A name that is not exported means another method in another package.
 		isSameMethod := m.Pkg == nil || m.Pkg.Path() == obj.Pkg().Path()
-		if isSameMethod && p.decls[obj].isLikelyInlined() {
+		if isSameMethod && p.declaration(obj).isLikelyInlined() {
 			targets = append(targets, owner.Declared(obj))
 		}
 	}
@@ -59,8 +53,8 @@ func (p *Program) likelyTargets(m *concrete.Method) (targets []*concrete.Method)
 }
 
 func (d *declaration) isLikelyInlined() bool {
-	body := d.syntax.Body
-	return body != nil && body.End()-body.Pos() <= maxTargetText && d.pkg.Directives[d.syntax] == 0
+	body := d.Syntax.Body
+	return body != nil && body.End()-body.Pos() <= maxTargetText && d.Pragmas == 0
 }
 
 // callThroughItab is emitCall for c, which is a method of an interface.

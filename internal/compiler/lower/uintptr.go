@@ -104,8 +104,8 @@ func (s *scope) withSliceElements(args []ast.Expr) (list []ast.Expr) {
 // isSystemCall reports whether gc takes the uintptr arguments of fn for pointers: it has no body,
 // or is marked //go:uintptrescapes, or is one of those that package syscall marks likewise.
 func (p *Program) isSystemCall(fn *types.Func) bool {
-	if d := p.decls[fn]; d != nil {
-		return d.pkg != nil && (d.syntax.Body == nil || d.pkg.Directives[d.syntax]&load.UintptrEscapes != 0)
+	if pkg := p.packages[fn.Pkg()]; pkg != nil {
+		return pkg.Funcs[fn].Bodyless || pkg.Funcs[fn].Pragmas&load.UintptrEscapes != 0
 	}
 	return fn.Pkg() != nil && intrinsic.IsSystemCall(fn.Pkg().Path(), fn.Name())
 }

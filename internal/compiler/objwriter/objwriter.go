@@ -23,6 +23,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/summary"
 	"github.com/graftgo/graft/internal/object"
 )
 
@@ -33,6 +34,10 @@ type Source interface {
 	Code(fn *ir.Symbol) (code *emit.Func, rank int)
 	// Captures returns the fields of fn's funcvals, if they are to be described.
 	Captures(fn *ir.Symbol) []Capture
+	// Origin returns the package that has a symbol marked ir.Imported, and its key there.
+	Origin(sym *ir.Symbol) (path string, key object.Key)
+	// IsUndefined reports whether fn only stands in for a function that nothing defines.
+	IsUndefined(fn *ir.Symbol) bool
 }
 
 // A Capture is an object.Capture whose type has no number yet.
@@ -50,6 +55,17 @@ type Export struct {
 	ValueType *concrete.Type
 }
 
+// Roots are what an object is made for. It has all that they reach.
+type Roots struct {
+	Inits   []*ir.Symbol // funcvals
+	Exports []Export
+	Others  []*ir.Symbol // funcvals that are compiled only to be looked at
+
+	// These are for the importers of a package.
+	Public []summary.Public
+	Types  []*concrete.Type
+}
+
 // A Writer writes the objects of one program or session. It is not safe for concurrent use.
 type Writer struct {
 	source   Source
@@ -57,7 +73,7 @@ type Writer struct {
 	numbers
 
 	// The rest is of the Write in progress.
-	obj       *object.Object
+	obj       *object.Package
 	first     totals       // what earlier objects have
 	queue     []*ir.Symbol // defined symbols that have a number, and no definition yet
 	ranks     map[object.SymbolID]int
@@ -94,12 +110,12 @@ func New(source Source, universe *concrete.Universe) *Writer {
 	}}
 }
 
-// Write fills in obj with all that the roots reach and no earlier object has. Inits
-// are funcvals. It returns the host's types that obj mentions, which spares a
-// linker in this process the search for them.
+// Write fills in obj with all that the roots reach and no earlier object has. It returns
+// the host's types that obj mentions, which spares a linker in this process the search
+// for them. Of a whole program, only obj.Object counts.
 //
 // If the source panics, the writer is as it was before the call.
-func (w *Writer) Write(obj *object.Object, inits []*ir.Symbol, exports []Export, others []*ir.Symbol) map[object.TypeID]reflect.Type {
+func (w *Writer) Write(obj *object.Package, roots Roots) map[object.TypeID]reflect.Type {
 	w.obj = obj
 	w.ranks = make(map[object.SymbolID]int)
 	w.hostTypes = make(map[object.TypeID]reflect.Type)
@@ -110,14 +126,20 @@ func (w *Writer) Write(obj *object.Object, inits []*ir.Symbol, exports []Export,
 		w.obj, w.queue, w.ranks, w.hostTypes = nil, nil, nil, nil
 	}()
 
-	for _, funcval := range inits {
+	for _, funcval := range roots.Inits {
 		obj.Inits = append(obj.Inits, w.symbol(funcval))
 	}
-	for _, e := range exports {
+	for _, e := range roots.Exports {
 		obj.Exports = append(obj.Exports, object.Export{Name: e.Name, Value: w.symbol(e.Value), ValueType: w.typ(e.ValueType)})
 	}
-	for _, sym := range others {
+	for _, sym := range roots.Others {
 		w.symbol(sym)
+	}
+	for _, p := range roots.Public {
+		obj.Public = append(obj.Public, object.SymbolKey{Symbol: w.symbol(p.Symbol), Key: p.Key})
+	}
+	for _, t := range roots.Types {
+		w.typ(t)
 	}
 	for i := 0; i < len(w.queue); i++ { // each definition may reach more
 		if sym := w.queue[i]; sym.Data != nil {
@@ -163,6 +185,10 @@ func forgetAbove[K comparable, ID cmp.Ordered](numbers map[K]ID, last ID) {
 func (w *Writer) symbol(sym *ir.Symbol) object.SymbolID {
 	if id := w.symbols[sym]; id != 0 {
 		return id
+	}
+	if sym.Flags&ir.Imported != 0 {
+		w.symbols[sym] = w.importedSymbol(sym)
+		return w.symbols[sym]
 	}
 	s := w.describe(sym)
 	// Two symbols for one thing in the process share a number. That also covers
@@ -226,6 +252,10 @@ func (w *Writer) function(sym *ir.Symbol) {
 	for _, c := range w.source.Captures(sym) {
 		fn.Captures = append(fn.Captures, object.Capture{Name: c.Name, Type: w.typ(c.Type), Offset: c.Offset, ByRef: c.ByRef})
 	}
+	if w.source.IsUndefined(sym) {
+		w.obj.Undefined = append(w.obj.Undefined, fn.Symbol)
+	}
+	w.classify(sym, code)
 	w.ranks[fn.Symbol] = rank
 	w.obj.Funcs = append(w.obj.Funcs, fn)
 }
@@ -239,6 +269,7 @@ func (w *Writer) datum(sym *ir.Symbol) {
 	if data.Holds != nil {
 		d.Refs = []object.Ref{{Symbol: w.symbol(data.Holds)}}
 	}
+	w.classify(sym, nil)
 	w.obj.Data = append(w.obj.Data, d)
 }
 

@@ -17,7 +17,18 @@ func (w *Writer) typ(t *concrete.Type) object.TypeID {
 	w.obj.Types = append(w.obj.Types, object.Type{})
 	id := w.totals().types
 	w.types[t] = id
+	if w.universe.Separate {
+		w.obj.TypeKeys = append(w.obj.TypeKeys, t.Identity())
+	}
+	recipe := w.recipe(t, id) // this may move the table
+	w.obj.Types[index] = recipe
+	return id
+}
 
+func (w *Writer) recipe(t *concrete.Type, id object.TypeID) object.Type {
+	if t.IsImported() {
+		return w.importedType(t)
+	}
 	recipe := object.Type{
 		Origin:  t.Origin(),
 		Kind:    t.Kind,
@@ -33,8 +44,7 @@ func (w *Writer) typ(t *concrete.Type) object.TypeID {
 		w.describeType(&recipe, t)
 		w.describeParts(&recipe, t)
 	}
-	w.obj.Types[index] = recipe
-	return id
+	return recipe
 }
 
 func (w *Writer) typeList(list []*concrete.Type) (ids []object.TypeID) {

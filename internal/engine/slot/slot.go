@@ -154,7 +154,7 @@ const MinSource = 16 << 10
 // reported to the slot's journal. The caller can link meanwhile, and then calls wait.
 func (s *Slot) Put(flat *image.Flat, notes []byte) (wait func()) {
 	var writing sync.WaitGroup
-	if s != nil && s.journal.BytesRead() >= MinSource {
+	if s != nil && !s.journal.IsSmall(MinSource) {
 		writing.Go(func() { s.put(notes, encode(flat)...) })
 	}
 	return writing.Wait

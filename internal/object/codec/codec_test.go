@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/wire"
 )
 
 // fill gives every field under v a value of its own. It also fails for any kind
@@ -50,6 +51,15 @@ func TestEveryFieldSurvives(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 		}
+	}
+}
+
+func TestEveryFieldOfAPackageSurvives(t *testing.T) {
+	want := new(object.Package)
+	fill(t, reflect.ValueOf(want).Elem(), new(int))
+	got, ok := wire.Decode(wire.Encode(want, Package), Package)
+	if !ok || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, ok, want)
 	}
 }
 

@@ -28,6 +28,24 @@ func Object(s *wire.Stream, o *object.Object) {
 	wire.List(s, &o.Uses, transferName)
 }
 
+// Package transfers the object of one package.
+func Package(s *wire.Stream, p *object.Package) {
+	Object(s, &p.Object)
+	wire.List(s, &p.Imports, transferSymbolKey)
+	wire.List(s, &p.Public, transferSymbolKey)
+	wire.List(s, &p.Classes, transferSymbolKey)
+	wire.List(s, &p.TypeKeys, Key)
+	wire.List(s, &p.Undefined, wire.Number)
+}
+
+// Key transfers a key.
+func Key(s *wire.Stream, k *object.Key) { s.Fixed(k[:]) }
+
+func transferSymbolKey(s *wire.Stream, k *object.SymbolKey) {
+	wire.Number(s, &k.Symbol)
+	Key(s, &k.Key)
+}
+
 // Symbol transfers a symbol.
 func Symbol(s *wire.Stream, sym *object.Symbol) {
 	wire.Number(s, &sym.Kind)

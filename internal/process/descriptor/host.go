@@ -20,6 +20,10 @@ func findDeclared(t *object.Type) *goabi.Type {
 	return nil
 }
 
+// CanFind reports whether the recipe of a type whose origin is Host leads to the given type.
+// It does not for one that the host's linker has left out of its lists, or that loaded code has made.
+func CanFind(t *object.Type, host reflect.Type) bool { return findDeclared(t) == goabi.TypeOf(host) }
+
 // findInHost looks for a literal or an instance among the host's descriptors.
 func (b *builder) findInHost(t *entry) *goabi.Type {
 	// The host cannot have a type that mentions a loaded one, though it may have one that prints the same.

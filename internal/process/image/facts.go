@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/descriptor"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -60,3 +61,8 @@ func (f Facts) CheckLinked(kind object.SymbolKind, name string) error {
 
 // HasUsualMapGroups reports whether the groups of a map are as package abi describes them.
 func (Facts) HasUsualMapGroups() bool { return goabi.HasUsualGroups() }
+
+// CanFind reports whether linking would find the given type of the host by its recipe alone.
+func (Facts) CanFind(recipe *object.Type, host reflect.Type) bool {
+	return descriptor.CanFind(recipe, host)
+}

@@ -19,10 +19,11 @@ func (imp *Importer) Decl(obj *types.Func) (*ast.FuncDecl, *types.Info, bool) {
 	if fd == nil {
 		return nil, nil, false
 	}
-	if fd.info == nil {
-		if err := imp.checkBody(obj, fd); err != nil {
-			panic(fmt.Errorf("host package %q: %w", obj.Pkg().Path(), err))
-		}
+	if !fd.isChecked() {
+		fd.err = imp.checkBody(obj, fd)
+	}
+	if fd.err != nil {
+		panic(fmt.Errorf("host package %q: %w", obj.Pkg().Path(), fd.err))
 	}
 	return fd.decl, fd.info, true
 }

@@ -71,3 +71,12 @@ func parseSigned(lit string, kind token.Token) constant.Value {
 func makeComplex(re, im constant.Value) constant.Value {
 	return constant.BinaryOp(re, token.ADD, constant.MakeImag(im))
 }
+
+// ConstantText returns the exact value of a [host.Const] or a [host.Untyped].
+func ConstantText(s host.Symbol) string {
+	if s.Kind == host.Const {
+		return typedValue(reflect.ValueOf(s.Value)).ExactString()
+	}
+	_, value := untypedValue(s.Value)
+	return value.ExactString()
+}

@@ -38,12 +38,13 @@ import (
 	"go/types"
 	"path"
 	"reflect"
+	"sync"
 )
 
 // An Importer holds the go/types view of a catalog. It can serve one load after another.
 //
 // It is not safe for concurrent use. Importing and [Importer.Decl] add to
-// packages returned earlier, so they must not overlap any use of those.
+// packages returned earlier, so they must not overlap any use of those. But see [Importer.Settle].
 type Importer struct {
 	*Catalog
 	fset     *token.FileSet
@@ -51,7 +52,9 @@ type Importer struct {
 
 	values map[types.Object]reflect.Value // functions, and pointers to variables
 	decls  map[*types.Func]*funcDecl      // functions and methods declared in source
-	leaks  map[*types.Func][]Leak         // the results of Leaks so far
+
+	leaksMu sync.Mutex
+	leaks   map[*types.Func][]Leak // the results of Leaks so far
 
 	converted map[reflect.Type]types.Type
 	named     map[*types.TypeName]*namedType

@@ -30,6 +30,8 @@ type Leak struct {
 //	Cut -00 -
 //	Builder.WriteString 1 -
 func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
+	imp.leaksMu.Lock()
+	defer imp.leaksMu.Unlock()
 	leaks, seen := imp.leaks[obj]
 	if !seen {
 		leaks = imp.findLeaks(obj)

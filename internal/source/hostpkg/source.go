@@ -36,7 +36,10 @@ type funcDecl struct {
 	file *ast.File
 	decl *ast.FuncDecl
 	info *types.Info // nil until the body is checked
+	err  error       // of checking the body
 }
+
+func (fd *funcDecl) isChecked() bool { return fd.info != nil || fd.err != nil }
 
 // parseSource returns the files of p's source. It returns nil if there is none, or if
 // it has a mistake, which p.source.err then holds.

@@ -15,8 +15,6 @@ package initorder
 
 import (
 	"container/heap"
-	"go/ast"
-	"go/types"
 
 	"github.com/graftgo/graft/internal/object"
 )
@@ -25,8 +23,7 @@ import (
 type Package struct {
 	Path    string
 	Imports []string // a path that is neither given nor standard is taken to be done
-	Files   []*ast.File
-	Info    *types.Info
+	HasCode bool     // see [HasCode]
 }
 
 // A task is the initialisation of one package.
@@ -43,7 +40,7 @@ func Sort(packages []Package) (order []int) {
 	s := &scheduler{tasks: make(map[string]*task), std: stdImports()}
 	for i, p := range packages {
 		deps := s.tasksOf(p.Imports)
-		if len(deps) > 0 || hasCode(p) {
+		if len(deps) > 0 || p.HasCode {
 			s.add(p.Path, i, deps)
 		} else {
 			// It has only data, which is in place before anything runs.

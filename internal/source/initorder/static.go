@@ -7,12 +7,12 @@ import (
 	"slices"
 )
 
-// hasCode reports whether gc leaves p any code to run at its initialisation.
+// HasCode reports whether gc leaves a package any code to run at its initialisation.
 //
 // It knows the common forms that gc's package staticinit turns into data, and
 // takes the rest for code. That gives the spec's order, which is never wrong.
-func hasCode(p Package) bool {
-	for _, file := range p.Files {
+func HasCode(files []*ast.File, info *types.Info) bool {
+	for _, file := range files {
 		for _, decl := range file.Decls {
 			fn, ok := decl.(*ast.FuncDecl)
 			if ok && fn.Recv == nil && fn.Name.Name == "init" && fn.Body != nil && len(fn.Body.List) > 0 {
@@ -20,8 +20,8 @@ func hasCode(p Package) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(p.Info.InitOrder, func(init *types.Initializer) bool {
-		return !isStatic(p.Info, init.Rhs)
+	return slices.ContainsFunc(info.InitOrder, func(init *types.Initializer) bool {
+		return !isStatic(info, init.Rhs)
 	})
 }
 

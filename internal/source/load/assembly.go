@@ -27,7 +27,6 @@ func (c checker) noteAssembly() {
 	if c.cfg.Assembly {
 		for _, s := range c.assembly {
 			c.Assembly = append(c.Assembly, AssemblyFile{Name: filepath.ToSlash(s.name), Text: string(s.text)})
-			s.text = nil
 		}
 		c.ReadHeader = c.readHeader
 		return
@@ -48,5 +47,6 @@ func (c checker) readHeader(name string) (path, text string, err error) {
 		path = filepath.Join(c.Dir, path)
 	}
 	content, err := c.tree.ReadText(path)
+	c.inputs.add(headerFile, name, content, err)
 	return filepath.ToSlash(path), string(content), err
 }

@@ -1,13 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/graftgo/graft/internal/source/modules"
 )
@@ -19,10 +19,7 @@ import (
 // the context ends, it waits until each check has stopped. Only a refusal by the
 // watchdog returns early, and the command then exits.
 func (l *loader) checkAll(units []*unit) error {
-	var ticks <-chan time.Time
-	if l.tree.IsOS() {
-		ticks = time.Tick(watchInterval)
-	}
+	ticks := l.watchTicks()
 
 	// This goroutine's stack has grown already, so it is the cheapest place to check the
 	// last unit. But it is not free to if it must run the watchdog, and a check that can
@@ -38,16 +35,11 @@ func (l *loader) checkAll(units []*unit) error {
 	}
 
 	var errs ErrorList
-	for len(units) > 0 {
-		select {
-		case <-units[0].checked:
-			errs = append(errs, units[0].errs...)
-			units = units[1:]
-		case <-ticks:
-			if err := l.watch.tick(l.size, processorTime()); err != nil {
-				return err
-			}
+	for _, u := range units {
+		if err := l.wait(u.checked, ticks); err != nil {
+			return err
 		}
+		errs = append(errs, u.errs...)
 	}
 	if errs != nil {
 		return errs
@@ -111,6 +103,7 @@ func (l *loader) check(u *unit) {
 		return
 	}
 
+	c.listFuncs()
 	for _, s := range u.files {
 		c.readDirectives(s.ast)
 	}
@@ -129,10 +122,18 @@ func (c checker) Import(path string) (*types.Package, error) {
 	if path == "unsafe" {
 		return types.Unsafe, nil
 	}
-	if pkg := c.host[path]; pkg != nil {
-		return pkg, nil
+	return c.imported(path), nil
+}
+
+// imported returns the host or source package at path, or nil for unsafe.
+func (c checker) imported(path string) *types.Package {
+	if pkg := cmp.Or(c.host[path], c.skeletons[path]); pkg != nil {
+		return pkg
 	}
-	return c.units[path].Types, nil
+	if u := c.units[path]; u != nil {
+		return u.Types
+	}
+	return nil
 }
 
 // newInfo returns the maps for a package of so many nodes. Sizing the two large
@@ -244,7 +245,7 @@ func (c checker) checkBodies() {
 			}
 			_, linked := c.Linknames[c.Info.Defs[fn.Name]]
 			switch {
-			case fn.Body != nil && c.Directives[fn]&NoEscape != 0:
+			case fn.Body != nil && c.Funcs[c.funcOf(fn)].Pragmas&NoEscape != 0:
 				c.errorf(fn.Name, "can only use //go:noescape with external func implementations")
 			case fn.Body == nil && !linked && fn.Name.Name != "_" && c.assembly == nil:
 				c.errorf(fn.Name, "missing function body")

@@ -97,11 +97,25 @@ func (c checker) refuseDynamicImport(d directive) {
 	}
 }
 
-func (p *Package) addPragma(fn *ast.FuncDecl, pragma Pragma) {
-	if p.Directives == nil {
-		p.Directives = make(map[*ast.FuncDecl]Pragma)
+// listFuncs fills in p.Funcs, but for the pragmas.
+func (p *Package) listFuncs() {
+	p.Funcs = make(map[*types.Func]Func)
+	for _, file := range p.Files {
+		sharesLoopVars := p.SharesLoopVars(file)
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok {
+				p.Funcs[p.funcOf(fn)] = Func{Syntax: fn, Bodyless: fn.Body == nil, SharesLoopVars: sharesLoopVars}
+			}
+		}
 	}
-	p.Directives[fn] |= pragma
+}
+
+func (p *Package) funcOf(decl *ast.FuncDecl) *types.Func { return p.Info.Defs[decl.Name].(*types.Func) }
+
+func (p *Package) addPragma(decl *ast.FuncDecl, pragma Pragma) {
+	fn := p.Funcs[p.funcOf(decl)]
+	fn.Pragmas |= pragma
+	p.Funcs[p.funcOf(decl)] = fn
 }
 
 // addEmbedLine adds d to the embedding of spec. If that exists it is the last, since

@@ -113,7 +113,7 @@ func (c checker) readEmbedded(names []string) ([]EmbedFile, error) {
 
 	var files []EmbedFile
 	for _, name := range names {
-		data, err := c.tree.ReadFile(filepath.Join(c.Dir, name), maxEmbed)
+		data, err := c.readEmbeddedFile(name)
 		if err == nil {
 			err = c.ctx.Err()
 		}
@@ -165,7 +165,7 @@ func (c checker) embedNames(lines []directive) (names []string, ok bool) {
 			ok = false
 		}
 		for _, p := range patterns {
-			files, err := c.matchEmbed(p.Arg)
+			files, err := c.matchEmbedded(p.Arg)
 			if err != nil {
 				c.errorAt(p.Pos, "pattern %s: %v", p.Arg, err)
 				ok = false

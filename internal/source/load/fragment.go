@@ -59,7 +59,7 @@ func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(
 		f.applyCompilerRules(c)
 	}
 	if !ok() {
-		_, err := l.fail(slices.Concat(l.errs, root.errs))
+		err := l.fail(slices.Concat(l.errs, root.errs))
 		return nil, err
 	}
 	return f, nil
@@ -67,6 +67,7 @@ func (inc *Incremental) Check(ctx context.Context, texts []string, earlier func(
 
 // applyCompilerRules applies the rules that gc adds to those of go/types.
 func (f *Fragment) applyCompilerRules(c checker) {
+	f.listFuncs()
 	for _, file := range f.Files {
 		c.readDirectives(file)
 	}

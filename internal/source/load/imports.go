@@ -14,7 +14,9 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/source/outline"
 )
 
 // A unit is a source package on its way through the loader.
@@ -35,13 +37,23 @@ type unit struct {
 	excluded bool            // a file that constraints rule out
 	cgo      *ast.ImportSpec // an import of "C"
 
-	importer *unit // the first to import it
-	imports  []*unit
-	onStack  bool // its imports are being read, so to reach it again is a cycle
+	rank        int   // how many units were found before it
+	importer    *unit // the first to import it
+	imports     []*unit
+	importPaths []string // of all that it imports, the host's packages too
+	onStack     bool     // its imports are being read, so to reach it again is a cycle
 
 	checked chan struct{} // closed once the fields below are final
 	broken  bool          // it or one of its imports has errors
 	errs    ErrorList
+
+	// These serve the checking of packages apart.
+	key       object.Key // of its files
+	unparsed  []*source  // those files, if they have been read only for the key
+	outline   *outline.Outline
+	node      *Node
+	skeletons map[string]*types.Package // what it is checked against, by import path
+	inputs    *inputLog
 }
 
 // newUnit adds a package that is yet to be read. The importer is nil for the root.
@@ -50,6 +62,7 @@ func (l *loader) newUnit(loc modules.Location, importer *unit) *unit {
 		Package:  &Package{Path: loc.ImportPath},
 		Location: loc,
 		dirPath:  loc.ImportPath,
+		rank:     len(l.units),
 		importer: importer,
 		checked:  make(chan struct{}),
 	}
@@ -75,12 +88,20 @@ func importPath(spec *ast.ImportSpec) string {
 	return path
 }
 
+// listSyntax sets u.Files.
+func (u *unit) listSyntax() {
+	u.Files = nil
+	for _, s := range u.files {
+		u.Files = append(u.Files, s.ast)
+	}
+}
+
 // readImports reads everything that u imports, depth first.
 func (l *loader) readImports(u *unit) {
 	u.onStack = true
 	defer func() { u.onStack = false }()
+	u.listSyntax()
 	for _, s := range u.files {
-		u.Files = append(u.Files, s.ast)
 		if s.errs != nil {
 			l.errs = append(l.errs, s.errs...)
 			continue
@@ -110,6 +131,9 @@ func (l *loader) addImport(u *unit, path string) error {
 	if (path == "unsafe" || path == "syscall") && !l.cfg.Unsafe {
 		return fmt.Errorf("import %q was not granted: it needs Config.Unsafe", path)
 	}
+	if !slices.Contains(u.importPaths, path) {
+		u.importPaths = append(u.importPaths, path)
+	}
 	if path == "unsafe" {
 		return nil
 	}
@@ -135,10 +159,9 @@ func (l *loader) addImport(u *unit, path string) error {
 			return err
 		}
 		dep = l.newUnit(loc, u)
-		if err := l.readDir(dep, false); err != nil {
+		if err := l.readDependency(dep); err != nil {
 			return err
 		}
-		l.readImports(dep)
 	case dep.onStack:
 		again := &unit{Location: dep.Location, importer: u}
 		return fmt.Errorf("import cycle not allowed%s", again.importChain())
@@ -224,11 +247,19 @@ func (l *loader) importHost() {
 // firstImport returns the position of the first import of path.
 func (l *loader) firstImport(path string) token.Pos {
 	for _, u := range l.dependencyOrder() {
-		for _, file := range u.Files {
-			if spec := importOf(file, path); spec != nil {
-				return spec.Path.Pos()
-			}
+		if spec := u.firstImport(path); spec != nil {
+			return spec.Path.Pos()
 		}
 	}
 	return token.NoPos
+}
+
+// firstImport returns the first import of path in u's files, or nil.
+func (u *unit) firstImport(path string) *ast.ImportSpec {
+	for _, file := range u.Files {
+		if spec := importOf(file, path); spec != nil {
+			return spec
+		}
+	}
+	return nil
 }

@@ -99,7 +99,7 @@ func (inc *Incremental) importSource(ctx context.Context, path string) (*unit, e
 	}
 	if err != nil {
 		inc.ws = nil
-		_, err = l.fail(err)
+		err = l.fail(err)
 	}
 	return inc.units[path], err
 }

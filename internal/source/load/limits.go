@@ -54,25 +54,14 @@ func (l *loader) surveyFile(s *source) {
 // checkTypeSizes reports what would take go/types too long to check. Earlier is as
 // for [Incremental.Check].
 func (c checker) checkTypeSizes(earlier func(string) types.Object) {
-	pkg := typesize.Package{Imported: c.importedBy, Earlier: earlier}
+	importedBy := func(spec *ast.ImportSpec) *types.Package { return c.imported(importPath(spec)) }
+	pkg := typesize.Package{Imported: importedBy, Earlier: earlier}
 	for _, s := range c.files {
 		pkg.Files = append(pkg.Files, &s.index)
 	}
 	for _, v := range typesize.Check(pkg) {
 		c.errorAt(v.Pos, "%s", v.Msg)
 	}
-}
-
-// importedBy returns the host or source package that spec imports, or nil for unsafe.
-func (c checker) importedBy(spec *ast.ImportSpec) *types.Package {
-	path := importPath(spec)
-	if pkg := c.host[path]; pkg != nil {
-		return pkg
-	}
-	if u := c.units[path]; u != nil {
-		return u.Types
-	}
-	return nil
 }
 
 // checkVariables reports the variables of a package that are too large. They are

@@ -9,6 +9,9 @@ import (
 	"go/types"
 	"io/fs"
 	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/modules"
@@ -52,12 +55,15 @@ type Config struct {
 	// CheckFiles, if set, is called in place of Checker.Files, which writes to standard error if it panics.
 	CheckFiles func(*types.Checker, []*ast.File)
 
-	// Modules says how to reach the module cache. [Config.FS] ignores it.
+	// Modules says how to reach the module cache. [Config.ReadFS] ignores it.
 	Modules modules.Settings
 
 	// Journal, if set, is told all that is asked of the operating system's files once
 	// there is a [Target], by the load and by the assembler after it.
 	Journal *srcfs.Journal
+
+	// Store must be set for a graph whose packages are to be checked apart. Host must then be a *hostpkg.Importer.
+	Store Store
 }
 
 // A loader is the state of one load.
@@ -71,72 +77,66 @@ type loader struct {
 	units   map[string]*unit          // by import path
 	host    map[string]*types.Package // nil until imported
 	missing map[string]bool           // import paths that led nowhere
-	size    int                       // bytes of source
+	size    atomic.Int64              // bytes of source
 	watch   watchdog                  // limits the time and the heap of type checking, but not under FS
 	errs    ErrorList                 // found before type checking; from then on each unit has its own
-}
 
-// Files loads the package made of the named files; see [FilesTarget].
-func (c *Config) Files(ctx context.Context, names ...string) (*Program, error) {
-	t, err := FilesTarget(names)
-	if err != nil {
-		return nil, err
-	}
-	return c.Load(ctx, t)
-}
-
-// Dir loads the package that dir stands for; see [Config.SoleTarget].
-func (c *Config) Dir(ctx context.Context, dir string) (*Program, error) {
-	t, err := c.SoleTarget(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	return c.Load(ctx, t)
+	// These serve the checking of packages apart; see stored.go and separate.go.
+	keptSource    int // see maxKeptSource
+	outlining     sync.WaitGroup
+	outliners     chan struct{}   // a semaphore for making outlines
+	skeletonSlots chan struct{}   // one for checking skeletons
+	prefixes      map[string]bool // see Program.Prefixes
 }
 
 // Load loads a target from the operating system's files. It is for the command, which
 // exits after an error: a load that is refused for the cost of its type checking may
 // leave that running.
 func (c *Config) Load(ctx context.Context, t Target) (*Program, error) {
-	return c.load(ctx, c.osTree().WithJournal(c.Journal), t)
+	return checked(c.Read(ctx, t))
+}
+
+// Read is the first step of [Config.Load].
+func (c *Config) Read(ctx context.Context, t Target) (*Graph, error) {
+	return c.read(ctx, c.osTree().WithJournal(c.Journal), t)
 }
 
 func (c *Config) osTree() srcfs.Tree { return srcfs.OS(c.Modules.Overlay) }
 
-// FS loads the package in a directory of fsys, reading nothing outside fsys.
+// ReadFS is [Config.Read] for the package in a directory of fsys, reading nothing outside fsys.
 // Without a go.mod, a package's import path is its directory, or its name if it
 // lies at the top of fsys.
-func (c *Config) FS(ctx context.Context, fsys fs.FS, dir string) (*Program, error) {
+func (c *Config) ReadFS(ctx context.Context, fsys fs.FS, dir string) (*Graph, error) {
 	dir = filepath.Clean(dir)
 	if !fs.ValidPath(filepath.ToSlash(dir)) {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrInvalid}
 	}
 	sealed := *c
 	sealed.Modules = modules.Settings{}
-	return sealed.load(ctx, srcfs.Of(fsys), Target{From: dir})
+	return sealed.read(ctx, srcfs.Of(fsys), Target{From: dir})
 }
 
-// load loads the program whose root is the target.
-func (c *Config) load(ctx context.Context, tree srcfs.Tree, t Target) (*Program, error) {
+// read finds the packages of the program whose root is the target.
+func (c *Config) read(ctx context.Context, tree srcfs.Tree, t Target) (*Graph, error) {
 	l := c.newLoader(ctx, tree)
 	root, err := l.openRoot(t)
 	if err != nil {
-		return l.fail(err)
+		return nil, l.fail(err)
 	}
 	if err := l.readRoot(root, t); err != nil {
-		return l.fail(err)
+		return nil, l.fail(err)
 	}
 	l.nameRoot(root)
 
 	// A syntax error in the package clause leaves the name empty, and is reported below.
 	if c.Main && root.name != "main" && root.name != "" {
-		return l.fail(ErrorList{{Msg: "package " + root.ImportPath + " is not a main package"}})
+		return nil, l.fail(ErrorList{{Msg: "package " + root.ImportPath + " is not a main package"}})
 	}
 	if root.name == "main" {
 		root.Path = "main"
 	}
 	l.readImports(root)
-	return l.finish(root, root)
+	return l.graph(root, root)
 }
 
 func (c *Config) newLoader(ctx context.Context, tree srcfs.Tree) *loader {
@@ -149,31 +149,14 @@ func (c *Config) newLoader(ctx context.Context, tree srcfs.Tree) *loader {
 		missing: make(map[string]bool),
 		host:    make(map[string]*types.Package),
 	}
+	if c.Store != nil {
+		l.outliners = make(chan struct{}, runtime.GOMAXPROCS(0))
+		l.skeletonSlots = make(chan struct{}, runtime.GOMAXPROCS(0))
+	}
 	if c.Fset == nil {
 		l.prog.Fset = token.NewFileSet()
 	}
 	return l
-}
-
-// finish checks a program that has been parsed, and returns it. Its GODEBUG takes in
-// the //go:debug lines of debugUnits.
-func (l *loader) finish(root *unit, debugUnits ...*unit) (*Program, error) {
-	if !l.failed() {
-		l.prog.GODEBUG = l.godebug(debugUnits)
-		l.importHost()
-		l.avoidMentionedPath(root)
-	}
-	if l.failed() {
-		return l.fail(l.errs)
-	}
-	order := l.dependencyOrder()
-	if err := l.checkAll(order); err != nil {
-		return l.fail(err)
-	}
-	l.prog.Packages = inLinkerOrder(order)
-	l.prog.Root = root.Package
-	l.prog.Origin = l.origin(root)
-	return l.prog, nil
 }
 
 // failed reports whether the load has found a mistake or been cancelled.
@@ -181,12 +164,13 @@ func (l *loader) failed() bool { return l.errs != nil || l.ctx.Err() != nil }
 
 // fail ends a load and takes its files out of the file set. It returns the context's
 // error in preference to err, which an interrupted step may have caused.
-func (l *loader) fail(err error) (*Program, error) {
+func (l *loader) fail(err error) error {
+	l.outlining.Wait()
 	l.prog.Release()
 	if list, ok := errors.AsType[ErrorList](err); ok {
 		err = list.Sorted()
 	}
-	return nil, cmp.Or(l.ctx.Err(), err)
+	return cmp.Or(l.ctx.Err(), err)
 }
 
 func (l *loader) errorf(pos token.Pos, format string, args ...any) {

@@ -139,8 +139,10 @@ func describe(prog *load.Program) (lines []string) {
 		for obj, symbol := range p.Linknames {
 			notes = append(notes, fmt.Sprintf("\tlinkname %s %s", obj.Name(), symbol))
 		}
-		for fn, pragma := range p.Directives {
-			notes = append(notes, fmt.Sprintf("\tpragma %s %#b", fn.Name, pragma))
+		for obj, fn := range p.Funcs {
+			if fn.Pragmas != 0 {
+				notes = append(notes, fmt.Sprintf("\tpragma %s %#b", obj.Name(), fn.Pragmas))
+			}
 		}
 		slices.Sort(notes)
 		lines = append(lines, line)

@@ -7,27 +7,26 @@ import (
 	"github.com/graftgo/graft/internal/source/initorder"
 )
 
-// inLinkerOrder returns the packages of checked units in the order in which a built
-// program initialises them. Each unit must come after its imports, and the root last.
-func inLinkerOrder(units []*unit) []*Package {
+// inLinkerOrder returns units in the order in which a built program initialises them.
+// Each must come after its imports, and the root last.
+func inLinkerOrder(units []*unit, hasInitCode func(*unit) bool) (order []*unit) {
 	root := units[len(units)-1]
 	rest := units[:len(units)-1]
 	if len(rest) == 0 {
-		return []*Package{root.Package}
+		return units
 	}
 	described := make([]initorder.Package, len(rest))
 	for i, u := range rest {
-		described[i] = initorder.Package{Path: u.Path, Files: u.Files, Info: u.Info}
-		for _, imported := range u.Types.Imports() {
-			described[i].Imports = append(described[i].Imports, imported.Path())
-		}
+		described[i] = initorder.Package{Path: u.Path, Imports: u.importPaths, HasCode: hasInitCode(u)}
 	}
-	var packages []*Package
 	for _, i := range initorder.Sort(described) {
-		packages = append(packages, rest[i].Package)
+		order = append(order, rest[i])
 	}
-	return append(packages, root.Package)
+	return append(order, root)
 }
+
+// hasInitCode reports whether gc would leave u, which has been checked, any code to run at its initialisation.
+func (u *unit) hasInitCode() bool { return initorder.HasCode(u.Files, u.Info) }
 
 // dependencyOrder returns the units so that each follows its imports: at each step, the
 // first by path whose imports are done.

@@ -17,7 +17,7 @@ import (
 // A source is one Go file on its way through the loader.
 type source struct {
 	name string // in the loader's tree
-	text []byte // dropped once parsed
+	text []byte // dropped once parsed, unless it may have to be parsed again
 	pos  *token.File
 	ast  *ast.File
 	errs ErrorList
@@ -42,9 +42,10 @@ func (l *loader) read(name string) (*source, error) {
 // that those do not depend on which finishes when.
 func (l *loader) parse(files []*source) {
 	for _, s := range files {
-		s.pos = l.prog.Fset.AddFile(filepath.ToSlash(s.name), -1, len(s.text))
-		l.prog.files = append(l.prog.files, s.pos)
-		l.size += len(s.text)
+		if s.pos == nil {
+			s.pos = l.prog.addFile(filepath.ToSlash(s.name), len(s.text))
+			l.size.Add(int64(len(s.text)))
+		}
 	}
 	work := make(chan *source, len(files))
 	for _, s := range files {
@@ -95,7 +96,9 @@ func (l *loader) parseFile(s *source) {
 			s.errs = append(s.errs, l.prog.Errorf(s.pos.Pos(e.Pos.Offset), "%s", syntaxMessage(e.Msg)))
 		}
 	}
-	s.text = nil
+	if l.cfg.Store == nil {
+		s.text = nil
+	}
 	if s.errs == nil {
 		l.surveyFile(s)
 	}

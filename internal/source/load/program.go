@@ -1,7 +1,8 @@
 // Package load turns source files into type-checked packages.
 //
 //	cfg := &load.Config{Host: importer, Fset: fset}
-//	prog, err := cfg.FS(ctx, fsys, "plugin")
+//	graph, err := cfg.ReadFS(ctx, fsys, "plugin")
+//	prog, err := graph.Check()
 //
 // The package that is asked for is the root. A load has three steps:
 //
@@ -14,6 +15,9 @@
 // Step 3 runs on many goroutines. That is safe because the host's packages are
 // only read from then on, and each goroutine writes only to the package that it checks.
 //
+// Steps 2 and 3 can also be taken for one package at a time (separate.go). Step 1 then
+// parses only what has changed since an earlier load (stored.go).
+//
 // Nothing outlives a load but the [Program] and its entries in the file set.
 package load
 
@@ -21,6 +25,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"go/version"
+	"sync"
 )
 
 // A Program is a package and all the source packages that it needs.
@@ -44,13 +50,30 @@ type Program struct {
 
 	Origin Origin
 
+	// These are set if Root has been checked apart from the rest of its program.
+	Imported []*Package      // the skeletons of its imports, and of theirs
+	Public   []types.Object  // what its importers may need of it, methods included
+	Prefixes map[string]bool // of the symbols of all the program's source packages
+
+	mu    sync.Mutex
 	files []*token.File
+}
+
+// addFile adds a file to the file set, until Release.
+func (p *Program) addFile(name string, size int) *token.File {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	file := p.Fset.AddFile(name, -1, size)
+	p.files = append(p.files, file)
+	return file
 }
 
 // Release takes the program's files out of its file set, so that a long-lived
 // set does not grow with each load. Their positions mean nothing afterwards.
 // They are not used again, which costs nothing: a position has 63 bits.
 func (p *Program) Release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, f := range p.files {
 		p.Fset.RemoveFile(f)
 	}
@@ -87,8 +110,30 @@ type Package struct {
 	// SkippedAssembly names the .s files that were not assembled, and says why.
 	SkippedAssembly string
 
-	// Directives gives the pragmas of the functions that have any.
-	Directives map[*ast.FuncDecl]Pragma
+	// Funcs has its functions and methods.
+	Funcs map[*types.Func]Func
+
+	// Unreachable has types that the program is known not to reach. The packages that their
+	// methods mention may have been compiled without what those need.
+	Unreachable map[*types.TypeName]bool
+
+	// IsSkeleton says that the package is compiled elsewhere, and is here for an importer. It has
+	// no Files, and Funcs has only those that are generic, or have pragmas or no body.
+	IsSkeleton bool
+}
+
+// A Func is the declaration of a function or a method.
+type Func struct {
+	Syntax         *ast.FuncDecl
+	Pragmas        Pragma
+	Bodyless       bool
+	SharesLoopVars bool // see [Package.SharesLoopVars]
+}
+
+// SharesLoopVars reports whether all the iterations of a loop in file have the same variables, as before Go 1.22.
+func (p *Package) SharesLoopVars(file *ast.File) bool {
+	v := p.Info.FileVersions[file]
+	return v != "" && version.Compare(v, "go1.22") < 0
 }
 
 // An EmbedFile is an entry of the table in an embed.FS. The name of a

@@ -32,7 +32,7 @@ func (c *Config) Tests(ctx context.Context, t Target) (*Tests, error) {
 	l := c.newLoader(ctx, c.osTree().WithJournal(c.Journal))
 	tests := &Tests{l: l}
 	if err := tests.read(t); err != nil {
-		_, err = l.fail(err)
+		err = l.fail(err)
 		return tests, err
 	}
 	return tests, nil
@@ -82,6 +82,7 @@ func (t *Tests) read(target Target) error {
 		l.readImports(t.ext)
 		t.External = t.ext.Files
 	}
+	l.outlining.Wait()
 	if l.errs != nil {
 		return l.errs
 	}
@@ -96,10 +97,10 @@ func (t *Tests) Errorf(pos token.Pos, format string, args ...any) *Error {
 // Release is [Program.Release] for the tests, whether loaded or not.
 func (t *Tests) Release() { t.l.prog.Release() }
 
-// Load checks the tests and returns the program whose main package is the given
+// Read returns the program whose main package is the given
 // source. That is initialised after both packages whether it imports them or
 // not. Its other imports must be host packages.
-func (t *Tests) Load(main []byte) (*Program, error) {
+func (t *Tests) Read(main []byte) (*Graph, error) {
 	l := t.l
 	loc := t.Location
 	loc.ImportPath += ".test"
@@ -111,12 +112,12 @@ func (t *Tests) Load(main []byte) (*Program, error) {
 	root.files = []*source{{name: "_testmain.go", text: main}}
 	l.parse(root.files)
 	if l.ctx.Err() != nil {
-		return l.fail(nil)
+		return nil, l.fail(nil)
 	}
 	l.readImports(root)
 	tested := slices.DeleteFunc([]*unit{t.self, t.ext}, func(u *unit) bool { return u == nil })
 	for _, u := range tested {
 		root.dependOn(u)
 	}
-	return l.finish(root, tested...)
+	return l.graph(root, tested...)
 }

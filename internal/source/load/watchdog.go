@@ -30,6 +30,28 @@ type watchdog struct {
 	cpu    time.Duration // of the process, at the last tick
 }
 
+// watchTicks returns what drives the watchdog, or nil if the load has none.
+func (l *loader) watchTicks() <-chan time.Time {
+	if !l.tree.IsOS() {
+		return nil
+	}
+	return time.Tick(watchInterval)
+}
+
+// wait waits until done is closed, or the watchdog refuses the program.
+func (l *loader) wait(done <-chan struct{}, ticks <-chan time.Time) error {
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-ticks:
+			if err := l.watch.tick(int(l.size.Load()), processorTime()); err != nil {
+				return err
+			}
+		}
+	}
+}
+
 // tick checks the limits for a program of so many bytes, given the processor time that
 // the process has used. It charges that rather than wall time, so that a busy machine is
 // not held against the program, but only one thread's worth, so that many processors are

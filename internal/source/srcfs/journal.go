@@ -25,6 +25,7 @@ type Journal struct {
 
 	mu           sync.Mutex
 	notes        []string
+	hasStamps    bool
 	bytesRead    int
 	unrepeatable bool
 }
@@ -61,11 +62,12 @@ func (j *Journal) Transcript() (Transcript, bool) {
 	return Transcript(strings.Join(j.notes, "")), !j.unrepeatable
 }
 
-// BytesRead returns the size of all the files that have been read.
-func (j *Journal) BytesRead() int {
+// IsSmall reports whether less than limit bytes have been read, and no published module has
+// been looked at. A load may get by without reading the files of those.
+func (j *Journal) IsSmall(limit int) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.bytesRead
+	return j.bytesRead < limit && !j.hasStamps
 }
 
 // noteFunc finishes a note. It takes the outcome of the operation, and calls answer only if that succeeded.
@@ -102,6 +104,7 @@ func (j *Journal) add(q question, name, answer string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.notes = append(j.notes, string(q)+name+"\x00"+answer+"\x00")
+	j.hasStamps = j.hasStamps || q == askStamp
 	if strings.Contains(name, "\x00") {
 		j.unrepeatable = true
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/std"
 )
 
@@ -23,7 +24,11 @@ func explainFile(t *testing.T, name string, opts Options) (*Report, error) {
 		t.Skip(err)
 	}
 	compiler := e.NewCompiler()
-	prog, err := compiler.LoadConfig().Files(context.Background(), name)
+	target, err := load.FilesTarget([]string{name})
+	if err != nil {
+		t.Fatal(err)
+	}
+	prog, err := compiler.LoadConfig().Load(context.Background(), target)
 	if err != nil {
 		t.Fatal(err)
 	}

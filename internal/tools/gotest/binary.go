@@ -120,11 +120,11 @@ func runJob(name string, cfg Config) error {
 	j.Env.SetToolTags()
 	loader := j.config(cfg, io.Discard)
 	if j.CheckOnly {
-		return j.inWorkDir(func() error { return j.check(loader) })
+		return j.inWorkDir(func() error { return j.check(cfg, loader) })
 	}
 	var code slot.CodeID
 	err = j.inWorkDir(func() (err error) {
-		code, err = cfg.Link(j.findSlot("tests", loader, j.Target), loader, j.load)
+		code, err = cfg.Link(j.findSlot("tests", loader, j.Target), loader, j.read)
 		return err
 	})
 	if err != nil {
@@ -163,13 +163,17 @@ func (j *job) replay(name string, code slot.CodeID, stdout io.Writer) bool {
 }
 
 // check finds the errors in a package that has no tests, unless it is known to have none.
-func (j *job) check(loader *load.Config) error {
+func (j *job) check(cfg Config, loader *load.Config) error {
 	place := j.findSlot("check", loader, j.Target)
 	if _, checked := place.GetNotes(); checked {
 		return nil
 	}
-	loader.Journal = place.Journal()
-	if _, err := j.load(loader); err != nil {
+	// To compile is quicker than only to check, as what has not changed comes from the cache.
+	read := func(loader *load.Config) (*load.Graph, error) {
+		loader.Journal = place.Journal()
+		return j.read(loader)
+	}
+	if _, err := cfg.Link(nil, loader, read); err != nil {
 		return err
 	}
 	place.PutNotes(nil)
@@ -193,8 +197,8 @@ func (j *job) inWorkDir(fn func() error) (err error) {
 	return fn()
 }
 
-// load loads the package with its tests and a generated main.
-func (j *job) load(loader *load.Config) (*load.Program, error) {
+// read reads the package with its tests and a generated main.
+func (j *job) read(loader *load.Config) (*load.Graph, error) {
 	tests, err := loader.Tests(context.Background(), j.Target)
 	if err != nil {
 		return nil, err
@@ -203,5 +207,5 @@ func (j *job) load(loader *load.Config) (*load.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tests.Load(main)
+	return tests.Read(main)
 }

@@ -42,7 +42,7 @@ type Config struct {
 
 	// Link readies this process for a program: the one in s if that is still good, and
 	// otherwise the one that source loads with cfg. Without a slot the ID may be zero.
-	Link func(s *slot.Slot, cfg *load.Config, source engine.Source) (slot.CodeID, error)
+	Link func(s *slot.Slot, cfg *load.Config, read engine.Reader) (slot.CodeID, error)
 	// Start gives the process to that program, which sees args as os.Args.
 	Start func(args []string) error
 

@@ -82,8 +82,11 @@ func config() Config {
 	var prog *load.Program
 	return Config{
 		Load: &load.Config{Host: importer, Fset: fset, Unsafe: true},
-		Link: func(_ *slot.Slot, cfg *load.Config, source engine.Source) (_ slot.CodeID, err error) {
-			prog, err = source(cfg)
+		Link: func(_ *slot.Slot, cfg *load.Config, read engine.Reader) (slot.CodeID, error) {
+			g, err := read(cfg)
+			if err == nil {
+				prog, err = g.Check()
+			}
 			return slot.CodeID{}, err
 		},
 		Start: func([]string) error { return runStandIns(prog) },
@@ -198,7 +201,11 @@ func TestGenerate(t *testing.T) {
 	if err != nil || string(main) != files["generated"] {
 		t.Fatalf("got %v and:\n%swant:\n%s", err, main, files["generated"])
 	}
-	if _, err := tests.Load(main); err != nil {
+	g, err := tests.Read(main)
+	if err == nil {
+		_, err = g.Check()
+	}
+	if err != nil {
 		t.Error(err)
 	}
 }
