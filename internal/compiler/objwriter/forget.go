@@ -13,17 +13,16 @@ import (
 func (w *Writer) Forget(obj *object.Object, funcs map[*ir.Symbol]bool) (disposable bool) {
 	disposable = true
 	first := w.first.symbols - object.SymbolID(len(obj.Symbols)) + 1
-	for sym, id := range w.symbols {
+	for _, sym := range w.latest {
 		switch {
-		case id < first || sym.Kind != object.Defined:
-			// It is not obj's to define.
 		case funcs[sym] || isConstant(sym):
+			delete(w.keys, obj.Symbols[w.symbols[sym]-first])
 			delete(w.symbols, sym)
-			delete(w.keys, obj.Symbols[id-first])
 		case sym.Data == nil || sym.Data.Storage != object.Heap:
 			disposable = false
 		}
 	}
+	w.latest = nil
 	return disposable
 }
 

@@ -71,6 +71,7 @@ type Writer struct {
 	source   Source
 	universe *concrete.Universe
 	numbers
+	latest []*ir.Symbol // what the latest object defines; see Forget
 
 	// The rest is of the Write in progress.
 	obj       *object.Package
@@ -123,6 +124,7 @@ func (w *Writer) Write(obj *object.Package, roots Roots) map[object.TypeID]refle
 		if w.obj != nil {
 			w.forgetSince(w.first)
 		}
+		w.latest = w.queue
 		w.obj, w.queue, w.ranks, w.hostTypes = nil, nil, nil, nil
 	}()
 
