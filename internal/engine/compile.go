@@ -12,6 +12,7 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/image"
+	_ "github.com/graftgo/graft/internal/process/standin" // those that every host has
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
 )

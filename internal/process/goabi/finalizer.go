@@ -1,6 +1,10 @@
 package goabi
 
-import "github.com/graftgo/graft/internal/process/goabi/linkname"
+import (
+	"runtime"
+
+	"github.com/graftgo/graft/internal/process/goabi/linkname"
+)
 
 // IsHostCode reports whether pc is in the host's binary.
 func IsHostCode(pc uintptr) bool { return host.text <= pc && pc < host.etext }
@@ -17,7 +21,12 @@ func RunsFinalizers(entry string) bool {
 // ReplaceFinalizerGoroutine starts a successor for the calling goroutine, which started in the named
 // function and is about to end, if the runtime needs one. The rest of its batch is never run.
 func ReplaceFinalizerGoroutine(entry string) {
-	if RunsFinalizers(entry) {
-		go funcAt[func()](FindFunc(entry))()
+	if !RunsFinalizers(entry) {
+		return
 	}
+	// The runtime still takes a finalizer to be running, and until one has returned it
+	// wakes nobody for the next. So the successor must find one waiting.
+	runtime.SetFinalizer(new(*byte), func(**byte) {})
+	runtime.GC()
+	go funcAt[func()](FindFunc(entry))()
 }

@@ -89,3 +89,8 @@ func ifClosed(then func()) {
 		panic(v)
 	}
 }
+
+// WithCancelCause is context.WithCancelCause for the stand-ins of other packages.
+func WithCancelCause(parent context.Context) (context.Context, context.CancelCauseFunc) {
+	return withCancelCause(parent)
+}

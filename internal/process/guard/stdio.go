@@ -98,6 +98,19 @@ func (in *Instance) stdin() func() io.Reader {
 	}
 }
 
+// IsHostStream reports whether f is a standard stream that the instance has from the host.
+func (in *Instance) IsHostStream(f *os.File) bool {
+	if in.env.stdin != nil && in.env.stdin.r == io.Reader(f) {
+		return true
+	}
+	for _, out := range in.env.outputs() {
+		if out.w == io.Writer(f) {
+			return true
+		}
+	}
+	return f == os.Stdin || f == os.Stdout || f == os.Stderr
+}
+
 // printer returns the stand-in that calls fprint with an instance's standard output.
 func printer(fprint func(io.Writer, ...any) (int, error)) StandIn {
 	return Bound(func(in *Instance) any {

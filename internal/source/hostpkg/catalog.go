@@ -3,7 +3,9 @@ package hostpkg
 import (
 	"errors"
 	"fmt"
+	"go/token"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -135,10 +137,18 @@ func (c *Catalog) Value(key string) (reflect.Value, bool) {
 	return reflect.ValueOf(s.Value), true
 }
 
-// IsGiven reports whether the symbol with the given key comes from [host.Package.With].
+// IsGiven reports whether the symbol with the given key comes from [host.Package.With],
+// or is some other function that the host has put under that name.
 func (c *Catalog) IsGiven(key string) bool {
 	d, name := c.find(key)
-	return d != nil && d.parts[0].Gives(name)
+	if d == nil {
+		return false
+	}
+	if d.parts[0].Gives(name) {
+		return true
+	}
+	s, ok := d.symbol(name)
+	return ok && s.Kind == host.Func && token.IsExported(name) && runtime.FuncForPC(reflect.ValueOf(s.Value).Pointer()).Name() != key
 }
 
 // IsStandard reports whether the symbol with the given key is in a package of the standard library.

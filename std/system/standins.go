@@ -1,0 +1,4 @@
+package system
+
+// Guarded code gets these in place of the functions that would change the host.
+import _ "github.com/graftgo/graft/internal/process/standin/system"
