@@ -14,7 +14,7 @@ type builder struct {
 	*Table
 	addr    func(object.SymbolID) uintptr // of a method's code
 	missing []*entry                      // the types that the process has no descriptor for
-	shapes  map[*entry]reflect.Type       // the results of shape, for structs
+	shapes  map[reflect.Type]reflect.Type // the results of shape, for structs
 }
 
 // usualParts is a number of parts that few types have more than.
@@ -100,7 +100,7 @@ func (b *builder) find(t *entry) *goabi.Type {
 func (b *builder) findOrMakeFunc(t *entry, inHost *goabi.Type) *goabi.Type {
 	t.desc = inHost
 	if inHost == nil {
-		b.make([]goabi.TypeSpec{b.spec(t)})
+		b.make(t)
 	}
 	const maxFuncOf = 128 // Past this many parameters and results, reflect.FuncOf panics.
 	if len(t.Params)+len(t.Results) > maxFuncOf {

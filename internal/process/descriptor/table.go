@@ -9,7 +9,8 @@
 //	nobody (a literal)   in package reflect, if all its parts exist; reflect finds the host's
 //	the rest             among what Graft has made before, and then among the host's types
 //
-// What is left is made all at once, since types refer to each other in cycles.
+// What is left is made all at once, since types refer to each other in cycles. The
+// command's own program has most of its descriptors written in advance; see [Plan].
 package descriptor
 
 import (
@@ -25,9 +26,6 @@ import (
 // A Table has the types of one instance, by their numbers in its objects. The zero
 // Table is empty. It is not safe for concurrent use, but tables are independent.
 type Table struct {
-	// Sole says that the process will resolve types only once.
-	Sole bool
-
 	types       []*entry
 	layouts     []layout
 	comparisons []comparison
@@ -36,9 +34,10 @@ type Table struct {
 
 // An entry is a type's recipe, which is how an object describes it, and its descriptor once that is known.
 type entry struct {
-	*object.Type
-	desc    *goabi.Type
-	missing bool // the process had none, so it is made
+	*object.Type // nil if a Plan has made it needless
+	id           object.TypeID
+	desc         *goabi.Type
+	missing      bool // the process had none, so it is made
 }
 
 // A layout is a size and a pointer mask, and its descriptor once that has been needed.
@@ -52,26 +51,25 @@ func (tab *Table) entry(id object.TypeID) *entry { return tab.types[id-1] }
 // Add appends the tables of obj, and finds the host's types among them. Known has
 // those that the caller has at hand, and any others are looked up by name. After
 // an error the table is of no more use.
-func (tab *Table) Add(obj *object.Object, known map[object.TypeID]reflect.Type) error {
+func (tab *Table) Add(obj *object.Object, plan *Plan, known map[object.TypeID]reflect.Type) error {
 	tab.layouts = slices.Grow(tab.layouts, len(obj.Layouts))
 	tab.comparisons = slices.Grow(tab.comparisons, len(obj.Comparisons))
-	tab.types = slices.Grow(tab.types, len(obj.Types))
 	for i := range obj.Layouts {
 		tab.layouts = append(tab.layouts, layout{Layout: &obj.Layouts[i]})
 	}
 	for i := range obj.Comparisons {
 		tab.comparisons = append(tab.comparisons, comparison{Comparison: &obj.Comparisons[i]})
 	}
-	entries := make([]entry, len(obj.Types))
+	entries := plan.entries(obj.Types)
+	tab.types = slices.Grow(tab.types, len(entries))
 	for i := range entries {
 		t := &entries[i]
-		t.Type = &obj.Types[i]
 		tab.types = append(tab.types, t)
-		if t.Origin != object.Host {
+		t.id = object.TypeID(len(tab.types))
+		if t.Type == nil || t.Origin != object.Host {
 			continue
 		}
-		id := object.TypeID(len(tab.types))
-		if host := known[id]; host != nil {
+		if host := known[t.id]; host != nil {
 			t.desc = goabi.TypeOf(host)
 			continue
 		}
@@ -87,7 +85,7 @@ func (tab *Table) Add(obj *object.Object, known map[object.TypeID]reflect.Type) 
 // Their hashes depend on whether the host's binary has them.
 func (tab *Table) checkHashes(entries []entry) error {
 	for _, t := range entries {
-		isHostPointer := t.Kind == reflect.Pointer && t.Origin == object.Literal && !t.Loaded
+		isHostPointer := t.Type != nil && t.Kind == reflect.Pointer && t.Origin == object.Literal && !t.Loaded
 		if !isHostPointer || t.Hash == 0 {
 			continue
 		}
@@ -108,17 +106,19 @@ func (tab *Table) Receiver(id object.TypeID) reflect.Type {
 	return reflect.PointerTo(tab.entry(t.Elem).desc.Reflect())
 }
 
-// Resolve gives descriptors to the wanted types, and to all that those mention.
+// Resolve gives descriptors to the types that a plan wants, and to all that those mention.
 // Addrs must have the address of every method, by symbol. It returns the
-// descriptors that it has made for loaded types.
-func (tab *Table) Resolve(wanted []object.TypeID, addrs func(object.SymbolID) uintptr) (loaded []*goabi.Type) {
+// descriptors that it has made for loaded types, other than those of a draft.
+func (tab *Table) Resolve(plan *Plan, addrs func(object.SymbolID) uintptr) (loaded []*goabi.Type) {
 	shared.Lock()
 	defer shared.Unlock()
-	b := builder{Table: tab, addr: addrs, shapes: make(map[*entry]reflect.Type)}
-	for _, id := range wanted {
+	b := builder{Table: tab, addr: addrs, shapes: make(map[reflect.Type]reflect.Type)}
+	for _, id := range plan.wanted {
 		b.lookup(tab.entry(id))
 	}
-	return b.makeMissing()
+	loaded = b.makeMissing()
+	b.placeDraft(plan)
+	return loaded
 }
 
 // LendsCode reports whether the instance has the code of methods that serve the whole process. The

@@ -28,10 +28,8 @@ func TestCheck(t *testing.T) { mustCheck(t) }
 func TestCheckNoticesLostOffers(t *testing.T) {
 	mustCheck(t)
 	fresh := func() reflect.Type {
-		var elem *Type
-		recipe := &object.Type{Origin: object.Program, Kind: reflect.Struct, Text: "p.T"}
-		MakeTypes([]TypeSpec{{Result: &elem, Type: recipe, Layout: NewLayout(0, 1, 0, nil)}}, Parts{})
-		return elem.Reflect()
+		recipe := object.Type{Origin: object.Program, Kind: reflect.Struct, Text: "p.T"}
+		return makeType(nil, NewLayout(0, 1, 0, nil), NewHash(), recipe).Reflect()
 	}
 	for _, kind := range []reflect.Kind{reflect.Slice, reflect.Func, reflect.Struct} {
 		trie := trieOf(typeCaches[kind].cache)

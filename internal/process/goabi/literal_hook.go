@@ -95,26 +95,26 @@ func retype(x, like any) any {
 // if reflect has other keys, or if a sync.Map no longer calls the replaced function.
 // Elem has no size, and no such literals yet.
 func checkOffers(elem reflect.Type) error {
-	var sliceOf, funcOf, structOf *Type
 	const part object.TypeID = 1 // stands for elem
 	firstWord := []byte{1}       // the mask of a value whose only pointer comes first
-	MakeTypes([]TypeSpec{{
-		Result: &sliceOf,
-		Type:   &object.Type{Kind: reflect.Slice, Text: "[]" + elem.String(), Elem: part},
-		Layout: NewLayout(3*abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord),
-	}, {
-		Result: &funcOf,
-		Type:   &object.Type{Kind: reflect.Func, Text: "func(" + elem.String() + ")", Params: []object.TypeID{part}},
-		Layout: NewLayout(abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord),
-	}, {
-		Result: &structOf,
-		Type:   &object.Type{Kind: reflect.Struct, Text: "struct { P " + elem.String() + " }", Fields: []object.Field{{Name: "P", Type: part}}},
-		Layout: NewLayout(0, 1, 0, nil),
-	}}, Parts{Type: func(object.TypeID) *Type { return TypeOf(elem) }})
+	sliceOf := makeType(elem, NewLayout(3*abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord), NewHash(),
+		object.Type{Kind: reflect.Slice, Text: "[]" + elem.String(), Elem: part})
+	funcOf := makeType(elem, NewLayout(abi.PtrSize, abi.PtrSize, abi.PtrSize, firstWord), NewHash(),
+		object.Type{Kind: reflect.Func, Text: "func(" + elem.String() + ")", Params: []object.TypeID{part}})
+	structOf := makeType(elem, NewLayout(0, 1, 0, nil), NewHash(),
+		object.Type{Kind: reflect.Struct, Text: "struct { P " + elem.String() + " }", Fields: []object.Field{{Name: "P", Type: part}}})
 	if TypeOf(reflect.SliceOf(elem)) != sliceOf ||
 		TypeOf(reflect.FuncOf([]reflect.Type{elem}, nil, false)) != funcOf ||
 		TypeOf(reflect.StructOf([]reflect.StructField{{Name: "P", Type: elem}})) != structOf {
 		return fmt.Errorf("package reflect of %s does not find the types that Graft makes", runtime.Version())
 	}
 	return nil
+}
+
+// makeType makes one descriptor, whose recipe mentions no type other than part.
+func makeType(part reflect.Type, layout *Type, hash uint32, recipe object.Type) (t *Type) {
+	WriteTypes([]TypeSpec{{Type: &recipe, Result: &t}}, Parts{Type: func(object.TypeID) *Type { return TypeOf(part) }})
+	t.Complete(layout, hash, nil)
+	t.Publish()
+	return t
 }

@@ -1,7 +1,6 @@
 package goabi
 
 import (
-	"go/token"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -11,59 +10,94 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
-// A TypeSpec describes a descriptor for MakeTypes: a recipe, and what only the process knows.
+// A descriptor is made in three steps:
+//
+//	WriteTypes, or a Draft   what its recipe says
+//	Complete                 what only the process knows; for a map, MakeMapLike too
+//	Publish                  so that reflect finds it
+
+// A TypeSpec describes a descriptor that is to be written.
 type TypeSpec struct {
 	*object.Type
-	Result **Type
-
-	Hash    uint32        // from NewHash, or 0 for any
-	Pointer object.TypeID // optional
-	Layout  *Type         // from NewLayout
-	Equal   EqualFunc     // nil if not comparable; the caller keeps it alive forever
-
-	// These are for a map.
-	MapLike *Type    // one with the same kinds and layout
-	Hasher  HashFunc // or nil for that of MapLike; the caller keeps it alive forever
+	Result  **Type
+	Pointer object.TypeID // that of the recipe, or 0 to leave it to reflect
 }
 
 // Parts gives what the numbers in some recipes stand for.
 type Parts struct {
 	// Type returns a descriptor that exists, or else the Result of its spec, which is nil
-	// until MakeTypes has allocated it. That lets specs refer to each other in cycles.
+	// until WriteTypes has allocated it. That lets specs refer to each other in cycles.
 	Type func(object.TypeID) *Type
 	Code func(object.SymbolID) uintptr // of a method
 }
 
-// MakeTypes makes descriptors, which may refer to each other. Package reflect
-// will return those that are type literals, so it must not have made them already.
-func MakeTypes(specs []TypeSpec, parts Parts) {
+// WriteTypes writes descriptors, which may refer to each other.
+func WriteTypes(specs []TypeSpec, parts Parts) {
 	stores.Lock()
 	defer stores.Unlock()
 	parts.allocate(specs)
 	for i := range specs {
-		maker{storeOf(*specs[i].Result), parts}.fill(&specs[i])
+		t := *specs[i].Result
+		maker{storeOf(t), parts}.fill(t, &specs[i])
 	}
+}
+
+// Complete gives a descriptor a layout from NewLayout, a hash from NewHash, and its
+// equality, which is nil if it has none. The caller keeps that alive forever.
+func (t *Type) Complete(layout *Type, hash uint32, equal EqualFunc) {
+	t.size, t.ptrBytes, t.gcdata = layout.size, layout.ptrBytes, layout.gcdata
+	t.align, t.fieldAlign = layout.align, layout.fieldAlign
+	t.tflag |= layout.tflag
+	t.hash = hash
+	t.equal = equal
+}
+
+// IsComplete reports whether t has a layout. Until then only its kind, names and parts may be used.
+func (t *Type) IsComplete() bool { return t.align != 0 }
+
+// MakeMapLike gives a map type the groups of like, which has the same kinds and layout.
+// Hasher is nil for that of like. The caller keeps it alive forever.
+func (t *Type) MakeMapLike(like *Type, hasher HashFunc) {
+	m, made := as[mapType](t), *as[mapType](like)
+	made.Type, made.key, made.elem = m.Type, m.key, m.elem
+	if hasher != nil {
+		made.hasher = hasher
+	}
+	*m = made
+}
+
+// Publish makes package reflect return t if it is a type literal, so that must not have
+// made one already. The types that t is made of must be complete.
+func (t *Type) Publish() {
+	if t.tflag&tflagNamed != 0 {
+		return
+	}
+	stores.Lock()
+	defer stores.Unlock()
+	publish(t)
+}
+
+// measure bounds the room that specs take in a store, and estimates the number of their names.
+func measure(specs []TypeSpec) (room uintptr, names int) {
 	for i := range specs {
-		if !specs[i].isNamed() {
-			publish(*specs[i].Result)
-		}
+		spec := &specs[i]
+		room += spec.room()
+		names += 1 + len(spec.Fields) + len(spec.Methods)/2 // the names of methods often repeat
 	}
+	return room, names
 }
 
 // allocate finds room for the descriptors, in the near store if their offsets will reach from there.
 func (parts Parts) allocate(specs []TypeSpec) {
 	// A type goes far if a method's code or type is out of reach.
-	var room uintptr
-	names := 0
 	for i := range specs {
 		spec := &specs[i]
 		if slices.ContainsFunc(spec.Methods, parts.isFar) {
 			*spec.Result = (*Type)(stores.far.take(spec.size()))
 		}
-		room += spec.room()
-		names += 1 + len(spec.Fields) + len(spec.Methods)/2 // the names of methods often repeat
 	}
 	// The others share a store, except that a type follows its pointer type to the far one.
+	room, names := measure(specs)
 	usual := storeWith(room)
 	usual.expectNames(names)
 	for i := range specs {
@@ -115,7 +149,7 @@ func (spec *TypeSpec) size() uintptr {
 	return size
 }
 
-// room bounds what fill and publish take from a store, with the descriptor.
+// room bounds what a descriptor takes from a store, with its names.
 func (spec *TypeSpec) room() uintptr {
 	names := 2*nameRoom + len(spec.Text) + len(spec.PkgPath)
 	for _, f := range spec.Fields {
@@ -126,134 +160,7 @@ func (spec *TypeSpec) room() uintptr {
 	}
 	fields := uintptr(len(spec.Fields)) * unsafe.Sizeof(structField{})
 	imethods := uintptr(len(spec.Methods)) * unsafe.Sizeof(imethod{})
-	return spec.size() + uintptr(names) + fields + imethods + unsafe.Sizeof(offer{})
-}
-
-// A maker writes descriptors that lie in one store.
-type maker struct {
-	*store
-	Parts
-}
-
-// fill writes a descriptor. It reads no other that MakeTypes is making, as those may still be empty.
-func (s maker) fill(spec *TypeSpec) {
-	t := *spec.Result
-	if spec.Kind == reflect.Map {
-		*(*mapType)(unsafe.Pointer(t)) = *as[mapType](spec.MapLike)
-	}
-	*t = *spec.Layout
-	t.kind = uint8(spec.Kind)
-	t.equal = spec.Equal
-	t.str = s.nameOff(nameKey{text: spec.Text})
-	t.hash = spec.Hash
-	if t.hash == 0 {
-		t.hash = NewHash()
-	}
-	if spec.Pointer != 0 {
-		t.ptrToThis = s.typeOff(s.Type(spec.Pointer))
-	}
-	if spec.Regular {
-		t.tflag |= tflagRegularMemory
-	}
-	if spec.isNamed() {
-		t.tflag |= tflagNamed
-	}
-	if spec.isUncommon() {
-		t.tflag |= tflagUncommon
-		s.fillUncommon(t.uncommon(), spec)
-	}
-	s.fillKind(t, spec)
-}
-
-// fillKind writes the part of a descriptor that depends on its kind.
-func (s maker) fillKind(t *Type, spec *TypeSpec) {
-	switch spec.Kind {
-	case reflect.Pointer, reflect.Slice:
-		as[elemType](t).elem = s.Type(spec.Elem)
-	case reflect.Array:
-		a := as[arrayType](t)
-		a.elem = s.Type(spec.Elem)
-		a.slice = s.Type(spec.Slice)
-		a.len = uintptr(spec.Len)
-	case reflect.Chan:
-		c := as[chanType](t)
-		c.elem = s.Type(spec.Elem)
-		c.dir = spec.Dir
-	case reflect.Map:
-		m := as[mapType](t)
-		m.key = s.Type(spec.Key)
-		m.elem = s.Type(spec.Elem)
-		if spec.Hasher != nil {
-			m.hasher = spec.Hasher
-		}
-	case reflect.Func:
-		s.fillFunc(as[funcType](t), spec)
-	case reflect.Struct:
-		s.fillStruct(as[structType](t), spec)
-	case reflect.Interface:
-		s.fillInterface(as[interfaceType](t), spec)
-	}
-}
-
-func (s maker) fillUncommon(u *uncommonType, spec *TypeSpec) {
-	u.pkgPath = s.nameOff(nameKey{text: spec.PkgPath})
-	u.mcount = uint16(len(spec.methodTable()))
-	u.moff = uint32(spec.tableOffset())
-	for i, m := range spec.methodTable() {
-		u.methods()[i] = method{
-			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
-			mtyp: s.typeOff(s.Type(m.Type)),
-			ifn:  s.textOff(s.Code(m.Ifn)),
-			tfn:  s.textOff(s.Code(m.Tfn)),
-		}
-		if token.IsExported(m.Name) {
-			u.xcount++
-		}
-	}
-}
-
-func (s maker) fillFunc(f *funcType, spec *TypeSpec) {
-	f.inCount = uint16(len(spec.Params))
-	f.outCount = uint16(len(spec.Results))
-	if spec.Variadic {
-		f.outCount |= funcVariadic
-	}
-	in, out := f.params()
-	for i := range in {
-		in[i] = s.Type(spec.Params[i])
-	}
-	for i := range out {
-		out[i] = s.Type(spec.Results[i])
-	}
-}
-
-func (s maker) fillStruct(t *structType, spec *TypeSpec) {
-	t.fields = takeSlice[structField](s.store, len(spec.Fields))
-	for i, f := range spec.Fields {
-		var flags byte
-		if f.Embedded {
-			flags = nameEmbedded
-		}
-		if f.PkgPath != "" && t.pkgPath.bytes == nil {
-			t.pkgPath = s.name(nameKey{text: f.PkgPath})
-		}
-		t.fields[i] = structField{
-			name:   s.name(memberName(f.Name, f.Tag, "", flags)),
-			typ:    s.Type(f.Type),
-			offset: uintptr(f.Offset),
-		}
-	}
-}
-
-func (s maker) fillInterface(t *interfaceType, spec *TypeSpec) {
-	t.pkgPath = s.name(nameKey{text: spec.PkgPath})
-	t.methods = takeSlice[imethod](s.store, len(spec.Methods))
-	for i, m := range spec.Methods {
-		t.methods[i] = imethod{
-			name: s.nameOff(memberName(m.Name, "", m.PkgPath, 0)),
-			typ:  s.typeOff(s.Type(m.Type)),
-		}
-	}
+	return spec.size() + uintptr(names) + fields + imethods
 }
 
 // NewLayout returns a descriptor that has only a size and pointers, which is all

@@ -34,8 +34,10 @@ type store struct {
 	free   []uint64
 	chunks [][]uint64 // keeps all of the far store's memory alive
 
-	names map[string]name // by their bytes
-	draft []byte          // the name that is being looked for
+	names   map[string]name // by their bytes
+	scratch []byte          // the name that is being looked for
+
+	draft *Draft // set if this is not one of the two stores, but the memory of that
 }
 
 // openTypeSection makes md the module of the near store.
@@ -68,8 +70,8 @@ func (s *store) take(size uintptr) unsafe.Pointer {
 	words := int(size+7) / 8
 	// One word always stays spare, so that no pointer to the end of an item leaves the chunk.
 	if words >= len(s.free) {
-		if s == &stores.near {
-			panic("goabi: the near store is overdrawn")
+		if s != &stores.far {
+			panic("goabi: a store is overdrawn")
 		}
 		s.free = make([]uint64, max(words+1, chunkWords))
 		s.chunks = append(s.chunks, s.free)
@@ -97,8 +99,11 @@ func textIsNear(pc uintptr) bool { return pc-anchor.text < math.MaxUint32 }
 // The first key of reflectOffs is -1, which as a type or text offset means
 // "unreachable". That is harmless, as a descriptor's name is registered before its other parts.
 func (s *store) offset(p unsafe.Pointer, base uintptr) int32 {
-	if s == &stores.near {
+	switch {
+	case s == &stores.near:
 		return int32(uintptr(p) - base)
+	case s.draft != nil:
+		return int32(uintptr(p) - s.draft.base())
 	}
 	return addReflectOff(p)
 }
@@ -106,8 +111,6 @@ func (s *store) offset(p unsafe.Pointer, base uintptr) int32 {
 //go:linkname addReflectOff reflect.addReflectOff
 func addReflectOff(p unsafe.Pointer) int32
 
-func (s *store) typeOff(t *Type) typeOff    { return typeOff(s.offset(unsafe.Pointer(t), anchor.types)) }
-func (s *store) textOff(pc uintptr) textOff { return textOff(s.offset(Pointer(pc), anchor.text)) }
 func (s *store) nameOff(key nameKey) nameOff {
 	return nameOff(s.offset(unsafe.Pointer(s.name(key).bytes), anchor.types))
 }
@@ -138,7 +141,7 @@ func (s *store) name(key nameKey) name {
 	if key.pkgPath != "" {
 		path = s.nameOff(nameKey{text: key.pkgPath})
 	}
-	b := appendCounted(append(s.draft[:0], key.flags), key.text)
+	b := appendCounted(append(s.scratch[:0], key.flags), key.text)
 	if key.tag != "" {
 		b[0] |= nameHasTag
 		b = appendCounted(b, key.tag)
@@ -147,13 +150,16 @@ func (s *store) name(key nameKey) name {
 		b[0] |= nameHasPkgPath
 		b = binary.NativeEndian.AppendUint32(b, uint32(path))
 	}
-	s.draft = b
+	s.scratch = b
 	if n, ok := s.names[string(b)]; ok {
 		return n
 	}
 
 	mem := takeSlice[byte](s, len(b))
 	copy(mem, b)
+	if key.pkgPath != "" && s.draft != nil {
+		s.draft.list(nameOffset, unsafe.Pointer(&mem[len(mem)-int(unsafe.Sizeof(path))]))
+	}
 	n := name{&mem[0]}
 	s.expectNames(1)
 	s.names[unsafe.String(n.bytes, len(mem))] = n

@@ -2,11 +2,13 @@ package image
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/object/codec"
 	"github.com/graftgo/graft/internal/object/wire"
+	"github.com/graftgo/graft/internal/process/descriptor"
 	"github.com/graftgo/graft/internal/process/link"
 )
 
@@ -14,9 +16,11 @@ import (
 // address in it and does not change. It is what the cache keeps of a whole program.
 type Flat struct {
 	// Object lacks its Symbols, Funcs and Data, which the other fields stand for.
+	// That of a sole program also lacks the Types that its plan has drafted.
 	Object object.Object
 
 	Unit      link.Unit
+	types     descriptor.Plan
 	externals []external
 	// variables has the data that the collector scans, and that the image has to know one
 	// by one. Those that are in the unit's section have no content here.
@@ -64,13 +68,42 @@ func (fl *Flattener) Flatten(obj *object.Object) (*Flat, error) {
 		fl.assign(&obj.Data[i], flat, parts)
 	}
 	flat.permanent = flat.permanent || slices.ContainsFunc(obj.Funcs, isAssembly)
+
+	var planning sync.WaitGroup
+	if fl.Sole {
+		planning.Go(func() { flat.types, flat.Object.Types = descriptor.NewSolePlan(wantedTypes(obj), obj.Types) })
+	} else {
+		flat.types = descriptor.NewPlan(wantedTypes(obj))
+	}
 	unit, err := link.LayOut(fl.Arch, parts)
+	planning.Wait()
 	if err != nil {
 		fl.err = err
 		return nil, err
 	}
 	flat.Unit = *unit
 	return flat, nil
+}
+
+// wantedTypes returns the types whose descriptors an object uses directly.
+func wantedTypes(obj *object.Object) (wanted []object.TypeID) {
+	for _, s := range obj.Symbols {
+		switch s.Kind {
+		case object.Descriptor:
+			wanted = append(wanted, s.Type)
+		case object.Itab:
+			wanted = append(wanted, s.Type, s.Interface)
+		}
+	}
+	for _, e := range obj.Exports {
+		wanted = append(wanted, e.ValueType)
+	}
+	for i := range obj.Funcs {
+		for _, c := range obj.Funcs[i].Captures {
+			wanted = append(wanted, c.Type)
+		}
+	}
+	return wanted
 }
 
 func isAssembly(f object.Func) bool { return f.Tables.Flags&abi.FuncAssembly != 0 }
@@ -103,6 +136,7 @@ func (fl *Flattener) assign(datum *object.Datum, flat *Flat, parts *link.Parts) 
 // TransferFlat transfers all of a Flat but the content of its unit's chunks.
 func TransferFlat(s *wire.Stream, flat *Flat) {
 	link.TransferUnit(s, &flat.Unit)
+	descriptor.TransferPlan(s, &flat.types)
 	codec.Object(s, &flat.Object)
 	wire.List(s, &flat.externals, func(s *wire.Stream, e *external) {
 		codec.Symbol(s, &e.Symbol)

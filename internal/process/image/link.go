@@ -56,8 +56,7 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 		return errors.New("code with guards needs an instance, and code without them cannot use one")
 	}
 	l.symbols.Add(&l.flat.Unit)
-	l.types.Sole = l.cfg.Sole && !l.cfg.Session
-	if err := l.types.Add(l.obj, hostTypes); err != nil {
+	if err := l.types.Add(l.obj, &l.flat.types, hostTypes); err != nil {
 		return err
 	}
 	if err := l.bindExisting(); err != nil {
@@ -85,7 +84,7 @@ func (l *linking) link(hostTypes map[object.TypeID]reflect.Type) error {
 // resolve gives addresses to all that has none once the code has been placed.
 func (l *linking) resolve() {
 	types := &l.types
-	made := types.Resolve(l.wantedTypes(), l.symbols.Addr)
+	made := types.Resolve(&l.flat.types, l.symbols.Addr)
 	l.loadedTypes = append(l.loadedTypes, made...)
 	for _, s := range l.flat.externals {
 		switch s.Kind {
@@ -118,25 +117,6 @@ func (l *linking) allocateVariables() {
 		l.symbols.Set(v.Symbol, uintptr(v.memory))
 		l.anchors.objects = append(l.anchors.objects, v.memory)
 	}
-}
-
-// wantedTypes returns the types whose descriptors the object uses directly.
-func (l *linking) wantedTypes() (wanted []object.TypeID) {
-	for _, s := range l.flat.externals {
-		switch s.Kind {
-		case object.Descriptor:
-			wanted = append(wanted, s.Type)
-		case object.Itab:
-			wanted = append(wanted, s.Type, s.Interface)
-		}
-	}
-	for _, e := range l.obj.Exports {
-		wanted = append(wanted, e.ValueType)
-	}
-	for _, c := range l.flat.Unit.Funcs.Captures {
-		wanted = append(wanted, c.Type)
-	}
-	return wanted
 }
 
 // initialiseVariables writes the content of the scanned data. A collection may be
