@@ -81,6 +81,10 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 	}
 	for _, r := range results {
 		r.g.markEscaped()
+		// What stands for a helper of the runtime is taken on trust, as that is.
+		if fn := r.g.f.Sym; fn.Flags&ir.Runtime != 0 {
+			clear(fn.Leaks)
+		}
 	}
 	return results
 }

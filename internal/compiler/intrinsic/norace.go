@@ -2,4 +2,5 @@
 
 package intrinsic
 
-const raceEnabled = false
+// RaceEnabled says whether the host has the race detector.
+const RaceEnabled = false

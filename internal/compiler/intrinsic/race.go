@@ -2,4 +2,5 @@
 
 package intrinsic
 
-const raceEnabled = true
+// RaceEnabled says whether the host has the race detector.
+const RaceEnabled = true

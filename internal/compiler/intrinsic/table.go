@@ -127,7 +127,7 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("runtime.KeepAlive", keepAlive)
 
 	// The race detector must see every operation that synchronises.
-	if raceEnabled {
+	if RaceEnabled {
 		return entries
 	}
 	add("sync.(*Mutex).Lock", changeMutex(0, abi.MutexLocked))

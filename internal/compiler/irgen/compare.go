@@ -121,10 +121,47 @@ func (b *Builder) jumpIfDiffer(x, y Value, differ *ir.Block) {
 		}
 	case t.IsRegular():
 		b.JumpIfBytesDiffer(x.Addr, y.Addr, b.Int(t.Size()), differ)
+	case countComparisons(t) <= maxInlineParts:
+		b.jumpIfPartsDiffer(x, y, differ)
 	default:
 		equal := b.CallSupport(object.CallEqual, ReturnsBool, b.F.Addr(ir.I64, t.Equal()), x.Addr, y.Addr)[0]
 		b.jumpIfFalse(equal, differ)
 	}
+}
+
+// maxInlineParts is the most strings, interfaces and runs of bytes that are compared without a call.
+const maxInlineParts = 8
+
+// countComparisons returns how many comparisons the code for one of t has. An array takes a loop.
+func countComparisons(t *concrete.Type) (n int) {
+	switch {
+	case t.IsRegular() || !isCompound(t):
+		return 1
+	case t.Kind == reflect.Array:
+		return 1 + countComparisons(t.Elem())
+	}
+	for _, part := range t.ComparedParts {
+		n += countComparisons(part)
+		if n > maxInlineParts {
+			break
+		}
+	}
+	return n
+}
+
+// jumpIfPartsDiffer compares two structs or arrays in memory, a part at a time and in order.
+func (b *Builder) jumpIfPartsDiffer(x, y Value, differ *ir.Block) {
+	compare := func(p, q Place) { b.jumpIfDiffer(b.LoadValue(p), b.LoadValue(q), differ) }
+	t := x.Type
+	if t.Kind == reflect.Struct {
+		for offset, part := range t.ComparedParts {
+			compare(Memory(part, x.Addr).Plus(offset), Memory(part, y.Addr).Plus(offset))
+		}
+		return
+	}
+	b.CountTo(b.IntValue(b.Int(t.Len())), func(i Value, _, _ *ir.Block) {
+		compare(b.ElementAt(t.Elem(), x.Addr, i.Scalar()), b.ElementAt(t.Elem(), y.Addr, i.Scalar()))
+	})
 }
 
 // jumpIfFalse tests a bool that a helper has returned.

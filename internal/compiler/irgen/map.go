@@ -20,26 +20,38 @@ var (
 	stringKeys  = mapHelpers{abi.MapAccessStr, abi.MapAssignStr, abi.MapDeleteStr}
 )
 
-// mapOperands returns the functions for m, and the arguments that they take for key.
-func (b *Builder) mapOperands(m, key Value) (mapHelpers, []*ir.Value) {
-	args := []*ir.Value{b.Descriptor(m.Type.Under()), m.Ptr()}
+// callMapHelper has the runtime do an operation on the map m.
+func (b *Builder) callMapHelper(op mapOperation, mapType, m *ir.Value, key Value, elemIsIndirect bool) []*ir.Value {
+	helpers, keyArgs := b.keyOperands(key, elemIsIndirect)
+	helper := helpers.access
+	switch op {
+	case mapAssign:
+		helper = helpers.assign
+	case mapDelete:
+		helper = helpers.delete
+	}
+	return b.CallHelper(helper, op.results(), append([]*ir.Value{mapType, m}, keyArgs...)...)
+}
+
+// keyOperands returns the runtime's functions for a key, and the arguments that they take for it.
+func (b *Builder) keyOperands(key Value, elemIsIndirect bool) (mapHelpers, []*ir.Value) {
 	t := key.Type
 	// The runtime's fast functions cannot serve elements that are stored indirectly. Nor are they
 	// used for an unnamed struct: reflect.StructOf does not see that one is plain bytes, and may
 	// have made the map.
-	if m.Type.Elem().Size() <= abi.MapMaxInline && !isUnnamedStruct(t) {
+	if !elemIsIndirect && !isUnnamedStruct(t) {
 		switch {
 		case t.Kind == reflect.String:
-			return stringKeys, append(args, key.Parts...)
+			return stringKeys, key.Parts
 		case t.IsRegular() && t.Size() == 4:
-			return keys32, append(args, b.keyAsScalar(key, ir.I32))
+			return keys32, []*ir.Value{b.keyAsScalar(key, ir.I32)}
 		case t.IsRegular() && t.IsDirect():
-			return pointerKeys, append(args, b.keyAsScalar(key, ir.Ptr))
+			return pointerKeys, []*ir.Value{b.keyAsScalar(key, ir.Ptr)}
 		case t.IsRegular() && t.Size() == 8:
-			return keys64, append(args, b.keyAsScalar(key, ir.I64))
+			return keys64, []*ir.Value{b.keyAsScalar(key, ir.I64)}
 		}
 	}
-	return anyKeys, append(args, b.InMemory(key))
+	return anyKeys, []*ir.Value{b.InMemory(key)}
 }
 
 // keyAsScalar returns the bytes of key as one scalar of type t.
@@ -114,8 +126,7 @@ func (b *Builder) mapLen(m Value) *ir.Value {
 
 // MapAccess returns a place from which m[key] can be read until m changes, and whether m has the key.
 func (b *Builder) MapAccess(m, key Value) (elem Place, ok *ir.Value) {
-	helpers, args := b.mapOperands(m, key)
-	results := b.CallHelper(helpers.access, []ir.Type{ir.Ptr, ir.I32}, args...)
+	results := b.callMap(mapAccess, m, key)
 	addr := results[0]
 	ok = b.ExtendBool(results[1])
 	t := m.Type.Elem()
@@ -129,8 +140,7 @@ func (b *Builder) MapAccess(m, key Value) (elem Place, ok *ir.Value) {
 // MapAssign returns the place of m[key], which it adds if need be.
 func (b *Builder) MapAssign(m, key Value) Place {
 	b.Escape(key)
-	helpers, args := b.mapOperands(m, key)
-	addr := b.CallHelper(helpers.assign, ReturnsPointer, args...)[0]
+	addr := b.callMap(mapAssign, m, key)[0]
 	return Memory(m.Type.Elem(), addr)
 }
 
@@ -142,6 +152,5 @@ func (b *Builder) MapStore(m, key, x Value) {
 
 // MapDelete does delete(m, key).
 func (b *Builder) MapDelete(m, key Value) {
-	helpers, args := b.mapOperands(m, key)
-	b.CallHelper(helpers.delete, nil, args...)
+	b.callMap(mapDelete, m, key)
 }

@@ -23,9 +23,23 @@ type Unit struct {
 	OnBox    func(b *Builder, from, to *concrete.Type, data *ir.Value)
 	OnAssert func(b *Builder, from, to *concrete.Type)
 
+	// DefineHelper returns the symbol of a new routine, or nil if the runtime's function must do the work.
+	DefineHelper func(Routine) *ir.Symbol
+
+	mapRoutines  map[mapShape]*ir.Symbol
 	externals    map[externalKey]*ir.Symbol
 	strings      map[string]*ir.Symbol
 	assertCaches map[*concrete.Type]*ir.Symbol // by the interface that is asserted
+}
+
+// A Routine is a function that the compiler writes to stand for a helper of the runtime. Like
+// a helper it keeps none of its arguments, calls no code of the program, and has no guards.
+type Routine struct {
+	Name  string
+	Types []*concrete.Type // with the name, all that its code depends on
+	Type  *concrete.Type
+	Flags ir.SymbolFlags
+	Body  func(b *Builder, params []Value)
 }
 
 // An externalKey identifies a symbol that lies in the process.
@@ -34,12 +48,13 @@ type externalKey struct {
 	name string
 }
 
-// NewUnit returns a Unit that has no symbols yet. OnBox and OnAssert must be set before it is used.
+// NewUnit returns a Unit that has no symbols yet. Its functions must be set before it is used.
 func NewUnit(types *concrete.Universe, target *ir.Target, runtime *emit.Runtime) *Unit {
 	return &Unit{
 		Types:        types,
 		Target:       target,
 		Runtime:      runtime,
+		mapRoutines:  make(map[mapShape]*ir.Symbol),
 		externals:    make(map[externalKey]*ir.Symbol),
 		strings:      make(map[string]*ir.Symbol),
 		assertCaches: make(map[*concrete.Type]*ir.Symbol),

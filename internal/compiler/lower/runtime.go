@@ -33,7 +33,7 @@ var Runtime = sync.OnceValue(func() *emit.Runtime {
 		abi.ConvT16, abi.ConvT32, abi.ConvT64, abi.ConvTString, abi.ConvTSlice)
 	// These write nothing that compiled code can see.
 	mark(ir.NoWrite,
-		abi.Rand, abi.Memequal, abi.CmpString, abi.EfaceEq, abi.IfaceEq, abi.DecodeRune, abi.Complex128Div,
+		abi.Rand, abi.Memhash, abi.Memequal, abi.CmpString, abi.EfaceEq, abi.IfaceEq, abi.DecodeRune, abi.Complex128Div,
 		abi.MapAccess, abi.MapAccess32, abi.MapAccess64, abi.MapAccessStr)
 
 	// These may return the buffer that is their first argument. A concatenation may also return the only

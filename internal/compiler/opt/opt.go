@@ -56,7 +56,16 @@ type Job struct {
 }
 
 // Run takes the function through one of the stages that this package carries out.
-func (j *Job) Run(s Stage) { pipeline[s].run(j) }
+func (j *Job) Run(s Stage) {
+	// What stands for a helper of the runtime runs to its end, as that does.
+	if j.F.Sym.Flags&ir.Runtime != 0 {
+		unguarded := *j.Config
+		unguarded.Guards = nil
+		unguarded.Stress = nil
+		j.Config = &unguarded
+	}
+	pipeline[s].run(j)
+}
 
 // Enter records that the driver is about to carry out a stage of its own, so that
 // a failure can name it.

@@ -64,6 +64,7 @@ const (
 	GrowSlice
 
 	Rand
+	Memhash
 	MakeMap
 	MakeMapSmall
 	MapAccess
@@ -173,6 +174,7 @@ var helperNames = [NumHelpers]string{
 	GrowSlice: "growslice",
 
 	Rand:         "rand",
+	Memhash:      "memhash",
 	MakeMap:      "makemap",
 	MakeMapSmall: "makemap_small",
 	MapAccess:    "mapaccess2",

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -121,7 +122,13 @@ func (tab *Table) mayPanic(id object.ComparisonID) bool {
 	return c.Kind == object.CompareEface || c.Kind == object.CompareIface || c.Elem != 0 && tab.mayPanic(c.Elem)
 }
 
-func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*(*string)(q)) }
+// An equalStep compares one part of two structs: by calling fn if it has one, and otherwise as a word.
+type equalStep struct {
+	offset, width int64
+	fn            goabi.EqualFunc
+}
+
+type equalSteps []equalStep
 
 // structEquality compares the fields of a struct in order. Like gc, it compares only the
 // length of a string in its turn. The text, which costs more, is put off until the end,
@@ -129,17 +136,18 @@ func lengthsEqual(p, q unsafe.Pointer) bool { return len(*(*string)(p)) == len(*
 //
 //	struct{ s string; n int; x any; m int }      len(s), n, s, x, m
 func (tab *Table) structEquality(c *object.Comparison) goabi.EqualFunc {
-	type step struct {
-		off int64
-		fn  goabi.EqualFunc
-	}
-	var steps []step
-	var texts []step // those that have been put off
+	var steps equalSteps
+	var texts equalSteps // those that have been put off
 	for _, p := range c.Parts {
-		whole := step{p.Offset, tab.equality(p.Comparison).fn}
+		part := tab.comparisons[p.Comparison-1]
+		whole := equalStep{offset: p.Offset, fn: tab.equality(p.Comparison).fn}
 		switch {
-		case tab.comparisons[p.Comparison-1].Kind == object.CompareString:
-			steps = append(steps, step{p.Offset, lengthsEqual})
+		case part.Kind == object.CompareBytes && part.Size <= abi.MaxHashedInWords:
+			for at, width := range abi.HashWords(part.Size) {
+				steps = append(steps, equalStep{offset: p.Offset + at, width: width})
+			}
+		case part.Kind == object.CompareString:
+			steps = append(steps, equalStep{offset: p.Offset + abi.PtrSize, width: abi.PtrSize})
 			texts = append(texts, whole)
 		case tab.mayPanic(p.Comparison):
 			steps = append(steps, texts...)
@@ -149,13 +157,19 @@ func (tab *Table) structEquality(c *object.Comparison) goabi.EqualFunc {
 			steps = append(steps, whole)
 		}
 	}
-	steps = append(steps, texts...)
-	return func(p, q unsafe.Pointer) bool {
-		for _, s := range steps {
-			if !s.fn(unsafe.Add(p, s.off), unsafe.Add(q, s.off)) {
-				return false
-			}
+	return append(steps, texts...).equal
+}
+
+func (steps equalSteps) equal(x, y unsafe.Pointer) bool {
+	for i := range steps {
+		s := &steps[i]
+		p, q := unsafe.Add(x, s.offset), unsafe.Add(y, s.offset)
+		if s.fn == nil && loadWord(p, s.width) != loadWord(q, s.width) {
+			return false
 		}
-		return true
+		if s.fn != nil && !s.fn(p, q) {
+			return false
+		}
 	}
+	return true
 }

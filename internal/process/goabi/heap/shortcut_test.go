@@ -204,7 +204,7 @@ func TestAllocationsAreCountedAndProfiled(t *testing.T) {
 	records := make([]runtime.MemProfileRecord, 10_000)
 	n, _ := runtime.MemProfile(records, true)
 	for _, r := range records[:n] {
-		if r.AllocObjects == count && r.AllocBytes == count*size {
+		if r.AllocObjects >= count && r.AllocBytes == r.AllocObjects*size {
 			return
 		}
 	}

@@ -1,0 +1,14 @@
+package image
+
+import (
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/process/descriptor"
+)
+
+var zeroElem [abi.MapMaxInline / abi.PtrSize]uint64
+
+func init() {
+	supportSymbols[object.OwnHasher] = descriptor.OwnHasher
+	supportSymbols[object.ZeroElem] = &zeroElem
+}
