@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"unsafe"
+	"weak"
 
 	"github.com/graftgo/graft"
 	_ "github.com/graftgo/graft/asm"
@@ -64,6 +66,26 @@ func TestEachInstanceHasItsOwnVariables(t *testing.T) {
 		if err := eng.Do(t.Context(), func() { swap(1) }); !errors.Is(err, graft.ErrClosed) {
 			t.Errorf("after Close: got %v", err)
 		}
+	}
+}
+
+func TestCloseFreesAllButTheVariablesOfAssembly(t *testing.T) {
+	declarations := "var last = 7\nfunc Swap(n int) int\nfunc Last() *int { return &last }\n" +
+		"func Text() string { return `" + strings.Repeat("x", 1<<20) + "` }"
+	_, pkg, err := load(t, graft.Config{Unsafe: true}, declarations, counter)
+	if err != nil {
+		t.Fatal(err)
+	}
+	last, _ := graft.Lookup[func() *int](pkg, "Last")
+	text, _ := graft.Lookup[func() string](pkg, "Text")
+	variable, literal := last(), weak.Make(unsafe.StringData(text()))
+	pkg.Close(t.Context())
+	runtime.GC()
+	if runtime.GOOS == "linux" && literal.Value() != nil {
+		t.Error("the literal has not been freed")
+	}
+	if *variable != 7 {
+		t.Errorf("the variable is %d", *variable)
 	}
 }
 

@@ -1,11 +1,9 @@
 package image
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/graftgo/graft/internal/object"
-	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/object/codec"
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/process/descriptor"
@@ -27,8 +25,8 @@ type Flat struct {
 	variables []object.Datum
 	revocable []object.SymbolID
 	constants []object.Datum // the ancillary data, if that goes on the heap
-	// permanent says that it has assembly or its variables, which closing does not affect.
-	permanent bool
+	// hasStaticVariables says that the host may come to point into its static data, as to a table of assembly's.
+	hasStaticVariables bool
 }
 
 // An external is a symbol that the object does not define.
@@ -67,7 +65,6 @@ func (fl *Flattener) Flatten(obj *object.Object) (*Flat, error) {
 	for i := range obj.Data {
 		fl.assign(&obj.Data[i], flat, parts)
 	}
-	flat.permanent = flat.permanent || slices.ContainsFunc(obj.Funcs, isAssembly)
 
 	var planning sync.WaitGroup
 	if fl.Sole {
@@ -106,13 +103,11 @@ func wantedTypes(obj *object.Object) (wanted []object.TypeID) {
 	return wanted
 }
 
-func isAssembly(f object.Func) bool { return f.Tables.Flags&abi.FuncAssembly != 0 }
-
 // assign decides where a datum will lie: in a segment of the unit, or else on the heap.
 func (fl *Flattener) assign(datum *object.Datum, flat *Flat, parts *link.Parts) {
 	d := link.Datum{Datum: datum, Layout: &fl.layouts[datum.Layout-1]}
-	if d.Storage == object.Static || d.Storage == object.Section {
-		flat.permanent = true
+	if d.Storage == object.Static {
+		flat.hasStaticVariables = true
 	}
 	switch {
 	case d.Storage == object.Ancillary && flat.Object.Guarded && link.CanFree:
@@ -145,5 +140,5 @@ func TransferFlat(s *wire.Stream, flat *Flat) {
 	wire.List(s, &flat.variables, codec.Datum)
 	wire.Array(s, &flat.revocable)
 	wire.List(s, &flat.constants, codec.Datum)
-	s.Flag(&flat.permanent)
+	s.Flag(&flat.hasStaticVariables)
 }

@@ -55,7 +55,9 @@ type Image struct {
 	loadedTypes []*goabi.Type // the descriptors that have been made for the program's own types
 	anchors     *anchors
 	latest      *Part
-	permanent   bool // some of its code or static data must outlast Release
+
+	// These say what must outlast Release; see link.Remains.
+	keepAll, keepStatic bool
 }
 
 type textRange struct{ start, end uintptr }

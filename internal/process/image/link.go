@@ -150,7 +150,8 @@ func (l *linking) publish(placed link.Placement) {
 	live.Store(l.anchors, nil)
 	l.anchors.parts[l.part] = struct{}{}
 	l.latest = l.part
-	l.permanent = l.permanent || l.flat.permanent || l.types.LendsCode()
+	l.keepAll = l.types.LendsCode()
+	l.keepStatic = l.keepStatic || l.flat.hasStaticVariables
 	l.part.placed = placed
 	for _, word := range l.flat.revocable {
 		l.part.revocable = append(l.part.revocable, (*atomic.Uintptr)(pointer(word)))

@@ -99,7 +99,7 @@ func (img *Image) Release() {
 	if img.cfg.Instance == nil {
 		return
 	}
-	remains := new(link.Remains)
+	remains := &link.Remains{KeepAll: img.keepAll, KeepStatic: img.keepStatic}
 	for p := range img.anchors.parts {
 		for _, word := range p.revocable {
 			word.Store(0)
@@ -108,7 +108,6 @@ func (img *Image) Release() {
 		remains.Constants = append(remains.Constants, p.constants...)
 		remains.ConstantBytes += p.constantBytes
 	}
-	remains.Permanent = img.permanent
 	link.Retire(remains)
 
 	goabi.Forget(img.loadedTypes)

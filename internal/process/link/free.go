@@ -57,15 +57,16 @@ func (l *linking) placement() Placement {
 	return p
 }
 
-// Remains is what a closed instance leaves. Nothing outside it may point to its static data,
-// nor into its code but at the entry of a function.
+// Remains is what a closed instance leaves. Nothing outside it may point into its code, but at
+// the entry of a function.
 type Remains struct {
 	Placements []Placement
 	// Constants are the objects on the heap whose addresses are in the code.
 	Constants     []unsafe.Pointer
 	ConstantBytes int
-	// Permanent says that some of its code or static data is still in use, so all must stay.
-	Permanent bool
+
+	KeepAll    bool // some of its code serves other instances
+	KeepStatic bool // something outside may point into its static data
 
 	inUse bool // by some frame, at the last look
 }
@@ -90,7 +91,7 @@ func Retire(r *Remains) {
 	defer linker.Unlock()
 	// Without tombstones the code can still be entered, and not every function checks that it is open.
 	lacksTombstones := slices.ContainsFunc(r.Placements, func(p Placement) bool { return !p.entombed })
-	if r.Permanent || lacksTombstones || len(r.Placements) == 0 {
+	if r.KeepAll || lacksTombstones || len(r.Placements) == 0 {
 		retired.kept = append(retired.kept, r.Constants...)
 		return
 	}
@@ -137,22 +138,22 @@ func sweep() {
 	goabi.WalkStacks(mark, freeUnused)
 
 	retired.remains = slices.DeleteFunc(retired.remains, func(r *Remains) bool {
-		if r.Permanent {
+		if r.KeepAll {
 			retired.kept = append(retired.kept, r.Constants...)
 		}
 		return r.Placements == nil
 	})
 }
 
-// free gives up the placements of r. If the system keeps the code, r becomes permanent.
+// free gives up the placements of r. If the system keeps the code, it sets KeepAll.
 func (r *Remains) free() {
 	for _, p := range r.Placements {
 		if !p.module.text.drop(p.text) {
-			r.Permanent = true
+			r.KeepAll = true
 		}
 		announceNewCode(p.module.text.mem[p.text.from:p.text.to])
 	}
-	if !r.Permanent {
+	if !r.KeepAll && !r.KeepStatic {
 		for _, p := range r.Placements {
 			p.module.data.drop(p.data)
 		}
