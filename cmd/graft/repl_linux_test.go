@@ -156,3 +156,13 @@ func TestREPLOnAPipe(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestREPLHasTheProcess(t *testing.T) {
+	cmd := exec.Command(self(t), "repl")
+	cmd.Stdin = strings.NewReader("_ = os.Chdir(\"/\")\ndir, _ := os.Getwd()\ndir\n_ = debug.SetGCPercent(77)\ndebug.SetGCPercent(100)\n")
+	cmd.Env = append(os.Environ(), asCommand+"=1")
+	out, err := cmd.CombinedOutput()
+	if want := "\"/\" (string)\n77 (int)\n"; err != nil || string(out) != want {
+		t.Errorf("got %q and %v, want %q", out, err, want)
+	}
+}

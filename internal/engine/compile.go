@@ -12,7 +12,6 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/image"
-	_ "github.com/graftgo/graft/internal/process/standin" // those that every host has
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -54,7 +53,7 @@ func (c *Compiler) CompileConfig() compile.Config {
 		Debug:    e.cfg.Debug,
 	}
 	if !e.cfg.Process {
-		cfg.Guards = guard.Policy{Imports: e.catalog}
+		cfg.Guards = e.runtime.Policy()
 	}
 	return cfg
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 )
 
@@ -42,6 +43,10 @@ type Config struct {
 
 	// ListUses says that each program is to list the host's symbols that it mentions.
 	ListUses bool
+
+	// SharesGlobals says that guarded code is to have the process's environment, registries and
+	// settings. It can still be stopped, and cannot exit.
+	SharesGlobals bool
 
 	// Sole says that the engine will compile one program, which is to have the
 	// process for good. It needs Process.
@@ -81,7 +86,11 @@ func New(cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	runtime := guard.NewEngine(cfg.Runtime)
-	runtime.SetImports(catalog)
+	if cfg.SharesGlobals {
+		runtime.SetImports(standin.Sharing(catalog))
+	} else {
+		runtime.SetImports(catalog)
+	}
 	e := &Engine{
 		cfg:      cfg,
 		catalog:  catalog,

@@ -30,6 +30,9 @@ func (noImports) IsStandard(string) bool             { return false }
 // SetImports tells the engine what its instances may import. It must come before the first.
 func (e *Engine) SetImports(imports Imports) { e.imports = imports }
 
+// Policy returns what the compiler must know about the code for the engine's instances.
+func (e *Engine) Policy() Policy { return Policy{e.imports} }
+
 // Granted returns the host's function, or a pointer to its variable.
 func (in *Instance) Granted(key string) (reflect.Value, bool) { return in.engine.imports.Value(key) }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	Register(guard.Funcs{
 		"os.Getenv":    Environs.Bind(func(e *Environ) any { return e.Get }),
 		"os.LookupEnv": Environs.Bind(func(e *Environ) any { return e.lookup }),
 		"os.Setenv":    Environs.Bind(func(e *Environ) any { return e.osSet }),

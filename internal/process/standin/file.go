@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	Register(guard.Funcs{
 		"os.Create":           opensFile(os.Create),
 		"os.Open":             opensFile(os.Open),
 		"os.OpenFile":         opensFile(os.OpenFile),

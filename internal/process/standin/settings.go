@@ -31,10 +31,10 @@ func init() {
 	for _, name := range forbiddenCalls {
 		funcs["syscall."+name] = Inert("syscall."+name, syscall.EPERM)
 	}
-	guard.Register(funcs)
+	Register(funcs)
 
 	// The library takes this lock too, so a copy would be of no use.
-	guard.RegisterVar("syscall.ForkLock", func(*guard.Instance) *sync.RWMutex { return nil })
+	RegisterVar("syscall.ForkLock", func(*guard.Instance) *sync.RWMutex { return nil })
 }
 
 // Neither of these can be read without setting it.

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	Register(guard.Funcs{
 		"time.NewTicker": Opener(tickers, time.NewTicker),
 		"time.Tick":      guard.Bound(bindTick),
 

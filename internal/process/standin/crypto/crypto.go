@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"crypto.RegisterHash":     hashes.Bind(func(r *hashSet) any { return r.register }),
 		"(crypto.Hash).New":       hashes.Bind(func(r *hashSet) any { return r.new }),
 		"(crypto.Hash).Available": hashes.Bind(func(r *hashSet) any { return r.available }),

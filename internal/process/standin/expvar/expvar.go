@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"expvar.Publish": published.Bind(func(s *varSet) any { return s.publish }),
 		"expvar.Get":     published.Bind(func(s *varSet) any { return s.get }),
 		"expvar.Do":      published.Bind(func(s *varSet) any { return s.each }),

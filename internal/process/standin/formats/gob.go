@@ -12,6 +12,7 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 // Package gob sends a value in an interface with the name of its type, and has one map from names to
@@ -27,7 +28,7 @@ import (
 // The stack tells who has called, so it does not matter how the code has reached gob.
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"encoding/gob.Register":     gobSets.Bind(func(s *gobSet) any { return s.register }),
 		"encoding/gob.RegisterName": gobSets.Bind(func(s *gobSet) any { return s.registerName }),
 	})

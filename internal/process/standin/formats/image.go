@@ -7,10 +7,11 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"image.RegisterFormat": imageFormats.Bind(func(s *imageFormatSet) any { return s.register }),
 		"image.Decode":         imageFormats.Bind(func(s *imageFormatSet) any { return s.decode }),
 		"image.DecodeConfig":   imageFormats.Bind(func(s *imageFormatSet) any { return s.decodeConfig }),

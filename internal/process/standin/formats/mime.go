@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"mime.AddExtensionType": mediaTypes.Bind(func(s *mediaTypeSet) any { return s.add }),
 		"mime.TypeByExtension":  mediaTypes.Bind(func(s *mediaTypeSet) any { return s.typeOf }),
 		"mime.ExtensionsByType": mediaTypes.Bind(func(s *mediaTypeSet) any { return s.extensionsOf }),

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"database/sql.Register": drivers.Bind(func(s *driverSet) any { return s.register }),
 		"database/sql.Drivers":  drivers.Bind(func(s *driverSet) any { return s.names }),
 		"database/sql.Open":     drivers.Bind(func(s *driverSet) any { return s.open }),

@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"archive/zip.RegisterCompressor":   zipMethods.Bind(func(s *zipMethodSet) any { return s.addCompressor }),
 		"archive/zip.RegisterDecompressor": zipMethods.Bind(func(s *zipMethodSet) any { return s.addDecompressor }),
 		"archive/zip.NewWriter":            zipMethods.Bind(func(s *zipMethodSet) any { return s.newWriter }),

@@ -14,10 +14,10 @@ import (
 )
 
 func init() {
-	guard.RegisterVar("net/http.DefaultTransport", func(in *guard.Instance) *http.RoundTripper {
+	standin.RegisterVar("net/http.DefaultTransport", func(in *guard.Instance) *http.RoundTripper {
 		return new(ownTransport(in, http.DefaultTransport))
 	})
-	guard.RegisterVar("net/http.DefaultClient", func(in *guard.Instance) **http.Client {
+	standin.RegisterVar("net/http.DefaultClient", func(in *guard.Instance) **http.Client {
 		own := new(http.Client)
 		if hosts := http.DefaultClient; hosts != nil {
 			*own = *hosts
@@ -25,7 +25,7 @@ func init() {
 		}
 		return &own
 	})
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"net/http.Get":      clients.Bind(func(c *client) any { return c.defaultGet }),
 		"net/http.Head":     clients.Bind(func(c *client) any { return c.defaultHead }),
 		"net/http.Post":     clients.Bind(func(c *client) any { return c.defaultPost }),

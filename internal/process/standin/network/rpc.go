@@ -13,8 +13,8 @@ import (
 )
 
 func init() {
-	guard.RegisterVar("net/rpc.DefaultServer", func(*guard.Instance) **rpc.Server { return new(rpc.NewServer()) })
-	guard.Register(guard.Funcs{
+	standin.RegisterVar("net/rpc.DefaultServer", func(*guard.Instance) **rpc.Server { return new(rpc.NewServer()) })
+	standin.Register(guard.Funcs{
 		"net/rpc.Register":     servers.Bind(func(s *server) any { return s.registerRPC }),
 		"net/rpc.RegisterName": servers.Bind(func(s *server) any { return s.registerNamedRPC }),
 		"net/rpc.ServeConn":    servers.Bind(func(s *server) any { return s.serveRPCConn }),

@@ -16,10 +16,10 @@ import (
 )
 
 func init() {
-	guard.RegisterVar("net/http.DefaultServeMux", func(in *guard.Instance) **http.ServeMux {
+	standin.RegisterVar("net/http.DefaultServeMux", func(in *guard.Instance) **http.ServeMux {
 		return new(servers.Of(in).initial)
 	})
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"net/http.Handle":     servers.Bind(func(s *server) any { return s.handle }),
 		"net/http.HandleFunc": servers.Bind(func(s *server) any { return s.handleFunc }),
 

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 func init() {
-	guard.RegisterVar("net.DefaultResolver", func(*guard.Instance) **net.Resolver {
+	standin.RegisterVar("net.DefaultResolver", func(*guard.Instance) **net.Resolver {
 		own := new(net.Resolver)
 		if hosts := net.DefaultResolver; hosts != nil {
 			own.PreferGo = hosts.PreferGo
@@ -19,7 +20,7 @@ func init() {
 		}
 		return &own
 	})
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"net.LookupAddr":  lookup("LookupAddr", net.LookupAddr),
 		"net.LookupCNAME": lookup("LookupCNAME", net.LookupCNAME),
 		"net.LookupHost":  lookup("LookupHost", net.LookupHost),

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"net.Listen":                       Opener(net.Listen),
 		"net.ListenIP":                     Opener(net.ListenIP),
 		"net.ListenMulticastUDP":           Opener(net.ListenMulticastUDP),

@@ -6,10 +6,11 @@ import (
 	"net"
 
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"crypto/tls.Dial":                  Opener(tls.Dial),
 		"crypto/tls.DialWithDialer":        Opener(tls.DialWithDialer),
 		"(*crypto/tls.Dialer).Dial":        Opener((*tls.Dialer).Dial).Diverted(divertedDialTLS),

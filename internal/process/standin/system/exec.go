@@ -16,7 +16,7 @@ import (
 // A child process gets the instance's environment, and is looked for in the instance's PATH.
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"os/exec.LookPath":       commands.Bind(func(c *commander) any { return c.lookPath }),
 		"os/exec.Command":        commands.Bind(func(c *commander) any { return c.command }),
 		"os/exec.CommandContext": commands.Bind(func(c *commander) any { return c.commandContext }),
@@ -39,28 +39,37 @@ func init() {
 
 // A commander runs the commands of one instance.
 type commander struct {
-	env *standin.Environ // nil for the process's
+	list   func() []string     // os.Environ, as the instance has it
+	getenv func(string) string // and os.Getenv
 }
 
 var commands = guard.NewLocal(func(in *guard.Instance) *commander {
 	if in == guard.Shared {
-		return new(commander)
+		return &commander{os.Environ, os.Getenv}
 	}
-	return &commander{standin.Environs.Of(in)}
+	env := standin.Environs.Of(in)
+	c := &commander{env.List, env.Get}
+	if given, ok := guard.Given[func() []string](in, "os.Environ"); ok {
+		c.list = given
+	}
+	if given, ok := guard.Given[func(string) string](in, "os.Getenv"); ok {
+		c.getenv = given
+	}
+	return c
 })
 
 func caller() *commander { return commands.Of(guard.Caller()) }
 
 // searchesOwnPath reports whether the search for a program differs from the one that package exec makes.
 func (c *commander) searchesOwnPath(name string) bool {
-	return filepath.Base(name) == name && c.env.Get("PATH") != os.Getenv("PATH")
+	return filepath.Base(name) == name && c.getenv("PATH") != os.Getenv("PATH")
 }
 
 func (c *commander) lookPath(name string) (string, error) {
 	if !c.searchesOwnPath(name) {
 		return exec.LookPath(name)
 	}
-	for _, dir := range filepath.SplitList(c.env.Get("PATH")) {
+	for _, dir := range filepath.SplitList(c.getenv("PATH")) {
 		// A name with a separator is only checked, and not searched for.
 		path, err := exec.LookPath(filepath.Clean(dir) + string(filepath.Separator) + name)
 		switch {
@@ -94,10 +103,10 @@ func (c *commander) commandContext(ctx context.Context, name string, args ...str
 
 // lendEnv gives cmd the instance's environment if it has none, and returns the function that takes it back.
 func (c *commander) lendEnv(cmd *exec.Cmd) (restore func()) {
-	if cmd.Env != nil || c.env == nil {
+	if cmd.Env != nil {
 		return func() {}
 	}
-	cmd.Env = c.env.List()
+	cmd.Env = append([]string{}, c.list()...)
 	if cmd.Dir != "" && runtime.GOOS != "windows" {
 		// Package exec does this only for the process's environment.
 		if dir, err := filepath.Abs(cmd.Dir); err == nil {

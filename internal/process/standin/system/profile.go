@@ -16,7 +16,7 @@ import (
 // A process has one CPU profile and one trace at a time, so an instance may start neither.
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"runtime/pprof.StartCPUProfile": standin.Inert("runtime/pprof.StartCPUProfile", standin.Refusal("the CPU profile")),
 		"runtime/pprof.StopCPUProfile":  standin.Inert("runtime/pprof.StopCPUProfile", nil),
 		"runtime/trace.Start":           standin.Inert("runtime/trace.Start", errTrace),

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 // To ask for a signal such as SIGTERM is to take away its effect, and the host would no longer
@@ -16,7 +17,7 @@ import (
 // SIGUSR1. Asking for the others succeeds, but they never come.
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"os/signal.Notify":        subscribers.Bind(func(s *subscriber) any { return s.notify }),
 		"os/signal.NotifyContext": subscribers.Bind(func(s *subscriber) any { return s.notifyContext }),
 		"os/signal.Stop":          subscribers.Bind(func(s *subscriber) any { return s.stop }),

@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"log/slog.Default":           defaults.Bind(func(d *defaultLogger) any { return d.get }),
 		"log/slog.SetDefault":        defaults.Bind(func(d *defaultLogger) any { return d.set }),
 		"log/slog.SetLogLoggerLevel": defaults.Bind(func(d *defaultLogger) any { return d.setLevel }),

@@ -15,7 +15,7 @@ import (
 var disregarded = []os.Signal{syscall.SIGALRM, syscall.SIGCHLD, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH}
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"log/syslog.Dial": standin.Opener(standin.Closers, syslog.Dial),
 		"log/syslog.New":  standin.Opener(standin.Closers, syslog.New),
 	})

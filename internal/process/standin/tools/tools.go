@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	guard.Register(guard.Funcs{
+	standin.Register(guard.Funcs{
 		"debug/elf.Open":      standin.Opener(standin.Closers, elf.Open),
 		"debug/macho.Open":    standin.Opener(standin.Closers, macho.Open),
 		"debug/macho.OpenFat": standin.Opener(standin.Closers, macho.OpenFat),
