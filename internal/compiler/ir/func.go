@@ -13,6 +13,7 @@ type Func struct {
 	Captures  []Piece // of a closure
 	StartLine int32
 	Wrapper   bool // made by the compiler, and hidden from tracebacks
+	Promotes  bool // a wrapper for a method of an embedded field; of no account once it is inlined
 	NoInline  bool
 	Shared    bool // serves every package instance, so it goes on working when one is closed
 

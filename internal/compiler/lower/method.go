@@ -200,6 +200,7 @@ func (p *Program) methodInstance(t *concrete.Type, m *concrete.Method, typ *conc
 			// The runtime has a panic of its own for a value method that is called with a nil pointer.
 			f.PanicIf(ir.Eq, params[0].Ptr(), f.Nil(), f.Helper(abi.PanicWrap))
 		}
+		f.F.Promotes = len(m.Path) > 0
 		f.F.NoInline = len(m.Path) > maxWrapperPath // a body that may be inlined is kept for good
 
 		s := &selectedMethod{method: m, typ: typ, typeArgs: typeArgs}

@@ -127,10 +127,24 @@ func inlineBudget(cfg *ir.CFG, call *ir.Value, body *ir.Func, callerSize int) in
 		return closureBudget
 	case slices.ContainsFunc(call.Args, isKnownFunc) && callsParameter(body):
 		return closureBudget // the next round can inline the argument too
-	case cfg.Loop(b) != nil || b.Func.Wrapper:
+	case cfg.Loop(b) != nil:
 		return loopBudget
+	case b.Func.Wrapper:
+		return wrapperBudget(b.Func, call)
 	}
 	return plainBudget
+}
+
+// wrapperBudget is inlineBudget for a call in a wrapper. That is usually reached through an
+// itab, so to inline its method saves one of two calls. But a type may have a hundred
+// wrappers that never run, most of them for promoted methods. So those get no more than any
+// caller does, and no method is made larger than it is by itself.
+func wrapperBudget(wrapper *ir.Func, call *ir.Value) int {
+	isInlined := wrapper.Sites[call.Pos.Site].Frame >= 0
+	if isInlined || wrapper.Promotes {
+		return plainBudget
+	}
+	return loopBudget
 }
 
 // inlineRecursion replaces a small function's calls of itself with its body, which
