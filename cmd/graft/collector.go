@@ -8,13 +8,18 @@ import (
 	"sync"
 )
 
-// Compiling keeps most of what it allocates, so an early collection frees little.
-// The first is put off until the heap has about 200 MB, which is 100,000 lines'
-// worth. Later ones come at the usual pace, whatever GOGC the program is given.
+// While it compiles, the command paces the collector itself, whatever GOGC the program is
+// given. The heap may grow by headroom from one collection to the next, or by minGOGC percent
+// if that is more. So a small program has no collection, and a large one little garbage.
 const (
-	firstGOGC = 5000 // percent of the runtime's least heap, 4 MB
-	laterGOGC = 100
+	headroom = 200 << 20
+	minGOGC  = 50
+
+	leastHeap = 4 << 20 // to the runtime, a smaller heap counts as this large
 )
+
+// compilingGOGC returns the setting for a heap of which so many bytes are live.
+func compilingGOGC(live uint64) int { return max(int(100*headroom/max(live, leastHeap)), minGOGC) }
 
 // Each collection of the program's heap also scans the command's own tables, and
 // those of the whole standard library, which makes a small one about four times
@@ -41,23 +46,29 @@ func relaxCollector() (restore func(compiled bool)) {
 	profileRate := runtime.MemProfileRate
 	runtime.MemProfileRate = 0
 
-	gogc := debug.SetGCPercent(firstGOGC)
+	gogc := debug.SetGCPercent(compilingGOGC(0))
 	var mu sync.Mutex // keeps the cleanup from undoing the program's setting
 	restored := false
 
-	// Nothing refers to the new object, so its cleanup runs after the first collection.
-	afterFirstGC := runtime.AddCleanup(new(*int), func(struct{}) {
+	// Nothing refers to the new object, so its cleanup runs after the next collection.
+	var afterGC runtime.Cleanup
+	var pace func(struct{})
+	pace = func(struct{}) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !restored {
-			debug.SetGCPercent(laterGOGC)
+			debug.SetGCPercent(compilingGOGC(readMetric("/gc/heap/live:bytes")))
+			afterGC = runtime.AddCleanup(new(*int), pace, struct{}{})
 		}
-	}, struct{}{})
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	afterGC = runtime.AddCleanup(new(*int), pace, struct{}{})
 	return func(compiled bool) {
 		mu.Lock()
 		defer mu.Unlock()
 		restored = true
-		afterFirstGC.Stop()
+		afterGC.Stop()
 
 		// What linking alone leaves goes at the program's first collection, which need not be waited for.
 		if compiled {
@@ -78,7 +89,7 @@ func relaxCollector() (restore func(compiled bool)) {
 // freeGarbage frees what the command has allocated. It takes two collections, as a
 // sync.Pool lets go only at the second.
 func freeGarbage() {
-	switch garbage := allocated(); {
+	switch garbage := readMetric("/gc/heap/allocs:bytes"); {
 	case garbage > maxRetained:
 		runtime.GC()
 		debug.FreeOSMemory()
@@ -88,10 +99,9 @@ func freeGarbage() {
 	}
 }
 
-// allocated returns the bytes that the process has ever allocated. Unlike
-// runtime.ReadMemStats, it does not stop the world.
-func allocated() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+// readMetric returns one of the runtime's counts. Unlike runtime.ReadMemStats, it does not stop the world.
+func readMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }

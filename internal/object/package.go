@@ -11,6 +11,7 @@ type Package struct {
 
 	Imports []SymbolKey // the symbols of kind Imported
 	Public  []SymbolKey // what other packages may import
+	Offered []SymbolKey // what they may pull, by the [LinkerKey] of its name
 
 	// Classes lists what several packages may each have made for themselves, such as an
 	// instance of a generic function. Of those with one key, any can stand for the rest.
@@ -28,3 +29,6 @@ type SymbolKey struct {
 	Symbol SymbolID
 	Key    Key
 }
+
+// LinkerKey returns the key of a name in gc's linker.
+func LinkerKey(name string) Key { return Describe("linkname").Text(name).Sum() }

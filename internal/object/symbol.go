@@ -52,8 +52,9 @@ const (
 	// SharedFuncval is a stand-in for code that outlives the instance.
 	SharedFuncval
 
-	// Imported is only in a [Package]. Its Key is the path of the package that has it.
-	Imported
+	// These are only in a [Package].
+	Imported // its Key is the path of the package that has it
+	Pulled   // its Key is a name in gc's linker, which any package may offer
 
 	// These are made from the tables.
 	Descriptor       // of Type

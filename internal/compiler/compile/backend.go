@@ -55,7 +55,7 @@ func newBackEnd(isa *emit.ISA, runtime *emit.Runtime, debug Debug, observe func(
 
 // start must come before add, and again after each wait.
 func (b *backEnd) start() {
-	const maxQueued = 256 // which bounds the IR in memory
+	const maxQueued = 64 // which bounds the IR in memory
 	b.queue = make(chan *task, maxQueued)
 	b.spare = runtime.GOMAXPROCS(0)
 }

@@ -175,13 +175,14 @@ func (c *compiler) analyseEscapes(group []*node, recursive bool) {
 }
 
 // maxPooled is how many bodies are kept for inlining as they are. The rest are
-// copied into less memory, which a small program does not have time for.
+// copied into less memory, which a small program does not have time for. A package that
+// is compiled apart is taken to be one of a large program.
 const maxPooled = 100
 
 // keepBody keeps the function of job for as long as it may be inlined.
 func (c *compiler) keepBody(job *opt.Job) {
 	f := job.F
-	if len(c.pooled) < maxPooled {
+	if len(c.pooled) < maxPooled && c.imports == nil {
 		c.pooled = append(c.pooled, f)
 		return
 	}

@@ -46,6 +46,9 @@ func (c *compiler) pollWithinFunctions() {
 
 // failure returns the error that a panic on the calling goroutine stands for.
 func (c *compiler) failure(cause any) error {
+	if cause == ErrInseparable {
+		return ErrInseparable
+	}
 	switch cause := cause.(type) {
 	case cancelled:
 		return cause.err

@@ -12,9 +12,9 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// ErrInseparable says that a package's assembly names a symbol of another package. Such a
-// program can be compiled only as a whole.
-var ErrInseparable = errors.New("assembly refers to another package")
+// ErrInseparable says that a package's assembly names a symbol of another package, or that
+// go:linkname leaves open which of them has a variable. Such a program can be compiled only as a whole.
+var ErrInseparable = errors.New("packages are tied together by their linker names")
 
 // A PackageResult is a package that has been compiled apart from its imports.
 type PackageResult struct {
@@ -40,6 +40,11 @@ func Package(ctx context.Context, prog *load.Program, isRoot bool, cfg Config) (
 		}
 		var declared []summary.Public
 		declared, r.Types = c.lowered.Public(prog.Public)
+		offered, ok := c.lowered.Offered()
+		if !ok {
+			panic(ErrInseparable)
+		}
+		r.Offered = offered
 
 		// A summary can be made only of functions that have been analysed.
 		c.compileWanted()

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/types"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -20,7 +21,12 @@ import (
 type dataRef struct {
 	target *ir.Symbol
 	slot   *ir.Symbol // nil if code holds the address itself
+
+	offered *ir.Symbol // the datum, if target only pulls it; see shared.go
 }
+
+// datum returns the symbol that has the initial value of a variable of the package's own.
+func (r *dataRef) datum() *ir.Symbol { return cmp.Or(r.offered, r.target) }
 
 // address emits the code that finds the target.
 func (r *dataRef) address(b *irgen.Builder) *ir.Value {
@@ -63,6 +69,9 @@ func (p *Program) newGlobal(obj *types.Var) *dataRef {
 	}
 	if p.isImported(obj.Pkg()) {
 		return p.importedVar(obj)
+	}
+	if p.isShared(p.linkerName(obj)) {
+		return p.sharedVar(obj)
 	}
 	if other := p.linkedVar(obj); other != nil {
 		return other

@@ -71,7 +71,7 @@ func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
 	f.runsOnce = true
 	f.F.NoInline = true
 	for obj, files := range pkg.Embeds {
-		p.putEmbedded(wholeOf(p.global(obj).target, f.typeFor(obj.Type())), files)
+		p.putEmbedded(wholeOf(p.global(obj).datum(), f.typeFor(obj.Type())), files)
 	}
 
 	var file *ast.File
@@ -100,7 +100,7 @@ func (f *function) initialise(init *types.Initializer) {
 	first := init.Lhs[0]
 	if len(want) == 1 && f.p.hasStorage(first) && f.isStatic(init.Rhs, want[0], true) {
 		if first.Name() != "_" {
-			staticWriter{f}.put(wholeOf(f.p.global(first).target, want[0]), init.Rhs)
+			staticWriter{f}.put(wholeOf(f.p.global(first).datum(), want[0]), init.Rhs)
 		}
 		return
 	}

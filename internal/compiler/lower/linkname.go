@@ -202,6 +202,9 @@ func (p *Program) bodyless(obj *types.Func, pkg *load.Package) *ir.Symbol {
 		}
 		return p.opaque(target, typ)
 	}
+	if p.isShared(name) {
+		return p.unit.External(object.Pulled, name)
+	}
 	err := p.process.CheckLinked(object.LinkedFunc, name)
 	switch {
 	case err == nil:

@@ -104,6 +104,7 @@ func New(host *hostpkg.Importer, process Process, guards Guards, target *ir.Targ
 	p.unit = irgen.NewUnit(p.Types, target, runtime)
 	p.unit.OnBox = p.observeBoxing
 	p.unit.OnAssert = p.observeAssertion
+	p.unit.DefineHelper = p.defineHelper
 	p.policy = newPolicy(guards, p.unit)
 	p.assembly = newAssembly(p)
 	return p

@@ -6,6 +6,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/irgen"
+	"github.com/graftgo/graft/internal/object"
 )
 
 // defineHelper returns the symbol of a function that stands for one of the runtime's, or nil.
@@ -22,5 +23,8 @@ func (p *Program) defineHelper(r irgen.Routine) *ir.Symbol {
 		return f.finish()
 	})
 	sym.Flags |= ir.Runtime | ir.Leaf | r.Flags
+	if p.imports != nil {
+		sym.SetDuplicable(describeTypes(object.Describe("routine").Text(r.Name), r.Types))
+	}
 	return sym
 }

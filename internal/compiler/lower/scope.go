@@ -29,7 +29,6 @@ type scope struct {
 
 // newScope returns a scope. Code that the compiler writes has no info.
 func (p *Program) newScope(info *types.Info, env *concrete.Env) *scope {
-	p.unit.DefineHelper = p.defineHelper
 	s := &scope{p: p, info: info, env: env, vars: make(map[*types.Var]*variable)}
 	s.usage = capture.Analysis{
 		Info: info,

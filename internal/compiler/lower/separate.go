@@ -57,10 +57,11 @@ func (p *Program) imported(obj types.Object) *ir.Symbol {
 // importedVar returns a variable of an imported package.
 func (p *Program) importedVar(obj *types.Var) *dataRef {
 	target := p.imported(obj)
-	if target.Data == nil || target.Data.Storage == object.Static {
-		return &dataRef{target: target}
+	mayBeFreed := target.Kind == object.Pulled || target.Data != nil && target.Data.Storage != object.Static
+	if mayBeFreed {
+		return p.policy.reference(target)
 	}
-	return p.policy.reference(target)
+	return &dataRef{target: target}
 }
 
 // identify gives the symbol of a declaration, or of an instance of one, its identity.

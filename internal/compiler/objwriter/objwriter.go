@@ -62,8 +62,9 @@ type Roots struct {
 	Others  []*ir.Symbol // funcvals that are compiled only to be looked at
 
 	// These are for the importers of a package.
-	Public []summary.Public
-	Types  []*concrete.Type
+	Public  []summary.Public
+	Offered []summary.Public
+	Types   []*concrete.Type
 }
 
 // A Writer writes the objects of one program or session. It is not safe for concurrent use.
@@ -139,6 +140,9 @@ func (w *Writer) Write(obj *object.Package, roots Roots) map[object.TypeID]refle
 	}
 	for _, p := range roots.Public {
 		obj.Public = append(obj.Public, object.SymbolKey{Symbol: w.symbol(p.Symbol), Key: p.Key})
+	}
+	for _, p := range roots.Offered {
+		obj.Offered = append(obj.Offered, object.SymbolKey{Symbol: w.symbol(p.Symbol), Key: p.Key})
 	}
 	for _, t := range roots.Types {
 		w.typ(t)

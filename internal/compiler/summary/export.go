@@ -105,7 +105,7 @@ func (e *exporter) writeReference(c coder, sym *ir.Symbol) {
 	case sym.Flags&ir.Imported != 0:
 		path, key := e.imports.Origin(sym)
 		begin(importedForm)
-		c.Text(&path)
+		c.Name(&path)
 		codec.Key(c.Stream, &key)
 	case sym.Kind != object.Defined && sym.Identity == (object.Key{}):
 		begin(externalForm)

@@ -107,7 +107,7 @@ func (imp *Importer) readReference(c coder, path string) *ir.Symbol {
 		c.symbol(sym)
 		return imp.own.Intern(sym)
 	case importedForm:
-		c.Text(&path)
+		c.Name(&path)
 	}
 	var key object.Key
 	codec.Key(c.Stream, &key)

@@ -121,11 +121,11 @@ func (c coder) header(f *ir.Func) {
 		c.Flag(&s.Pinned)
 	})
 	list(c, &f.Sites, func(c coder, s *ir.Site) {
-		c.Text(&s.File)
+		c.Name(&s.File)
 		wire.Number(c.Stream, &s.Frame)
 	})
 	list(c, &f.Inlined, func(c coder, call *ir.Inlined) {
-		c.Text(&call.Name)
+		c.Name(&call.Name)
 		wire.Number(c.Stream, &call.StartLine)
 		c.Flag(&call.Wrapper)
 		c.pos(&call.Call)

@@ -96,6 +96,7 @@ func Packages(ctx context.Context, g *load.Graph, cfg Config) (*Build, error) {
 	if err := cmp.Or(ctx.Err(), b.failure()); err != nil {
 		return nil, err
 	}
+	g.DropSkeletons()
 	b.forEach((*job).decode)
 	return b, nil
 }
@@ -238,20 +239,22 @@ func (b *Build) compile(ctx context.Context, j *job) error {
 	}
 
 	j.hostTypes = result.HostTypes
-	j.entry = &entry{
+	data := wire.Encode(&entry{
 		inputs:      checked.Inputs(),
 		demand:      j.Demand(),
 		uses:        result.Uses,
 		hasInitCode: checked.HasInitCode,
 		summary:     result.Summary,
 		object:      wire.Encode(result.Package, codec.Package),
-	}
+	}, transferEntry)
+	// What is kept is all in one piece of memory, as if it had come from the cache.
+	j.entry, _ = wire.Decode(data, transferEntry)
 	for id, host := range result.HostTypes {
 		if !b.cfg.Process.CanFind(&result.Package.Types[id-1], host) {
 			return nil // no other build could link it
 		}
 	}
-	b.store.Put(j.key, wire.Encode(j.entry, transferEntry))
+	b.store.Put(j.key, data)
 	return nil
 }
 

@@ -33,6 +33,7 @@ func Package(s *wire.Stream, p *object.Package) {
 	Object(s, &p.Object)
 	wire.List(s, &p.Imports, transferSymbolKey)
 	wire.List(s, &p.Public, transferSymbolKey)
+	wire.List(s, &p.Offered, transferSymbolKey)
 	wire.List(s, &p.Classes, transferSymbolKey)
 	wire.List(s, &p.TypeKeys, Key)
 	wire.List(s, &p.Undefined, wire.Number)
@@ -61,7 +62,7 @@ func transferType(s *wire.Stream, t *object.Type) {
 	wire.Number(s, &t.Kind)
 	s.Flag(&t.Loaded)
 	s.Text(&t.Text)
-	s.Text(&t.PkgPath)
+	s.Name(&t.PkgPath)
 	wire.Number(s, &t.Hash)
 	wire.Number(s, &t.Layout)
 	wire.Number(s, &t.Comparison)
@@ -86,7 +87,7 @@ func transferType(s *wire.Stream, t *object.Type) {
 func transferField(s *wire.Stream, f *object.Field) {
 	s.Text(&f.Name)
 	s.Text(&f.Tag)
-	s.Text(&f.PkgPath)
+	s.Name(&f.PkgPath)
 	s.Flag(&f.Embedded)
 	wire.Number(s, &f.Type)
 	wire.Number(s, &f.Offset)
@@ -94,7 +95,7 @@ func transferField(s *wire.Stream, f *object.Field) {
 
 func transferMethod(s *wire.Stream, m *object.Method) {
 	s.Text(&m.Name)
-	s.Text(&m.PkgPath)
+	s.Name(&m.PkgPath)
 	wire.Number(s, &m.Type)
 	wire.Number(s, &m.Ifn)
 	wire.Number(s, &m.Tfn)
@@ -153,7 +154,7 @@ func transferFuncHeader(s *wire.Stream, f *abi.FuncHeader) {
 	wire.Number(s, &f.Size)
 	wire.Number(s, &f.ArgSize)
 	wire.Number(s, &f.DeferReturn)
-	wire.List(s, &f.Files, (*wire.Stream).Text)
+	wire.List(s, &f.Files, (*wire.Stream).Name)
 	transferStackMaps(s, &f.Args)
 	transferStackMaps(s, &f.Locals)
 	wire.List(s, &f.Objects, func(s *wire.Stream, o *abi.StackObject) {
@@ -163,7 +164,7 @@ func transferFuncHeader(s *wire.Stream, f *abi.FuncHeader) {
 		s.Blob(&o.Mask)
 	})
 	wire.List(s, &f.Inlined, func(s *wire.Stream, c *abi.InlinedCall) {
-		s.Text(&c.Name)
+		s.Name(&c.Name)
 		wire.Number(s, &c.StartLine)
 		s.Flag(&c.Wrapper)
 		wire.Number(s, &c.CallPC)

@@ -30,6 +30,7 @@ import (
 // session's own objects then count as one package, which grows.
 type Joiner struct {
 	inputs map[string]*input // by path
+	offers map[object.Key][]reference
 
 	// These have the numbers of all that has been copied and may turn up again.
 	existing    map[object.Symbol]object.SymbolID // what no package defines
@@ -66,6 +67,7 @@ type reference struct {
 func New() *Joiner {
 	return &Joiner{
 		inputs:      make(map[string]*input),
+		offers:      make(map[object.Key][]reference),
 		existing:    make(map[object.Symbol]object.SymbolID),
 		classes:     make(map[object.Key]object.SymbolID),
 		types:       make(map[object.Key]object.TypeID),
@@ -83,10 +85,13 @@ func (j *Joiner) Add(pkg *object.Package, hostTypes map[object.TypeID]reflect.Ty
 		j.inputs[pkg.Root] = in
 	}
 	in.extend(pkg, hostTypes)
+	for _, offer := range pkg.Offered {
+		j.offers[offer.Key] = append(j.offers[offer.Key], reference{in, offer.Symbol})
+	}
 }
 
-// ErrUndefined says that the program may reach a function that its own package does not define.
-var ErrUndefined = errors.New("a function has no definition in its own package")
+// ErrUndefined says that the program may reach a name that has no definition, or has two.
+var ErrUndefined = errors.New("a linker name does not have one definition")
 
 // Join returns the object that initialises the given packages, in that order, and has the
 // exports of the last. It has all that those reach and that no earlier object has.
@@ -120,6 +125,9 @@ func (j *Joiner) Join(packages []*object.Package) (_ *object.Object, hostTypes m
 	for i := 0; i < len(j.queue); i++ { // each definition may reach more
 		j.define(j.queue[i])
 	}
+	for _, offers := range j.offers {
+		j.undefined = j.undefined || len(offers) > 1
+	}
 	if j.undefined {
 		return nil, nil, ErrUndefined
 	}
@@ -147,6 +155,8 @@ func (j *Joiner) symbol(in *input, id object.SymbolID) object.SymbolID {
 	switch s.Kind {
 	case object.Imported:
 		s.joined = j.symbol(j.exporter(s))
+	case object.Pulled:
+		s.joined = j.pulled(s.Symbol.Key)
 	case object.Defined:
 		s.joined = j.defined(reference{in, id})
 	default:
@@ -162,6 +172,16 @@ func (j *Joiner) exporter(s *symbol) (*input, object.SymbolID) {
 		panic(&danglingError{"symbol", s.Symbol.Key})
 	}
 	return from, from.exportedSymbol(*s.key)
+}
+
+// pulled returns the number of what some package offers under a linker name.
+func (j *Joiner) pulled(name string) object.SymbolID {
+	offers := j.offers[object.LinkerKey(name)]
+	if len(offers) != 1 {
+		j.undefined = true
+		return 0
+	}
+	return j.symbol(offers[0].in, offers[0].id)
 }
 
 // defined returns the number of a function or a datum. It has one for its whole class.

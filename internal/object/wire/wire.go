@@ -14,6 +14,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 )
 
@@ -22,6 +23,10 @@ type Stream struct {
 	bytes   []byte
 	reading bool
 	overrun bool // it has been read past its end, and gives zeros from then on
+
+	// The strings that Name has transferred: a writer has their numbers, and a reader the list.
+	numbers map[string]int
+	names   []string
 }
 
 // Writer returns a stream that appends to prefix.
@@ -113,6 +118,10 @@ func (s *Stream) Blob(b *[]byte) {
 	n := s.Length(len(*b))
 	switch {
 	case !s.reading:
+		// Append would grow a large slice by only a quarter, and copy it five times over in all.
+		if len(s.bytes)+n > cap(s.bytes) {
+			s.bytes = slices.Grow(s.bytes, len(s.bytes)+n)
+		}
 		s.bytes = append(s.bytes, *b...)
 	case n > 0:
 		*b = s.bytes[:n:n]
@@ -139,6 +148,28 @@ func (s *Stream) Text(text *string) {
 	s.Blob(&b)
 	if s.reading {
 		*text = unsafe.String(unsafe.SliceData(b), len(b))
+	}
+}
+
+// Name is Text for a string that is likely to come again. It is written only the first time.
+func (s *Stream) Name(name *string) {
+	number := s.numbers[*name] // counted from 1
+	Number(s, &number)
+	switch {
+	case number == 0 && s.reading:
+		s.Text(name)
+		s.names = append(s.names, *name)
+	case number == 0:
+		s.Text(name)
+		if s.numbers == nil {
+			s.numbers = make(map[string]int)
+		}
+		s.numbers[*name] = len(s.numbers) + 1
+	case !s.reading:
+	case number < 0 || number > len(s.names):
+		s.fail()
+	default:
+		*name = s.names[number-1]
 	}
 }
 

@@ -54,6 +54,8 @@ type Program struct {
 	Imported []*Package      // the skeletons of its imports, and of theirs
 	Public   []types.Object  // what its importers may need of it, methods included
 	Prefixes map[string]bool // of the symbols of all the program's source packages
+	// SharedNames are the linker names that go:linkname may make common to it and others.
+	SharedNames []string
 
 	mu    sync.Mutex
 	files []*token.File

@@ -56,11 +56,11 @@ type Node struct {
 	unit   *unit
 	linked *outline.Package
 
-	skeleton func() (*skeleton, error)
+	sharedNames []string // see [Program.SharedNames]
+	skeleton    func() (*skeleton, error)
 }
 
 // Separate returns the packages of a graph that was read with a [Store], each after its imports.
-// The error is [ErrInseparable] if go:linkname ties some of them together.
 func (g *Graph) Separate(process Process) ([]*Node, error) {
 	l := g.l
 	var nodes []*Node
@@ -91,9 +91,7 @@ func (g *Graph) Separate(process Process) ([]*Node, error) {
 	for _, n := range nodes {
 		l.prefixes[object.Prefix(n.Path)] = true
 	}
-	if l.isTiedByLinknames(nodes, process) {
-		return nil, ErrInseparable
-	}
+	shareLinknames(nodes, process)
 	for _, n := range nodes {
 		n.Key = n.key()
 	}
@@ -108,21 +106,30 @@ func (l *loader) linkedOutline(path string) *outline.Package {
 	return l.units[path].node.linked
 }
 
-// isTiedByLinknames reports whether a go:linkname line in one package may lead to another.
-func (l *loader) isTiedByLinknames(nodes []*Node, process Process) bool {
-	users := make(map[string]*Node)
+// shareLinknames finds the linker names that a go:linkname line may make common to several packages.
+func shareLinknames(nodes []*Node, process Process) {
+	byPrefix := make(map[string]*Node)
+	users := make(map[string][]*Node)
 	for _, n := range nodes {
+		byPrefix[object.Prefix(n.Path)] = n
 		for _, name := range n.linked.Linknames {
-			prefix, _ := object.SplitSymbol(name)
-			namesOther := l.prefixes[prefix] && prefix != object.Prefix(n.Path)
-			isShared := users[name] != nil && users[name] != n && !process.HasLinkerName(name)
-			if namesOther || isShared {
-				return true
-			}
-			users[name] = n
+			users[name] = append(users[name], n)
 		}
 	}
-	return false
+	for _, name := range slices.Sorted(maps.Keys(users)) {
+		sharers := slices.Compact(users[name])
+		prefix, _ := object.SplitSymbol(name)
+		owner := byPrefix[prefix]
+		if owner != nil && !slices.Contains(sharers, owner) {
+			sharers = append(sharers, owner)
+		}
+		if len(sharers) == 1 || owner == nil && process.HasLinkerName(name) {
+			continue
+		}
+		for _, n := range sharers {
+			n.sharedNames = append(n.sharedNames, name)
+		}
+	}
 }
 
 func (n *Node) key() object.Key {
@@ -131,6 +138,10 @@ func (n *Node) key() object.Key {
 	d = d.Flag(n.unit == n.g.root).Flag(cfg.Main && n.Path == "main").Flag(cfg.Unsafe).Flag(cfg.Assembly)
 	for _, imp := range n.linked.Imports {
 		d = d.Text(imp.Name).Flag(n.g.l.linkedOutline(imp.Path) == nil)
+	}
+	d = d.Number(int64(len(n.sharedNames)))
+	for _, name := range n.sharedNames {
+		d = d.Text(name)
 	}
 	for _, symbol := range slices.Sorted(maps.Keys(cfg.Linker.Strings)) {
 		if strings.HasPrefix(symbol, n.Path+".") {
@@ -147,7 +158,7 @@ func (g *Graph) SetDemands(earlier func(*Node) *outline.Demand) {
 	for _, u := range g.order {
 		p := u.node.linked
 		// Assembly and go:linkname reach declarations that no Go code mentions.
-		if u == g.root || u.outline.HasAssembly || p.Linknames != nil {
+		if u == g.root || u.outline.HasAssembly || p.Linknames != nil || u.node.sharedNames != nil {
 			p.NeedAll()
 		}
 		p.NeedInitialisers()
@@ -213,11 +224,12 @@ func (n *Node) Check() (*Checked, error) {
 	}
 
 	prog := &Program{
-		Fset:     l.prog.Fset,
-		Packages: []*Package{u.Package},
-		Root:     u.Package,
-		Imported: withImports(imported),
-		Prefixes: l.prefixes,
+		Fset:        l.prog.Fset,
+		Packages:    []*Package{u.Package},
+		Root:        u.Package,
+		Imported:    withImports(imported),
+		Prefixes:    l.prefixes,
+		SharedNames: n.sharedNames,
 	}
 	for _, path := range u.importPaths {
 		if l.host[path] != nil {
@@ -272,6 +284,13 @@ func (n *Node) applyDemand(prog *Program) {
 // Wait waits until done is closed, while packages are being checked. It returns early if
 // that passes the limits of the command; see [Config.Load].
 func (g *Graph) Wait(done <-chan struct{}) error { return g.l.wait(done, g.l.watchTicks()) }
+
+// DropSkeletons frees the skeletons, once no more packages will be checked.
+func (g *Graph) DropSkeletons() {
+	for _, u := range g.order {
+		u.node.skeleton = nil
+	}
+}
 
 // InitOrder returns the nodes in the order of [Program.Packages], given [Checked.HasInitCode] of each.
 func (g *Graph) InitOrder(hasInitCode func(*Node) bool) (nodes []*Node) {
