@@ -26,8 +26,8 @@ type Config struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
-	// Args, which starts with a program name, gives each loaded package an
-	// os.Args and a flag.CommandLine of its own. Nil means the process's.
+	// Args, which starts with a program name, is the os.Args of each loaded package.
+	// Nil means a copy of the process's, with which it also sees the host's flags.
 	Args []string
 
 	// Env is the environment that each loaded package starts with, as "KEY=value".

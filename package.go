@@ -63,7 +63,8 @@ func (p *Package) Stats() Stats {
 // those that are inside the package, carries on, and returns the context's error.
 //
 // It then stops the instance's goroutines, giving them at most 200 ms to unwind,
-// drops its timers, cleanups and finalizers, and frees its variables. From then
+// closes the listeners, connections and files that it has opened, drops its timers,
+// cleanups, finalizers, signals and registrations, and frees its variables. From then
 // on a call of its functions or methods panics with [ErrClosed]. Values of its
 // types stay safe to hold, compare and reflect on. Closing it again does nothing.
 func (p *Package) Close(ctx context.Context) error {

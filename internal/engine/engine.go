@@ -85,6 +85,9 @@ func New(cfg Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !cfg.Process {
+		standin.Load()
+	}
 	runtime := guard.NewEngine(cfg.Runtime)
 	if cfg.SharesGlobals {
 		runtime.SetImports(standin.Sharing(catalog))

@@ -14,7 +14,9 @@ import (
 	"github.com/graftgo/graft/internal/process/guard"
 )
 
-func init() {
+func init() { OnLoad(registerEnviron) }
+
+func registerEnviron() {
 	Register(guard.Funcs{
 		"os.Getenv":    Environs.Bind(func(e *Environ) any { return e.Get }),
 		"os.LookupEnv": Environs.Bind(func(e *Environ) any { return e.lookup }),

@@ -9,7 +9,9 @@ import (
 	"github.com/graftgo/graft/internal/process/guard"
 )
 
-func init() {
+func init() { OnLoad(registerFiles) }
+
+func registerFiles() {
 	Register(guard.Funcs{
 		"os.Create":           opensFile(os.Create),
 		"os.Open":             opensFile(os.Open),

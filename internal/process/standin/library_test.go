@@ -16,6 +16,7 @@ import (
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/standin"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/std/command"
 )
@@ -105,6 +106,7 @@ func classOf(rows []*row, m member) string {
 var guardsOwn = regexp.MustCompile(`^(\(?\*?(sync|context|reflect|maps|iter)\.|(os|syscall)\.Exit|time\.(Sleep|AfterFunc)|runtime\.(Goexit|SetFinalizer|addCleanup|AddCleanup))`)
 
 func newCatalog(t *testing.T) *hostpkg.Catalog {
+	standin.Load()
 	catalog, err := hostpkg.NewCatalog(command.Packages(), goabi.Methods)
 	if err != nil {
 		t.Fatal(err)

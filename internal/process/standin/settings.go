@@ -13,7 +13,9 @@ import (
 // The settings of the process stay as the host has made them. A function that returns the
 // previous value returns the one in force, so "defer Set(Set(x))" does no harm either.
 
-func init() {
+func init() { OnLoad(registerSettings) }
+
+func registerSettings() {
 	funcs := guard.Funcs{
 		"runtime.GOMAXPROCS":              guard.Fixed(func(int) int { return runtime.GOMAXPROCS(0) }),
 		"runtime.SetMutexProfileFraction": guard.Fixed(func(int) int { return runtime.SetMutexProfileFraction(-1) }),

@@ -7,7 +7,9 @@ import (
 	"github.com/graftgo/graft/internal/process/guard"
 )
 
-func init() {
+func init() { OnLoad(registerTime) }
+
+func registerTime() {
 	Register(guard.Funcs{
 		"time.NewTicker": Opener(tickers, time.NewTicker),
 		"time.Tick":      guard.Bound(bindTick),

@@ -11,7 +11,9 @@ import (
 	_ "github.com/graftgo/graft/internal/process/standin/socket" // package tls
 )
 
-func init() {
+func init() { standin.OnLoad(registerHashes) }
+
+func registerHashes() {
 	standin.Register(guard.Funcs{
 		"crypto.RegisterHash":     hashes.Bind(func(r *hashSet) any { return r.register }),
 		"(crypto.Hash).New":       hashes.Bind(func(r *hashSet) any { return r.new }),

@@ -14,7 +14,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin/network"
 )
 
-func init() {
+func init() { standin.OnLoad(registerVars) }
+
+func registerVars() {
 	standin.Register(guard.Funcs{
 		"expvar.Publish": published.Bind(func(s *varSet) any { return s.publish }),
 		"expvar.Get":     published.Bind(func(s *varSet) any { return s.get }),

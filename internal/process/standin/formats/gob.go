@@ -27,7 +27,9 @@ import (
 //
 // The stack tells who has called, so it does not matter how the code has reached gob.
 
-func init() {
+func init() { standin.OnLoad(registerGob) }
+
+func registerGob() {
 	standin.Register(guard.Funcs{
 		"encoding/gob.Register":     gobSets.Bind(func(s *gobSet) any { return s.register }),
 		"encoding/gob.RegisterName": gobSets.Bind(func(s *gobSet) any { return s.registerName }),

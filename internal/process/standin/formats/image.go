@@ -10,7 +10,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerImage) }
+
+func registerImage() {
 	standin.Register(guard.Funcs{
 		"image.RegisterFormat": imageFormats.Bind(func(s *imageFormatSet) any { return s.register }),
 		"image.Decode":         imageFormats.Bind(func(s *imageFormatSet) any { return s.decode }),

@@ -10,7 +10,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerMIME) }
+
+func registerMIME() {
 	standin.Register(guard.Funcs{
 		"mime.AddExtensionType": mediaTypes.Bind(func(s *mediaTypeSet) any { return s.add }),
 		"mime.TypeByExtension":  mediaTypes.Bind(func(s *mediaTypeSet) any { return s.typeOf }),

@@ -12,7 +12,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerSQL) }
+
+func registerSQL() {
 	standin.Register(guard.Funcs{
 		"database/sql.Register": drivers.Bind(func(s *driverSet) any { return s.register }),
 		"database/sql.Drivers":  drivers.Bind(func(s *driverSet) any { return s.names }),

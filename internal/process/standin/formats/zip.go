@@ -8,7 +8,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerZip) }
+
+func registerZip() {
 	standin.Register(guard.Funcs{
 		"archive/zip.RegisterCompressor":   zipMethods.Bind(func(s *zipMethodSet) any { return s.addCompressor }),
 		"archive/zip.RegisterDecompressor": zipMethods.Bind(func(s *zipMethodSet) any { return s.addDecompressor }),

@@ -13,7 +13,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerClient) }
+
+func registerClient() {
 	standin.RegisterVar("net/http.DefaultTransport", func(in *guard.Instance) *http.RoundTripper {
 		return new(ownTransport(in, http.DefaultTransport))
 	})

@@ -12,7 +12,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerRPC) }
+
+func registerRPC() {
 	standin.RegisterVar("net/rpc.DefaultServer", func(*guard.Instance) **rpc.Server { return new(rpc.NewServer()) })
 	standin.Register(guard.Funcs{
 		"net/rpc.Register":     servers.Bind(func(s *server) any { return s.registerRPC }),

@@ -15,7 +15,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin/socket"
 )
 
-func init() {
+func init() { standin.OnLoad(registerServer) }
+
+func registerServer() {
 	standin.RegisterVar("net/http.DefaultServeMux", func(in *guard.Instance) **http.ServeMux {
 		return new(servers.Of(in).initial)
 	})
@@ -72,7 +74,7 @@ func (s *server) handleFunc(pattern string, fn func(http.ResponseWriter, *http.R
 // ownPages has the instance's version of a page that the library puts on the host's mux, by its path.
 var ownPages = make(map[string]func(*guard.Instance) http.Handler)
 
-// RegisterPage has an instance that would serve the host's page at path serve its own. It is for initialisers.
+// RegisterPage has an instance that would serve the host's page at path serve its own. It is for standin.OnLoad.
 func RegisterPage(path string, page func(*guard.Instance) http.Handler) { ownPages[path] = page }
 
 // hostHandler returns what is to serve a request in place of mux, with its pattern. That is "" if nothing is.

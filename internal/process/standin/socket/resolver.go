@@ -10,7 +10,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerResolver) }
+
+func registerResolver() {
 	standin.RegisterVar("net.DefaultResolver", func(*guard.Instance) **net.Resolver {
 		own := new(net.Resolver)
 		if hosts := net.DefaultResolver; hosts != nil {

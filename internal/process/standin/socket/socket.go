@@ -13,7 +13,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerSockets) }
+
+func registerSockets() {
 	standin.Register(guard.Funcs{
 		"net.Listen":                       Opener(net.Listen),
 		"net.ListenIP":                     Opener(net.ListenIP),

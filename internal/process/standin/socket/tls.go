@@ -9,7 +9,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerTLS) }
+
+func registerTLS() {
 	standin.Register(guard.Funcs{
 		"crypto/tls.Dial":                  Opener(tls.Dial),
 		"crypto/tls.DialWithDialer":        Opener(tls.DialWithDialer),

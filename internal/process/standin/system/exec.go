@@ -15,7 +15,9 @@ import (
 
 // A child process gets the instance's environment, and is looked for in the instance's PATH.
 
-func init() {
+func init() { standin.OnLoad(registerExec) }
+
+func registerExec() {
 	standin.Register(guard.Funcs{
 		"os/exec.LookPath":       commands.Bind(func(c *commander) any { return c.lookPath }),
 		"os/exec.Command":        commands.Bind(func(c *commander) any { return c.command }),

@@ -15,7 +15,9 @@ import (
 
 // A process has one CPU profile and one trace at a time, so an instance may start neither.
 
-func init() {
+func init() { standin.OnLoad(registerProfile) }
+
+func registerProfile() {
 	standin.Register(guard.Funcs{
 		"runtime/pprof.StartCPUProfile": standin.Inert("runtime/pprof.StartCPUProfile", standin.Refusal("the CPU profile")),
 		"runtime/pprof.StopCPUProfile":  standin.Inert("runtime/pprof.StopCPUProfile", nil),

@@ -16,7 +16,9 @@ import (
 // end. So an instance gets only the signals that a Go program otherwise disregards, such as
 // SIGUSR1. Asking for the others succeeds, but they never come.
 
-func init() {
+func init() { standin.OnLoad(registerSignal) }
+
+func registerSignal() {
 	standin.Register(guard.Funcs{
 		"os/signal.Notify":        subscribers.Bind(func(s *subscriber) any { return s.notify }),
 		"os/signal.NotifyContext": subscribers.Bind(func(s *subscriber) any { return s.notifyContext }),

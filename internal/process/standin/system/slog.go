@@ -16,7 +16,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerSlog) }
+
+func registerSlog() {
 	standin.Register(guard.Funcs{
 		"log/slog.Default":           defaults.Bind(func(d *defaultLogger) any { return d.get }),
 		"log/slog.SetDefault":        defaults.Bind(func(d *defaultLogger) any { return d.set }),

@@ -11,7 +11,9 @@ import (
 	"github.com/graftgo/graft/internal/process/standin"
 )
 
-func init() {
+func init() { standin.OnLoad(registerTools) }
+
+func registerTools() {
 	standin.Register(guard.Funcs{
 		"debug/elf.Open":      standin.Opener(standin.Closers, elf.Open),
 		"debug/macho.Open":    standin.Opener(standin.Closers, macho.Open),

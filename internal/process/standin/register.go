@@ -1,6 +1,34 @@
 package standin
 
-import "github.com/graftgo/graft/internal/process/guard"
+import (
+	"sync"
+
+	"github.com/graftgo/graft/internal/process/guard"
+)
+
+// pending has the functions that have yet to register their stand-ins.
+var pending struct {
+	sync.Mutex
+	list []func()
+}
+
+// OnLoad has [Load] call register. An initialiser leaves the work until then, so that a
+// process which runs no guarded code does not pay for it.
+func OnLoad(register func()) {
+	pending.Lock()
+	defer pending.Unlock()
+	pending.list = append(pending.list, register)
+}
+
+// Load registers the stand-ins of all the packages that are linked. It comes before any guarded code is compiled.
+func Load() {
+	pending.Lock()
+	defer pending.Unlock()
+	for _, register := range pending.list {
+		register()
+	}
+	pending.list = nil
+}
 
 // isolating has the keys of the stand-ins that only keep an instance from the process's globals.
 // It starts with those of package guard's that have no other job.
