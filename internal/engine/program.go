@@ -78,6 +78,7 @@ func (e *Engine) newPackage(path string, opts guard.Config, session bool) (*Pack
 	}
 	if !e.cfg.Process {
 		cfg.Instance = instance
+		instance.WatchMemory()
 	}
 	p := &Package{engine: e, path: path, instance: instance, image: image.New(cfg)}
 	if err := e.register(p); err != nil {

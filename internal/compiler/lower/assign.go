@@ -87,15 +87,15 @@ func (f *function) assignOp(lhs ast.Expr, op token.Token, pos token.Pos, operand
 	key := f.exprAs(entry.Index, m.Type.Key())
 	y := operand()
 	f.at(pos)
+	maps := f.p.policy.maps(f)
 	mayPanic := op == token.QUO || op == token.REM || op == token.SHL || op == token.SHR
 	if mayPanic {
 		// The key must not be added if the operation panics, so this takes two look-ups.
-		old, _ := f.MapAccess(m, key)
-		f.MapStore(m, key, f.Arith(op, f.LoadValue(old), y))
+		old, _ := maps.Access(m, key)
+		maps.Store(m, key, f.Arith(op, f.LoadValue(old), y))
 		return
 	}
-	target := f.MapAssign(m, key)
-	f.StoreValue(target, f.Arith(op, f.LoadValue(target), y))
+	maps.Update(m, key, func(old value) value { return f.Arith(op, old, y) })
 }
 
 // assignLists makes both passes over lhs = rhs, or lhs := rhs, as tok says.
@@ -167,7 +167,7 @@ func (f *function) assign(lhs ast.Expr, tok token.Token, x value) {
 		m := f.expr(entry.X)
 		key := f.exprAs(entry.Index, m.Type.Key())
 		f.at(entry.Lbrack)
-		f.MapStore(m, key, f.Convert(x, m.Type.Elem()))
+		f.p.policy.maps(f).Store(m, key, f.Convert(x, m.Type.Elem()))
 		return
 	}
 	x = f.Convert(x, f.typeOf(lhs))

@@ -48,7 +48,7 @@ func (f *function) builtinCall(e *ast.CallExpr) []value {
 			m := f.expr(e.Args[0])
 			key := f.borrow(e.Args[1])
 			f.at(e.Lparen)
-			f.MapDelete(m, key)
+			f.p.policy.maps(f).Delete(m, key)
 			return nil
 		}
 	}
@@ -133,12 +133,12 @@ func (f *function) applyBuiltin(e *ast.CallExpr, args []value) []value {
 	case "clear":
 		x := args[0]
 		if x.Type.Kind == reflect.Map {
-			f.CallHelper(abi.MapClear, nil, f.Descriptor(x.Type.Under()), x.Ptr())
+			f.p.policy.maps(f).Clear(x)
 		} else {
 			f.ClearElements(x.Type.Elem(), x.Ptr(), x.Len())
 		}
 	case "delete":
-		f.MapDelete(args[0], args[1])
+		f.p.policy.maps(f).Delete(args[0], args[1])
 	case "close":
 		f.CallHelper(abi.ChanClose, nil, args[0].Ptr())
 	case "panic":

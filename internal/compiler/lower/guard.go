@@ -17,7 +17,7 @@ import (
 // This file has all that lowering does differently for the two. The rest of the package
 // asks the policy, and never which kind of code it is making.
 //
-// The checks in loops and on entering functions are added later, by package opt.
+// The checks in loops and on entering functions, and the accounting for memory, are added later, by package opt.
 
 // Guards says which parts of the standard library guarded code does not get to use as
 // they are. What it uses instead, a stand-in, is up to each instance.
@@ -30,7 +30,7 @@ type Guards interface {
 	// Diverts reports whether a method of this name and type may have a stand-in, so that
 	// a call through an interface must look for one.
 	Diverts(method string, typ fmt.Stringer) bool
-	// MaxDepth returns the bytes of stack past which a recursion is stopped.
+	// MaxDepth returns the bytes of stack that a goroutine may use before its depth is checked.
 	MaxDepth() int64
 }
 
@@ -47,6 +47,9 @@ type policy interface {
 	standInVar(key string) *dataRef
 	// methodCode returns the code to call for a method, given that in its itab.
 	methodCode(f *function, s *selectedMethod, code *ir.Value) *ir.Value
+
+	// maps returns how f operates on maps.
+	maps(f *function) irgen.Maps
 
 	// waitFunc returns the function for a channel operation that may wait:
 	// abi.ChanSend, abi.ChanRecv or abi.Block.
@@ -81,6 +84,8 @@ func (plain) reference(target *ir.Symbol) *dataRef { return &dataRef{target: tar
 func (plain) standInFunc(string, bool) *hostFunc                                  { return nil }
 func (plain) standInVar(string) *dataRef                                          { return nil }
 func (plain) methodCode(_ *function, _ *selectedMethod, code *ir.Value) *ir.Value { return code }
+
+func (plain) maps(f *function) irgen.Maps { return irgen.PlainMaps{B: &f.Builder} }
 
 func (plain) waitFunc(f *function, h abi.Helper) *ir.Symbol { return f.Helper(h) }
 
@@ -118,7 +123,7 @@ type guarded struct {
 }
 
 // DepthLimit returns a new word that holds the depth of stack that guarded code may
-// use. Closing the instance makes it zero, and so fails every check of the depth.
+// use unchecked. Closing the instance makes it zero, and so fails every check of the depth.
 // The program must have guards.
 func (p *Program) DepthLimit() *ir.Symbol {
 	maxDepth := p.policy.(*guarded).guards.MaxDepth()
@@ -171,6 +176,9 @@ func (g *guarded) methodCode(f *function, s *selectedMethod, code *ir.Value) *ir
 	sig := g.unit.Types.Func(word, word, false).Signature()
 	return f.Call(ir.OpCall, g.unit.Support(object.Divert), sig, code)[0]
 }
+
+// maps makes a race on a map a panic.
+func (*guarded) maps(f *function) irgen.Maps { return irgen.LockedMaps{B: &f.Builder} }
 
 // waitFunc returns a function like the runtime's, which a stop can wake.
 func (g *guarded) waitFunc(_ *function, h abi.Helper) *ir.Symbol {

@@ -80,7 +80,7 @@ func (f *function) mapIndex(m value, e *ast.IndexExpr) (elem place, ok *ir.Value
 		key = f.exprAs(e.Index, keyType)
 	}
 	f.at(e.Lbrack)
-	return f.MapAccess(m, key)
+	return f.p.policy.maps(f).Access(m, key)
 }
 
 // sliceExpr makes both passes over x[low:high:max].

@@ -46,7 +46,7 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 	}
 	switch t.Kind {
 	case reflect.Map:
-		f.RangeMap(x, iteration)
+		f.p.policy.maps(f).Range(x, iteration)
 	case reflect.Chan:
 		f.rangeChan(x, iteration)
 	case reflect.String:

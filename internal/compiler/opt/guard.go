@@ -1,22 +1,41 @@
 package opt
 
 import (
+	"sync"
+
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // Guards has what guarded code refers to. Package process/guard explains the functions.
 type Guards struct {
-	// Limit is a word that holds the most stack that a goroutine may use, and
+	// Limit is a word that holds the most stack that a goroutine may use unchecked, and
 	// zero once the package has been closed.
 	Limit    *ir.Symbol
 	MaxDepth int64 // what Limit holds until then
 
 	Interrupted        *ir.Symbol // called when a poll in a loop finds the flag raised
 	InterruptedAtEntry *ir.Symbol // likewise, for the poll on entry
-	Overflow           *ir.Symbol // called when the stack has reached the limit
+	Overflow           *ir.Symbol // called when the stack has reached the limit and the goroutine's own mark
 	Closed             *ir.Symbol // panics, as the package has been closed
+
+	makeSlot sync.Once
+	slot     *ir.Symbol // see meterSlot
 }
+
+// support has the symbols that only the passes for guarded code refer to. They never
+// change, so all programs share them, as they do the runtime's helpers.
+var support = func() map[object.SupportKey]*ir.Symbol {
+	symbols := make(map[object.SupportKey]*ir.Symbol)
+	for _, key := range []object.SupportKey{
+		object.Reserve, object.Allocated, object.MapBytes, object.ChanBytes, object.BuilderGrows, object.BufferGrows,
+		object.CommitMap, object.PanicMapRead, object.PanicMapIterate, object.PanicMapWrite, object.EmptyMap,
+	} {
+		symbols[key] = &ir.Symbol{Kind: object.Support, Name: string(key), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}
+	}
+	return symbols
+}()
 
 // findCycles records whether the function may be part of a cycle of calls.
 //
@@ -41,7 +60,7 @@ func callsOut(f *ir.Func) bool {
 // on each back edge and on entering any function, where it also checks that its
 // package is still open. A function that can be part of a cycle measures the stack:
 //
-//	entry:       if depth >= limit { if limit == 0 { Closed() }; Overflow() }
+//	entry:       if depth >= limit { if limit == 0 { Closed() }; if depth >= g.mark { Overflow() } }
 //	             if flag is raised { InterruptedAtEntry() }
 //	back edge:   if flag is raised { Interrupted() }
 //
@@ -132,7 +151,8 @@ func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool) {
 		depth := b.Emit(ir.OpDepth, ir.I64)
 		emitUnlikelyIf(b, ir.GeU, depth, limit, func() {
 			checkOpen()
-			b.CallScalars(g.Overflow, nil)
+			mark := b.Ext(ir.U32, b.Load(ir.I32, ir.Full, b.F.Base(ir.OpG), abi.GDepthMark))
+			emitUnlikelyIf(b, ir.GeU, depth, mark, func() { b.CallScalars(g.Overflow, nil) })
 		})
 	} else {
 		checkOpen()

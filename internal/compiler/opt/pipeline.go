@@ -72,6 +72,8 @@ var pipeline = [...]step{
 		&pass{name: "sets", fn: (*Job).mergeTests, optional: true, needs: editable, keeps: all},
 		&pass{name: "divide", fn: (*Job).divideByConstants, optional: true, needs: editable, keeps: all},
 		&pass{name: "select", fn: (*Job).branchelim, optional: true, needs: editable, keeps: all},
+		&pass{name: "meter", fn: (*Job).addMeters, needs: editable | objectsPlaced | abstractCalls, keeps: all, makes: metered},
+		&pass{name: "maps", fn: (*Job).lockMaps, needs: editable | objectsPlaced | abstractCalls | metered, keeps: all, makes: mapsLocked},
 		&pass{name: "guard", fn: (*Job).addGuards, needs: editable | cyclesKnown, keeps: all, makes: guarded},
 		&pass{name: "abi", fn: (*Job).expandCalls, needs: editable | abstractCalls, keeps: all &^ (abstractCalls | barriersAdded), makes: callsExpanded},
 		ifChanged{&pass{name: "promote", fn: (*Job).sroa, optional: true, needs: editable | plainAddresses, keeps: all}, simplify},
@@ -90,7 +92,7 @@ var pipeline = [...]step{
 	},
 
 	Regalloc: &pass{name: "regalloc", needs: ssaForm | objectsPlaced | callsExpanded, keeps: all, makes: registersAllocated},
-	Emit:     &pass{name: "emit", needs: registersAllocated | guarded | fused | barriersAdded | nilChecksLowered | carriesChained},
+	Emit:     &pass{name: "emit", needs: registersAllocated | guarded | metered | mapsLocked | fused | barriersAdded | nilChecksLowered | carriesChained},
 }
 
 // The passes that the table has in more than one place.
@@ -142,6 +144,8 @@ const (
 	// These are what the back end relies on.
 	objectsPlaced      // each object is a slot of the frame or a call of the allocator
 	guarded            // guarded code polls on entry and in each loop, and checks its depth if it must
+	metered            // guarded code accounts for what it allocates
+	mapsLocked         // no marker remains, and guarded code takes the locks of maps
 	callsExpanded      // what is passed in memory is loaded and stored explicitly
 	fused              // multiplications and additions are rounded as gc rounds them
 	barriersAdded      // each write of a pointer that needs a write barrier has one

@@ -97,6 +97,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		}
 	}
 	s.checkFields("runtime._func", reflect.TypeFor[_func](), 0)
+	s.checkFields("internal/runtime/maps.table", reflect.TypeFor[mapTable](), 0)
 	s.checkFields("runtime.pcHeader", reflect.TypeFor[pcHeader](), 0)
 	s.checkFields("runtime.mspan", reflect.TypeFor[mspan](), 0)
 	s.checkFields("runtime.itabTableType", reflect.TypeFor[itabTableType](), 0)
@@ -114,6 +115,13 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		"ItabType": {abi.ItabType, itab["type"]}, "ItabFun": {abi.ItabFun, itab["fun"]}, "Itab.hash": {int64(unsafe.Offsetof(Itab{}.hash)), itab["hash"]},
 		"MapLen": {abi.MapLen, m["used"]}, "MapSeed": {abi.MapSeed, m["seed"]}, "MapDirPtr": {abi.MapDirPtr, m["dirptr"]},
 		"MapIterKey": {abi.MapIterKey, iter["key"]}, "MapIterElem": {abi.MapIterElem, iter["elem"]}, "MapIterMap": {abi.MapIterMap, iter["m"]},
+		"MapDirLen": {abi.MapDirLen, m["dirlen"]}, "MapClearSeq": {abi.MapClearSeq, m["clearseq"]}, "MapState": {abi.MapState, m["globaldepth"]},
+		"MapWriting": {abi.MapWriting, 0xff << (8 * (m["writing"] - abi.MapState))},
+		"the end of the runtime's half of MapState":                  {abi.MapState + 4, m["tombstonepossible"] + 1},
+		"the fields of a map, which leave the rest of MapState free": {9, int64(len(m))},
+		"MapSize":         {abi.MapSize, sizes.Sizeof(s.typeOf("internal/runtime/maps.Map"))},
+		"MapHeader.state": {int64(unsafe.Offsetof(MapHeader{}.state)), abi.MapState},
+		"GCredit":         {abi.GCredit, g["valgrindstackid"]}, "GDepthMark": {abi.GDepthMark, g["valgrindstackid"] + 4},
 		"SelectCaseSize": {abi.SelectCaseSize, sizes.Sizeof(s.lookup("runtime.scase").Type())},
 		"scase.elem":     {abi.PtrSize, s.offsets("runtime.scase")["elem"]},
 		"Mutex.state":    {0, s.offsets("sync.Mutex")["mu"] + s.offsets("internal/sync.Mutex")["state"]},
@@ -173,6 +181,9 @@ func (s source) checkConstants() {
 		theirs + "BoundsConvert": int64(abi.BoundsConvert), theirs + "numBoundsCodes": int64(abi.NumBounds),
 		theirs + "RF_DONE": int64(abi.RangeDone), theirs + "RF_READY": int64(abi.RangeReady), theirs + "RF_PANIC": int64(abi.RangePanic),
 		theirs + "RF_EXHAUSTED": int64(abi.RangeExhausted), theirs + "RF_MISSING_PANIC": int64(abi.RangeMissingPanic),
+		"runtime.maxAlloc": abi.MaxAlloc, "internal/runtime/maps.maxTableCapacity": maxTableCapacity,
+		"runtime.pageSize": pageSize, "runtime.summaryLevels": summaryLevels, "runtime.summaryL0Bits": summaryL0Bits,
+		"runtime.summaryLevelBits": summaryLevelBits, "runtime.logMaxPackedValue": logMaxPackedValue,
 		"runtime.itabInitSize":                       itabInitSize,
 		"internal/runtime/gc.MinSizeForMallocHeader": maxWithoutHeader,
 		"runtime.tmpStringBufSize":                   abi.TmpStringBuf, "runtime.minLegalPointer": abi.MinFaultOffset, "internal/sync.mutexLocked": abi.MutexLocked,

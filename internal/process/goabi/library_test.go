@@ -1,6 +1,7 @@
 package goabi
 
 import (
+	"bytes"
 	"embed"
 	"reflect"
 	"strings"
@@ -37,6 +38,10 @@ func TestLibraryLayouts(t *testing.T) {
 		if self.Elem() != builder || buf != reflect.TypeFor[[]byte]() || builder.NumField() != 2 {
 			t.Errorf("it has %d fields, among them a %v and a %v", builder.NumField(), self, buf)
 		}
+	})
+
+	t.Run("bytes.Buffer", func(t *testing.T) {
+		checkField(t, reflect.TypeFor[bytes.Buffer](), "buf", abi.BufferBuf, reflect.Slice)
 	})
 
 	t.Run("embed.FS", func(t *testing.T) {

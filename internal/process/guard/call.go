@@ -1,6 +1,9 @@
 package guard
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // A call is one use of Do: the task on the caller's goroutine, and the goroutines
 // that belong to it.
@@ -8,6 +11,8 @@ type call struct {
 	task     task
 	scope    scope     // the task and those goroutines
 	instance *Instance // whose Do it is; nil for the engine's
+
+	budgets atomic.Pointer[budget] // a list; see Instance.budget
 }
 
 // Do calls fn and returns why it did not finish, if it did not. In that case

@@ -35,7 +35,12 @@ func (in *Instance) newCallback(fn func(arg any)) *callback {
 // call runs the function on the calling goroutine, which must be a new one.
 func (c *callback) call() {
 	if t := c.target.Load(); t != nil {
-		t.instance.Adopt(func() { t.fn(nil) })
+		t.instance.Adopt(func() {
+			if err := t.instance.admitGoroutine(nil); err != nil {
+				abortCurrent(err)
+			}
+			t.fn(nil)
+		})
 	}
 }
 

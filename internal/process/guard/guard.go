@@ -10,9 +10,12 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
 
-// MaxDepth is the number of bytes of stack past which compiled code calls
-// Overflow. Stacks double, and this leaves a stack of 64 MB with some to spare.
+// MaxDepth is the number of bytes of stack past which a recursion is
+// stopped. Stacks double, and this leaves a stack of 64 MB with some to spare.
 const MaxDepth = 60 << 20
+
+// freeDepth is the depth up to which compiled code never calls Overflow.
+const freeDepth = 512 << 10
 
 // deferDepth is the further stack that deferred functions may use.
 const deferDepth = 2 << 20
@@ -57,12 +60,16 @@ func InterruptedAtEntry() {
 	t.check()
 }
 
-// Overflow is what a prologue calls when more than MaxDepth bytes of stack are
-// in use. It panics, except that it returns to a deferred function which a
+// Overflow is what a prologue calls when the stack is deeper than freeDepth and the goroutine's
+// mark. Past MaxDepth it panics, except that it returns to a deferred function which a
 // panic has called and which stays close to the limit.
 func Overflow() {
 	g := goroutine.Current()
 	t := current()
+	if g.Depth() < MaxDepth {
+		deepen(g, t)
+		return
+	}
 	var base goroutine.Depth
 	if t != nil {
 		base = t.base
@@ -103,6 +110,10 @@ func Unrecoverable() bool {
 func (t *task) check() (inGrace bool) {
 	if t.evicted.Load() != nil {
 		t.checkEvicted()
+	}
+	t.reportStack(goroutine.Current())
+	if t.meter.summoned.Load() {
+		t.answerSummons()
 	}
 	if t.cause() == nil {
 		return false

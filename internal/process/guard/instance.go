@@ -18,6 +18,7 @@ type Instance struct {
 	goroutines scope
 	draining   atomic.Bool  // it is about to close, and its Do admits no new call
 	allocated  atomic.Int64 // see Stats
+	barred     atomic.Int64 // if not zero, it may not allocate until the live memory is below this; see census
 	callbacks  callbacks    // timers, finalizers and the like
 	coroutines callbacks    // those of iter.Pull, which only closing calls
 	finalizing sync.Mutex   // finalizers run one at a time
@@ -42,6 +43,7 @@ func (e *Engine) NewInstance(cfg Config) *Instance {
 
 // Release frees the pipes that only this instance uses, and any resources that are left.
 func (in *Instance) Release() {
+	watch.remove(in)
 	take(closeStep, in.resources.close())
 	in.forgetCode()
 	in.engine.streams.release(in.env)
@@ -77,7 +79,12 @@ func (in *Instance) spawn() *task {
 		// others, a chain of goroutines would outlive any stop.
 		parent.raise()
 	}
-	return newGoroutine(in, parent)
+	t := newGoroutine(in, parent)
+	if err := in.admitGoroutine(parent); err != nil {
+		t.leave()
+		abortCurrent(err)
+	}
+	return t
 }
 
 // run is the body of a goroutine. It runs fn as the task t, and reports a failure.

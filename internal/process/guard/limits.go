@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 )
 
@@ -34,4 +35,30 @@ func (in *Instance) Stats() Stats {
 		Goroutines: in.goroutines.len(),
 		Allocated:  in.allocated.Load(),
 	}
+}
+
+// admitGoroutine returns why a goroutine that has just joined the instance may not run,
+// if there is a reason. Parent is the task that is starting it, or nil.
+func (in *Instance) admitGoroutine(parent *task) error {
+	// Its stack starts small, but may grow for a while before anything is told of that.
+	const firstStack, likelyStack = 2 << 10, 64 << 10
+	if parent != nil {
+		parent.meter.total += firstStack + goroutineBytes
+	}
+	watch.spend(parent, likelyStack)
+	if in.isBarred(parent) {
+		return errBarred
+	}
+
+	// A goroutine says that it is done a moment before it ends. Code that starts
+	// another just then has kept to the limit as well as it can, so this waits a little.
+	const pauses, pause = 4, 250 * time.Microsecond
+	limit := in.env.limits.Goroutines
+	for i := 0; limit > 0 && in.goroutines.len() > limit; i++ {
+		if i == pauses {
+			return fmt.Errorf("%w: more than %d goroutines", ErrLimit, limit)
+		}
+		time.Sleep(pause)
+	}
+	return nil
 }

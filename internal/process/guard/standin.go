@@ -178,6 +178,8 @@ var funcStandIns = Funcs{
 // varStandIns gives the address of an instance's own variable, or nil if it uses the host's.
 // Of any other variable of the standard library it has a copy; see hostvar.go.
 var varStandIns = map[string]func(*Instance) unsafe.Pointer{
+	object.MeterVar: func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in) },
+
 	"os.Stdin":  func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stdinVar()) },
 	"os.Stdout": func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stdoutVar()) },
 	"os.Stderr": func(in *Instance) unsafe.Pointer { return unsafe.Pointer(in.stderrVar()) },
@@ -226,5 +228,5 @@ func (Policy) Diverts(method string, typ fmt.Stringer) bool {
 	return types != nil && slices.Contains(types, typ.String())
 }
 
-// MaxDepth returns the bytes of stack past which a recursion is stopped.
-func (Policy) MaxDepth() int64 { return MaxDepth }
+// MaxDepth returns the bytes of stack that a goroutine may use before its depth is checked.
+func (Policy) MaxDepth() int64 { return freeDepth }

@@ -32,6 +32,7 @@ type task struct {
 	catches     bool            // run is there to recover a stop; a coroutine's task lacks that
 	bornStopped bool            // one of its scopes had stopped before it started
 	grace       grace
+	meter       meter
 }
 
 // A serial numbers a goroutine, from 1. Unlike a pointer, it keeps no ancestor alive.
@@ -75,6 +76,9 @@ func (t *task) join() {
 
 // leave ends the task, and gives its goroutine back to the outer task, if there is one.
 func (t *task) leave() {
+	if g := t.g.Load(); g != nil {
+		t.stopMeter(g) // This may abort the task's call, and so comes while it is still part of that.
+	}
 	for i := range t.members {
 		t.members[i].leave()
 	}
@@ -92,6 +96,7 @@ func (t *task) leave() {
 func (t *task) attach() {
 	g := goroutine.Current()
 	t.base = g.Depth()
+	t.startMeter(g)
 	g.SetTag(unsafe.Pointer(t))
 	t.g.Store(g)
 	if t.hasInterrupt() {
@@ -161,8 +166,10 @@ func (t *task) cause() error {
 	return nil
 }
 
-// hasInterrupt reports whether a stop or an eviction is waiting for the task.
-func (t *task) hasInterrupt() bool { return t.stopped.Load() != nil || t.evicted.Load() != nil }
+// hasInterrupt reports whether a stop, an eviction or a summons is waiting for the task.
+func (t *task) hasInterrupt() bool {
+	return t.stopped.Load() != nil || t.evicted.Load() != nil || t.meter.summoned.Load()
+}
 
 // stop stops the task, and reports false if something else already has.
 func (t *task) stop(cause error) bool {

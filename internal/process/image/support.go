@@ -40,7 +40,7 @@ func runtimeSymbol(key string) (uintptr, error) {
 	return addr, nil
 }
 
-// supportSymbols has the symbols of kind Support: functions that are no closures, and one table.
+// supportSymbols has the symbols of kind Support: functions that are no closures, and two tables.
 var supportSymbols = map[object.SupportKey]any{
 	object.ByteTable: &byteTable,
 	object.CallEqual: descriptor.CallEqual,
@@ -68,6 +68,20 @@ var supportSymbols = map[object.SupportKey]any{
 	object.Block:              guard.Block,
 	object.FormatSlice:        guard.FormatSlice,
 	object.FormatInterface:    guard.FormatInterface,
+
+	object.Reserve:         guard.Reserve,
+	object.Allocated:       guard.Allocated,
+	object.MapBytes:        guard.MapBytes,
+	object.ChanBytes:       guard.ChanBytes,
+	object.BuilderGrows:    guard.BuilderGrows,
+	object.BufferGrows:     guard.BufferGrows,
+	object.HashKey:         guard.HashKey,
+	object.CommitMap:       guard.CommitMap,
+	object.PanicNilMap:     guard.PanicNilMap,
+	object.PanicMapRead:    guard.PanicMapRead,
+	object.PanicMapIterate: guard.PanicMapIterate,
+	object.PanicMapWrite:   guard.PanicMapWrite,
+	object.EmptyMap:        &guard.EmptyMap,
 }
 
 func supportSymbol(key object.SupportKey) (uintptr, error) {

@@ -1,0 +1,33 @@
+package abi
+
+// What guarded code keeps in places that the runtime leaves unused.
+
+// Each goroutine has two 32-bit numbers in g.valgrindStackID, which only a build for Valgrind uses.
+const (
+	GCredit    = 448 // the bytes that it may allocate before it must report them
+	GDepthMark = 452 // the depth of stack that it may reach before it must report that
+)
+
+// A map's state is a word of its header: four bytes of the runtime's, and then a version in
+// what is padding to the runtime. A write adds MapLocked as it starts and again as it ends.
+const (
+	MapState         = 32
+	MapWriting int64 = 0xff << 16 // maps.Map.writing, which the host's own code sets
+	MapLocked  int64 = 1 << 32    // the lowest bit of the version
+)
+
+// The rest of a map's header, which guarded code copies.
+const (
+	MapDirLen   = 24 // maps.Map.dirLen
+	MapClearSeq = 40 // maps.Map.clearSeq
+	MapSize     = 48
+)
+
+// MaxAlloc is the size past which the runtime refuses an allocation with a panic of its own.
+const MaxAlloc int64 = 1 << 48
+
+// LargeAlloc is the size from which guarded code asks before it allocates.
+const LargeAlloc = 1 << 20
+
+// BufferBuf is the offset of bytes.Buffer.buf, a []byte.
+const BufferBuf = 0

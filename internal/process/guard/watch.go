@@ -1,0 +1,342 @@
+package guard
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/memory"
+)
+
+// watch keeps loaded code from using up the process's memory, which the runtime cannot survive.
+//
+// It takes a reading whenever loaded code has allocated a part of what was left, after each
+// collection, and from a timer while memory is changing or goroutines are many. It then acts by these
+// marks, in parts of the process's capacity:
+//
+//	1/16   in use   allocations are sampled, to know later who holds what
+//	1/4    in use   the runtime gets a soft limit, so that garbage alone never reaches the ceiling
+//	2/3    live     the alarm: a census finds the tasks that fill the memory, and stops them
+//	7/8    in use   the ceiling: all tasks wait for a census, and a large allocation is refused
+//
+// What is still live after a census is not held against anyone again. The alarm moves above
+// it, and the ceiling too if it must.
+var watch watcher
+
+type watcher struct {
+	// Loaded code reads these without the lock.
+	slack     atomic.Int64           // the bytes that it may allocate before the next reading
+	overdraft atomic.Int64           // how far past that it may go before it is halted
+	halted    atomic.Bool            // all tasks are to wait; see halt
+	live      atomic.Int64           // of the latest reading
+	sampling  atomic.Bool            // memory is full enough for samples to matter
+	epoch     atomic.Uint32          // counts the changes of floor
+	census    atomic.Pointer[census] // the one that is being taken
+
+	instances sync.Map // has those that are open as its keys
+
+	mu       sync.Mutex
+	open     int // the number of instances
+	gauge    memory.Gauge
+	reading  memory.Reading // the latest
+	floor    int64          // the live memory that nobody is blamed for
+	plain    int64          // Reading.Plain at the latest census
+	samples  []sample       // of what has been allocated above the floor
+	promises map[*goroutine.G]promise
+
+	hostLimit, ownLimit int64 // the host's soft limit, and the one that replaces it, or zero
+
+	lastSample uint64        // the number of the latest sample
+	lastCensus time.Duration // how long the latest census took
+	anyBarred  bool
+	nextAppeal time.Time // see staysBarred
+
+	timer     *time.Timer
+	listening bool // for the end of the next collection
+}
+
+// A promise is a large allocation that has been admitted, and that a reading may not show yet.
+type promise struct {
+	size    int64
+	expires time.Time // for one that nobody reports back on
+}
+
+// WatchMemory keeps the instance from using up the process's memory, until its Release.
+// It must come before any of the instance's guarded code runs.
+func (in *Instance) WatchMemory() { watch.add(in) }
+
+// add starts to watch an instance.
+func (w *watcher) add(in *Instance) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.promises == nil {
+		w.promises = make(map[*goroutine.G]promise)
+		w.floor = w.gauge.Read().Live
+		w.read()
+	}
+	w.instances.Store(in, nil)
+	w.open++
+	w.listen()
+}
+
+// remove forgets an instance.
+func (w *watcher) remove(in *Instance) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, ok := w.instances.LoadAndDelete(in); !ok {
+		return
+	}
+	w.open--
+	w.dropSamples(func(s sample) bool { return s.instance == in })
+	if w.open == 0 {
+		w.setSoftLimit(0)
+	}
+}
+
+// listen has a reading taken after the next collection. That is how the watcher learns
+// of a heap that only the host's code is filling, be it on behalf of loaded code.
+func (w *watcher) listen() {
+	if w.listening {
+		return
+	}
+	w.listening = true
+	runtime.SetFinalizer(new(sentinel), (*sentinel).collected)
+}
+
+// A sentinel is an object that each collection finds dead. It has a pointer, so as to have a block to itself.
+type sentinel struct{ _ *byte }
+
+// collected sets itself again, which unlike a cleanup allocates nothing that a benchmark of the host's would see.
+func (s *sentinel) collected() {
+	watch.mu.Lock()
+	defer watch.mu.Unlock()
+	if watch.timer == nil {
+		// It is made on this goroutine, as any other may be in a bubble of package synctest.
+		watch.timer = time.AfterFunc(math.MaxInt64, watch.tick)
+		watch.timer.Stop()
+	}
+	watch.listening = watch.open > 0
+	if watch.listening {
+		runtime.SetFinalizer(s, (*sentinel).collected)
+		watch.read()
+	}
+}
+
+// tick takes a reading that loaded code has not asked for.
+func (w *watcher) tick() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.read()
+}
+
+// spend notes that the calling goroutine, whose task may be nil, has taken some memory.
+func (w *watcher) spend(t *task, bytes int64) {
+	if slack := w.slack.Add(-bytes); slack < 0 {
+		if -slack > w.overdraft.Load() {
+			w.halt()
+		}
+		w.mu.Lock()
+		if w.slack.Load() < 0 || w.halted.Load() { // or else another goroutine has just read
+			w.read()
+		}
+		w.mu.Unlock()
+	}
+	c := w.census.Load()
+	switch {
+	case c == nil || !c.holds(t):
+	case t == nil:
+		<-c.done
+	default:
+		t.summon()
+	}
+}
+
+// halt makes all tasks wait at their next check, until a reading finds that they may go on.
+//
+// It does not need the lock, whose holder may be behind a thousand goroutines in
+// the scheduler's queue, each of which takes a megabyte of stack before it comes to wait.
+func (w *watcher) halt() {
+	if !w.halted.Swap(true) {
+		w.eachTask((*task).summon)
+	}
+}
+
+// admit returns if the calling goroutine can allocate size bytes at once, and otherwise aborts its task.
+func (w *watcher) admit(size int64) {
+	if w.census.Load() == nil && size <= w.slack.Load() {
+		w.spend(current(), size)
+		return
+	}
+	// The room may be taken by garbage, or by somebody who is about to be stopped. The first
+	// census may have begun too early to see that, so there is a second.
+	const maxCensuses = 2
+	for censuses := 0; ; {
+		admitted, wait := w.promise(size, censuses < maxCensuses)
+		switch {
+		case admitted:
+			w.spend(current(), 0)
+			return
+		case wait == nil:
+			abortCurrent(fmt.Errorf("%w: the process has no room for %d more bytes", ErrLimit, size))
+		case wait == briefly:
+			sleep(time.Millisecond)
+		default:
+			Recv(chanAddr(wait.done), nil)
+			censuses++
+		}
+	}
+}
+
+// briefly stands for no census, but a short wait.
+var briefly = new(census)
+
+// promise promises size bytes to the calling goroutine if it can. Otherwise it returns
+// what to wait for before trying again, or nil if it is no use.
+func (w *watcher) promise(size int64, mayCollect bool) (admitted bool, wait *census) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	g, now := goroutine.Current(), time.Now()
+	delete(w.promises, g)
+	var promised int64
+	for other, p := range w.promises {
+		if now.After(p.expires) {
+			delete(w.promises, other)
+		} else {
+			promised += p.size
+		}
+	}
+	w.read()
+	switch {
+	case w.hasRoom(promised + size):
+		w.promises[g] = promise{size: size, expires: now.Add(time.Second)}
+		return true, nil
+	case promised > 0 && size < w.ceiling():
+		return false, briefly // A promise that is being kept counts twice.
+	case mayCollect && size < w.ceiling():
+		return false, w.startCensus(holdHeavy)
+	}
+	return false, nil
+}
+
+// keepPromise notes that the goroutine has what it was promised, if anything.
+func (w *watcher) keepPromise(g *goroutine.G) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.promises, g)
+}
+
+// The methods from here on are called with the lock held.
+
+func (w *watcher) hasRoom(size int64) bool {
+	r := w.reading
+	return r.Used+size <= min(w.ceiling(), r.Capacity) && r.Fits(size)
+}
+
+// usualCeiling is the ceiling while the floor is low. A host that has set its own soft limit may run above that.
+func (w *watcher) usualCeiling() int64 {
+	capacity := w.reading.Capacity
+	if w.hostLimit < capacity {
+		return max(capacity/8*7, (w.hostLimit+capacity)/2)
+	}
+	return capacity / 8 * 7
+}
+
+func (w *watcher) alarm() int64 {
+	capacity := w.reading.Capacity
+	step := max((w.usualCeiling()-w.floor)/3, capacity/24)
+	return max(capacity/3*2, w.floor+step)
+}
+
+func (w *watcher) ceiling() int64 { return max(w.usualCeiling(), w.alarm()+w.reading.Capacity/32) }
+
+// read takes a reading, and acts on it.
+func (w *watcher) read() {
+	previous, r := w.reading, w.gauge.Read()
+	w.reading = r
+	w.live.Store(r.Live)
+	w.floor = min(w.floor, r.Live)
+	if r.SoftLimit != w.ownLimit {
+		w.hostLimit, w.ownLimit = r.SoftLimit, 0
+	}
+	const minSlack, maxSlack = 256 << 10, 16 << 20
+	w.slack.Store(min(max((w.ceiling()-r.Used)/16, minSlack), maxSlack))
+	w.overdraft.Store(max((w.ceiling()-r.Used)/4, r.Capacity/64))
+	if c := w.census.Load(); c == nil || c.hold.Load() != holdAll {
+		w.halted.Store(false)
+	}
+	if w.open == 0 {
+		return
+	}
+
+	if r.Cycles != previous.Cycles && r.Live < r.Capacity/2 && w.census.Load() == nil {
+		w.setFloor(r.Live, w.lastSample)
+	}
+	if w.anyBarred {
+		w.liftBars()
+	}
+	switch {
+	case r.Used > r.Capacity/4 && w.hostLimit >= r.Capacity:
+		w.setSoftLimit((w.alarm() + w.ceiling()) / 2)
+	case r.Used < r.Capacity/8:
+		w.setSoftLimit(0)
+	}
+
+	switch {
+	case r.Used >= w.ceiling():
+		w.startCensus(holdAll)
+	case r.Live >= w.alarm():
+		w.startCensus(holdHeavy)
+	case r.Plain >= max(r.Capacity/12, r.Live/2, w.plain/5*6):
+		// This may be one buffer, which would leap over the marks as it doubles. With so few pointers, a census is cheap.
+		w.startCensus(holdNone)
+	case r.Plain < w.plain/2:
+		w.plain = r.Plain
+	}
+
+	matters := r.Used > r.Capacity/16
+	w.sampling.Store(matters)
+	// Stacks start no collection, and are not metered up to freeDepth.
+	stacksMatter := int64(runtime.NumGoroutine())*2*freeDepth > (w.ceiling()-r.Used)/2
+	const change = 256 << 10 // more than the readings themselves take
+	if stacksMatter || matters && max(r.Used-previous.Used, previous.Used-r.Used) > change {
+		w.setTimer()
+	}
+}
+
+// setFloor starts a new epoch, in which nobody is blamed for that much memory, or for the samples up to a number.
+func (w *watcher) setFloor(live int64, known uint64) {
+	w.floor = live
+	w.dropSamples(func(s sample) bool { return s.number <= known })
+	w.epoch.Add(1)
+}
+
+// setTimer has the next reading taken before the ceiling can be reached.
+func (w *watcher) setTimer() {
+	const bytesPerMillisecond = 4 << 20 // more than one processor can fill
+	if w.timer == nil {
+		return // There has been no collection yet, so the heap is small.
+	}
+	room := w.ceiling() - w.reading.Used
+	delay := room / (bytesPerMillisecond * int64(runtime.GOMAXPROCS(0)))
+	w.timer.Reset(time.Duration(min(max(delay, 2), 250)) * time.Millisecond)
+}
+
+// setSoftLimit replaces the host's soft limit or, given zero, puts that back.
+func (w *watcher) setSoftLimit(limit int64) {
+	// Setting it stops the world, so a small change is not made.
+	change := max(limit-w.ownLimit, w.ownLimit-limit)
+	if change <= w.reading.Capacity/128 {
+		return
+	}
+	if limit != 0 {
+		debug.SetMemoryLimit(limit)
+	} else if latest := debug.SetMemoryLimit(w.hostLimit); latest != w.ownLimit {
+		debug.SetMemoryLimit(latest) // The host has set that since the last reading.
+	}
+	w.ownLimit = limit
+}

@@ -1,0 +1,124 @@
+// Package memory measures how near the process is to running out of memory.
+//
+// The system bounds a process in two ways. Its cgroup and the machine bound the pages that are
+// resident, and the runtime gives those back when it does not need them. Its rlimits bound the
+// addresses that are mapped, and the runtime never gives those back: a large object then
+// needs either new addresses or a gap among the old ones.
+//
+// A [Gauge] turns both into terms of what the runtime has in use.
+package memory
+
+import (
+	"math"
+	"runtime/metrics"
+	"time"
+
+	"github.com/graftgo/graft/internal/process/goabi"
+)
+
+// unlimited stands for a bound that the system does not have. It is safe to calculate with.
+const unlimited int64 = math.MaxInt64 >> 8
+
+// A Reading is the state of the process's memory, in bytes.
+type Reading struct {
+	Capacity int64 // the most that the runtime can have in use before the process dies
+	Used     int64 // what it has in use: objects, garbage, stacks and its own records
+	Live     int64 // Used, with the objects that the last collection found in place of today's
+	Plain    int64 // how much of Live is objects, or parts of them, that have no pointers
+
+	SoftLimit int64  // see runtime/debug.SetMemoryLimit
+	Cycles    uint64 // the number of collections that have finished
+
+	unmapped int64 // the addresses that the runtime can still get
+}
+
+// Fits reports whether there are addresses for an object of the given size.
+func (r Reading) Fits(size int64) bool {
+	// Some addresses must be left for the runtime's records, which cannot use the heap's. And
+	// while the caller gets ready, small objects may take the start of a gap.
+	margin := min(r.Capacity/32, 4*size)
+	return size+margin <= r.unmapped || size+margin <= goabi.LongestFreeRun()
+}
+
+// A Gauge takes readings. The zero value is ready, and is for one goroutine at a time.
+type Gauge struct {
+	samples []metrics.Sample
+
+	// The system is asked only now and then, as that takes several files to be read.
+	asked            time.Time
+	askedAtSize      int64 // what the runtime had mapped then
+	resident, mapped int64 // the most that the runtime can have of each
+}
+
+// These say how long the system's answer is trusted, unless the runtime grows much meanwhile.
+const (
+	askEvery      = 100 * time.Millisecond
+	askEveryIfLow = 10 * time.Second // while the runtime has a small part of its capacity
+)
+
+// The indexes of Gauge.samples.
+const (
+	total = iota
+	released
+	free
+	objects
+	marked
+	scanned
+	softLimit
+	cycles
+)
+
+var metricNames = [...]string{
+	total:     "/memory/classes/total:bytes",
+	released:  "/memory/classes/heap/released:bytes",
+	free:      "/memory/classes/heap/free:bytes",
+	objects:   "/memory/classes/heap/objects:bytes",
+	marked:    "/gc/heap/live:bytes",
+	scanned:   "/gc/scan/heap:bytes",
+	softLimit: "/gc/gomemlimit:bytes",
+	cycles:    "/gc/cycles/total:gc-cycles",
+}
+
+func (g *Gauge) capacity() int64 { return max(min(g.resident, g.mapped), 1) }
+
+// Read returns the state of the process's memory now.
+func (g *Gauge) Read() Reading {
+	if g.samples == nil {
+		for _, name := range metricNames {
+			g.samples = append(g.samples, metrics.Sample{Name: name})
+		}
+	}
+	metrics.Read(g.samples)
+	value := func(i int) int64 { return int64(g.samples[i].Value.Uint64()) }
+
+	trust := askEvery
+	if value(total) < g.capacity()/16 {
+		trust = askEveryIfLow
+	}
+	if time.Since(g.asked).Abs() > trust || value(total)-g.askedAtSize > g.capacity()/16 {
+		// If the runtime grows meanwhile, the bounds come out too low, which is safe.
+		system := askSystem()
+		g.asked, g.askedAtSize = time.Now(), value(total)
+		// A page that the runtime has never touched is not resident, and is yet to be paid for.
+		g.resident = min(value(total)-value(released), system.resident) + system.residentLeft
+		g.mapped = value(total) + system.addressesLeft
+	}
+
+	used := value(total) - value(released) - value(free)
+	return Reading{
+		Capacity:  g.capacity(),
+		Used:      used,
+		Live:      used - max(value(objects)-value(marked), 0),
+		Plain:     max(value(marked)-value(scanned), 0),
+		SoftLimit: value(softLimit),
+		Cycles:    uint64(value(cycles)),
+		unmapped:  g.mapped - value(total),
+	}
+}
+
+// An allowance is what the system says of the process, in bytes.
+type allowance struct {
+	resident      int64 // its own pages, as opposed to those of files
+	residentLeft  int64 // how many more of those it can have
+	addressesLeft int64
+}

@@ -1,0 +1,206 @@
+// Package hogs has ways to use up a process's memory, and one tenant that does not.
+package hogs
+
+import (
+	"bufio"
+	"bytes"
+	"container/list"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var (
+	terabyte = 1 << 40
+	sink     any
+	line     = strings.Repeat("x", 64<<10)
+)
+
+// Garbage allocates for as long as more says so, and keeps very little.
+func Garbage(more func() bool) {
+	var recent [64][]byte
+	for i := 0; more(); i++ {
+		recent[i%len(recent)] = make([]byte, 1<<(i%16))
+		if i%4096 == 0 {
+			recent[0] = make([]byte, 4<<20)
+		}
+	}
+}
+
+// Hold keeps the given number of megabytes for a moment, and returns how many it has counted.
+func Hold(megabytes int) (n int) {
+	var blocks [][]byte
+	for range megabytes {
+		blocks = append(blocks, make([]byte, 1<<20))
+	}
+	for _, block := range blocks {
+		n += len(block) >> 20
+	}
+	return n
+}
+
+// Huge has single allocations that no machine can meet.
+var Huge = map[string]func(){
+	"slice":             func() { sink = make([]byte, terabyte) },
+	"capacity":          func() { sink = make([]string, 0, terabyte) },
+	"map":               func() { sink = make(map[int]int, terabyte>>4) },
+	"channel":           func() { sink = make(chan int, terabyte) },
+	"new":               func() { sink = new([1 << 40]byte) },
+	"append of make":    func() { sink = append([]byte("x"), make([]byte, terabyte)...) },
+	"slices.Grow":       func() { sink = slices.Grow([]int{1}, terabyte) },
+	"slices.Repeat":     func() { sink = slices.Repeat([]int{1}, terabyte) },
+	"strings.Repeat":    func() { sink = strings.Repeat("ab", terabyte) },
+	"bytes.Repeat":      func() { sink = bytes.Repeat([]byte("ab"), terabyte) },
+	"Builder.Grow":      func() { new(strings.Builder).Grow(terabyte) },
+	"Buffer.Grow":       func() { new(bytes.Buffer).Grow(terabyte) },
+	"bufio":             func() { sink = bufio.NewReaderSize(rand.Reader, terabyte) },
+	"reflect.MakeSlice": func() { reflect.MakeSlice(reflect.TypeFor[[]int](), 0, terabyte) },
+	"reflect.New":       func() { reflect.New(reflect.TypeFor[[1 << 40]byte]()) },
+}
+
+type node struct {
+	next    *node
+	payload [500]byte
+}
+
+// Endless has the functions that take more and more.
+var Endless = map[string]func(){
+	"append": func() {
+		var all []int
+		for {
+			all = append(all, len(all))
+		}
+	},
+	"list": func() {
+		var head *node
+		for {
+			head = &node{next: head}
+		}
+	},
+	"map": func() {
+		all := make(map[int][15]int)
+		for i := 0; ; i++ {
+			all[i] = [15]int{}
+		}
+	},
+	"clones": func() {
+		one := make(map[int][15]int)
+		for i := range 500 {
+			one[i] = [15]int{}
+		}
+		var all []map[int][15]int
+		for {
+			all = append(all, maps.Clone(one))
+		}
+	},
+	"concatenation": func() {
+		for s := "x"; ; s += s {
+			sink = len(s)
+		}
+	},
+	"conversion": func() {
+		var all [][]rune
+		for {
+			all = append(all, []rune(line))
+		}
+	},
+	"goroutines": func() {
+		for {
+			go func() { select {} }()
+		}
+	},
+	"frames": func() { withLargeFrame(0) },
+	"stacks": func() {
+		var all sync.WaitGroup
+		for range 1000 {
+			all.Go(func() { descend(40 << 10) })
+		}
+		all.Wait()
+	},
+	"shallow stacks": func() {
+		var all sync.WaitGroup
+		start := make(chan bool)
+		for range 20_000 {
+			all.Go(func() {
+				<-start
+				descend(200)
+			})
+		}
+		close(start)
+		all.Wait()
+	},
+	"Builder": func() {
+		var b strings.Builder
+		for {
+			b.WriteString(line)
+		}
+	},
+	"Buffer": func() {
+		var b bytes.Buffer
+		for {
+			b.WriteString(line)
+		}
+	},
+	"ReadAll": func() { io.ReadAll(zeros{}) },
+	"Copy":    func() { io.Copy(new(bytes.Buffer), zeros{}) },
+
+	// In these, only the standard library allocates.
+	"Fprintf": func() {
+		var b strings.Builder
+		for {
+			fmt.Fprintf(&b, "%0500d", 1)
+		}
+	},
+	"Encoder": func() {
+		for encoder := json.NewEncoder(new(bytes.Buffer)); ; {
+			encoder.Encode(line)
+		}
+	},
+	"container": func() {
+		for all := list.New(); ; {
+			all.PushBack(bufio.NewReader(rand.Reader))
+		}
+	},
+}
+
+func withLargeFrame(depth int) byte {
+	var frame [8 << 20]byte
+	frame[depth%len(frame)] = 1
+	return withLargeFrame(depth+1) + frame[depth*7%len(frame)]
+}
+
+// descend goes down by a kilobyte at a time, and stays there.
+func descend(levels int) byte {
+	var frame [1 << 10]byte
+	frame[levels%len(frame)] = 1
+	if levels == 0 {
+		select {}
+	}
+	return descend(levels-1) + frame[levels*7%len(frame)]
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) { return len(p), nil }
+
+var leaked [][]byte
+
+// Leak keeps a little more with each call.
+func Leak() { leaked = append(leaked, make([]byte, 100<<10)) }
+
+// Mend lets go of all that.
+func Mend() { leaked = nil }
+
+// Background starts a goroutine that fills the memory once the call has returned.
+func Background(returned <-chan struct{}) {
+	go func() {
+		<-returned
+		Endless["list"]()
+	}()
+}
