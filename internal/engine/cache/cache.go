@@ -58,15 +58,6 @@ func UserRoot() (root string, ok bool) {
 	return root, err == nil
 }
 
-// FromEnv opens the user's cache.
-func FromEnv() (Cache, bool) {
-	root, ok := UserRoot()
-	if !ok {
-		return Cache{}, false
-	}
-	return Open(root)
-}
-
 // Objects returns the directory of the entries. The root may hold other things.
 func (c Cache) Objects() string { return filepath.Join(c.root, "objects") }
 

@@ -5,7 +5,7 @@
 // and make the key of its slot. The files are not, so the slot has a transcript of all
 // that the load asked about them, and is used only while that holds.
 //
-//	s := slot.Find(c, settings, tree, moduleCache)
+//	s := slot.ForTarget(c, "run", cfg, env, target)
 //	if build, ok := s.Get(); ok {
 //		defer build.Close()
 //		... link build.Flat; if that fails, go on as for a miss
@@ -42,17 +42,6 @@ const (
 	flatPart
 	firstChunkPart // and one more for each further chunk of the unit
 )
-
-// Find returns the slot for the program that is loaded from tree with some settings, or nil.
-// Those must spell out all that the code depends on, other than files and this executable.
-// For moduleCache, see [srcfs.Journal].
-func Find(c cache.Cache, settings string, tree srcfs.Tree, moduleCache string) *Slot {
-	key, err := cache.NewKey("program\n" + settings)
-	if err != nil {
-		return nil
-	}
-	return &Slot{cache: c, key: key, tree: tree, journal: srcfs.Journal{ModuleCache: moduleCache}}
-}
 
 // Journal returns what the load that is to fill the slot must report to.
 func (s *Slot) Journal() *srcfs.Journal {
@@ -130,21 +119,8 @@ func readFlat(parts []cache.Part) (*image.Flat, bool) {
 	return flat, true
 }
 
-// Close lets go of the entry. The build cannot be linked afterwards, unless it has been read.
+// Close lets go of the entry. The build cannot be linked afterwards.
 func (b *Build) Close() { b.entry.Close() }
-
-// Read brings all of the build into memory, so that it can be linked at any later time.
-// It reports false if the entry is damaged.
-func (b *Build) Read() bool {
-	for i, part := range b.entry.Parts[firstChunkPart:] {
-		content, err := part.Read()
-		if err != nil {
-			return false
-		}
-		b.Flat.Unit.Chunks[i].Content = link.Bytes(content)
-	}
-	return true
-}
 
 // MinSource is the least source, in bytes, of a program that is kept. A smaller
 // one compiles in a few milliseconds, which is about what it costs to store it.

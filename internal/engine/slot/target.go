@@ -12,7 +12,8 @@ import (
 )
 
 // ForTarget returns the slot for what the command makes of a target that it loads with cfg,
-// or nil. Use says what that is, such as a program with guards, or a package's tests.
+// or nil. Use says what that is, such as a program with guards, or a package's tests. The
+// key must spell out all that the code depends on, other than files and this executable.
 func ForTarget(c cache.Cache, use string, cfg *load.Config, env goenv.Env, target load.Target) *Slot {
 	m := cfg.Modules
 	var settings strings.Builder
@@ -27,5 +28,9 @@ func ForTarget(c cache.Cache, use string, cfg *load.Config, env goenv.Env, targe
 			fmt.Fprintln(&settings, setting)
 		}
 	}
-	return Find(c, settings.String(), srcfs.OS(m.Overlay), env.GOMODCACHE)
+	key, err := cache.NewKey("slot\n" + settings.String())
+	if err != nil {
+		return nil
+	}
+	return &Slot{cache: c, key: key, tree: srcfs.OS(m.Overlay), journal: srcfs.Journal{ModuleCache: env.GOMODCACHE}}
 }

@@ -58,12 +58,12 @@ func (t *Type) IsComplete() bool { return t.align != 0 }
 // MakeMapLike gives a map type the groups of like, which has the same kinds and layout.
 // Hasher is nil for that of like. The caller keeps it alive forever.
 func (t *Type) MakeMapLike(like *Type, hasher HashFunc) {
-	m, made := as[mapType](t), *as[mapType](like)
-	made.Type, made.key, made.elem = m.Type, m.key, m.elem
+	m, from := as[mapType](t), as[mapType](like)
+	m.group, m.groupSize, m.mapSlots, m.flags = from.group, from.groupSize, from.mapSlots, from.flags
+	m.hasher = from.hasher
 	if hasher != nil {
-		made.hasher = hasher
+		m.hasher = hasher
 	}
-	*m = made
 }
 
 // Publish makes package reflect return t if it is a type literal, so that must not have
