@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/image"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 )
@@ -20,20 +23,22 @@ type hostFacts struct {
 	image.Facts
 	engine *Engine
 
-	mu      sync.Mutex
-	names   map[hostName]object.Key
-	sources map[string]object.Key // by path
+	source object.Key // see hostpkg.Catalog.SourceSum
+
+	mu    sync.Mutex
+	names map[hostName]object.Key
 }
 
 type hostName struct{ path, name string }
 
 func newHostFacts(e *Engine) *hostFacts {
-	return &hostFacts{
-		Facts:   image.Facts{EntryABI0: assembly.HostEntry},
-		engine:  e,
-		names:   make(map[hostName]object.Key),
-		sources: make(map[string]object.Key),
+	h := &hostFacts{
+		Facts:  image.Facts{EntryABI0: assembly.HostEntry},
+		engine: e,
+		names:  make(map[hostName]object.Key),
 	}
+	h.source = e.catalog.SourceSum(h.describe)
+	return h
 }
 
 func (h *hostFacts) Fingerprint(path, name string) object.Key {
@@ -46,20 +51,12 @@ func (h *hostFacts) Fingerprint(path, name string) object.Key {
 	catalog := h.engine.catalog
 	s, isCompiled := catalog.Symbol(path, name)
 	if !isCompiled {
-		// It is generic, or a mistake. There is no end to those, so they are not remembered.
-		return h.source(path)
+		return object.Key{} // it is a mistake, or else generic and so part of h.source
 	}
-	d := object.Describe("host").Text(path).Text(name).Key(h.source(path)).Flag(catalog.IsStandard(path + "." + name))
+	d := object.Describe("host").Text(path).Text(name).Flag(catalog.IsStandard(path + "." + name))
 	key = h.describe(d, s).Sum()
 	h.names[hostName{path, name}] = key
 	return key
-}
-
-func (h *hostFacts) source(path string) object.Key {
-	if _, known := h.sources[path]; !known {
-		h.sources[path] = h.engine.catalog.SourceSum(path)
-	}
-	return h.sources[path]
 }
 
 // describe appends all that the compiler learns of s.
@@ -69,8 +66,7 @@ func (h *hostFacts) describe(d object.Description, s host.Symbol) object.Descrip
 	}
 	d = d.Number(int64(s.Kind))
 	if s.Kind != host.Untyped {
-		t := s.Type()
-		d = d.Text(t.PkgPath()).Text(t.String()).Number(int64(h.TypeHash(t)))
+		d = h.describeType(d, s.Type())
 	}
 	value := reflect.ValueOf(s.Value)
 	switch s.Kind {
@@ -85,6 +81,43 @@ func (h *hostFacts) describe(d object.Description, s host.Symbol) object.Descrip
 	return d.Text(value.Type().String()).Text(hostpkg.ConstantText(s))
 }
 
+// describeType appends what tells t from any other type, in any process of this executable.
+func (h *hostFacts) describeType(d object.Description, t reflect.Type) object.Description {
+	d = d.Text(t.PkgPath()).Text(t.String()).Number(int64(h.TypeHash(t)))
+	descriptor := goabi.TypeOf(t)
+	switch {
+	case descriptor.IsCompiledIn():
+		return d
+	case t.Name() != "" || t.Kind() == reflect.Interface:
+		// Loaded code has made it. In another process, other source may have made one that has
+		// the same name and hash, but not the same fields.
+		return d.Number(processID).Number(int64(descriptor.Addr()))
+	}
+	for _, part := range partsOf(t) {
+		d = h.describeType(d, part)
+	}
+	return d
+}
+
+// processID is all but sure to differ from that of any other process.
+var processID = rand.Int64()
+
+// partsOf returns the types that a type literal, other than an interface, is made of.
+func partsOf(t reflect.Type) (parts []reflect.Type) {
+	switch t.Kind() {
+	case reflect.Struct:
+		for f := range t.Fields() {
+			parts = append(parts, f.Type)
+		}
+		return parts
+	case reflect.Func:
+		return slices.AppendSeq(slices.Collect(t.Ins()), t.Outs())
+	case reflect.Map:
+		return []reflect.Type{t.Key(), t.Elem()}
+	}
+	return []reflect.Type{t.Elem()}
+}
+
 func (h *hostFacts) HasLinkerName(name string) bool {
 	return h.CheckLinked(object.LinkedFunc, name) == nil || h.CheckLinked(object.LinkedVar, name) == nil
 }
@@ -92,6 +125,7 @@ func (h *hostFacts) HasLinkerName(name string) bool {
 // settingsKey stands for the settings that change the code of every package.
 func (e *Engine) settingsKey(cfg compile.Config) object.Key {
 	d := object.Describe("settings").Flag(cfg.Guards != nil).Flag(cfg.ListUses).Flag(cfg.DescribeClosures)
+	d = d.Key(e.hostFacts().source)
 	for _, p := range e.cfg.Imports {
 		for _, edit := range p.Edits() {
 			d = d.Text(p.Path).Text(edit)

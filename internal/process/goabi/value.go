@@ -46,12 +46,14 @@ func StaticCode(funcval unsafe.Pointer) (entry uintptr, ok bool) {
 	return *(*uintptr)(funcval), true
 }
 
+// IsCompiledIn reports whether t was made by the host's linker, and not as the process runs.
+func (t *Type) IsCompiledIn() bool { return host.types <= t.Addr() && t.Addr() < host.etypes }
+
 // SetEqual replaces the equality of a type that reflect made, which goes element
 // by element and does not skip blank fields. The caller keeps equal alive forever.
 func (t *Type) SetEqual(equal EqualFunc) {
 	// The host's descriptors are read-only, and have gc's equality already.
-	inHost := host.types <= t.Addr() && t.Addr() < host.etypes
-	if !inHost {
+	if !t.IsCompiledIn() {
 		t.equal = equal
 	}
 }

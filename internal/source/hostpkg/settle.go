@@ -52,24 +52,39 @@ func (c *Catalog) Symbol(path, name string) (host.Symbol, bool) {
 	return host.Symbol{}, false
 }
 
-// SourceSum stands for the source of a package, and of all that it needs.
-func (c *Catalog) SourceSum(path string) object.Key {
+// SourceSum stands for the source of all the host's packages, and for the symbols that this
+// may mention, as describe has them. A program can come to compile any of it without naming its
+// package, by way of a type or of other source.
+func (c *Catalog) SourceSum(describe func(object.Description, host.Symbol) object.Description) object.Key {
 	d := object.Describe("host source")
-	seen := make(map[*host.Package]bool)
-	var work []*host.Package
-	if described := c.described[path]; described != nil {
-		work = slices.Clone(described.parts)
-	}
-	for ; len(work) > 0; work = work[1:] {
-		p := work[0]
-		if seen[p] {
+	isVisible := make(map[string]bool) // to some source
+	paths := slices.Sorted(maps.Keys(c.described))
+	for _, path := range paths {
+		parts := c.described[path].parts
+		i := slices.IndexFunc(parts, func(p *host.Package) bool { return p.Source != nil })
+		if i < 0 {
 			continue
 		}
-		seen[p] = true
-		work = append(work, p.Needs...)
-		if p.Source != nil && !p.Standard { // that of the standard library comes with the executable
-			for _, file := range p.Source() {
-				d = d.Text(p.Path).Text(file.Name).Text(file.Text)
+		d = d.Text(path)
+		isVisible[path] = true
+		for _, need := range parts[i].Needs {
+			isVisible[need.Path] = true
+		}
+		if !parts[i].Standard { // that of the standard library comes with the executable
+			for _, file := range parts[i].Source() {
+				d = d.Text(file.Name).Text(file.Text)
+			}
+		}
+	}
+
+	for _, path := range paths {
+		first := c.described[path].parts[0]
+		if !isVisible[path] || first.Standard && first.Edits() == nil {
+			continue
+		}
+		for _, s := range c.described[path].allSymbols() {
+			if !first.Standard || first.Gives(s.Name) {
+				d = describe(d.Text(path).Text(s.Name), s)
 			}
 		}
 	}
