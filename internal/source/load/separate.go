@@ -61,6 +61,7 @@ type Node struct {
 }
 
 // Separate returns the packages of a graph that was read with a [Store], each after its imports.
+// The error may be [ErrInseparable].
 func (g *Graph) Separate(process Process) ([]*Node, error) {
 	l := g.l
 	var nodes []*Node
@@ -77,6 +78,10 @@ func (g *Graph) Separate(process Process) ([]*Node, error) {
 		n.linked = outline.Link(u.outline, l.linkedOutline, process.Fingerprint)
 		u.node = n
 		nodes = append(nodes, n)
+	}
+
+	if slices.ContainsFunc(nodes, (*Node).hasClashingImports) {
+		return nil, ErrInseparable // checking the whole program reports it
 	}
 
 	// Whether the host has a package at the root's path shows only once its types are declared.

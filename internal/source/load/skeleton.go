@@ -1,9 +1,10 @@
 package load
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"runtime"
@@ -50,6 +51,9 @@ func (n *Node) importSkeletons(u *unit, paths []string) ([]*skeleton, error) {
 }
 
 // checkSkeleton returns the skeleton of n, whose own source must be free of mistakes.
+//
+// In rare cases the skeleton has one all the same, and the error is [ErrInseparable]. For
+// one, byte(len([300]int{f()})) becomes a constant, and overflows, once its call is cut.
 func (n *Node) checkSkeleton() (_ *skeleton, err error) {
 	l := n.g.l
 	texts, paths := n.linked.Skeleton()
@@ -63,11 +67,8 @@ func (n *Node) checkSkeleton() (_ *skeleton, err error) {
 	l.skeletonSlots <- struct{}{}
 	defer func() {
 		<-l.skeletonSlots
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-		if err != nil && l.ctx.Err() == nil {
-			err = fmt.Errorf("internal error in the declarations of %s: %w", n.Path, err)
+		if cause := recover(); cause != nil || err != nil {
+			err = cmp.Or(l.ctx.Err(), ErrInseparable)
 		}
 	}()
 	for _, text := range texts {
@@ -85,6 +86,10 @@ func (n *Node) checkSkeleton() (_ *skeleton, err error) {
 	u.listSyntax()
 	if err := (checker{l, u}).checkDeclarations(n.linked.Name); err != nil {
 		return nil, err
+	}
+	for name := range n.linked.UnshownNames() {
+		// go/types will say that it is not exported. With an invalid type, that is all that it says.
+		u.Types.Scope().Insert(types.NewVar(token.NoPos, u.Types, name, types.Typ[types.Invalid]))
 	}
 	return &skeleton{Package: u.Package, imports: imports}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"iter"
 	"strings"
 
 	"github.com/graftgo/graft/internal/object"
@@ -46,14 +47,18 @@ func (b *builder) show(d *Decl, draft *draft) {
 	// of anything else serve only error messages, and to move it or its comments changes nothing.
 	sum := object.Describe("declaration").Text(b.Path).Text(b.Source.Name)
 	if fn, ok := draft.node.(*ast.FuncDecl); ok && IsGeneric(fn) {
-		sum = sum.Text(position).Text(b.GoVersion).Text(file.Syntax.GoVersion)
+		sum = sum.Text(position).Text(b.GoVersion).Text(file.Syntax.GoVersion).Text(string(text))
 	} else {
-		text = withoutComments(text)
+		tokens := tokensOf(text)
+		sum = sum.Text(string(tokens))
+		if hasComment := bytes.Contains(text, []byte("//")) || bytes.Contains(text, []byte("/*")); hasComment {
+			text = tokens
+		}
 	}
 	if d.LocalTypes == 0 {
 		d.LocalTypesBefore = 0
 	}
-	sum = sum.Number(int64(d.Keyword)).Text(draft.pragmas).Text(string(text)).Number(int64(d.LocalTypesBefore))
+	sum = sum.Number(int64(d.Keyword)).Text(draft.pragmas).Number(int64(d.LocalTypesBefore))
 	for _, m := range d.Mentions[:d.NumShown] {
 		if m < 0 {
 			sum = sum.Text(b.Imports[b.Refs[^m].Import].Path).Text(b.Refs[^m].Name)
@@ -88,14 +93,11 @@ func lineDirective(p token.Position) string {
 	return fmt.Sprintf("//line %s:%d:%d\n", name, p.Line, p.Column)
 }
 
-// withoutComments returns the tokens of text, with a space between each two.
-func withoutComments(text []byte) []byte {
-	if !bytes.Contains(text, []byte("//")) && !bytes.Contains(text, []byte("/*")) {
-		return text
-	}
+// tokensOf returns text without its comments, and with one space after each token.
+func tokensOf(text []byte) []byte {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, 0)
-	var tokens []byte
+	tokens := make([]byte, 0, 2*len(text))
 	for {
 		_, tok, literal := s.Scan()
 		switch {
@@ -119,7 +121,7 @@ func (p *Package) Skeleton() (files [][]byte, imports []string) {
 		var decls []byte
 		used := make([]bool, len(p.Imports))
 		for ; from < len(p.Decls) && p.Decls[from].File == file; from++ {
-			if p.selected.has(int32(from)) {
+			if p.selected.has(int32(from)) && p.Decls[from].Text != "" {
 				decls = p.appendDecl(decls, int32(from), used, &localTypes)
 			}
 		}
@@ -136,19 +138,16 @@ func (p *Package) Skeleton() (files [][]byte, imports []string) {
 	return files, imports
 }
 
+// UnshownNames yields the names that are selected, and yet not in the skeleton. Importers
+// have mentioned those, although no exported name leads to them.
+func (p *Package) UnshownNames() iter.Seq[string] {
+	return p.names(func(decl int32) bool { return p.selected.has(decl) && p.Decls[decl].Text == "" })
+}
+
 // appendDecl appends the text of a declaration, and marks the imports that it uses.
 // LocalTypes counts those of the skeleton so far.
 func (p *Package) appendDecl(text []byte, index int32, used []bool, localTypes *int32) []byte {
 	d := &p.Decls[index]
-	if d.Text == "" {
-		// An importer has named what is not exported. All that go/types needs, to say so, is the name.
-		for _, name := range p.Names {
-			if name.Decl == index {
-				text = fmt.Appendf(text, "var %s struct{}\n", name.Name)
-			}
-		}
-		return text
-	}
 	if *localTypes < d.LocalTypesBefore {
 		text = append(text, "func _() {\n"...)
 		for ; *localTypes < d.LocalTypesBefore; *localTypes++ {
