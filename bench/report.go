@@ -51,6 +51,11 @@ func (r report) mean() float64 {
 	return math.Exp(sum / float64(len(r)))
 }
 
+// worst returns the measurement in which Graft is furthest behind, or least ahead.
+func (r report) worst() measurement {
+	return slices.MaxFunc(r, func(a, b measurement) int { return cmp.Compare(a.ratio, b.ratio) })
+}
+
 // table renders the report as Markdown that also lines up in a terminal.
 func (r report) table() string {
 	const row = "| %-14s | %8s | %8s | %5s |\n"
@@ -61,6 +66,7 @@ func (r report) table() string {
 		fmt.Fprintf(&b, row, m.name, fmt.Sprintf("%.2f s", m.gc), fmt.Sprintf("%.2f s", m.graft), fmt.Sprintf("%.2f", m.ratio))
 	}
 	fmt.Fprintf(&b, row, "Geometric mean", "", "", fmt.Sprintf("%.2f", r.mean()))
+	fmt.Fprintf(&b, row, "Worst", "", r.worst().name, fmt.Sprintf("%.2f", r.worst().ratio))
 	return b.String()
 }
 
@@ -98,7 +104,7 @@ func (r report) chart(title string) string {
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">`+"\n", chartWidth, bottom+12)
 	fmt.Fprintf(&b, "<title>%s</title>\n%s", html.EscapeString(title), chartStyle)
 	fmt.Fprintf(&b, `<text class="title" x="16" y="26">%s</text>`+"\n", html.EscapeString(title))
-	b.WriteString(`<text class="note" x="16" y="45">Shorter is better. Graft's time includes compiling the program.</text>` + "\n")
+	b.WriteString(`<text class="note" x="16" y="45">Shorter is better.</text>` + "\n")
 	bar := func(class, name string, ratio float64, top int) {
 		baseline := top + barHeight - 3
 		fmt.Fprintf(&b, `<g class="%s"><text x="%d" y="%d" text-anchor="end">%s</text>`, class, plotLeft-8, baseline, html.EscapeString(name))

@@ -27,6 +27,7 @@ func TestTable(t *testing.T) {
 | slow           |   0.50 s |   4.00 s |  8.00 |
 | a<b            |   0.50 s |   0.25 s |  0.50 |
 | Geometric mean |          |          |  2.00 |
+| Worst          |          |     slow |  8.00 |
 `
 	if got := sample.table(); got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
