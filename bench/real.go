@@ -25,7 +25,7 @@ var realPrograms = []realProgram{
 	{"gojq", "github.com/itchyny/gojq@v0.12.20", "cmd/gojq", []string{"-n", "-f", "$JOBS/orders.jq"}},
 	{"gosh", "mvdan.cc/sh/v3@v3.14.1", "cmd/gosh", []string{"$JOBS/names.sh"}},
 	{"jsonnet", "github.com/google/go-jsonnet@v0.22.0", "cmd/jsonnet", []string{"$JOBS/fleet.jsonnet"}},
-	{"minify", minify, "cmd/minify", []string{"$SAMPLES/sample_typescript.js"}},
+	{"minify", minify, "cmd/minify", []string{"--quiet", "$SAMPLES/sample_typescript.js"}},
 	{"starlark", "go.starlark.net@v0.0.0-20260908191801-89a6a09411d5", "cmd/starlark", []string{"$JOBS/paths.star"}},
 	{"yq", "github.com/mikefarah/yq/v4@v4.54.3", ".", []string{"-o", "yaml", "sort_keys(..)", "$SAMPLES/sample_large.json"}},
 }
