@@ -29,7 +29,10 @@ func runREPL(v *verb, args []string) int {
 	o.configure(&settings)
 	dir, _ := os.Getwd() // without one there are still the standard packages
 	c, err := console.New(
-		engine.Config{Imports: command.Packages(), Unsafe: true, SharesGlobals: true, Debug: compile.ParseDebug(os.Getenv("GRAFTDEBUG"))},
+		engine.Config{
+			Cache:    cacheRoot(),
+			Progress: waiting().Update,
+			Imports:  command.Packages(), Unsafe: true, SharesGlobals: true, Debug: compile.ParseDebug(os.Getenv("GRAFTDEBUG"))},
 		repl.Config{Dir: dir, Tags: settings.Tags, Linker: settings.Linker, Modules: settings.Modules},
 	)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/engine/build"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/image"
 	"github.com/graftgo/graft/internal/source/load"
@@ -18,13 +19,15 @@ type Session struct {
 	loader    *Compiler
 	compiler  *compile.Session
 	flattener *image.Flattener
+	library   *build.Build // nil if it has no cache
 
 	// The lock is a channel, so that a context can end the wait for it.
 	compiling chan struct{}
 }
 
-// NewSession returns a session that has no programs.
-func (e *Engine) NewSession() (*Session, error) {
+// NewSession returns a session that has no programs. If it may import source packages, those
+// come from the engine's cache.
+func (e *Engine) NewSession(importsSource bool) (*Session, error) {
 	p, err := e.newPackage("main", guard.Config{}, true)
 	if err != nil {
 		return nil, err
@@ -33,13 +36,27 @@ func (e *Engine) NewSession() (*Session, error) {
 	cfg := loader.CompileConfig()
 	cfg.ListUses = false
 	cfg.DescribeClosures = linksInspect()
-	return &Session{
-		pkg:       p,
-		loader:    loader,
-		compiler:  compile.NewSession(cfg),
-		flattener: e.newFlattener(),
-		compiling: make(chan struct{}, 1),
-	}, nil
+	s := &Session{pkg: p, loader: loader, flattener: e.newFlattener(), compiling: make(chan struct{}, 1)}
+	var library compile.Library
+	if importsSource && e.cfg.Cache != "" && !e.cfg.Debug.Whole {
+		s.library = build.New(loader.buildConfig(cfg))
+		library = s.library
+	}
+	s.compiler = compile.NewSession(cfg, library)
+	return s, nil
+}
+
+// Incremental returns the loader for the session's programs; see [load.Config.Incremental].
+func (s *Session) Incremental(cfg *load.Config, dir string) *load.Incremental {
+	inc := cfg.Incremental(dir)
+	if s.library != nil {
+		store := newStore(s.pkg.engine.cfg.Cache)
+		inc.UseBuilder(store, func(ctx context.Context, g *load.Graph) error {
+			defer store.trim()
+			return s.library.Import(ctx, g)
+		})
+	}
+	return inc
 }
 
 // LoadConfig returns the settings for loading the session's programs. They, and the

@@ -48,13 +48,14 @@ func (s *Session) AddStatements(ctx context.Context, prog *load.Program) (result
 	}
 
 	obj, hostTypes, err := c.compile(ctx, prog, choose)
-	result = wholeResult(obj, hostTypes)
+	defer c.forget(prog, own)
 	if err != nil {
 		s.abandon()
-	} else {
-		disposable = c.writer.Forget(result.Object, own) && !hasOtherEntries(result.Object)
+		return Result{}, false, err
 	}
-	c.forget(prog, own)
+	// A joiner would have a later object use this one's copy of a constant.
+	disposable = c.writer.Forget(&obj.Object, own) && !hasOtherEntries(&obj.Object) && s.joiner == nil
+	result, err = s.finish(prog, obj, hostTypes)
 	return result, disposable, err
 }
 

@@ -36,8 +36,8 @@ func (t *Type) describeNamed() object.Description {
 	case n.host != nil:
 		// The host's functions may declare several types of one name.
 		d = d.Number(int64(t.u.host.Hash(n.host)))
-	case path == "main":
-		// So may the inputs of a REPL. No other Universe can have the types of main.
+	case t.u.host.IsSealed(n.obj.Pkg()):
+		// So may the inputs of a REPL.
 		d = d.Number(int64(t.id))
 	case isLocal(n.obj):
 		d = d.Number(int64(t.u.localNumber(n.obj)))

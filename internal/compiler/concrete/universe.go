@@ -18,6 +18,8 @@ type Host interface {
 	IsLoaded(pkg *types.Package) bool
 	// IsImported reports whether pkg is loaded code that has been compiled apart.
 	IsImported(pkg *types.Package) bool
+	// IsSealed reports whether pkg is loaded code that no other Universe can see.
+	IsSealed(pkg *types.Package) bool
 	// Hash returns the hash in a descriptor of the host.
 	Hash(reflect.Type) uint32
 	// MethodEntries returns the code for m in the method table of t.

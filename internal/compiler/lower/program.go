@@ -30,6 +30,9 @@ type Program struct {
 	Speculate  bool // see speculate.go
 	Intrinsics bool // see package intrinsic
 
+	// IsSession says that the packages are those of a session that imports others apart.
+	IsSession bool
+
 	// Poll, if not nil, is called often, and may panic to abandon the program.
 	Poll func()
 
@@ -333,6 +336,8 @@ func (h typeHost) Hash(t reflect.Type) uint32 { return h.p.process.TypeHash(t) }
 func (h typeHost) IsLoaded(pkg *types.Package) bool { return h.p.packages[pkg] != nil }
 
 func (h typeHost) IsImported(pkg *types.Package) bool { return h.p.isImported(pkg) }
+
+func (h typeHost) IsSealed(pkg *types.Package) bool { return h.p.isSealed(pkg) }
 
 func (h typeHost) InterfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbol {
 	return h.p.interfaceEntry(t, m)

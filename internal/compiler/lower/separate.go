@@ -31,6 +31,13 @@ func (p *Program) isImported(pkg *types.Package) bool {
 	return source != nil && source.IsSkeleton
 }
 
+// isSealed reports whether pkg is source that no package compiled apart can import. Its names
+// need no keys, and in a session they could not have any, as it may declare them again.
+func (p *Program) isSealed(pkg *types.Package) bool {
+	isOwn := p.packages[pkg] != nil && !p.isImported(pkg)
+	return isOwn && (p.IsSession || pkg.Path() == "main")
+}
+
 // declarationKey returns the key of a function, a method or a package-level variable.
 func declarationKey(obj types.Object) object.Key {
 	d := object.Describe("declaration").Text(obj.Pkg().Path()).Text(obj.Name())
@@ -66,9 +73,8 @@ func (p *Program) importedVar(obj *types.Var) *dataRef {
 
 // identify gives the symbol of a declaration, or of an instance of one, its identity.
 func (p *Program) identify(sym *ir.Symbol, obj types.Object, typeArgs []*concrete.Type) {
-	// Nothing imports main, whose names a REPL may declare again. Nothing can name init or _.
 	isNameless := obj.Name() == "_" || obj.Name() == "init" && obj.Parent() != nil
-	if p.imports == nil || obj.Pkg().Path() == "main" || isNameless {
+	if p.imports == nil || p.isSealed(obj.Pkg()) || isNameless {
 		return
 	}
 	sym.Identity = declarationKey(obj)

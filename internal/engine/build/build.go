@@ -52,7 +52,8 @@ type Process interface {
 
 // Program compiles the program of g. Its errors are those of load.Graph.Check and compile.Program.
 func Program(ctx context.Context, g *load.Graph, cfg Config) (compile.Result, error) {
-	b, err := Packages(ctx, g, cfg)
+	b := New(cfg)
+	err := b.add(ctx, g)
 	if err == nil {
 		var result compile.Result
 		result, err = b.join(g)

@@ -24,8 +24,9 @@ import (
 type Build struct {
 	cfg    Config
 	store  load.Store
-	jobs   []*job // each after its imports
+	jobs   []*job // of the latest graph, each after its imports
 	byPath map[string]*job
+	taken  map[string]bool // see Take
 
 	slots     chan struct{} // a semaphore, which bounds the syntax and the IR in memory
 	abandoned atomic.Bool   // the program will be compiled as a whole
@@ -52,21 +53,25 @@ type job struct {
 	object *object.Package // of the entry, once the build is complete
 }
 
-// Packages compiles those packages of g for which the cache has no entry that will do.
-func Packages(ctx context.Context, g *load.Graph, cfg Config) (*Build, error) {
-	nodes, err := g.Separate(cfg.Process)
-	if err != nil {
-		return nil, err
-	}
-	b := &Build{
-		cfg:    cfg,
-		store:  g.Store(),
-		byPath: make(map[string]*job),
-		slots:  make(chan struct{}, runtime.GOMAXPROCS(0)),
-	}
+// New returns a build that has no packages.
+func New(cfg Config) *Build {
+	b := &Build{cfg: cfg, byPath: make(map[string]*job), slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	b.cfg.Compile.Summaries = b.Summary
+	return b
+}
+
+// add compiles those packages of g for which the cache has no entry that will do. They may
+// import those of earlier graphs.
+func (b *Build) add(ctx context.Context, g *load.Graph) error {
+	nodes, err := g.Separate(b.cfg.Process)
+	if err != nil {
+		return err
+	}
+	b.store = g.Store()
+	b.jobs = nil
+	b.abandoned.Store(false)
 	for _, n := range nodes {
-		key := object.Describe("code").Key(n.Key).Key(cfg.Settings).Sum()
+		key := object.Describe("code").Key(n.Key).Key(b.cfg.Settings).Sum()
 		j := &job{Node: n, key: key, done: make(chan struct{})}
 		b.jobs = append(b.jobs, j)
 		b.byPath[n.Path] = j
@@ -76,9 +81,10 @@ func Packages(ctx context.Context, g *load.Graph, cfg Config) (*Build, error) {
 	open := b.plan(g)
 	if open != nil {
 		if err := g.Prepare(open); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	b.done = 0
 	b.total = len(open)
 
 	var running sync.WaitGroup
@@ -91,14 +97,14 @@ func Packages(ctx context.Context, g *load.Graph, cfg Config) (*Build, error) {
 		close(finished)
 	}()
 	if err := g.Wait(finished); err != nil {
-		return nil, err
+		return err
 	}
 	if err := cmp.Or(ctx.Err(), b.failure()); err != nil {
-		return nil, err
+		return err
 	}
 	g.DropSkeletons()
 	b.forEach((*job).decode)
-	return b, nil
+	return nil
 }
 
 // Summary returns that of a package which is done.
@@ -134,7 +140,7 @@ func (b *Build) plan(g *load.Graph) (open []*load.Node) {
 		}
 		return nil
 	})
-	isOpen := func(n *load.Node) bool { return b.byPath[n.Path].isOpen }
+	isOpen := func(n *load.Node) bool { return !b.byPath[n.Path].isDone() }
 	for _, j := range b.jobs {
 		importsAreOpen := slices.ContainsFunc(j.Imports, isOpen)
 		willDo := j.entry != nil && j.entry.demand.Equal(j.Demand()) && j.HasInputs(j.entry.inputs) &&
@@ -229,8 +235,7 @@ func (b *Build) compile(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	isRoot := j == b.jobs[len(b.jobs)-1]
-	result, err := compile.Package(ctx, checked.Program, isRoot, b.cfg.Compile)
+	result, err := compile.Package(ctx, checked.Program, j.IsRoot, b.cfg.Compile)
 	if _, isMistake := errors.AsType[load.ErrorList](err); isMistake {
 		return errMayBeDead
 	}

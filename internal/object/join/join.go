@@ -174,6 +174,21 @@ func (j *Joiner) exporter(s *symbol) (*input, object.SymbolID) {
 	return from, from.exportedSymbol(*s.key)
 }
 
+// HasAllOffers reports whether some packages offer one definition for each name that they pull.
+func HasAllOffers(packages []*object.Package) bool {
+	offers := make(map[object.Key]int)
+	for _, pkg := range packages {
+		for _, offer := range pkg.Offered {
+			offers[offer.Key]++
+			if offers[offer.Key] > 1 {
+				return false
+			}
+		}
+	}
+	lacksOffer := func(s object.Symbol) bool { return s.Kind == object.Pulled && offers[object.LinkerKey(s.Key)] == 0 }
+	return !slices.ContainsFunc(packages, func(pkg *object.Package) bool { return slices.ContainsFunc(pkg.Symbols, lacksOffer) })
+}
+
 // pulled returns the number of what some package offers under a linker name.
 func (j *Joiner) pulled(name string) object.SymbolID {
 	offers := j.offers[object.LinkerKey(name)]

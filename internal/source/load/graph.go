@@ -17,7 +17,7 @@ type Graph struct {
 	Origin      Origin
 
 	l     *loader
-	root  *unit
+	root  *unit   // nil for the imports of an Incremental; see library.go
 	order []*unit // each after its imports
 }
 
@@ -42,6 +42,11 @@ func (l *loader) graph(root *unit, debugUnits ...*unit) (*Graph, error) {
 
 // NumPackages returns the number of source packages.
 func (g *Graph) NumPackages() int { return len(g.order) }
+
+// Has reports whether one of them has the given path.
+func (g *Graph) Has(path string) bool {
+	return slices.ContainsFunc(g.order, func(u *unit) bool { return u.Path == path })
+}
 
 // Store returns the one that the graph was read with, or nil.
 func (g *Graph) Store() Store { return g.l.cfg.Store }

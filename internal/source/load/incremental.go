@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"go/ast"
@@ -26,6 +27,10 @@ type Incremental struct {
 	units map[string]*unit   // the source packages that have been checked
 
 	initialised map[*Package]bool // see [Incremental.Initialised]
+
+	// These are nil unless [Incremental.UseBuilder] has been called.
+	store Store
+	build Builder
 }
 
 // Incremental returns a loader for text that may import what a package in the
@@ -58,8 +63,8 @@ func ParseText(text string) (*ast.File, *Error) {
 }
 
 // start returns a loader whose only unit is a new package main.
-func (inc *Incremental) start(ctx context.Context) (*loader, *unit) {
-	l := inc.cfg.newLoader(ctx, inc.tree)
+func (inc *Incremental) start(ctx context.Context, cfg *Config) (*loader, *unit) {
+	l := cfg.newLoader(ctx, inc.tree)
 	root := l.newUnit(commandLineLocation(""), nil)
 	root.Path = "main"
 	root.name = "main"
@@ -82,50 +87,73 @@ func (inc *Incremental) workspace() (*modules.Workspace, error) {
 // importSource returns the source package at path. After a failure nothing is
 // remembered, so that the next attempt sees the files as they are by then.
 func (inc *Incremental) importSource(ctx context.Context, path string) (*unit, error) {
-	ws, err := inc.workspace()
-	if err != nil {
-		return nil, err
+	l, fresh, err := inc.readSource(ctx, path)
+	if err == nil && fresh != nil {
+		err = inc.checkNew(l, fresh)
 	}
-	l, root := inc.start(ctx)
-	l.ws = ws
-	if here, err := ws.Locate(); err == nil {
+	if err != nil {
+		inc.ws = nil
+		return nil, l.fail(err)
+	}
+	for _, u := range fresh {
+		inc.units[u.ImportPath] = u
+	}
+	return inc.units[path], nil
+}
+
+// readSource reads the source package at path. It returns the units that are new, each after its imports.
+func (inc *Incremental) readSource(ctx context.Context, path string) (l *loader, fresh []*unit, err error) {
+	cfg := *inc.cfg
+	cfg.Store = inc.store
+	l, root := inc.start(ctx, &cfg)
+	l.ws, err = inc.workspace()
+	if err != nil {
+		return l, nil, err
+	}
+	if here, err := l.ws.Locate(); err == nil {
 		root.dirPath = here.ImportPath
 	}
 	maps.Copy(l.units, inc.units)
 
 	err = l.addImport(root, path)
-	if err == nil && inc.units[path] == nil {
-		err = inc.checkNew(l, root)
+	l.outlining.Wait()
+	switch {
+	case err != nil:
+		return l, nil, err
+	case l.failed():
+		return l, nil, cmp.Or(ctx.Err(), error(l.errs))
 	}
-	if err != nil {
-		inc.ws = nil
-		err = l.fail(err)
+	for _, u := range l.dependencyOrder() {
+		if u != root && inc.units[u.ImportPath] == nil {
+			fresh = append(fresh, u)
+		}
 	}
-	return inc.units[path], err
+	return l, fresh, nil
 }
 
-// checkNew checks and keeps the units that l has read for root.
-func (inc *Incremental) checkNew(l *loader, root *unit) error {
-	if !l.failed() {
-		l.importHost()
+// checkNew checks the units that l has read, or has them compiled.
+func (inc *Incremental) checkNew(l *loader, fresh []*unit) error {
+	if inc.build != nil {
+		if err := inc.buildNew(l, fresh); err != ErrInseparable {
+			return err
+		}
 	}
+	for _, u := range fresh {
+		u.node = nil
+		if err := l.needSyntax(u); err != nil {
+			return err
+		}
+	}
+	l.importHost()
 	if l.failed() {
 		return l.errs
 	}
-	fresh := slices.DeleteFunc(l.dependencyOrder(), func(u *unit) bool {
-		return u == root || inc.units[u.ImportPath] != nil
-	})
-	if err := l.checkAll(fresh); err != nil {
-		return err
-	}
-	for _, u := range fresh {
-		inc.units[u.ImportPath] = u
-	}
-	return nil
+	return l.checkAll(fresh)
 }
 
 // Imports returns the source packages that fragments need and that are yet to be
-// initialised, as a program. It returns nil if there are none.
+// initialised, as a program. It returns nil if there are none. Those that have been
+// compiled apart are in Imported, and come first. If all have, the program has no root.
 func (inc *Incremental) Imports(fragments []*Fragment) *Program {
 	pending := func(u *unit) bool { return !inc.initialised[u.Package] }
 
@@ -137,11 +165,15 @@ func (inc *Incremental) Imports(fragments []*Fragment) *Program {
 		}
 	}
 	for _, u := range l.dependencyOrder() {
-		if pending(u) {
+		switch {
+		case !pending(u):
+		case u.IsSkeleton:
+			l.prog.Imported = append(l.prog.Imported, u.Package)
+		default:
 			inc.appendPackage(l.prog, u.Package)
 		}
 	}
-	if l.prog.Root == nil {
+	if l.prog.Root == nil && l.prog.Imported == nil {
 		return nil
 	}
 	return l.prog
@@ -172,7 +204,7 @@ func (inc *Incremental) appendPackage(prog *Program, pkg *Package) {
 
 // Initialised records that the packages of prog, which came from Imports, are in use.
 func (inc *Incremental) Initialised(prog *Program) {
-	for _, pkg := range prog.Packages {
+	for _, pkg := range slices.Concat(prog.Imported, prog.Packages) {
 		inc.initialised[pkg] = true
 	}
 }
@@ -196,22 +228,22 @@ func (inc *Incremental) Program(fragments []*Fragment) *Program {
 // Exports returns the exported names of the package at path, or nil if it cannot
 // be imported.
 func (inc *Incremental) Exports(ctx context.Context, path string) []string {
-	var pkg *types.Package
+	var names []string
 	switch {
 	case path == "unsafe":
-		pkg = types.Unsafe
+		names = types.Unsafe.Scope().Names()
 	case inc.cfg.Host.Has(path):
-		pkg, _ = inc.cfg.Host.Import(path)
+		if pkg, err := inc.cfg.Host.Import(path); err == nil {
+			names = pkg.Scope().Names()
+		}
+	case inc.store != nil:
+		names = inc.outlinedExports(ctx, path)
 	default:
-		u, _ := inc.importSource(ctx, path)
-		if u != nil {
-			pkg = u.Types
+		if u, err := inc.importSource(ctx, path); err == nil {
+			names = u.Types.Scope().Names()
 		}
 	}
-	if pkg == nil {
-		return nil
-	}
-	return slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !token.IsExported(name) })
 }
 
 // ModulePackages returns the import paths of the directories of Go files in the

@@ -46,6 +46,7 @@ var ErrInseparable = errors.New("the packages cannot be checked apart")
 type Node struct {
 	Path    string
 	Imports []*Node
+	IsRoot  bool
 	// Rank is its place in the order of positions.
 	Rank int
 	// Key stands for all that checking and lowering it depends on, apart from its [Input] files,
@@ -70,7 +71,7 @@ func (g *Graph) Separate(process Process) ([]*Node, error) {
 			u.key = u.contentKey(u.files)
 			u.outline = outline.New(l.outlineSource(u))
 		}
-		n := &Node{Path: u.Path, Rank: u.rank, g: g, unit: u}
+		n := &Node{Path: u.Path, IsRoot: u == g.root, Rank: u.rank, g: g, unit: u}
 		n.skeleton = sync.OnceValues(n.checkSkeleton)
 		for _, dep := range u.imports {
 			n.Imports = append(n.Imports, dep.node)
@@ -85,7 +86,7 @@ func (g *Graph) Separate(process Process) ([]*Node, error) {
 	}
 
 	// Whether the host has a package at the root's path shows only once its types are declared.
-	if root := g.root; root.Path != "main" {
+	if root := g.root; root != nil && root.Path != "main" {
 		if err := g.Prepare(nodes); err != nil {
 			return nil, err
 		}
@@ -93,8 +94,8 @@ func (g *Graph) Separate(process Process) ([]*Node, error) {
 		root.node.Path = root.Path
 	}
 	l.prefixes = make(map[string]bool)
-	for _, n := range nodes {
-		l.prefixes[object.Prefix(n.Path)] = true
+	for _, u := range l.units {
+		l.prefixes[object.Prefix(u.Path)] = true
 	}
 	shareLinknames(nodes, process)
 	for _, n := range nodes {
@@ -140,7 +141,7 @@ func shareLinknames(nodes []*Node, process Process) {
 func (n *Node) key() object.Key {
 	cfg := n.g.l.cfg
 	d := object.Describe("package").Key(n.unit.key).Key(n.linked.Fingerprint()).Text(n.Path)
-	d = d.Flag(n.unit == n.g.root).Flag(cfg.Main && n.Path == "main").Flag(cfg.Unsafe).Flag(cfg.Assembly)
+	d = d.Flag(n.IsRoot).Flag(cfg.Main && n.Path == "main").Flag(cfg.Unsafe).Flag(cfg.Assembly)
 	for _, imp := range n.linked.Imports {
 		d = d.Text(imp.Name).Flag(n.g.l.linkedOutline(imp.Path) == nil)
 	}
@@ -167,6 +168,9 @@ func (g *Graph) SetDemands(earlier func(*Node) *outline.Demand) {
 			p.NeedAll()
 		}
 		p.NeedInitialisers()
+		if g.root == nil {
+			p.NeedExported()
+		}
 		if d := earlier(u.node); d != nil {
 			p.NeedDemand(*d)
 		}
@@ -180,13 +184,19 @@ func (n *Node) Demand() outline.Demand { return n.linked.Demand }
 // nodes. It must not overlap a check.
 func (g *Graph) Prepare(nodes []*Node) error {
 	names := make(map[string]map[string]bool)
+	useHost := func(path, name string) {
+		if names[path] == nil {
+			names[path] = make(map[string]bool)
+		}
+		names[path][name] = true
+	}
 	for _, n := range nodes {
-		n.linked.Select(func(path, name string) {
-			if names[path] == nil {
-				names[path] = make(map[string]bool)
-			}
-			names[path][name] = true
-		})
+		n.linked.Select(useHost)
+	}
+	if g.root == nil {
+		for _, u := range g.order {
+			u.node.linked.SelectExported(useHost)
+		}
 	}
 	importer := g.l.cfg.Host.(separableImporter)
 	for _, path := range g.HostImports {
@@ -290,8 +300,11 @@ func (n *Node) applyDemand(prog *Program) {
 // that passes the limits of the command; see [Config.Load].
 func (g *Graph) Wait(done <-chan struct{}) error { return g.l.wait(done, g.l.watchTicks()) }
 
-// DropSkeletons frees the skeletons, once no more packages will be checked.
+// DropSkeletons frees the skeletons, once no more of the graph's packages will be checked.
 func (g *Graph) DropSkeletons() {
+	if g.root == nil {
+		return // the fragments of an Incremental will need them
+	}
 	for _, u := range g.order {
 		u.node.skeleton = nil
 	}

@@ -79,10 +79,28 @@ func (p *Package) resolve(m Mention) (node, bool) {
 	return node{p.imports[p.Refs[^m].Import], p.targets[^m]}, p.targets[^m] >= 0
 }
 
-// walkImported calls enter for each declaration that p's source mentions in its imports,
-// and goes on through the shown part of each for which it returns true. It calls leave
-// for each reference on the way that leads to no source.
-func (p *Package) walkImported(enter func(node) bool, leave func(from *Package, ref Mention)) {
+// allRefs yields a mention of each name that p's source takes from its imports.
+func (p *Package) allRefs(yield func(Mention) bool) {
+	for i := range p.Refs {
+		if !yield(^Mention(i)) {
+			return
+		}
+	}
+}
+
+// exported yields a mention of each name that p exports.
+func (p *Package) exported(yield func(Mention) bool) {
+	for _, n := range p.Names {
+		if token.IsExported(n.Name) && !yield(Mention(n.Decl)) {
+			return
+		}
+	}
+}
+
+// walk calls enter for each declaration that some mentions in p lead to, and goes on
+// through the shown part of each for which it returns true. It calls leave for each
+// reference on the way that leads to no source.
+func (p *Package) walk(start iter.Seq[Mention], enter func(node) bool, leave func(from *Package, ref Mention)) {
 	var work []node
 	follow := func(from *Package, m Mention) {
 		n, ok := from.resolve(m)
@@ -93,8 +111,8 @@ func (p *Package) walkImported(enter func(node) bool, leave func(from *Package, 
 			work = append(work, n)
 		}
 	}
-	for i := range p.Refs {
-		follow(p, ^Mention(i))
+	for m := range start {
+		follow(p, m)
 	}
 	for len(work) > 0 {
 		n := work[len(work)-1]
@@ -126,7 +144,7 @@ func (p *Package) Fingerprint() (sum object.Key) {
 		add(&n.pkg.Decls[n.decl].Sum)
 		return true
 	}
-	p.walkImported(enter, func(from *Package, ref Mention) { add(&from.hostSums[ref]) })
+	p.walk(p.allRefs, enter, func(from *Package, ref Mention) { add(&from.hostSums[ref]) })
 	binary.LittleEndian.PutUint64(sum[:8], low)
 	binary.LittleEndian.PutUint64(sum[8:], high)
 	return sum
@@ -134,9 +152,14 @@ func (p *Package) Fingerprint() (sum object.Key) {
 
 // Select adds what is needed for checking p to the skeletons of the packages below it. It
 // passes the names that this needs of the host to useHost, some of them more than once.
-func (p *Package) Select(useHost func(path, name string)) {
+func (p *Package) Select(useHost func(path, name string)) { p.selectFrom(p.allRefs, useHost) }
+
+// SelectExported is Select for an importer that uses all that p exports.
+func (p *Package) SelectExported(useHost func(path, name string)) { p.selectFrom(p.exported, useHost) }
+
+func (p *Package) selectFrom(start iter.Seq[Mention], useHost func(path, name string)) {
 	enter := func(n node) bool { return n.pkg.selected.add(n.decl) }
-	p.walkImported(enter, func(from *Package, ref Mention) {
+	p.walk(start, enter, func(from *Package, ref Mention) {
 		if r := from.Refs[ref]; from.imports[r.Import] == nil {
 			useHost(from.Imports[r.Import].Path, r.Name)
 		}
@@ -170,6 +193,13 @@ func (p *Package) NeedInitialisers() {
 func (p *Package) NeedAll() {
 	for i := range p.Decls {
 		need(node{p, int32(i)}, false)
+	}
+}
+
+// NeedExported is NeedInitialisers for an importer that uses all that p exports.
+func (p *Package) NeedExported() {
+	for m := range p.exported {
+		need(node{p, int32(m)}, true)
 	}
 }
 

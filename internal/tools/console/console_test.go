@@ -52,8 +52,17 @@ func newConsole(t testing.TB, files ...txtar.File) (*Console, *screen) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
+	return openConsole(t, engine.Config{Cache: t.TempDir()})
+}
+
+// openConsole returns a console for the working directory.
+func openConsole(t testing.TB, cfg engine.Config) (*Console, *screen) {
+	dir, _ := os.Getwd()
 	s := new(screen)
-	c, err := New(engine.Config{Imports: std.All(), Unsafe: true, Runtime: guard.Config{Stdout: s, Stderr: s}}, repl.Config{Dir: dir})
+	cfg.Imports = std.All()
+	cfg.Unsafe = true
+	cfg.Runtime = guard.Config{Stdout: s, Stderr: s}
+	c, err := New(cfg, repl.Config{Dir: dir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,6 +120,10 @@ func TestTranscripts(t *testing.T) {
 			got := replay(c, s, string(archive.Comment))
 			if !*update {
 				compareLines(t, got, string(archive.Comment))
+				if archive.Files != nil { // the packages are compiled along with the inputs if there is no cache
+					c, s = openConsole(t, engine.Config{})
+					compareLines(t, replay(c, s, string(archive.Comment)), string(archive.Comment))
+				}
 				return
 			}
 			archive.Comment = []byte(got)

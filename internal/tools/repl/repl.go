@@ -63,7 +63,7 @@ type Session struct {
 
 // New returns a session in which nothing is declared. It ends with the engine.
 func New(e *engine.Engine, cfg Config) (*Session, error) {
-	compiler, err := e.NewSession()
+	compiler, err := e.NewSession(cfg.Dir != "")
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func New(e *engine.Engine, cfg Config) (*Session, error) {
 	settings.Tags = cfg.Tags
 	settings.Linker = cfg.Linker
 	settings.Modules = cfg.Modules
-	loader := settings.Incremental(cfg.Dir)
+	loader := compiler.Incremental(settings, cfg.Dir)
 	return &Session{
 		compiler:      compiler,
 		holdUndefined: cfg.HoldUndefined,
