@@ -163,7 +163,9 @@ func TestCacheNeverChangesWhatAProgramDoes(t *testing.T) {
 		for _, i := range random.Perm(len(edits)) {
 			edits[i]()
 			args := append(append([]string{"run"}, flags...), ".")
+			t.Setenv("GRAFTDEBUG", "whole")
 			want := runWithCache(t, "off", e.dir, args...)
+			t.Setenv("GRAFTDEBUG", "")
 			if want.status != 0 {
 				t.Fatalf("round %d, edit %d: %+v", round, i, want)
 			}

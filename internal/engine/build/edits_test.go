@@ -122,8 +122,8 @@ func TestCacheNeverChangesWhatAProgramDoes(t *testing.T) {
 
 			// The comparisons would be idle if the cache were never used.
 			compare("no edit")
-			if cached.compiled != nil {
-				t.Errorf("an unchanged program compiled %v", cached.compiled)
+			if cached.checks.Load() > 0 {
+				t.Errorf("an unchanged program was checked, and compiled %v", cached.compiled)
 			}
 		})
 	}

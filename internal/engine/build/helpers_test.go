@@ -2,11 +2,14 @@ package build_test
 
 import (
 	"context"
+	"go/ast"
+	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,9 +25,12 @@ import (
 // A builder is an engine that says which packages it compiles.
 type builder struct {
 	*engine.Engine
-	t        *testing.T
-	tags     []string
-	compiled []string // by the latest build, without the module's path
+	t    *testing.T
+	tags []string
+
+	// These are of the latest build.
+	compiled []string     // apart, without the module's path
+	checks   atomic.Int64 // of packages and of skeletons
 }
 
 // newBuilder returns one that uses the given cache. With none, it compiles whole programs.
@@ -47,8 +53,13 @@ func newCache(t *testing.T) string { return filepath.Join(t.TempDir(), "cache") 
 // build compiles what read finds in the directory dir.
 func (b *builder) build(dir string, read func(*load.Config, load.Target) (*load.Graph, error)) (*engine.Program, error) {
 	b.compiled = nil
+	b.checks.Store(0)
 	prog, err := b.Build(b.t.Context(), func(cfg *load.Config) (*load.Graph, error) {
 		cfg.Tags = b.tags
+		cfg.CheckFiles = func(check *types.Checker, files []*ast.File) {
+			b.checks.Add(1)
+			_ = check.Files(files) // the loader is told of each mistake
+		}
 		return read(cfg, load.Target{From: dir})
 	})
 	slices.Sort(b.compiled)

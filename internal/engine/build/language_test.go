@@ -10,7 +10,7 @@ import (
 // Each archive in testdata/apart is a program that could come out differently if its packages
 // are checked apart. Its comment ends in one of these lines:
 //
-//	apart      it runs, and each package gets an entry
+//	apart      it runs, and a second build checks nothing
 //	whole      it runs, but is compiled as a whole
 //	mistake    it does not compile
 func TestPackagesApartAreLikeTheWhole(t *testing.T) {
@@ -29,19 +29,26 @@ func TestPackagesApartAreLikeTheWhole(t *testing.T) {
 
 			dir := t.TempDir()
 			save(t, dir, "-- go.mod --\nmodule m\ngo 1.26\n-- "+files)
-			want, ok := newBuilder(t, "", true).run(dir)
-			if ok == (kind == "mistake") {
-				t.Fatalf("as a whole: %s", want)
-			}
-			b := newBuilder(t, newCache(t), true)
-			for _, state := range []string{"cold", "warm"} {
-				if got, _ := b.run(dir); got != want {
-					t.Errorf("%s:\n%s\nwhole:\n%s", state, got, want)
-				}
-			}
-			if kind == "apart" {
-				b.wantCompiled("")
+			for _, process := range []bool{true, false} {
+				compareWithWhole(t, dir, kind, process)
 			}
 		})
+	}
+}
+
+func compareWithWhole(t *testing.T, dir, kind string, process bool) {
+	want, ok := newBuilder(t, "", process).run(dir)
+	if ok == (kind == "mistake") {
+		t.Fatalf("as a whole: %s", want)
+	}
+	cache := newCache(t)
+	for _, state := range []string{"cold", "warm"} {
+		b := newBuilder(t, cache, process)
+		if got, _ := b.run(dir); got != want {
+			t.Errorf("%s, with Process %t:\n%s\nwhole:\n%s", state, process, got, want)
+		}
+		if state == "warm" && ok && (b.checks.Load() == 0) != (kind == "apart") {
+			t.Errorf("warm, with Process %t: checked %d packages", process, b.checks.Load())
+		}
 	}
 }
