@@ -12,7 +12,7 @@ import (
 // given. The heap may grow by headroom from one collection to the next, or by minGOGC percent
 // if that is more. So a small program has no collection, and a large one little garbage.
 const (
-	headroom = 200 << 20
+	headroom = 160 << 20
 	minGOGC  = 50
 
 	leastHeap = 4 << 20 // to the runtime, a smaller heap counts as this large

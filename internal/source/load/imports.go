@@ -48,12 +48,13 @@ type unit struct {
 	errs    ErrorList
 
 	// These serve the checking of packages apart.
-	key       object.Key // of its files
-	unparsed  []*source  // those files, if they have been read only for the key
-	outline   *outline.Outline
-	node      *Node
-	skeletons map[string]*types.Package // what it is checked against, by import path
-	inputs    *inputLog
+	key         object.Key // of its files
+	isPublished bool       // its key stands for files in the module cache
+	unparsed    []*source  // those files, if they have been read only for the key
+	outline     *outline.Outline
+	node        *Node
+	skeletons   map[string]*types.Package // what it is checked against, by import path
+	inputs      *inputLog
 }
 
 // newUnit adds a package that is yet to be read. The importer is nil for the root.

@@ -72,6 +72,7 @@ func (l *loader) identify(u *unit) (err error) {
 		return err
 	}
 
+	u.isPublished = true
 	// The checksum names the files. Their sizes and times show if someone has edited the module cache.
 	d := u.describe().Text(u.Module.Sum).Flag(l.cfg.Assembly)
 	for _, tags := range [][]string{l.cfg.Tags, goenv.ToolTags()} {
@@ -199,9 +200,14 @@ func (l *loader) startOutline(u *unit) {
 	})
 }
 
-// dropSyntax lets go of u's syntax. It keeps the text, and the files keep their positions.
+// dropSyntax lets go of u's syntax. Files that have been published can be read again.
+// Any other may be edited meanwhile, so the text that made u's key is kept.
 func (u *unit) dropSyntax() {
 	u.Files = nil
+	if u.isPublished {
+		u.files = nil
+		u.assembly = nil
+	}
 	for _, s := range u.files {
 		*s = source{name: s.name, text: s.text, pos: s.pos}
 	}
