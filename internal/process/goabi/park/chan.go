@@ -1,0 +1,149 @@
+package park
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/graftgo/graft/internal/process/goabi"
+)
+
+// An hchan is a channel as the runtime knows it.
+type hchan struct {
+	_            [3]uintptr // qcount, dataqsiz, buf
+	_            [2]uint32  // elemsize, closed
+	_            [4]uintptr // timer, elemtype, sendx, recvx
+	recvq, sendq waitq
+	_            uintptr // bubble
+	lock         runtimeLock
+}
+
+// A waitq is a doubly linked list of sudogs.
+type waitq struct{ first, last *sudog }
+
+// The pointers elem, cases and order below may lead into the caller's stack, and must
+// not be stored in the heap. The waiter must not be nil.
+
+// Send does ch <- *elem.
+func Send(w *Waiter, ch, elem unsafe.Pointer) {
+	if ch == nil {
+		Block(w)
+	}
+	defer w.forgetChannel()
+	for {
+		w.enterChannel(ch)
+		goabi.Send(ch, elem)
+		if w.leaveChannel() {
+			return
+		}
+	}
+}
+
+// Recv does *elem, ok = <-ch. A nil elem discards the value.
+func Recv(w *Waiter, ch, elem unsafe.Pointer) (ok bool) {
+	if ch == nil {
+		Block(w)
+	}
+	for {
+		w.enterChannel(ch)
+		ok = goabi.Recv(ch, elem)
+		if w.leaveChannel() {
+			return ok
+		}
+	}
+}
+
+// Select does a select statement that has no default. The arguments are those of runtime.selectgo.
+func Select(w *Waiter, cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK bool) {
+	// The goroutine will be in the queue of each channel, so any one serves to rouse it.
+	var ch unsafe.Pointer
+	for _, c := range unsafe.Slice((*goabi.SelectCase)(cases), nsends+nrecvs) {
+		if c.Chan != nil {
+			// No channel is in a stack. Copying the word hides from gc that it comes from cases.
+			ch = goabi.Pointer(uintptr(c.Chan))
+			break
+		}
+	}
+	if ch == nil {
+		Block(w)
+	}
+	defer w.forgetChannel()
+	for {
+		w.enterChannel(ch)
+		chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs, true)
+		if w.leaveChannel() {
+			return chosen, recvOK
+		}
+	}
+}
+
+// Block does select {}. The runtime would put the goroutine in no queue for that.
+func Block(w *Waiter) {
+	never := make(chan struct{})
+	Recv(w, *(*unsafe.Pointer)(unsafe.Pointer(&never)), nil)
+}
+
+// enterChannel comes before an operation that may wait for ch.
+func (w *Waiter) enterChannel(ch unsafe.Pointer) {
+	w.check()
+	atomic.StorePointer(&w.channel, ch)
+	w.catchUp()
+}
+
+// leaveChannel comes after it, and reports whether it has really taken place.
+func (w *Waiter) leaveChannel() bool {
+	w.forgetChannel()
+	return !w.wasRoused()
+}
+
+// forgetChannel is also deferred where leaveChannel may be skipped, as a send on a closed channel panics.
+//
+// The store need not be atomic, which would be slow. It matters only to one who finds
+// the goroutine in the queue again, and the channel's lock orders it before that.
+//
+//go:norace
+func (w *Waiter) forgetChannel() { w.channel = nil }
+
+//go:norace
+func (c *hchan) remove(s sleepers) (removed sudogList) {
+	c.lock.lock()
+	c.removeFrom(&c.recvq, s, &removed)
+	c.removeFrom(&c.sendq, s, &removed)
+	c.lock.unlock()
+	return removed
+}
+
+// removeFrom does for each sleeper in q what the runtime does for a partner, but passes no value.
+//
+//go:norace
+//go:nocheckptr
+func (c *hchan) removeFrom(q *waitq, s sleepers, removed *sudogList) {
+	for sg, next := q.first, (*sudog)(nil); sg != nil; sg = next {
+		next = sg.next
+		if s.of(sg, c) == nil {
+			continue
+		}
+		if sg.isSelect && !selectDoneOf(sg.g).CompareAndSwap(0, 1) {
+			continue // Another case has won, and the goroutine will remove this one itself.
+		}
+		q.unlink(sg)
+		sg.elem = traceable{}
+		sg.success = true // Otherwise a sender would take the channel for closed.
+		*paramOf(sg.g) = sg
+		removed.push(sg)
+	}
+}
+
+//go:norace
+func (q *waitq) unlink(sg *sudog) {
+	if sg.prev != nil {
+		sg.prev.next = sg.next
+	} else {
+		q.first = sg.next
+	}
+	if sg.next != nil {
+		sg.next.prev = sg.prev
+	} else {
+		q.last = sg.prev
+	}
+	sg.prev, sg.next = nil, nil
+}
