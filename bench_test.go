@@ -2,6 +2,7 @@ package graft_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,7 +14,9 @@ var nativeAdd = func(a, b int) int { return a + b }
 
 func BenchmarkCall(b *testing.B) {
 	r := newRig(b, graft.Config{})
-	add := lookup[func(int, int) int](b, r.load(`func Add(a, b int) int { return a + b }`), "Add")
+	pkg := r.startWith(`func Add(a, b int) int { return a + b }`, graft.Options{Name: "adder"})
+	add := lookup[func(int, int) int](b, pkg, "Add")
+	call := func() { add(1, 2) }
 	direct := func(add func(int, int) int) func(*testing.B) {
 		return func(b *testing.B) {
 			b.ReportAllocs()
@@ -22,18 +25,34 @@ func BenchmarkCall(b *testing.B) {
 			}
 		}
 	}
-	guarded := func(ctx context.Context) func(*testing.B) {
+	guarded := func(d doer, ctx context.Context) func(*testing.B) {
 		return func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				r.Do(ctx, func() { add(1, 2) })
+				d.Do(ctx, call)
 			}
 		}
 	}
 	b.Run("native", direct(nativeAdd))
 	b.Run("loaded", direct(add))
-	b.Run("under Do", guarded(context.Background()))
-	b.Run("under Do, cancellable", guarded(b.Context()))
+	b.Run("under Do", guarded(r.Engine, context.Background()))
+	b.Run("under Do, cancellable", guarded(r.Engine, b.Context()))
+	b.Run("under Package.Do, cancellable", guarded(pkg, b.Context()))
+}
+
+// BenchmarkLock locks and unlocks a mutex that nobody else wants.
+func BenchmarkLock(b *testing.B) {
+	r := newRig(b, graft.Config{})
+	loaded := lookup[func(*sync.Mutex, int)](b, r.load(`func Run(mu *sync.Mutex, n int) { for range n { mu.Lock(); mu.Unlock() } }`), "Run")
+	var mu sync.Mutex
+	b.Run("native", func(b *testing.B) {
+		for range b.N {
+			mu.Lock()
+			mu.Unlock() //lint:ignore SA2001 the lock is what is measured
+		}
+	})
+	b.Run("loaded", func(b *testing.B) { loaded(&mu, b.N) })
+	b.Run("under Do", func(b *testing.B) { r.Do(b.Context(), func() { loaded(&mu, b.N) }) })
 }
 
 // BenchmarkLoad loads a plugin of 200 lines that imports net/http.

@@ -130,9 +130,9 @@ func TestStopDoesNotCutADeferredFunctionShort(t *testing.T) {
 func TestCallBlockedInTheHostStopsAfterwards(t *testing.T) {
 	var mu sync.Mutex
 	mu.Lock()
-	r := newRig(t, exporting(map[string]any{"Mu": &mu}))
+	r := newRig(t, exporting(map[string]any{"Lock": mu.Lock}))
 	ctx, cancel := context.WithCancel(t.Context())
-	result := r.start(ctx, lookup[func()](t, r.load(`func Run() { probe.Note("started"); api.Mu.Lock(); for {} }`), "Run"))
+	result := r.start(ctx, lookup[func()](t, r.load(`func Run() { probe.Note("started"); api.Lock(); for {} }`), "Run"))
 	cancel()
 	mu.Unlock()
 	if err := receive(t, result); !errors.Is(err, context.Canceled) {

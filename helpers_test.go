@@ -1,6 +1,7 @@
 package graft_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -30,7 +31,8 @@ type rig struct {
 	errors chan error  // from OnError
 }
 
-// newRig adds the standard library, the probe and an OnError to cfg.
+// newRig adds the standard library, the probe and an OnError to cfg. Unless that has a
+// grace, there is none, so that the tests of stops are quick.
 func newRig(t testing.TB, cfg graft.Config) *rig {
 	t.Helper()
 	r := &rig{t: t, events: make(chan string, 100), errors: make(chan error, 100)}
@@ -38,6 +40,9 @@ func newRig(t testing.TB, cfg graft.Config) *rig {
 		"Note": func(event string) { r.events <- event },
 		"Call": func(f func()) { f() },
 	}))
+	if !cfg.Process {
+		cfg.Limits.Grace = cmp.Or(cfg.Limits.Grace, -1)
+	}
 	cfg.OnError = func(err error) { r.errors <- err }
 	r.Engine = newEngine(t, cfg)
 	t.Cleanup(func() {

@@ -173,10 +173,10 @@ func (e *Engine) retire(callsStopped bool, packages ...*Package) {
 	}
 	unwinding, cancel := context.WithTimeout(context.Background(), 2*guard.Grace)
 	defer cancel()
-	if callsStopped {
-		_ = e.runtime.WaitCalls(unwinding)
-	}
 	for _, instance := range instances {
+		if callsStopped {
+			_ = instance.Drain(unwinding)
+		}
 		_ = instance.Wait(unwinding)
 	}
 	for _, instance := range instances {

@@ -14,6 +14,7 @@ import (
 // A Package is one instance of a compiled program. It is safe for concurrent use.
 type Package struct {
 	path        string
+	name        string // for errors; see guard.Config
 	hostImports []string
 	engine      *Engine
 
@@ -65,11 +66,20 @@ func (p *Package) Init(ctx context.Context) error {
 		callAll(inits)
 		return nil
 	}
-	err = p.Do(ctx, func() { callAll(inits) })
+	err = p.initialise(ctx, func() { callAll(inits) })
 	if err != nil {
 		e.retire(false, p)
 	}
 	return err
+}
+
+// initialise is Do for initialisers.
+func (p *Package) initialise(ctx context.Context, fn func()) error {
+	_, instance := p.parts()
+	if instance == nil {
+		return guard.ErrClosed
+	}
+	return instance.Init(ctx, fn)
 }
 
 func callAll(funcs []func()) {
@@ -82,7 +92,7 @@ func callAll(funcs []func()) {
 func (p *Package) Do(ctx context.Context, fn func()) error {
 	_, instance := p.parts()
 	if instance == nil {
-		return guard.ErrClosed
+		return guard.Named(p.name, guard.ErrClosed)
 	}
 	return instance.Do(ctx, fn)
 }

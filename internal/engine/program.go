@@ -80,7 +80,7 @@ func (e *Engine) newPackage(path string, opts guard.Config, session bool) (*Pack
 		cfg.Instance = instance
 		instance.WatchMemory()
 	}
-	p := &Package{engine: e, path: path, instance: instance, image: image.New(cfg)}
+	p := &Package{engine: e, path: path, name: instance.Name(), instance: instance, image: image.New(cfg)}
 	if err := e.register(p); err != nil {
 		instance.Release()
 		return nil, err

@@ -154,10 +154,11 @@ func (s *Session) compile(ctx context.Context, in Input) (_ compile.Result, disp
 	return result, false, err
 }
 
-// Run calls fn as [Package.Init] calls initialisers, but a failure closes nothing.
+// Run calls fn as [Package.Init] calls initialisers, but a failure closes nothing,
+// and the goroutines that it starts stop with it.
 func (s *Session) Run(ctx context.Context, fn func()) error {
-	if e := s.pkg.engine; !e.cfg.Process {
-		return e.Do(ctx, fn)
+	if !s.pkg.engine.cfg.Process {
+		return s.pkg.Do(ctx, fn)
 	}
 	fn()
 	return nil

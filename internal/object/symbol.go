@@ -95,6 +95,7 @@ const (
 	// Only guarded code calls these.
 	Interrupted        SupportKey = "guard.Interrupted"
 	InterruptedAtEntry SupportKey = "guard.InterruptedAtEntry"
+	InterruptedAtDefer SupportKey = "guard.InterruptedAtDefer"
 	Overflow           SupportKey = "guard.Overflow"
 	Closed             SupportKey = "guard.Closed"
 	Unrecoverable      SupportKey = "guard.Unrecoverable"
@@ -109,6 +110,7 @@ const (
 
 // The keys of the StandInFuncval symbols that stand for statements, and not for the host's functions.
 const (
-	GoStatement    = "go"    // func(fn func()) func(): what to start in place of fn
-	PrintStatement = "print" // func(newline bool, args ...any)
+	GoStatement         = "go"           // func(fn func()) func(): what to start in place of fn
+	GoWithLockStatement = "go with lock" // likewise, for a goroutine that is to release a lock of its parent's
+	PrintStatement      = "print"        // func(newline bool, args ...any)
 )

@@ -173,6 +173,7 @@ func newCompiler(cfg Config) *compiler {
 			MaxDepth:           cfg.Guards.MaxDepth(),
 			Interrupted:        support(object.Interrupted),
 			InterruptedAtEntry: support(object.InterruptedAtEntry),
+			InterruptedAtDefer: support(object.InterruptedAtDefer),
 			Overflow:           support(object.Overflow),
 			Closed:             support(object.Closed),
 		}

@@ -168,6 +168,7 @@ func (f *Func) cloneAs(c *Func) *Func {
 	c.Captures = f.Captures
 	c.StartLine = f.StartLine
 	c.Wrapper = f.Wrapper
+	c.Deferred = f.Deferred
 	c.NoInline = f.NoInline
 	c.Shared = f.Shared
 	c.OpenDefers = f.OpenDefers

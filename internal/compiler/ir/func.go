@@ -14,6 +14,7 @@ type Func struct {
 	StartLine int32
 	Wrapper   bool // made by the compiler, and hidden from tracebacks
 	Promotes  bool // a wrapper for a method of an embedded field; of no account once it is inlined
+	Deferred  bool // a wrapper that makes the call of a defer statement
 	NoInline  bool
 	Shared    bool // serves every package instance, so it goes on working when one is closed
 

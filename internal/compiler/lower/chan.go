@@ -196,7 +196,7 @@ type selectTable struct {
 var selectResults = []ir.Type{ir.I64, ir.I32}
 
 func newSelectTable(b *irgen.Builder, cases []commCase, sends int) selectTable {
-	room := int64(len(cases) + 1) // guard.Select adds a case of its own
+	room := int64(len(cases))
 	var t selectTable
 	t.table = b.NewTemp(b.Basic(reflect.UnsafePointer).Array(2 * room))
 	t.order = b.NewTemp(b.Basic(reflect.Uint16).Array(2 * room))

@@ -3,6 +3,7 @@ package lower
 import (
 	"encoding/binary"
 	"fmt"
+	"go/ast"
 	"reflect"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -25,6 +26,8 @@ type Guards interface {
 	// ReplacesFunc reports whether a function or method may have a stand-in, and whether
 	// that is fixed: no closure, and the same in every instance. Key is as in types.Func.FullName.
 	ReplacesFunc(key string) (replaced, fixed bool)
+	// KeepsNoMore reports whether what escapes from a function's stand-in is what escapes from the function.
+	KeepsNoMore(key string) bool
 	// ReplacesVar reports whether a variable may have a stand-in.
 	ReplacesVar(key string) bool
 	// Diverts reports whether a method of this name and type may have a stand-in, so that
@@ -43,6 +46,8 @@ type policy interface {
 
 	// standInFunc returns what to call in place of a function of the host, or nil.
 	standInFunc(key string, callerOutlivesInstance bool) *hostFunc
+	// keepsNoMore is Guards.KeepsNoMore.
+	keepsNoMore(key string) bool
 	// standInVar returns what to use in place of a variable of the host, or nil.
 	standInVar(key string) *dataRef
 	// methodCode returns the code to call for a method, given that in its itab.
@@ -57,8 +62,8 @@ type policy interface {
 	// waitSelect runs a select that has no default, and returns what selectgo does.
 	waitSelect(f *function, cases selectTable) []*ir.Value
 
-	// goroutineFunc returns what a goroutine runs for a go statement that calls fn.
-	goroutineFunc(f *function, fn value) value
+	// goroutineFunc returns what a goroutine runs for a go statement whose thunk is fn.
+	goroutineFunc(f *function, s *ast.GoStmt, fn value) value
 	// needsDeferFrame reports whether a deferred call of c must be made from a wrapper's frame.
 	needsDeferFrame(c callee) bool
 	// jumpIfUnrecoverable jumps to a block if recover must leave the current panic alone.
@@ -82,6 +87,7 @@ func (plain) freesData() bool                      { return false }
 func (plain) reference(target *ir.Symbol) *dataRef { return &dataRef{target: target} }
 
 func (plain) standInFunc(string, bool) *hostFunc                                  { return nil }
+func (plain) keepsNoMore(string) bool                                             { return false }
 func (plain) standInVar(string) *dataRef                                          { return nil }
 func (plain) methodCode(_ *function, _ *selectedMethod, code *ir.Value) *ir.Value { return code }
 
@@ -93,9 +99,9 @@ func (plain) waitSelect(f *function, cases selectTable) []*ir.Value {
 	return cases.callRuntime(&f.Builder, true)
 }
 
-func (plain) goroutineFunc(_ *function, fn value) value { return fn }
-func (plain) needsDeferFrame(callee) bool               { return false }
-func (plain) jumpIfUnrecoverable(*function, *ir.Block)  {}
+func (plain) goroutineFunc(_ *function, _ *ast.GoStmt, fn value) value { return fn }
+func (plain) needsDeferFrame(callee) bool                              { return false }
+func (plain) jumpIfUnrecoverable(*function, *ir.Block)                 {}
 
 func (plain) print(f *function, operands []printOperand, newline bool) {
 	printText := func(s string) {
@@ -160,6 +166,8 @@ func (g *guarded) standInFunc(key string, callerOutlivesInstance bool) *hostFunc
 	return &hostFunc{funcval: g.reference(g.unit.External(object.StandInFuncval, key))}
 }
 
+func (g *guarded) keepsNoMore(key string) bool { return g.guards.KeepsNoMore(key) }
+
 func (g *guarded) standInVar(key string) *dataRef {
 	if !g.guards.ReplacesVar(key) {
 		return nil
@@ -196,8 +204,12 @@ func (*guarded) waitSelect(f *function, cases selectTable) []*ir.Value {
 }
 
 // goroutineFunc has the instance wrap fn, so that the goroutine can be stopped and its panic caught.
-func (g *guarded) goroutineFunc(f *function, fn value) value {
-	return g.callInstance(f, object.GoStatement, []*concrete.Type{fn.Type}, fn)[0]
+func (g *guarded) goroutineFunc(f *function, s *ast.GoStmt, fn value) value {
+	statement := object.GoStatement
+	if f.takesOverLock(s.Call) {
+		statement = object.GoWithLockStatement
+	}
+	return g.callInstance(f, statement, []*concrete.Type{fn.Type}, fn)[0]
 }
 
 // needsDeferFrame holds for any call that may run loaded code. A stop gives deferred

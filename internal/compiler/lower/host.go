@@ -64,6 +64,8 @@ func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, caller
 	h := p.policy.standInFunc(obj.FullName(), key.callerOutlivesInstance)
 	if h == nil {
 		h = p.realHostFunction(obj, recv, typ)
+	} else if leaks, ok := p.host.Leaks(obj); ok && h.code != nil && p.policy.keepsNoMore(obj.FullName()) {
+		h.code.Leaks = pieceLeaks(leaks, typ)
 	}
 	p.hostFuncs[key] = h
 	return h

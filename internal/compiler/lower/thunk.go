@@ -35,7 +35,7 @@ func (f *function) goStmt(s *ast.GoStmt) {
 	fn := f.ValueOf(f.p.thunkType(), f.thunk(s.Call, goWrapper))
 	f.Escape(fn)
 	f.at(s.Go)
-	fn = f.p.policy.goroutineFunc(f, fn)
+	fn = f.p.policy.goroutineFunc(f, s, fn)
 	f.CallHelper(abi.NewProc, nil, fn.Ptr())
 }
 
@@ -78,6 +78,7 @@ func (f *function) thunk(e *ast.CallExpr, kind string) *ir.Value {
 func (f *function) newThunk(e *ast.CallExpr, kind string, operands []value, body func(inner *function, operands []value)) *ir.Value {
 	inner, _ := f.startClosure(f.closureName(kind), f.p.thunkType(), e.Lparen)
 	inner.F.Wrapper = true
+	inner.F.Deferred = kind == deferWrapper
 	copies := make([]value, len(operands))
 	for i, x := range operands {
 		copies[i] = inner.captureValue(x)

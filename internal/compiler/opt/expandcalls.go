@@ -23,6 +23,11 @@ func (j *Job) expandCalls() bool {
 	var inMemory []*ir.Value
 	var context *ir.Value // the funcval, once a capture needs it
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
+		if v.Op == ir.OpContext { // the guards have needed it already
+			context = v
+			b.Append(v)
+			return
+		}
 		if v.Op == ir.OpCapture && context == nil {
 			context = b.Emit(ir.OpContext, ir.Ptr)
 		}

@@ -17,6 +17,7 @@ type Guards struct {
 
 	Interrupted        *ir.Symbol // called when a poll in a loop finds the flag raised
 	InterruptedAtEntry *ir.Symbol // likewise, for the poll on entry
+	InterruptedAtDefer *ir.Symbol // likewise, for that of a defer statement's wrapper
 	Overflow           *ir.Symbol // called when the stack has reached the limit and the goroutine's own mark
 	Closed             *ir.Symbol // panics, as the package has been closed
 
@@ -74,7 +75,11 @@ func (j *Job) addGuards() bool {
 	f := j.F
 	isLatch := splitBackEdges(f)
 	entered := false
+	var closure *ir.Value // of a defer statement's wrapper that captures something
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
+		if g != nil && f.Deferred && v.Op == ir.OpCapture && closure == nil {
+			closure = b.Emit(ir.OpContext, ir.Ptr)
+		}
 		// Nothing may come between the parameters.
 		atEntry := !entered && !v.Op.Arrives()
 		atLatch := v.IsControl() && isLatch[v.Block.ID]
@@ -86,9 +91,9 @@ func (j *Job) addGuards() bool {
 			b.CallScalars(j.Stress, nil)
 		}
 		if g != nil && atLatch {
-			emitPoll(b, g.Interrupted)
+			emitPoll(b, func() { b.CallScalars(g.Interrupted, nil) })
 		} else if g != nil && atEntry {
-			g.emitEntryChecks(b, j.cyclic)
+			g.emitEntryChecks(b, j.cyclic, closure)
 		}
 		if !v.IsControl() {
 			b.Append(v)
@@ -129,17 +134,15 @@ func emitUnlikelyIf(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
 	b.Block = done
 }
 
-// emitPoll emits a call of interrupted that runs if the goroutine's stop flag is
+// emitPoll emits code that runs if the goroutine's stop flag is
 // raised. The flag is the low byte of g.stackguard1, which is all ones until then.
-func emitPoll(b *ir.Builder, interrupted *ir.Symbol) {
+func emitPoll(b *ir.Builder, then func()) {
 	const notRaised = 0xff
 	flag := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), abi.GStackGuard1)
-	emitUnlikelyIf(b, ir.Ne, flag, b.F.Const(ir.I32, notRaised), func() {
-		b.CallScalars(interrupted, nil)
-	})
+	emitUnlikelyIf(b, ir.Ne, flag, b.F.Const(ir.I32, notRaised), then)
 }
 
-func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool) {
+func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool, closure *ir.Value) {
 	// A function that serves every instance is never closed, so its limit is a constant.
 	limit := b.Int(g.MaxDepth)
 	if !b.F.Shared {
@@ -157,5 +160,29 @@ func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool) {
 	} else {
 		checkOpen()
 	}
-	emitPoll(b, g.InterruptedAtEntry)
+	if b.F.Deferred {
+		g.emitDeferPoll(b, closure)
+		return
+	}
+	emitPoll(b, func() { b.CallScalars(g.InterruptedAtEntry, nil) })
+}
+
+// emitDeferPoll emits the poll of a defer statement's wrapper, whose funcval is closure,
+// or nil if it needs none. A stop may take the call over, so as to be able to cut it short:
+//
+//	if flag is raised && InterruptedAtDefer(code, closure) { return }
+func (g *Guards) emitDeferPoll(b *ir.Builder, closure *ir.Value) {
+	if closure == nil {
+		closure = b.Nil()
+	}
+	emitPoll(b, func() {
+		code := b.F.Addr(ir.I64, b.F.Sym)
+		made := b.CallScalars(g.InterruptedAtDefer, []ir.Type{ir.I32}, code, closure)[0]
+		leave, goOn := b.F.NewBlock(), b.F.NewBlock()
+		leave.Cold, goOn.Cold = true, true
+		b.Branch(ir.Ne, b.Ext(ir.U8, made), b.Bool(false), leave, goOn)
+		b.Block = leave
+		b.End(ir.OpReturn, nil)
+		b.Block = goOn
+	})
 }

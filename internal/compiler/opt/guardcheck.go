@@ -21,8 +21,9 @@ type GuardChecker struct {
 
 // Check verifies f, which has been through the Late stage, along with the functions that it has been given before.
 func (c *GuardChecker) Check(g *Guards, f *ir.Func) error {
+	pollsOnEntry := func(b *ir.Block) bool { return calls(b, g.InterruptedAtEntry) || calls(b, g.InterruptedAtDefer) }
 	switch {
-	case !slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return calls(b, g.InterruptedAtEntry) }):
+	case !slices.ContainsFunc(f.Blocks, pollsOnEntry):
 		return errors.New("no poll on entry")
 	case canLoopUnpolled(g, f):
 		return errors.New("a loop has no poll")

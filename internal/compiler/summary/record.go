@@ -111,6 +111,7 @@ func (c coder) header(f *ir.Func) {
 	list(c, &f.Captures, coder.piece)
 	wire.Number(c.Stream, &f.StartLine)
 	c.Flag(&f.Wrapper)
+	c.Flag(&f.Deferred)
 	c.Flag(&f.NoInline)
 	c.Flag(&f.Shared)
 	wire.Number(c.Stream, &f.Cost)

@@ -12,57 +12,76 @@ type call struct {
 	scope    scope     // the task and those goroutines
 	instance *Instance // whose Do it is; nil for the engine's
 
-	budgets atomic.Pointer[budget] // a list; see Instance.budget
+	budgets     atomic.Pointer[budget] // a list; see Instance.budget
+	initialises bool                   // it runs the initialisers of a package
 }
 
 // Do calls fn and returns why it did not finish, if it did not. In that case
 // the goroutines that belong to the call are stopped too.
-func (e *Engine) Do(ctx context.Context, fn func()) error { return e.do(ctx, nil, fn) }
+func (e *Engine) Do(ctx context.Context, fn func()) error { return e.do(ctx, &call{}, fn) }
 
 // Do is the engine's Do with the instance's settings. No other instance waits for it to close.
-func (in *Instance) Do(ctx context.Context, fn func()) error { return in.engine.do(ctx, in, fn) }
+func (in *Instance) Do(ctx context.Context, fn func()) error {
+	return in.engine.do(ctx, &call{instance: in}, fn)
+}
 
-// do makes a call for an instance, or for the engine if that is nil.
-func (e *Engine) do(ctx context.Context, in *Instance, fn func()) error {
+// Init is Do for the instance's initialisers. The goroutines that they start are the package's.
+func (in *Instance) Init(ctx context.Context, fn func()) error {
+	return in.engine.do(ctx, &call{instance: in, initialises: true}, fn)
+}
+
+// do makes a call, and names its error.
+func (e *Engine) do(ctx context.Context, c *call, fn func()) error {
+	e.begin(c)
+	defer c.task.leave()
+	err := e.run(ctx, c, fn)
+	return Named(c.task.name, err)
+}
+
+func (e *Engine) run(ctx context.Context, c *call, fn func()) error {
 	if ctx.Err() != nil {
 		return contextError(ctx)
 	}
-	c := e.newCall(in)
 	t := &c.task
-	defer t.leave()
 	if err := t.cause(); err != nil {
 		return err
 	}
-	if in != nil && in.draining.Load() && t.outer == nil {
+	if c.instance != nil && c.instance.draining.Load() && t.outer == nil {
 		return ErrClosed
 	}
 	if ctx.Done() != nil {
-		unregister := context.AfterFunc(ctx, func() { c.scope.stop(contextError(ctx)) })
+		unregister := context.AfterFunc(ctx, func() { e.expire(ctx, c) })
 		defer unregister()
 	}
 	// The first end counts, so this one has an effect only if run never returns.
 	defer c.scope.end(errGoexit)
 
 	err := t.run(fn)
+	failure := err
+	if t.hostPanicked {
+		failure = nil // The plugin has done nothing wrong, so its goroutines run on.
+	}
+	if cause := c.scope.end(failure); cause != nil {
+		err = cause
+	}
 	if err == nil && ctx.Err() != nil {
-		// The call may have returned only because its goroutines gave up.
+		// The call has returned within its grace, but perhaps only because it gave up.
 		err = contextError(ctx)
 	}
-	err = c.scope.end(err)
 	e.streams.pipes.flush(ctx)
 	return err
 }
 
-// newCall returns a call on the current goroutine. It stops whenever the task that
+// begin makes c a call on the current goroutine. It stops whenever the task that
 // the goroutine had before would.
-func (e *Engine) newCall(in *Instance) *call {
-	c := &call{instance: in}
+func (e *Engine) begin(c *call) {
 	t := &c.task
 	t.call = c
+	t.serial = newSerial()
 	t.env = e.env
 	t.outer = current()
 	t.members = append(t.inline[:0], member{scope: &e.calls}, member{scope: &c.scope, inherited: true})
-	if in != nil {
+	if in := c.instance; in != nil {
 		t.instance = in
 		t.env = in.env
 		t.members = append(t.members, member{scope: &in.calls})
@@ -73,8 +92,8 @@ func (e *Engine) newCall(in *Instance) *call {
 			t.members = append(t.members, member{scope: m.scope, inherited: m.inherited})
 		}
 	}
+	t.name = t.env.name
 	t.join()
-	return c
 }
 
 // currentCall returns the unfinished call that the calling goroutine makes or belongs to, or nil.
@@ -104,18 +123,12 @@ func (t *task) abort(cause error) {
 		return // It has just returned.
 	}
 	// A task may be interrupted only under the lock of a scope that still holds it.
-	doomed := make(map[serial]bool)
 	t.instance.goroutines.each(func(m *member) {
-		switch {
-		case m.task == t:
+		if m.task == t {
 			t.blame(cause)
-		case doomed[m.task.parent]:
-			m.task.stop(cause)
-		default:
-			return
 		}
-		doomed[m.task.serial] = true
 	})
+	t.instance.stopDescendants(t, cause)
 }
 
 // abortCurrent aborts the calling goroutine's task, and unwinds it at once. Without a

@@ -30,19 +30,19 @@ type census struct {
 	suspects atomic.Pointer[suspects] // set during step 2
 }
 
-// A hold says which tasks wait for a census, so that they do not outrun it.
-type hold = int32
+// A holdLevel says which tasks wait for a census, so that they do not outrun it.
+type holdLevel = int32
 
 const (
-	holdNone  hold = iota
-	holdHeavy      // those that have allocated heavyTask bytes, and go on allocating
+	holdNone  holdLevel = iota
+	holdHeavy           // those that have allocated heavyTask bytes, and go on allocating
 	holdAll
 )
 
 const heavyTask = 1 << 20
 
 // startCensus returns the census that is being taken, which it starts if need be. The lock is held.
-func (w *watcher) startCensus(h hold) *census {
+func (w *watcher) startCensus(h holdLevel) *census {
 	c := w.census.Load()
 	if c == nil {
 		c = &census{done: make(chan struct{})}

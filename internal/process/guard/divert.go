@@ -21,6 +21,8 @@ import (
 type diversionTable struct {
 	types map[string][]string // by a method's name, its types without the receiver
 	code  map[uintptr]uintptr // from the code of each method to that of its stand-in
+
+	methods map[reflect.Type]map[string]reflect.Value // the stand-ins that reflection can call, by receiver and name
 }
 
 // diversions is nil until it is needed, and after each Register.
@@ -30,21 +32,34 @@ func loadDiversions() *diversionTable {
 	if table := diversions.Load(); table != nil {
 		return table
 	}
-	table := &diversionTable{types: make(map[string][]string), code: make(map[uintptr]uintptr)}
+	table := &diversionTable{
+		types:   make(map[string][]string),
+		code:    make(map[uintptr]uintptr),
+		methods: make(map[reflect.Type]map[string]reflect.Value),
+	}
 	for key, s := range funcStandIns {
 		if s.diverted != nil {
-			table.add(key[strings.LastIndexByte(key, '.')+1:], reflect.ValueOf(s.diverted))
+			table.add(key[strings.LastIndexByte(key, '.')+1:], s)
 		}
 	}
 	diversions.Store(table)
 	return table
 }
 
-func (table *diversionTable) add(name string, standIn reflect.Value) {
+func (table *diversionTable) add(name string, s StandIn) {
+	standIn := reflect.ValueOf(s.diverted)
 	typ := standIn.Type()
+	receiver := s.receiver
+	if receiver == nil {
+		receiver = typ.In(0)
+		if table.methods[receiver] == nil {
+			table.methods[receiver] = make(map[string]reflect.Value)
+		}
+		table.methods[receiver][name] = standIn
+	}
 	withoutReceiver := reflect.FuncOf(slices.Collect(typ.Ins())[1:], slices.Collect(typ.Outs()), typ.IsVariadic())
 	table.types[name] = append(table.types[name], withoutReceiver.String())
-	for _, m := range goabi.Methods(typ.In(0)) {
+	for _, m := range goabi.Methods(receiver) {
 		if m.Name == name && !m.Pruned {
 			table.code[m.Ifn] = standIn.Pointer()
 		}

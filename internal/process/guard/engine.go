@@ -13,7 +13,8 @@
 // To stop a task is to record the cause, interrupt its goroutine and wake it if
 // it waits. Compiled code polls for the interruption and calls [Interrupted],
 // which panics with the cause. The interruption lasts as long as the task, so
-// recovering only puts that off until the next poll.
+// recovering only puts that off until the next poll. The task's deferred calls run
+// (cleanup.go), and then the locks that it still holds are released (lock.go).
 //
 // Loaded code that the host calls outside Do has no task and cannot be stopped.
 package guard
@@ -29,6 +30,7 @@ type Engine struct {
 	calls   scope
 	streams streams
 	imports Imports
+	graces  graces
 	env     *environment // what an instance has unless it is given its own
 }
 
@@ -36,6 +38,8 @@ type Engine struct {
 func NewEngine(cfg Config) *Engine {
 	e := &Engine{imports: noImports{}}
 	e.env = e.streams.environment(cfg, new(environment))
+	e.graces.shortest = cfg.Limits.grace()
+	e.graces.longest = cfg.Limits.grace()
 	for _, out := range e.env.outputs() {
 		out.ofEngine = true
 	}
@@ -50,12 +54,6 @@ func (e *Engine) Close() {
 // Release frees the engine's pipes. It follows Close, once the instances have
 // had their time to write last words.
 func (e *Engine) Release() { e.streams.release(e.env) }
-
-// WaitCalls waits for the calls that are now in flight on other goroutines, or
-// until ctx ends.
-func (e *Engine) WaitCalls(ctx context.Context) error {
-	return e.calls.wait(ctx, everyTask)
-}
 
 // contextError returns an error that matches both ctx's error and its cause.
 func contextError(ctx context.Context) error {

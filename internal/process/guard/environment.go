@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // A Config says what loaded code has in place of the process's own streams and
@@ -29,6 +31,7 @@ type Config struct {
 // An environment is a Config in effect. A nil field stands for the process's own.
 type environment struct {
 	name           string
+	labels         *goabi.Labels // has the name, if there is one
 	stdin          *input
 	stdout, stderr *output
 	args           []string
@@ -45,9 +48,17 @@ func (env *environment) flush() {
 	}
 }
 
+// flushUnlessStalled is flush for closing, which an instance's writer must not hold up.
+func (env *environment) flushUnlessStalled() {
+	for _, out := range slices.Compact(env.outputs()) {
+		out.unlessStalled(out.flush)
+	}
+}
+
 // report passes on the failure of a goroutine, which has no caller to tell.
 func (env *environment) report(err error) {
 	env.flush()
+	err = Named(env.name, err)
 	if env.onError != nil {
 		env.onError(err)
 		return
@@ -79,6 +90,9 @@ func (s *streams) environment(cfg Config, base *environment) *environment {
 	defer s.mu.Unlock()
 	env := *base
 	env.name = cmp.Or(cfg.Name, base.name)
+	if env.name != base.name {
+		env.labels = base.labels.With(labelKey, env.name)
+	}
 	env.limits = cfg.Limits.or(base.limits)
 	if cfg.Stdin != nil {
 		env.stdin = s.input(cfg.Stdin)

@@ -3,10 +3,14 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"strings"
 
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
 
@@ -28,9 +32,11 @@ var (
 // An ExitError is graft.ExitError.
 type ExitError struct {
 	Code int
+
+	prefix string // of its text; see Named
 }
 
-func (e *ExitError) Error() string { return "exit status " + strconv.Itoa(e.Code) }
+func (e *ExitError) Error() string { return e.prefix + "exit status " + strconv.Itoa(e.Code) }
 
 // A PanicError is graft.PanicError.
 type PanicError struct {
@@ -40,6 +46,8 @@ type PanicError struct {
 	// The methods of Value may be loaded code, which can misbehave and may be
 	// closed by the time anyone looks. So its text is taken early, under guard.
 	text string
+
+	prefix string // of its text; see Named
 }
 
 // newPanicError records the current stack.
@@ -70,33 +78,68 @@ func traceback() []byte {
 
 func (e *PanicError) Error() string {
 	if e.text != "" {
-		return "panic: " + e.text
+		return e.prefix + "panic: " + e.text
 	}
-	return "panic: " + describe(e.Value)
+	return e.prefix + "panic: " + describe(e.Value)
 }
 
 // Is reports whether Value is an error that matches target. It stands in for
-// Unwrap, which would let errors.Is panic in the methods of a closed package.
+// Unwrap, which would let errors.Is call the value's methods without a guard.
 func (e *PanicError) Is(target error) bool {
-	defer func() { _ = recover() }()
-	err, _ := e.Value.(error)
-	return err != nil && errors.Is(err, target)
+	err, ok := e.Value.(error)
+	if !ok {
+		return false
+	}
+	matches, _ := examine(func() bool { return !WrapsEndlessly(err) && errors.Is(err, target) })
+	return matches
 }
 
 // As reports whether Value is an error that errors.As can store in target. Like Is, it stands in for Unwrap.
 func (e *PanicError) As(target any) bool {
-	defer func() { _ = recover() }()
-	err, _ := e.Value.(error)
-	return err != nil && errors.As(err, target)
+	err, ok := e.Value.(error)
+	if !ok {
+		return false
+	}
+	to := reflect.ValueOf(target).Elem()
+	found := reflect.New(to.Type()) // The examiner may be left behind, so it must not have the target.
+	matches, _ := examine(func() bool { return !WrapsEndlessly(err) && errors.As(err, found.Interface()) })
+	if matches {
+		to.Set(found.Elem())
+	}
+	return matches
 }
 
-// describe formats a panic's value. Package fmt survives a method that panics,
-// but not one that panics with another such value.
-func describe(value any) (text string) {
-	defer func() {
-		if recover() != nil {
-			text = fmt.Sprintf("value of type %T", value)
+// isHostsPanic reports whether the panic that is being recovered began in the host's own
+// code, as when a backend aborts a request. Loaded code may have passed it on since, so
+// it looks at the earliest panic whose frames are still deeper than base.
+func isHostsPanic(base goroutine.Depth) bool {
+	byHost := false
+	searching := false // for the function that has panicked
+	for pc := range goroutine.Current().Returns(base) {
+		f := runtime.FuncForPC(pc - 1)
+		switch {
+		case f == nil:
+			// It is code in C.
+		case f.Entry() == goabi.HelperAddr(abi.Panic):
+			byHost = false
+			searching = true
+		case searching && !goabi.IsHostCode(pc):
+			searching = false
+		case searching && !panicsForCaller(f.Name()):
+			byHost = true
+			searching = false
 		}
-	}()
-	return fmt.Sprint(value)
+	}
+	return byHost
+}
+
+// panicsForCaller reports whether the named function of the host panics only for its caller's mistakes.
+func panicsForCaller(name string) bool {
+	guards := strings.TrimSuffix(reflect.TypeFor[task]().PkgPath(), "guard")
+	for _, prefix := range []string{"runtime.", "internal/", "sync.", "sync/", "reflect.", guards} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
 }

@@ -19,11 +19,26 @@ func (s *pipeSet) flush(ctx context.Context) {
 		case p.out.ofEngine:
 			p.flush()
 		case ctx.Err() == nil && p.out.untilStalled() > 0:
-			started = append(started, startFlush(p))
+			started = append(started, startFlush(p.out, p.flush))
 		}
 	}
 	for _, f := range started {
 		f.wait(ctx)
+	}
+}
+
+// unlessStalled calls flush, which empties the output's pipe if it has one. If the writer is
+// an instance's, it waits for that for Grace, and then only until the writer stalls.
+func (o *output) unlessStalled(flush func()) {
+	if o.ofEngine || o.pipe.Load() == nil {
+		flush()
+		return
+	}
+	f := startFlush(o, flush)
+	select {
+	case <-f.done:
+	case <-time.After(Grace):
+		f.wait(context.Background())
 	}
 }
 
@@ -33,11 +48,11 @@ type backgroundFlush struct {
 	done chan struct{}
 }
 
-func startFlush(p *pipe) backgroundFlush {
-	f := backgroundFlush{out: p.out, done: make(chan struct{})}
+func startFlush(out *output, flush func()) backgroundFlush {
+	f := backgroundFlush{out: out, done: make(chan struct{})}
 	go func() {
 		defer close(f.done)
-		p.flush()
+		flush()
 	}()
 	return f
 }

@@ -62,8 +62,9 @@ func standInFor[F any](t testing.TB, in *Instance, name string) F {
 }
 
 // doCancelled runs fn under a context that ends as fn starts.
-func doCancelled(t *testing.T, e *Engine, fn func()) {
+func doCancelled(t *testing.T, fn func()) {
 	t.Helper()
+	e := NewEngine(Config{Limits: Limits{Grace: -1}})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	err := e.Do(ctx, func() {
@@ -146,7 +147,7 @@ func TestRunawayDeferredFunctionSparesTheOthers(t *testing.T) {
 				defer runaway()
 				spin()
 			}
-			doCancelled(t, NewEngine(Config{}), func() { descend(1) })
+			doCancelled(t, func() { descend(1) })
 			if cleaned != frames {
 				t.Errorf("%d of %d deferred functions finished", cleaned, frames)
 			}
@@ -156,7 +157,7 @@ func TestRunawayDeferredFunctionSparesTheOthers(t *testing.T) {
 
 func TestDeferredFunctionsGoOnAfterRecover(t *testing.T) {
 	rounds := 0
-	doCancelled(t, NewEngine(Config{}), func() {
+	doCancelled(t, func() {
 		func() {
 			defer func() {
 				for ; rounds < 100; rounds++ {

@@ -111,15 +111,14 @@ func (w *watcher) holdings(known uint64) holdings {
 			if byCall[c] == nil {
 				byCall[c] = found(&c.task)
 			}
+			bySerial[t.serial] = byCall[c] // for the goroutines that it has started under a lock
 			return byCall[c]
 		}
 		f := bySerial[t.parent]
 		if f == nil {
 			f = found(t)
 		}
-		if t.serial != 0 {
-			bySerial[t.serial] = f
-		}
+		bySerial[t.serial] = f
 		return f
 	}
 

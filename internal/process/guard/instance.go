@@ -38,7 +38,9 @@ var Shared = NewEngine(Config{}).NewInstance(Config{})
 // NewInstance returns an instance that has run nothing yet. What cfg leaves unset, it
 // takes from the engine. Release must be called once its code can no longer run.
 func (e *Engine) NewInstance(cfg Config) *Instance {
-	return &Instance{engine: e, env: e.streams.environment(cfg, e.env)}
+	env := e.streams.environment(cfg, e.env)
+	e.graces.add(env.limits.grace())
+	return &Instance{engine: e, env: env}
 }
 
 // Release frees the pipes that only this instance uses, and any resources that are left.
@@ -54,7 +56,7 @@ func (in *Instance) Release() {
 func (in *Instance) Err() error { return in.err }
 
 // exit stands in for os.Exit. It ends the task in place of the process.
-func exit(code int) { fail(&ExitError{code}) }
+func exit(code int) { fail(&ExitError{Code: code}) }
 
 // goexit stands in for runtime.Goexit, which must not end the host's goroutine.
 func goexit() {
@@ -79,8 +81,11 @@ func (in *Instance) spawn() *task {
 		// others, a chain of goroutines would outlive any stop.
 		parent.raise()
 	}
-	t := newGoroutine(in, parent)
+	t := parent.newChild(in)
 	if err := in.admitGoroutine(parent); err != nil {
+		if parent.holdsLock() && !parent.initialises() {
+			parent.recallSpared()
+		}
 		t.leave()
 		abortCurrent(err)
 	}
@@ -115,6 +120,9 @@ func (in *Instance) Adopt(fn func()) {
 // waitGroupGo stands in for WaitGroup.Go. The real one does not call Done after a
 // panic, as the process is about to end. Here the process goes on, so this one does.
 func (in *Instance) waitGroupGo(wg *sync.WaitGroup, fn func()) {
+	if in == Shared {
+		in = Caller() // The method was reached through an interface, or through a type that all instances share.
+	}
 	t := in.spawn()
 	wg.Add(1)
 	go func() {
@@ -148,7 +156,7 @@ func (in *Instance) Close() {
 // Wait waits until the instance's goroutines have ended, or ctx has. Then it ends the
 // suspended iterators, one at a time: their deferred calls never expect to run beside other code.
 func (in *Instance) Wait(ctx context.Context) error {
-	defer in.env.flush()
+	defer in.env.flushUnlessStalled()
 	if err := cmp.Or(in.goroutines.wait(ctx, everyTask), ctx.Err()); err != nil {
 		return err
 	}

@@ -67,6 +67,14 @@ func (m *member) leave() {
 	}
 }
 
+// departure returns a channel that is closed when the task leaves. The scope must be locked.
+func (m *member) departure() <-chan struct{} {
+	if m.left == nil {
+		m.left = make(chan struct{})
+	}
+	return m.left
+}
+
 // stop stops the scope's tasks, present and future. Only the first cause counts.
 func (s *scope) stop(cause error) { s.end(cause) }
 
@@ -108,6 +116,15 @@ func (s *scope) each(f func(*member)) {
 	}
 }
 
+// oldest is each for the first task alone, if there is any.
+func (s *scope) oldest(f func(*member)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.first != nil {
+		f(s.first)
+	}
+}
+
 // everyTask is the filter for wait that passes all.
 func everyTask(*task) bool { return true }
 
@@ -115,15 +132,12 @@ func everyTask(*task) bool { return true }
 // ends. Those of the calling goroutine and of coroutines may never leave, and do not count.
 func (s *scope) wait(ctx context.Context, match func(*task) bool) error {
 	self := goroutine.Current()
-	var pending []chan struct{}
+	var pending []<-chan struct{}
 	s.each(func(m *member) {
 		if !match(m.task) || m.task.g.Load() == self || m.task.isCoroutine.Load() {
 			return
 		}
-		if m.left == nil {
-			m.left = make(chan struct{})
-		}
-		pending = append(pending, m.left)
+		pending = append(pending, m.departure())
 	})
 	for _, left := range pending {
 		select {

@@ -22,7 +22,7 @@ import (
 
 // A StandIn replaces a function. It has the type of that function, or takes the
 // receiver first if it replaces a method. It may keep its arguments: the compiler
-// assumes that they escape.
+// assumes that they escape, unless it is told otherwise.
 type StandIn struct {
 	// One of these two is set.
 	//
@@ -33,6 +33,11 @@ type StandIn struct {
 
 	// diverted, if set, replaces a method in calls through an interface. See [Divert].
 	diverted any
+	// receiver is that of the method, if it is a private type that diverted cannot name.
+	receiver reflect.Type
+
+	// keepsNoMore says that fixed keeps only those of its arguments that the host's function does.
+	keepsNoMore bool
 }
 
 // Fixed returns the stand-in that is fn in all instances. Fn must capture nothing.
@@ -65,17 +70,17 @@ func RegisterVar[T any](key string, make func(*Instance) *T) {
 
 var funcStandIns = Funcs{
 	// Statements.
-	object.GoStatement:    {bind: func(in *Instance) any { return in.Goroutine }},
-	object.PrintStatement: {bind: func(in *Instance) any { return in.print }},
+	object.GoStatement:         {bind: func(in *Instance) any { return in.Goroutine }},
+	object.GoWithLockStatement: {bind: func(in *Instance) any { return in.goroutineWithLock }},
+	object.PrintStatement:      {bind: func(in *Instance) any { return in.print }},
 
 	// What would end the host's process or its goroutine.
 	"os.Exit":        {fixed: exit},
 	"syscall.Exit":   {fixed: exit},
 	"runtime.Goexit": {fixed: goexit},
 
-	// Waits that a stop must be able to end.
-	"time.Sleep":             {fixed: sleep},
-	"(*sync.WaitGroup).Wait": {fixed: waitGroupWait, diverted: waitGroupWait},
+	// A wait that a stop must be able to end. Those of package sync are in sync.go.
+	"time.Sleep": {fixed: sleep},
 
 	// What runs loaded code on another goroutine. Package std implements iter.Pull, iter.Pull2
 	// and runtime.AddCleanup, which are generic, with the unexported functions here.
@@ -215,6 +220,9 @@ func (p Policy) ReplacesFunc(key string) (replaced, fixed bool) {
 	}
 	return true, s.fixed != nil
 }
+
+// KeepsNoMore reports whether what escapes from a function's stand-in is what escapes from the function.
+func (Policy) KeepsNoMore(key string) bool { return funcStandIns[key].keepsNoMore }
 
 // ReplacesVar reports whether a variable may have a stand-in.
 func (p Policy) ReplacesVar(key string) bool {

@@ -15,7 +15,10 @@ import (
 func TestPolicyAgreesWithAnInstance(t *testing.T) {
 	in := NewEngine(Config{}).NewInstance(Config{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Args: []string{}})
 	defer in.Release()
-	for key := range funcStandIns {
+	for key, s := range funcStandIns {
+		if s.receiver != nil {
+			continue // No source can name the method.
+		}
 		fn, ok := in.Func(key)
 		if !ok {
 			t.Errorf("an instance with streams and arguments has no %s", key)

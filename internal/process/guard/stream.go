@@ -69,11 +69,13 @@ func (o *output) close() {
 	if o == nil {
 		return
 	}
-	p := o.pipe.Swap(nil)
-	if p != nil {
-		p.flush()
-		p.close()
-	}
+	o.unlessStalled(func() {
+		p := o.pipe.Swap(nil)
+		if p != nil {
+			p.flush()
+			p.close()
+		}
+	})
 }
 
 // isOpen reports whether loaded code has left an end of a pipe open. One

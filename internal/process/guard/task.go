@@ -1,21 +1,25 @@
 package guard
 
 import (
+	"errors"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/goabi/park"
 )
 
 // A task is a call under Do, or a goroutine that loaded code started.
 type task struct {
 	// Other goroutines use these to stop the task. Each side stores its own
 	// part before it loads the other's, so no stop is missed.
-	g       atomic.Pointer[goroutine.G]   // nil unless it is running
-	stopped atomic.Pointer[error]         // the cause
-	wake    atomic.Pointer[chan struct{}] // made when it first blocks
-	evicted atomic.Pointer[eviction]      // see Instance.Evict
-	fault   atomic.Pointer[error]         // the cause, if it is the task's own and so must be reported
+	g        atomic.Pointer[goroutine.G] // nil unless it is running
+	stopped  atomic.Pointer[error]       // the cause
+	requests atomic.Pointer[request]     // see ask
+	fault    atomic.Pointer[error]       // the cause, if it is the task's own and so must be reported
+
+	waiter park.Waiter // makes its waits, so that a stop can end them
 
 	isCoroutine atomic.Bool // it runs only while another task waits for it
 
@@ -25,46 +29,34 @@ type task struct {
 	members  []member     // its place in each of its scopes
 	inline   [3]member    // the array of members, if there are no more than usual
 
-	serial, parent serial // of a goroutine, and of the one that it descends from; see abort
+	serial, parent serial // its own, and that of the task that it descends from; see abort
 
-	outer       *task           // what the goroutine was doing before this call
-	base        goroutine.Depth // the frames that are deeper than this are the task's
-	catches     bool            // run is there to recover a stop; a coroutine's task lacks that
-	bornStopped bool            // one of its scopes had stopped before it started
-	grace       grace
-	meter       meter
+	outer        *task           // what the goroutine was doing before this call
+	base         goroutine.Depth // the frames that are deeper than this are the task's
+	catches      bool            // run is there to recover a stop; a coroutine's task lacks that
+	bornStopped  bool            // one of its scopes had stopped before it started
+	hostPanicked bool            // it has ended with a panic of the host's own
+	cleanup      cleanup
+	meter        meter
+
+	ledger   *ledger   // the locks that it holds; nil until it takes one
+	onces    int32     // the functions of Once.Do that it is in
+	spared   int32     // the goroutines that it has started under a lock
+	sparedIn *Instance // whose those are
+
+	name        string        // for the errors of a call
+	outerLabels *goabi.Labels // what the goroutine had before, if the environment has a name
 }
 
-// A serial numbers a goroutine, from 1. Unlike a pointer, it keeps no ancestor alive.
+// A serial numbers a task, from 1. Unlike a pointer, it keeps no ancestor alive.
 type serial uint64
 
 var lastSerial atomic.Uint64
 
+func newSerial() serial { return serial(lastSerial.Add(1)) }
+
 // current returns the calling goroutine's task, or nil. Its scopes keep it alive.
 func current() *task { return (*task)(goroutine.Current().Tag()) }
-
-// newGoroutine returns the task of a goroutine that is yet to start. It takes
-// part in the unfinished calls of parent, which may be nil.
-func newGoroutine(instance *Instance, parent *task) *task {
-	t := &task{instance: instance, env: instance.env, serial: serial(lastSerial.Add(1))}
-	if instance == Shared && parent != nil {
-		t.env = parent.env // Shared has only the process's environment.
-	}
-	t.members = append(t.inline[:0], member{scope: &instance.goroutines})
-	if parent != nil {
-		t.call = parent.liveCall()
-		t.parent = parent.serial
-		for i := range parent.members {
-			m := &parent.members[i]
-			if m.inherited && !m.scope.ended.Load() {
-				t.members = append(t.members, member{scope: m.scope, inherited: true})
-			}
-		}
-	}
-	t.join()
-	t.bornStopped = t.cause() != nil
-	return t
-}
 
 // join enters the task in each of its scopes.
 func (t *task) join() {
@@ -79,12 +71,16 @@ func (t *task) leave() {
 	if g := t.g.Load(); g != nil {
 		t.stopMeter(g) // This may abort the task's call, and so comes while it is still part of that.
 	}
+	t.settleLocks(t.isUnwinding())
 	for i := range t.members {
 		t.members[i].leave()
 	}
 	g := t.g.Swap(nil)
 	if g == nil {
 		return
+	}
+	if t.env.name != "" {
+		goabi.SetLabels(t.outerLabels)
 	}
 	g.SetTag(unsafe.Pointer(t.outer))
 	if t.outer != nil && t.outer.hasInterrupt() {
@@ -97,6 +93,10 @@ func (t *task) attach() {
 	g := goroutine.Current()
 	t.base = g.Depth()
 	t.startMeter(g)
+	t.waiter.Owner = t
+	if t.env.name != "" {
+		t.outerLabels = t.env.label()
+	}
 	g.SetTag(unsafe.Pointer(t))
 	t.g.Store(g)
 	if t.hasInterrupt() {
@@ -110,7 +110,11 @@ func (t *task) run(fn func()) error {
 	t.attach()
 	t.catches = true
 	err := t.catch(fn)
-	// Describing the value may run loaded code, so it is done while the task still guards that.
+	t.settleLocks(err != nil || t.cause() != nil)
+	if t.spared > manySpared && errors.Is(t.cause(), ErrLimit) {
+		t.recallSpared()
+	}
+	// Describing the value may run loaded code, so it is done before Close can stop waiting for the task.
 	if p, ok := err.(*PanicError); ok && p.text == "" && t.cause() == nil {
 		p.text = describe(p.Value)
 	}
@@ -129,6 +133,8 @@ func (t *task) catch(fn func()) (err error) {
 			v := recover()
 			if v != nil && t.cause() == nil {
 				err = errorOf(v)
+				t.hostPanicked = isHostsPanic(t.base)
+				t.noteCulprit()
 			}
 		}()
 		fn()
@@ -166,9 +172,9 @@ func (t *task) cause() error {
 	return nil
 }
 
-// hasInterrupt reports whether a stop, an eviction or a summons is waiting for the task.
+// hasInterrupt reports whether a stop, a request or a summons is waiting for the task.
 func (t *task) hasInterrupt() bool {
-	return t.stopped.Load() != nil || t.evicted.Load() != nil || t.meter.summoned.Load()
+	return t.stopped.Load() != nil || t.requests.Load() != nil || t.meter.summoned.Load()
 }
 
 // stop stops the task, and reports false if something else already has.
@@ -189,12 +195,7 @@ func (t *task) blame(cause error) bool {
 func (t *task) interrupt() {
 	if g := t.g.Load(); g != nil {
 		g.Interrupt()
-	}
-	if wake := t.wake.Load(); wake != nil {
-		select {
-		case *wake <- struct{}{}:
-		default:
-		}
+		t.waiter.Alarm(g)
 	}
 }
 

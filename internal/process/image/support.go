@@ -58,6 +58,7 @@ var supportSymbols = map[object.SupportKey]any{
 
 	object.Interrupted:        guard.Interrupted,
 	object.InterruptedAtEntry: guard.InterruptedAtEntry,
+	object.InterruptedAtDefer: guard.InterruptedAtDefer,
 	object.Overflow:           guard.Overflow,
 	object.Closed:             guard.Closed,
 	object.Unrecoverable:      guard.Unrecoverable,

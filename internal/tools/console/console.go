@@ -61,6 +61,7 @@ func New(cfg engine.Config, session repl.Config) (*Console, error) {
 	}
 	c.asyncErrs = c.errs
 	cfg.Runtime.OnError = c.goroutineFailed
+	cfg.Runtime.Limits.Grace = -1 // An input cannot see Ctrl-C, so it would make no use of any.
 	session.HoldUndefined = true
 
 	var err error
@@ -195,7 +196,7 @@ func (c *Console) print(r repl.Result) {
 var errAbandoned = errors.New("interrupted; the input is blocked in a library function, and stops when that returns")
 
 // interruptibly calls fn with a context that Ctrl-C ends. Nothing can stop a call
-// such as Mutex.Lock, so fn has a goroutine of its own, which can be left behind.
+// such as a read, so fn has a goroutine of its own, which can be left behind.
 func (c *Console) interruptibly(fn func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
 
@@ -113,6 +114,9 @@ func canBeNil(kind reflect.Kind) bool {
 // tryMethod lets a value describe itself, and reports whether it could.
 func (p *printer) tryMethod(v reflect.Value) bool {
 	if !v.CanInterface() {
+		return false
+	}
+	if err, ok := v.Interface().(error); ok && guard.WrapsEndlessly(err) {
 		return false
 	}
 	switch x := v.Interface().(type) {
