@@ -20,6 +20,10 @@ type Process interface {
 	CodeName(fn reflect.Value) (name string, static bool)
 	// MethodName is CodeName for the method of recv that has the given key.
 	MethodName(recv reflect.Type, key string) string
+	// Fingerprint returns what tells whether fn is the code that escape facts were taken from, or "".
+	Fingerprint(fn reflect.Value) string
+	// MethodFingerprint is Fingerprint for the method of recv that has the given key.
+	MethodFingerprint(recv reflect.Type, key string) string
 	// IsPermanent reports whether a function's funcval, or the variable that a
 	// pointer points to, lies in the binary, and so is never freed.
 	IsPermanent(reflect.Value) bool
@@ -64,7 +68,7 @@ func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, caller
 	h := p.policy.standInFunc(obj.FullName(), key.callerOutlivesInstance)
 	if h == nil {
 		h = p.realHostFunction(obj, recv, typ)
-	} else if leaks, ok := p.host.Leaks(obj); ok && h.code != nil && p.policy.keepsNoMore(obj.FullName()) {
+	} else if leaks, ok := p.hostLeaks(obj, recv); ok && h.code != nil && p.policy.keepsNoMore(obj.FullName()) {
 		h.code.Leaks = pieceLeaks(leaks, typ)
 	}
 	p.hostFuncs[key] = h
@@ -95,13 +99,24 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 
 	known := p.lookUpIntrinsic(linkerName)
 	h.expand = known.Expand
-	if leaks, ok := p.host.Leaks(obj); ok {
+	if leaks, ok := p.hostLeaks(obj, recv); ok {
 		h.code.Leaks = pieceLeaks(leaks, typ)
 		if known.Leaf && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) {
 			h.code.Flags |= ir.Leaf
 		}
 	}
 	return h
+}
+
+// hostLeaks returns the escape facts of a function or method, if they hold for the host's code.
+func (p *Program) hostLeaks(obj *types.Func, recv *concrete.Type) ([]hostpkg.Leak, bool) {
+	return p.host.Leaks(obj, func() string {
+		if recv != nil {
+			return p.process.MethodFingerprint(hostReceiver(recv), obj.FullName())
+		}
+		fn, _ := p.host.Func(obj)
+		return p.process.Fingerprint(fn)
+	})
 }
 
 // lookUpIntrinsic is the one way to the table of intrinsics, and so its off switch.

@@ -1,7 +1,9 @@
 package goabi
 
 import (
+	"cmp"
 	"runtime"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -20,6 +22,28 @@ func FindFunc(name string) uintptr {
 		}
 	}
 	return 0
+}
+
+// A HostFunc is a function of the host.
+type HostFunc struct {
+	Name string
+	Code []byte // with the padding that follows it
+	InGo bool   // it is not assembly
+}
+
+// HostFuncAt returns the function that starts at entry, if one does.
+func HostFuncAt(entry uintptr) (HostFunc, bool) {
+	byOffset := func(e functab, offset uintptr) int { return cmp.Compare(uintptr(e.entryoff), offset) }
+	i, found := slices.BinarySearchFunc(hostFtab(), entry-host.text, byOffset)
+	if !found {
+		return HostFunc{}, false
+	}
+	name, f := host.ftab[i].hostFunc()
+	return HostFunc{
+		Name: name,
+		Code: unsafe.Slice((*byte)(Pointer(entry)), host.ftab[i+1].entryoff-host.ftab[i].entryoff),
+		InGo: abi.FuncFlags(f.flag)&abi.FuncAssembly == 0,
+	}, true
 }
 
 // hostFuncs yields the host's functions with their names, in order of address.

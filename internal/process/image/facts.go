@@ -7,6 +7,7 @@ import (
 
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/descriptor"
+	"github.com/graftgo/graft/internal/process/fingerprint"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -34,6 +35,15 @@ func (Facts) MethodName(recv reflect.Type, key string) string {
 		panic(err)
 	}
 	return runtime.FuncForPC(entry).Name()
+}
+
+// Fingerprint returns the fingerprint of the code of fn, which is no closure, or "".
+func (Facts) Fingerprint(fn reflect.Value) string { return fingerprint.Of(fn.Pointer()) }
+
+// MethodFingerprint is Fingerprint for the method of recv with the given key.
+func (Facts) MethodFingerprint(recv reflect.Type, key string) string {
+	entry, _ := hostMethod(recv, key)
+	return fingerprint.Of(entry)
 }
 
 // IsPermanent reports whether a function's funcval, or the variable that a pointer

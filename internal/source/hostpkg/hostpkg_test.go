@@ -251,9 +251,12 @@ func TestBadPackages(t *testing.T) {
 }
 
 func TestLeaks(t *testing.T) {
-	facts := func() string { return "\nBuilder.Grow 1 -\nCut -00 -\nTitle -0\n" }
+	facts := func() string {
+		return "?\nBuilder.Grow 1 - =same\nClone - =other\nCut -00 - =same\nIndex - -\nTitle -0 =same\n"
+	}
 	p := host.New("strings", map[string]any{
 		"Builder": reflect.TypeFor[strings.Builder](), "Cut": strings.Cut, "Fields": strings.Fields, "Title": strings.ToUpper,
+		"Clone": strings.Clone, "Index": strings.Index,
 	})
 	p.Leaks = facts
 	e := newEngine(t, p)
@@ -266,9 +269,11 @@ func TestLeaks(t *testing.T) {
 		grow:                         "[{1 []} {-1 []}] true",
 		pkg.Scope().Lookup("Cut"):    "[{-1 [0 0 -1]} {-1 [-1 -1 -1]}] true",
 		pkg.Scope().Lookup("Fields"): "[] false",
+		pkg.Scope().Lookup("Clone"):  "[] false", // the code has changed
+		pkg.Scope().Lookup("Index"):  "[] false", // or may have
 		pkg.Scope().Lookup("Title"):  "[] false", // not the function that the fact is about
 	} {
-		if got := fmt.Sprint(e.Leaks(obj.(*types.Func))); got != want {
+		if got := fmt.Sprint(e.Leaks(obj.(*types.Func), func() string { return "same" })); got != want {
 			t.Errorf("%s: got %s, want %s", obj.Name(), got, want)
 		}
 	}

@@ -25,29 +25,36 @@ type Leak struct {
 // The facts are text, a line for each function, which is searched and never
 // indexed. After the name comes a word for each parameter: its level for the
 // heap and then for each result, each a digit or a dash for never. Trailing
-// dashes are dropped.
+// dashes are dropped. Last may come the fingerprint of the code that was analysed.
 //
-//	Cut -00 -
+//	Cut -00 - =2vq0c1k9xw3fe
 //	Builder.WriteString 1 -
-func (imp *Importer) Leaks(obj *types.Func) ([]Leak, bool) {
+//
+// If the text starts with a question mark, the host may have other code. A line
+// then counts only if it has the fingerprint that the given function returns.
+func (imp *Importer) Leaks(obj *types.Func, fingerprint func() string) ([]Leak, bool) {
 	imp.leaksMu.Lock()
 	defer imp.leaksMu.Unlock()
 	leaks, seen := imp.leaks[obj]
 	if !seen {
-		leaks = imp.findLeaks(obj)
+		leaks = imp.findLeaks(obj, fingerprint)
 		imp.leaks[obj] = leaks
 	}
 	return leaks, leaks != nil
 }
 
 // findLeaks parses the line of facts for obj. It returns nil if there is none.
-func (imp *Importer) findLeaks(obj *types.Func) []Leak {
+func (imp *Importer) findLeaks(obj *types.Func, fingerprint func() string) []Leak {
 	name, facts := imp.factsFor(obj)
 	_, line, ok := strings.Cut(facts, "\n"+name+" ")
 	if !ok {
 		return nil
 	}
 	line, _, _ = strings.Cut(line, "\n")
+	line, analysed, _ := strings.Cut(line, "=")
+	if strings.HasPrefix(facts, "?") && (analysed == "" || analysed != fingerprint()) {
+		return nil
+	}
 
 	leaks := []Leak{} // not nil, even without parameters
 	for word := range strings.FieldsSeq(line) {

@@ -8,21 +8,24 @@ import (
 	"sync"
 )
 
-// packageLeaks holds a package's escape facts, in the form that hostpkg reads.
+// packageLeaks holds a package's escape facts, in the form that hostpkg reads. They
+// start with the question mark that has it check each function's fingerprint.
 type packageLeaks struct{ path, facts string }
 
-// leaks returns the package's escape facts: which arguments its functions keep. It returns
-// none if they may not hold, and the compiler then assumes that every argument escapes.
+// leaks returns the package's escape facts: which arguments its functions keep.
 func (list partList) leaks() string {
 	i := slices.IndexFunc(leakTable, func(l packageLeaks) bool { return l.path == list[0].Path })
-	if i < 0 || !leaksHold() {
+	switch {
+	case i < 0:
 		return ""
+	case leaksHold():
+		return strings.TrimPrefix(leakTable[i].facts, "?")
 	}
 	return leakTable[i].facts
 }
 
-// leaksHold reports whether the library in this binary is the code that the
-// facts were taken from.
+// leaksHold reports whether all of the library in this binary is sure to be the
+// code that the facts were taken from.
 //
 // The same source is not enough. A function that builds a temporary around its
 // argument keeps it on the stack only if the constructor is inlined, so anything

@@ -9,1318 +9,1318 @@ const leakToolchain = "go1.26.8"
 var leakPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
 
 var leakTable = []packageLeaks{
-	{"bufio", `
-Reader.Buffered -
-Reader.Discard 1 -
-Reader.Peek 1 -
-Reader.Read 1 0
-Reader.ReadByte 1
-Reader.ReadBytes 1 -
-Reader.ReadLine 1
-Reader.ReadRune 1
-Reader.ReadSlice 1 -
-Reader.ReadString 1 -
-Reader.Reset 1 0
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-ScanBytes --0 -
-ScanLines --0 -
-ScanRunes --0 -
-ScanWords --0 -
-Scanner.Buffer - 0 -
-Scanner.Bytes -1
-Scanner.Err -1
-Scanner.Scan 1
-Scanner.Split - 0
-Scanner.Text -
-Writer.Available -
-Writer.AvailableBuffer -1
-Writer.Buffered -
-Writer.Flush 1
-Writer.ReadFrom 1 0
-Writer.Reset - 0
-Writer.Size -
-Writer.Write 1 0
-Writer.WriteByte 1 -
-Writer.WriteRune 1 -
-Writer.WriteString 1 0
+	{"bufio", `?
+Reader.Buffered - =20mfq69ylgc3l
+Reader.Discard 1 - =25m8mt5xkzajg
+Reader.Peek 1 - =2zuakk3y5g1yx
+Reader.Read 1 0 =24o6b185s5vy2
+Reader.ReadByte 1 =2bsqmz7wqm2bl
+Reader.ReadBytes 1 - =euocsrenujr5
+Reader.ReadLine 1 =2h2b8r6sq4up0
+Reader.ReadRune 1 =3skhd125ip8oa
+Reader.ReadSlice 1 - =1gzxq94fqsu60
+Reader.ReadString 1 - =27e4ptamsf2es
+Reader.Reset 1 0 =3irnxsmn0lwor
+Reader.Size - =2yht40o5dw3jh
+Reader.UnreadByte - =1srip9a5b5pum
+Reader.UnreadRune - =lenq65g10ww0
+Reader.WriteTo 1 0 =c7o50okuj30u
+ScanBytes --0 - =1i0z0446pnhh6
+ScanLines --0 - =2fn9aj1jyx29b
+ScanRunes --0 - =vi43txja5klt
+ScanWords --0 - =1pwntzm20oxko
+Scanner.Buffer - 0 - =2ung2i7wd62oe
+Scanner.Bytes -1 =nab81d4x8an9
+Scanner.Err -1 =5rkxvcc0234h
+Scanner.Scan 1 =my3g7feosjmx
+Scanner.Split - 0 =3k7n6fxkvx0s2
+Scanner.Text - =2boims8r91v95
+Writer.Available - =2keaj4hw09hjf
+Writer.AvailableBuffer -1 =2njodmu39kcrd
+Writer.Buffered - =12y9lxt8pgdrx
+Writer.Flush 1 =zx1w4qxzldo9
+Writer.ReadFrom 1 0 =14d68btnjs97f
+Writer.Reset - 0 =1ueku89sek129
+Writer.Size - =19cztj1nj5kwx
+Writer.Write 1 0 =3kdxjk6uhnnm8
+Writer.WriteByte 1 - =11plzmy49ev32
+Writer.WriteRune 1 - =1u5lhpso6fxnx
+Writer.WriteString 1 0 =17gon63eofgpd
 `},
-	{"bytes", `
-Buffer.Available -
-Buffer.AvailableBuffer -1
-Buffer.Bytes -1
-Buffer.Cap -
-Buffer.Grow - -
-Buffer.Len -
-Buffer.Next -1 -
-Buffer.Peek -1 -
-Buffer.Read - -
-Buffer.ReadByte -
-Buffer.ReadBytes - -
-Buffer.ReadFrom 1 0
-Buffer.ReadRune -
-Buffer.ReadString - -
-Buffer.Reset -
-Buffer.String -
-Buffer.Truncate - -
-Buffer.UnreadByte -
-Buffer.UnreadRune -
-Buffer.Write - -
-Buffer.WriteByte - -
-Buffer.WriteRune 1 -
-Buffer.WriteString - -
-Buffer.WriteTo 1 0
-Clone -
-Compare - -
-Contains - -
-ContainsAny - -
-ContainsFunc - -
-ContainsRune - -
-Count - -
-Cut -00 -
-CutPrefix -0 -
-CutSuffix -0 -
-Equal - -
-EqualFold - -
-FieldsFunc 0 -
-HasPrefix - -
-HasSuffix - -
-Index - -
-IndexAny - -
-IndexByte - -
-IndexFunc - -
-IndexRune - -
-Join - -
-LastIndex - -
-LastIndexAny - -
-LastIndexByte - -
-LastIndexFunc - -
-Map - -
-NewBufferString -
-Reader.Len -
-Reader.Read - -
-Reader.ReadAt - - -
-Reader.ReadByte -
-Reader.ReadRune -
-Reader.Reset - 0
-Reader.Seek - - -
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-Repeat - -
-Replace - - - -
-ReplaceAll - - -
-Runes -
-Split 0 -
-SplitAfter 0 -
-SplitAfterN 0 - -
-SplitN 0 - -
-Title -
-ToLower -
-ToLowerSpecial - -
-ToTitle -
-ToTitleSpecial - -
-ToUpper -
-ToUpperSpecial - -
-ToValidUTF8 - -
-Trim -0 -
-TrimFunc -0 -
-TrimLeft -0 -
-TrimLeftFunc -0 -
-TrimPrefix -0 -
-TrimRight -0 -
-TrimRightFunc -0 -
-TrimSpace -0
-TrimSuffix -0 -
+	{"bytes", `?
+Buffer.Available - =64e0fvlfxvhw
+Buffer.AvailableBuffer -1 =3iqdtgu51c1k3
+Buffer.Bytes -1 =vrfiaqyewr11
+Buffer.Cap - =2x4emv7oe4i4r
+Buffer.Grow - - =1wqutftjke4wu
+Buffer.Len - =2z5hh3plfjdyd
+Buffer.Next -1 - =3b6fw3e1d5so1
+Buffer.Peek -1 - =q7mucx160hh4
+Buffer.Read - - =1us1em5jufz9m
+Buffer.ReadByte - =2by4d5q2261mx
+Buffer.ReadBytes - - =s8f1awqet48g
+Buffer.ReadFrom 1 0 =2gjbbfqgm2f31
+Buffer.ReadRune - =rpn2l7a6yozu
+Buffer.ReadString - - =6v8knz3x37aw
+Buffer.Reset - =1khplwc911fty
+Buffer.String - =3izvnv7ezj3vs
+Buffer.Truncate - - =30uf3zmqsgva1
+Buffer.UnreadByte - =1a23azymozk2s
+Buffer.UnreadRune - =3c0dnur0g50dn
+Buffer.Write - - =25wcz11xjoqdj
+Buffer.WriteByte - - =8fqlzoiim74n
+Buffer.WriteRune 1 - =ax2wup4iflhv
+Buffer.WriteString - - =6rqng84heh0k
+Buffer.WriteTo 1 0 =2928kx7nef2fm
+Clone - =3lffq2drfoxzl
+Compare - - =3afqlupo7sp7x
+Contains - - =3q7hudd1qw1yo
+ContainsAny - - =3lhbby41az6lr
+ContainsFunc - - =1vkwu9ndlgbr
+ContainsRune - - =388xo16elje98
+Count - - =290e8cfo421iz
+Cut -00 - =2mb8iqkgo0qn0
+CutPrefix -0 - =u7omn6wddw9w
+CutSuffix -0 - =2aikz5hth8uxn
+Equal - - =1zrv9c3uvqqq9
+EqualFold - - =21mgiry71b2hy
+FieldsFunc 0 - =hr7ynx5c0hjm
+HasPrefix - - =2una4eenrq38t
+HasSuffix - - =1hfv6e4j1uvij
+Index - - =u5aqotylmdqx
+IndexAny - - =3744s2gyzajod
+IndexByte - - =bjafhsdtjlnm
+IndexFunc - - =3so22lfg980li
+IndexRune - - =yovxgql2n4rm
+Join - - =eaflxmrgwltd
+LastIndex - - =1jw6qlsg69mvv
+LastIndexAny - - =3ow7njr8p9exo
+LastIndexByte - - =3pboyz2yx180e
+LastIndexFunc - - =1gswximdhcr9y
+Map - - =162qgxk0c24k6
+NewBufferString - =1l7adhkjw68a0
+Reader.Len - =aybsgygk2lgj
+Reader.Read - - =2adibowm8m7lt
+Reader.ReadAt - - - =3cug3td0mpxt1
+Reader.ReadByte - =29ha09wl7956r
+Reader.ReadRune - =dlr4q68cr9r0
+Reader.Reset - 0 =20ymvznab96h7
+Reader.Seek - - - =1osl1tzew0w86
+Reader.Size - =30vnhtasjvsx7
+Reader.UnreadByte - =1hxoxcl6qjkci
+Reader.UnreadRune - =115lrfr21garu
+Reader.WriteTo 1 0 =3biwb9tbxiljt
+Repeat - - =zwh385tkkg4p
+Replace - - - - =83opy2t390l7
+ReplaceAll - - - =3q2wp1l6n1ooe
+Runes - =2himksyjae75t
+Split 0 - =21rrbbsuxari
+SplitAfter 0 - =1yhw77rcyrc2e
+SplitAfterN 0 - - =24owvtsrq601r
+SplitN 0 - - =1b6e9oh4n45i9
+Title - =1l5wpmet0gzp2
+ToLower - =3gb1vq0f59lwb
+ToLowerSpecial - - =cb5bwsm9f4xc
+ToTitle - =3qiux09342ycc
+ToTitleSpecial - - =16281ifgtc077
+ToUpper - =p2tllrzzf8oo
+ToUpperSpecial - - =13e4mmjzxx6jw
+ToValidUTF8 - - =1ywvuinzggz2l
+Trim -0 - =aquduv9chvmz
+TrimFunc -0 - =9yj8f1s6ctf6
+TrimLeft -0 - =efi2nzamcy4t
+TrimLeftFunc -0 - =2wohd89sxntzg
+TrimPrefix -0 - =udz5e2gau15a
+TrimRight -0 - =xqyj8p4xdon9
+TrimRightFunc -0 - =1eax69gxl1rqy
+TrimSpace -0 =gttyz84wacnx
+TrimSuffix -0 - =1qm2wmgdhrohy
 `},
-	{"container/list", `
-Element.Next -1
-Element.Prev -1
-List.Back -1
-List.Front -1
-List.InsertBefore 0 0 1
-List.Len -
-List.MoveAfter - 0 0
-List.MoveBefore - 0 1
-List.MoveToBack 1 0
-List.PushBackList 0 1
-List.PushFrontList 0 1
-List.Remove - 1
+	{"container/list", `?
+Element.Next -1 =khjknhg28jhy
+Element.Prev -1 =2mozf2uwxzhjr
+List.Back -1 =28vvu92buxqys
+List.Front -1 =1nw5nntz2u9ju
+List.InsertBefore 0 0 1 =2ip6mm33txkel
+List.Len - =24aqics1tm6sx
+List.MoveAfter - 0 0 =3k8mhyyhplc18
+List.MoveBefore - 0 1 =yd0oyrsauopv
+List.MoveToBack 1 0 =3bi8rehyim77l
+List.PushBackList 0 1 =i8eubxoeeqdh
+List.PushFrontList 0 1 =3j9fg4e62vjj3
+List.Remove - 1 =2cxxfpyripg7s
 `},
-	{"container/ring", `
-Ring.Do 0 -
+	{"container/ring", `?
+Ring.Do 0 - =2vhjq076kn2lk
 `},
-	{"context", `
-cancelCtx.String 1
-cancelCtx.Value 10 0
-emptyCtx.Value - -
-timerCtx.Deadline -1
-timerCtx.String 1
-valueCtx.String 1
-valueCtx.Value 1 0
+	{"context", `?
+cancelCtx.String 1 =1wrabkum0h9kn
+cancelCtx.Value 10 0 =4fj7i8n3ka0a
+emptyCtx.Value - - =18q1di3tydsq4
+timerCtx.Deadline -1 =wcs12s6breex
+timerCtx.String 1 =g2hemdjbmfx4
+valueCtx.String 1 =2k7jxhcul03nk
+valueCtx.Value 1 0 =1p4gfpgk260j2
 `},
-	{"crypto/md5", `
-Sum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"crypto/md5", `?
+Sum - =3xrhwg0jmo8o
+digest.AppendBinary - -0 =kavwyqqll5pm
+digest.BlockSize - =27xbskx0s87d7
+digest.Clone - =2z3f5274cqyec
+digest.MarshalBinary - =1js7bnu1n2556
+digest.Reset - =wsox4722ed69
+digest.Size - =1p0pn3xvpc878
+digest.Sum - -0 =18ik8b4t853ba
+digest.UnmarshalBinary - - =2z8rbgu2e8a9f
+digest.Write - - =3jv0yko26kun7
 `},
-	{"crypto/sha1", `
-Sum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.ConstantTimeSum - -0
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"crypto/sha1", `?
+Sum - =1mrf9pr8yusbu
+digest.AppendBinary - -0 =3ho3ah03ef9d1
+digest.BlockSize - =2cszuqckylrpf
+digest.Clone - =3bgf0id4uknbr
+digest.ConstantTimeSum - -0 =r8l5viltcyd
+digest.MarshalBinary - =2d42har23s9i3
+digest.Reset - =37rwdvu9bx3pn
+digest.Size - =9iotncmeq9v8
+digest.Sum - -0 =2prweloeh3hsx
+digest.UnmarshalBinary - - =30z4qcnv4izrh
+digest.Write - - =2n1mq2hgjchrp
 `},
-	{"crypto/sha256", `
-Sum224 -
-Sum256 -
+	{"crypto/sha256", `?
+Sum224 - =2w7paszeixpr1
+Sum256 - =1tdqcqys718ij
 `},
-	{"crypto/sha512", `
-Sum384 -
-Sum512 -
-Sum512_224 -
-Sum512_256 -
+	{"crypto/sha512", `?
+Sum384 - =2recm3a8f0hil
+Sum512 - =1ij0wzmo6v4zn
+Sum512_224 - =1v548we6mh48i
+Sum512_256 - =1mc31xu0ac7f4
 `},
-	{"crypto/subtle", `
-ConstantTimeCompare - -
-ConstantTimeCopy - - -
-WithDataIndependentTiming -
-XORBytes - - -
+	{"crypto/subtle", `?
+ConstantTimeCompare - - =38czl28hjzsud
+ConstantTimeCopy - - - =ye1s3jdwqt81
+WithDataIndependentTiming - =3mos3x0izlwa
+XORBytes - - - =3kpnge7uw2t6x
 `},
-	{"encoding/base32", `
-Encoding.AppendDecode - -0 -
-Encoding.AppendEncode - -0 -
-Encoding.Decode - - -
-Encoding.DecodeString - -
-Encoding.DecodedLen - -
-Encoding.Encode - - -
-Encoding.EncodeToString - -
-Encoding.EncodedLen - -
-NewEncoding -
-decoder.Read 0 -
-encoder.Write 0 -
-newlineFilteringReader.Read 1 0
+	{"encoding/base32", `?
+Encoding.AppendDecode - -0 - =3eiv67jl734x3
+Encoding.AppendEncode - -0 - =3uda9zehqa5at
+Encoding.Decode - - - =12lukv92hkgb4
+Encoding.DecodeString - - =1o2kziak68prz
+Encoding.DecodedLen - - =pfi422u3k5p0
+Encoding.Encode - - - =2muqf1cdafd8z
+Encoding.EncodeToString - - =31hei0cq1xpiu
+Encoding.EncodedLen - - =2oe0lyps5iikw
+NewEncoding - =z4cmsayb0w21
+decoder.Read 0 - =2sav4aif16d30
+encoder.Write 0 - =36w0d4n60hxpa
+newlineFilteringReader.Read 1 0 =w2478yjjy2bm
 `},
-	{"encoding/base64", `
-Encoding.AppendDecode - -0 -
-Encoding.AppendEncode - -0 -
-Encoding.Decode - - -
-Encoding.DecodeString - -
-Encoding.DecodedLen - -
-Encoding.Encode - - -
-Encoding.EncodeToString - -
-Encoding.EncodedLen - -
-NewEncoding -
-decoder.Read 0 -
-encoder.Write 0 -
-newlineFilteringReader.Read 1 0
+	{"encoding/base64", `?
+Encoding.AppendDecode - -0 - =18lhs7em0sh8c
+Encoding.AppendEncode - -0 - =359wz2wbosmhu
+Encoding.Decode - - - =3khkptpii45j4
+Encoding.DecodeString - - =7folgaej66q5
+Encoding.DecodedLen - - =33vcoiijrf3u
+Encoding.Encode - - - =nsokvn3bw2ut
+Encoding.EncodeToString - - =27a1g7h847zm4
+Encoding.EncodedLen - - =3uannkugofgay
+NewEncoding - =3s03i91v0z2kh
+decoder.Read 0 - =dzyajwaz13jx
+encoder.Write 0 - =je2pmzll3if8
+newlineFilteringReader.Read 1 0 =3lazs2gxddzc2
 `},
-	{"encoding/binary", `
-Append 0 0 -
-AppendUvarint -0 -
-AppendVarint -0 -
-Decode 0 0 -
-Encode 0 0 -
-PutUvarint - -
-PutVarint - -
-Read 0 0 -
-Size -
-Uvarint -
-Varint -
-Write 0 0 1
-bigEndian.AppendUint16 - -0 -
-bigEndian.AppendUint32 - -0 -
-bigEndian.AppendUint64 - -0 -
-bigEndian.PutUint16 - - -
-bigEndian.PutUint32 - - -
-bigEndian.PutUint64 - - -
-bigEndian.Uint16 - -
-bigEndian.Uint32 - -
-bigEndian.Uint64 - -
-littleEndian.AppendUint16 - -0 -
-littleEndian.AppendUint32 - -0 -
-littleEndian.AppendUint64 - -0 -
-littleEndian.PutUint16 - - -
-littleEndian.PutUint32 - - -
-littleEndian.PutUint64 - - -
-littleEndian.Uint16 - -
-littleEndian.Uint32 - -
-littleEndian.Uint64 - -
+	{"encoding/binary", `?
+Append 0 0 - =1ogbnt1ebqghh
+AppendUvarint -0 - =3tv2x9zqu9x0m
+AppendVarint -0 - =yv8l3zdcmwky
+Decode 0 0 - =3epm2l5i63e2
+Encode 0 0 - =2b4u8zp4ii9om
+PutUvarint - - =2uowhsjq5si53
+PutVarint - - =anuk9h80l0el
+Read 0 0 - =27snnteroaxmc
+Size - =3u1a7xzt2aqfl
+Uvarint - =2abr3zkuk3q36
+Varint - =zdvf6mieyizf
+Write 0 0 1 =2u4uzthjv3he3
+bigEndian.AppendUint16 - -0 - =2qa797i7kegue
+bigEndian.AppendUint32 - -0 - =8hdxfgj28hrw
+bigEndian.AppendUint64 - -0 - =rnjs33q82bfw
+bigEndian.PutUint16 - - - =p8wcdvc7xiw3
+bigEndian.PutUint32 - - - =3mcla9ygo1ppx
+bigEndian.PutUint64 - - - =dgj6b4kn1tr8
+bigEndian.Uint16 - - =358a3zwawanu4
+bigEndian.Uint32 - - =1ys8eg0x5pg6u
+bigEndian.Uint64 - - =20baki9pksugf
+littleEndian.AppendUint16 - -0 - =1ngaplqyt0fzp
+littleEndian.AppendUint32 - -0 - =1cxqk70vwtkae
+littleEndian.AppendUint64 - -0 - =1dpqkk35bf4sk
+littleEndian.PutUint16 - - - =n77e8canapka
+littleEndian.PutUint32 - - - =3bxji2vcz1fah
+littleEndian.PutUint64 - - - =36zrz7cf4twic
+littleEndian.Uint16 - - =1zvvi9rxrn6hv
+littleEndian.Uint32 - - =1cav5ow0xied6
+littleEndian.Uint64 - - =1uomc1gtdv99
 `},
-	{"encoding/csv", `
-ParseError.Error 1
-ParseError.Unwrap -1
-Reader.FieldPos - -
-Reader.InputOffset -
-Reader.Read 1
-Reader.ReadAll 1
-Writer.Error 1
-Writer.Flush 1
-Writer.Write 1 1
-Writer.WriteAll 1 1
+	{"encoding/csv", `?
+ParseError.Error 1 =1x2gxl9ayce32
+ParseError.Unwrap -1 =3roj24s9rouxd
+Reader.FieldPos - - =1htbb0gx0hdg4
+Reader.InputOffset - =16hlfhu7ma98k
+Reader.Read 1 =24ofem74tdm30
+Reader.ReadAll 1 =3frw42vg0cq8e
+Writer.Error 1 =1dz4rd8fna5d4
+Writer.Flush 1 =37ypowuv6nrec
+Writer.Write 1 1 =35zfehv58ao8w
+Writer.WriteAll 1 1 =2ikczti3suagg
 `},
-	{"encoding/hex", `
-AppendDecode -0 -
-AppendEncode -0 -
-Decode - -
-DecodeString -
-Dump -
-Encode - -
-EncodeToString -
-decoder.Read 0 -
-dumper.Write 0 -
-encoder.Write 0 -
+	{"encoding/hex", `?
+AppendDecode -0 - =33cbmbazuv0qo
+AppendEncode -0 - =1945ncx62uhza
+Decode - - =172tj56l2cj9r
+DecodeString - =28ueemss6ggup
+Dump - =23zzvq2vp0m8i
+Encode - - =3du48iabo65jz
+EncodeToString - =2pfrpdcgr2mik
+decoder.Read 0 - =2gqv969pbqdwy
+dumper.Write 0 - =ciga04buc329
+encoder.Write 0 - =vq8ysthd15gv
 `},
-	{"encoding/json", `
-Compact - -
-Decoder.Buffered 1
-Decoder.DisallowUnknownFields -
-Decoder.InputOffset -
-Decoder.More 1
-Decoder.UseNumber -
-Encoder.Encode 1 0
-Encoder.SetEscapeHTML - -
-Encoder.SetIndent - 0 0
-HTMLEscape - -
-Indent - - - -
-InvalidUTF8Error.Error -
-InvalidUnmarshalError.Error 1
-MarshalIndent 0 - -
-MarshalerError.Error 1
-MarshalerError.Unwrap -1
-Number.Float64 -
-Number.Int64 -
-Number.String -0
-RawMessage.MarshalJSON -0
-RawMessage.UnmarshalJSON 1 -
-SyntaxError.Error -1
-UnmarshalFieldError.Error 1
-UnmarshalTypeError.Error 1
-UnsupportedTypeError.Error 1
-UnsupportedValueError.Error -
-Valid -
-tagOptions.Contains - -
+	{"encoding/json", `?
+Compact - - =28j9tfogawpyb
+Decoder.Buffered 1 =15wtsht8wa817
+Decoder.DisallowUnknownFields - =2g0q1tdmdsasm
+Decoder.InputOffset - =1lx0qrq75b923
+Decoder.More 1 =1w5mon1eyb9uw
+Decoder.UseNumber - =1oqil7dacv8oa
+Encoder.Encode 1 0 =cmscxa3i59dp
+Encoder.SetEscapeHTML - - =3oapr0gi6av3r
+Encoder.SetIndent - 0 0 =ribel2v9va3s
+HTMLEscape - - =5mc7vmvz4azm
+Indent - - - - =25niarp135j09
+InvalidUTF8Error.Error - =1ussfak7f6dd5
+InvalidUnmarshalError.Error 1 =15npceit7uymd
+MarshalIndent 0 - - =1f0ut66bayjg0
+MarshalerError.Error 1 =8ivngyalx8ri
+MarshalerError.Unwrap -1 =1byvga26hy4i4
+Number.Float64 - =2kfr9n972xhuv
+Number.Int64 - =2auga5weuyhbf
+Number.String -0 =1trhcsii1nslw
+RawMessage.MarshalJSON -0 =3j6ypmliji7pv
+RawMessage.UnmarshalJSON 1 - =16v8r516mwpb4
+SyntaxError.Error -1 =181zp1kmtrzpd
+UnmarshalFieldError.Error 1 =3mtg2t1ieiz3z
+UnmarshalTypeError.Error 1 =2nnw8m3kt4gtm
+UnsupportedTypeError.Error 1 =256to2sfxxs08
+UnsupportedValueError.Error - =33h6fksvdqd1g
+Valid - =ajlds9b90gls
+tagOptions.Contains - - =lskuq3fdsaq1
 `},
-	{"errors", `
-Join 1
-errorString.Error -1
-joinError.Error 1
-joinError.Unwrap -1
+	{"errors", `?
+Join 1 =10u79519yr5ac
+errorString.Error -1 =6txdc05zxobs
+joinError.Error 1 =wbd0otnilv4k
+joinError.Unwrap -1 =1003cmbe5gx8c
 `},
-	{"fmt", `
-Append -0 1
-Appendf -0 - 1
-Appendln -0 1
-Errorf 0 1
-Fprint 0 1
-Fprintf 0 - 1
-Fprintln 0 1
-Fscan 0 1
-Fscanf 0 - 1
-Fscanln 0 1
-Print 1
-Printf - 1
-Println 1
-Scan 1
-Scanf - 1
-Scanln 1
-Sprint 1
-Sprintf - 1
-Sprintln 1
-Sscan 0 1
-Sscanf 0 - 1
-Sscanln 0 1
-pp.Flag - -
-pp.Precision -
-pp.Width -
-pp.Write 1 -
-pp.WriteString 1 -
-readRune.UnreadRune -
-ss.Read - -
-ss.ReadRune 1
-ss.SkipSpace 1
-ss.Token 1 - -
-ss.UnreadRune 1
-ss.Width -
-stringReader.Read - -
-wrapError.Error -1
-wrapError.Unwrap -1
-wrapErrors.Error -1
-wrapErrors.Unwrap -1
+	{"fmt", `?
+Append -0 1 =28xhqyq7gswy8
+Appendf -0 - 1 =1i7kszl31jma9
+Appendln -0 1 =3tbb21491trxo
+Errorf 0 1 =1rxxu82kyv4ez
+Fprint 0 1 =2b2j78dt123ms
+Fprintf 0 - 1 =3e2s39iu1f77k
+Fprintln 0 1 =3ir6wf0r82ugx
+Fscan 0 1 =pbajua1awh56
+Fscanf 0 - 1 =553g4g6sxm0s
+Fscanln 0 1 =3rczlx6nhx5g5
+Print 1 =lg3bj1qv3nqa
+Printf - 1 =2rf7z749ojwza
+Println 1 =1nqx1spvael8g
+Scan 1 =ymfdkjh1jydk
+Scanf - 1 =2m4pzfivzrzrh
+Scanln 1 =xcxm13tla6kg
+Sprint 1 =26an092l7mvqn
+Sprintf - 1 =e6roprnzsql4
+Sprintln 1 =2bwsdyfm2sxb0
+Sscan 0 1 =2qyczj22p88r5
+Sscanf 0 - 1 =1h6l42msnm4c7
+Sscanln 0 1 =3f7w6706chq6n
+pp.Flag - - =1snywe3lr776g
+pp.Precision - =6ar3pwohtfc5
+pp.Width - =3a9sbq4yxz619
+pp.Write 1 - =2l3557mv0t0re
+pp.WriteString 1 - =36zc87eyix316
+readRune.UnreadRune - =u6zdopl47rpu
+ss.Read - - =2qs0u6y5ody3r
+ss.ReadRune 1 =13bp24z39mz96
+ss.SkipSpace 1 =l0ndoqltzxb2
+ss.Token 1 - - =h82auoc5lrnh
+ss.UnreadRune 1 =7dcqs8f6hycz
+ss.Width - =2831hae0em8vy
+stringReader.Read - - =1lt57idbe715
+wrapError.Error -1 =3vt0x8qihyxbr
+wrapError.Unwrap -1 =3chmvdiui40pa
+wrapErrors.Error -1 =ogqsqif61d12
+wrapErrors.Unwrap -1 =2e09j5oqrp7yl
 `},
-	{"hash/adler32", `
-Checksum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum32 -
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"hash/adler32", `?
+Checksum - =1j5og3xk5u08w
+digest.AppendBinary - -0 =1w3uz75rflmfm
+digest.BlockSize - =rq7a5j6jhs7w
+digest.Clone - =2xsxzrk5v4q2n
+digest.MarshalBinary - =18qhya21z11pd
+digest.Reset - =1jql2pq96w46z
+digest.Size - =3ixfejysimwud
+digest.Sum - -0 =15ekf2yfwos7g
+digest.Sum32 - =30pn9m4ljkb0i
+digest.UnmarshalBinary - - =1st385geu63be
+digest.Write - - =gzpnxdqao4vz
 `},
-	{"hash/crc32", `
-Checksum 0 -
-Update - - 0
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone 1
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum32 -
-digest.UnmarshalBinary - -
-digest.Write - 0
+	{"hash/crc32", `?
+Checksum 0 - =lmtco46wg9oo
+Update - - 0 =uhbujn5o565z
+digest.AppendBinary - -0 =32ya9eeadnbfy
+digest.BlockSize - =1yi07b33dnt2o
+digest.Clone 1 =37zywpnrlr3h7
+digest.MarshalBinary - =2o66hh7vlqkxi
+digest.Reset - =1rtgtfvgc4xno
+digest.Size - =1tgt0wzrebrcr
+digest.Sum - -0 =1gncksats02zb
+digest.Sum32 - =67o6pguaa2kc
+digest.UnmarshalBinary - - =3t1u3vh7v23me
+digest.Write - 0 =bcnvasinbkza
 `},
-	{"hash/crc64", `
-Checksum - -
-Update - - -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone 1
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum64 -
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"hash/crc64", `?
+Checksum - - =2uzr1miwy4d0r
+Update - - - =37k26g7kpbp4g
+digest.AppendBinary - -0 =3cild6l7ktj9p
+digest.BlockSize - =er2hcimtpqx6
+digest.Clone 1 =1nkcjfma2ulo5
+digest.MarshalBinary - =ozok2vtp1lxq
+digest.Reset - =3u124t8jnqdpv
+digest.Size - =ab0tmlohpqn7
+digest.Sum - -0 =1ec1x4hs22p63
+digest.Sum64 - =3pacz50p09rcq
+digest.UnmarshalBinary - - =2b7lcb2xmeytg
+digest.Write - - =1q9n5exyj6wv5
 `},
-	{"hash/maphash", `
-Bytes - -
-Hash.BlockSize -
-Hash.Clone -
-Hash.Reset -
-Hash.Seed -
-Hash.SetSeed - -
-Hash.Size -
-Hash.Sum - -0
-Hash.Sum64 -
-Hash.Write - -
-Hash.WriteByte - -
-Hash.WriteString - -
-String - -
+	{"hash/maphash", `?
+Bytes - - =2jhvgh3p9hhmn
+Hash.BlockSize - =2ruvoy9pn0fc8
+Hash.Clone - =21ahsc83u999x
+Hash.Reset - =2fdlx0egboyod
+Hash.Seed - =1r65k25dm5aji
+Hash.SetSeed - - =3ci6p0xik79pv
+Hash.Size - =3tav0kxq5m2nm
+Hash.Sum - -0 =2su0gpqdctem9
+Hash.Sum64 - =1zwckerkf4y1g
+Hash.Write - - =syj67ftho52q
+Hash.WriteByte - - =mnwipfilbx86
+Hash.WriteString - - =3klla9ne0ghqu
+String - - =2shu5vlqgb6ec
 `},
-	{"html", `
-UnescapeString -0
+	{"html", `?
+UnescapeString -0 =2jjdfnu5x258d
 `},
-	{"image", `
-Alpha.AlphaAt - - -
-Alpha.At - - -
-Alpha.Bounds -
-Alpha.ColorModel -
-Alpha.Opaque -
-Alpha.PixOffset - - -
-Alpha.RGBA64At - - -
-Alpha.Set - - - 0
-Alpha.SetAlpha - - - -
-Alpha.SetRGBA64 - - - -
-Alpha.SubImage 1 -
-Alpha16.Alpha16At - - -
-Alpha16.At - - -
-Alpha16.Bounds -
-Alpha16.ColorModel -
-Alpha16.Opaque -
-Alpha16.PixOffset - - -
-Alpha16.RGBA64At - - -
-Alpha16.Set - - - 0
-Alpha16.SetAlpha16 - - - -
-Alpha16.SetRGBA64 - - - -
-Alpha16.SubImage 1 -
-CMYK.At - - -
-CMYK.Bounds -
-CMYK.CMYKAt - - -
-CMYK.ColorModel -
-CMYK.Opaque -
-CMYK.PixOffset - - -
-CMYK.RGBA64At - - -
-CMYK.Set - - - 0
-CMYK.SetCMYK - - - -
-CMYK.SetRGBA64 - - - -
-CMYK.SubImage 1 -
-Gray.At - - -
-Gray.Bounds -
-Gray.ColorModel -
-Gray.GrayAt - - -
-Gray.Opaque -
-Gray.PixOffset - - -
-Gray.RGBA64At - - -
-Gray.Set - - - 0
-Gray.SetGray - - - -
-Gray.SetRGBA64 - - - -
-Gray.SubImage 1 -
-Gray16.At - - -
-Gray16.Bounds -
-Gray16.ColorModel -
-Gray16.Gray16At - - -
-Gray16.Opaque -
-Gray16.PixOffset - - -
-Gray16.RGBA64At - - -
-Gray16.Set - - - 0
-Gray16.SetGray16 - - - -
-Gray16.SetRGBA64 - - - -
-Gray16.SubImage 1 -
-NRGBA.At - - -
-NRGBA.Bounds -
-NRGBA.ColorModel -
-NRGBA.NRGBAAt - - -
-NRGBA.Opaque -
-NRGBA.PixOffset - - -
-NRGBA.RGBA64At - - -
-NRGBA.Set - - - 0
-NRGBA.SetNRGBA - - - -
-NRGBA.SetRGBA64 - - - -
-NRGBA.SubImage 1 -
-NRGBA64.At - - -
-NRGBA64.Bounds -
-NRGBA64.ColorModel -
-NRGBA64.NRGBA64At - - -
-NRGBA64.Opaque -
-NRGBA64.PixOffset - - -
-NRGBA64.RGBA64At - - -
-NRGBA64.Set - - - 0
-NRGBA64.SetNRGBA64 - - - -
-NRGBA64.SetRGBA64 - - - -
-NRGBA64.SubImage 1 -
-NYCbCrA.AOffset - - -
-NYCbCrA.At - - -
-NYCbCrA.ColorModel -
-NYCbCrA.NYCbCrAAt - - -
-NYCbCrA.Opaque -
-NYCbCrA.RGBA64At - - -
-NYCbCrA.SubImage 1 -
-Paletted.At -2 - -
-Paletted.Bounds -
-Paletted.ColorIndexAt - - -
-Paletted.ColorModel 1
-Paletted.Opaque 1
-Paletted.PixOffset - - -
-Paletted.RGBA64At 1 - -
-Paletted.Set 1 - - 0
-Paletted.SetColorIndex - - - -
-Paletted.SetRGBA64 1 - - -
-Paletted.SubImage 1 -
-RGBA.At - - -
-RGBA.Bounds -
-RGBA.ColorModel -
-RGBA.Opaque -
-RGBA.PixOffset - - -
-RGBA.RGBA64At - - -
-RGBA.RGBAAt - - -
-RGBA.Set - - - 0
-RGBA.SetRGBA - - - -
-RGBA.SetRGBA64 - - - -
-RGBA.SubImage 1 -
-RGBA64.At - - -
-RGBA64.Bounds -
-RGBA64.ColorModel -
-RGBA64.Opaque -
-RGBA64.PixOffset - - -
-RGBA64.RGBA64At - - -
-RGBA64.Set - - - 0
-RGBA64.SetRGBA64 - - - -
-RGBA64.SubImage 1 -
-Uniform.At -1 - -
-Uniform.Bounds -
-Uniform.ColorModel -0
-Uniform.Convert -1 0
-Uniform.Opaque 1
-Uniform.RGBA 1
-Uniform.RGBA64At 1 - -
-YCbCr.At - - -
-YCbCr.Bounds -
-YCbCr.COffset - - -
-YCbCr.ColorModel -
-YCbCr.Opaque -
-YCbCr.RGBA64At - - -
-YCbCr.SubImage 1 -
-YCbCr.YCbCrAt - - -
-YCbCr.YOffset - - -
+	{"image", `?
+Alpha.AlphaAt - - - =2ln87r8xmaitz
+Alpha.At - - - =1op9owakdkr3t
+Alpha.Bounds - =3679bic3hb3k7
+Alpha.ColorModel - =3vu0id7eoqlln
+Alpha.Opaque - =2fmizmzde8niz
+Alpha.PixOffset - - - =1dvhujsf1vcyg
+Alpha.RGBA64At - - - =1q52382bswgix
+Alpha.Set - - - 0 =3abatyn1fr2aw
+Alpha.SetAlpha - - - - =1mmbbsto9ae63
+Alpha.SetRGBA64 - - - - =32osgd42r4es4
+Alpha.SubImage 1 - =e5tbicg4snkx
+Alpha16.Alpha16At - - - =19qzkl5icb2vq
+Alpha16.At - - - =35u2mbfnycqt6
+Alpha16.Bounds - =2z1ww52ii17oc
+Alpha16.ColorModel - =3e7jwu302c4g8
+Alpha16.Opaque - =2kvdclkci0kze
+Alpha16.PixOffset - - - =31z96lg57lt5j
+Alpha16.RGBA64At - - - =2c6pnvw3dsy9o
+Alpha16.Set - - - 0 =1kivxqjxgdvvt
+Alpha16.SetAlpha16 - - - - =23el20a0gvquk
+Alpha16.SetRGBA64 - - - - =3jzjjdej2hbyo
+Alpha16.SubImage 1 - =3lso5aop5qmmb
+CMYK.At - - - =3effxqv84quyl
+CMYK.Bounds - =3jbu8w6zh3e4w
+CMYK.CMYKAt - - - =gm88yudoaxrh
+CMYK.ColorModel - =k8s08bs2qw33
+CMYK.Opaque - =2ksfcw4bngwoi
+CMYK.PixOffset - - - =pzp5jj2tkekc
+CMYK.RGBA64At - - - =2t8q9qrx9odhd
+CMYK.Set - - - 0 =31hsg0lh75kzk
+CMYK.SetCMYK - - - - =kvny8bu8tfqq
+CMYK.SetRGBA64 - - - - =2gp8ruw2mwido
+CMYK.SubImage 1 - =3r4e62d4af4nz
+Gray.At - - - =3nenfdd8wd5xh
+Gray.Bounds - =1qqbxx020scqq
+Gray.ColorModel - =2fal9t42fd6qq
+Gray.GrayAt - - - =zx1ee37ht7ew
+Gray.Opaque - =1mqi2wq6jt5p4
+Gray.PixOffset - - - =37mwfq6gy6xy
+Gray.RGBA64At - - - =3vt8q6208h3fi
+Gray.Set - - - 0 =qy8e4lpb77k2
+Gray.SetGray - - - - =1uqt5abvqmdza
+Gray.SetRGBA64 - - - - =uyktupsibcyf
+Gray.SubImage 1 - =l9boe27gr2xv
+Gray16.At - - - =726qekae356y
+Gray16.Bounds - =3byohtluvdamx
+Gray16.ColorModel - =2f442x8ob5s7f
+Gray16.Gray16At - - - =wgiuytrorctb
+Gray16.Opaque - =l8vmdax0013s
+Gray16.PixOffset - - - =1fat9o5dkxhcx
+Gray16.RGBA64At - - - =pwltrk1woy10
+Gray16.Set - - - 0 =2e0i5ospdkng9
+Gray16.SetGray16 - - - - =hjvxcvntq5vx
+Gray16.SetRGBA64 - - - - =z36duhtqfyyc
+Gray16.SubImage 1 - =3p9oiyz7yfdt3
+NRGBA.At - - - =1tpbxcl5k6rc
+NRGBA.Bounds - =2eu8f71d8w89g
+NRGBA.ColorModel - =zc6z15zgxgj5
+NRGBA.NRGBAAt - - - =31bzl2cj7qlpu
+NRGBA.Opaque - =okv8rrz3kviq
+NRGBA.PixOffset - - - =2a3kv8q7x04wx
+NRGBA.RGBA64At - - - =1i1ze85myi1rl
+NRGBA.Set - - - 0 =q2r6zuoiygx6
+NRGBA.SetNRGBA - - - - =3065h94x2ofnk
+NRGBA.SetRGBA64 - - - - =i6csawycwf7u
+NRGBA.SubImage 1 - =jmwdvgr2gish
+NRGBA64.At - - - =22hx0v8eypqsz
+NRGBA64.Bounds - =1krvrbym5wobf
+NRGBA64.ColorModel - =3ddao5yofs8hg
+NRGBA64.NRGBA64At - - - =1mkix5pt017pj
+NRGBA64.Opaque - =3rqulxtkg8lc1
+NRGBA64.PixOffset - - - =10lvcih9cc3tq
+NRGBA64.RGBA64At - - - =xkwrfv4k3194
+NRGBA64.Set - - - 0 =ls5upzsnfwuc
+NRGBA64.SetNRGBA64 - - - - =26xjdm1i6c12a
+NRGBA64.SetRGBA64 - - - - =2n75qre1b917j
+NRGBA64.SubImage 1 - =1ewgq4j8zc7fy
+NYCbCrA.AOffset - - - =102n0s9ua7i0a
+NYCbCrA.At - - - =17b9a693yn14x
+NYCbCrA.ColorModel - =9wuxi7dqn25b
+NYCbCrA.NYCbCrAAt - - - =3oxzp3l8bn8jl
+NYCbCrA.Opaque - =124ffsx4djsod
+NYCbCrA.RGBA64At - - - =2g530p888xk5p
+NYCbCrA.SubImage 1 - =1ziu14aqape5w
+Paletted.At -2 - - =2dkjes6y9usp6
+Paletted.Bounds - =19zst7uiqwywv
+Paletted.ColorIndexAt - - - =3pba09vyeyifq
+Paletted.ColorModel 1 =1ll8ayqnszc29
+Paletted.Opaque 1 =1sqblej8cs9it
+Paletted.PixOffset - - - =ae3ev0le7l8b
+Paletted.RGBA64At 1 - - =3qg2i93e9r7ai
+Paletted.Set 1 - - 0 =2066y9hjq4vi1
+Paletted.SetColorIndex - - - - =dvbi463s0y42
+Paletted.SetRGBA64 1 - - - =17878nta292mj
+Paletted.SubImage 1 - =13t8z9d43ylpa
+RGBA.At - - - =tpqzqvqxsazl
+RGBA.Bounds - =20wq42ao6dlc2
+RGBA.ColorModel - =1w81enh5veikt
+RGBA.Opaque - =2mj4980zarg6c
+RGBA.PixOffset - - - =354ky795diyt9
+RGBA.RGBA64At - - - =3agfzdd0lj672
+RGBA.RGBAAt - - - =cwwhgliy8572
+RGBA.Set - - - 0 =3jvxv0q2pqakn
+RGBA.SetRGBA - - - - =gofy906nyoat
+RGBA.SetRGBA64 - - - - =2bjyexak9ckxl
+RGBA.SubImage 1 - =3uyefic4ddsir
+RGBA64.At - - - =2pioj07longjw
+RGBA64.Bounds - =17e35nvwygi5b
+RGBA64.ColorModel - =94dcj9vtbxw9
+RGBA64.Opaque - =1aslgrryk3p9y
+RGBA64.PixOffset - - - =xvy1st9fwed9
+RGBA64.RGBA64At - - - =3vedabrwx49uj
+RGBA64.Set - - - 0 =wimky8621s2h
+RGBA64.SetRGBA64 - - - - =zq8fod8cpyin
+RGBA64.SubImage 1 - =2shrq4yoh96jd
+Uniform.At -1 - - =1l1qoyuo3jrq6
+Uniform.Bounds - =3qx3cgduipxpk
+Uniform.ColorModel -0 =21yw1pji91309
+Uniform.Convert -1 0 =268esm9udrlf3
+Uniform.Opaque 1 =1yxg8bwa1y80a
+Uniform.RGBA 1 =aku08bj5sw3
+Uniform.RGBA64At 1 - - =2kgs6k59qi70p
+YCbCr.At - - - =5ycgrcpt02vz
+YCbCr.Bounds - =17qqaffl22e88
+YCbCr.COffset - - - =1g5iio96bm9ec
+YCbCr.ColorModel - =1ubh3k1qrf8tt
+YCbCr.Opaque - =ruingjis9nba
+YCbCr.RGBA64At - - - =2jlzexgkljg4k
+YCbCr.SubImage 1 - =aif126gmjayx
+YCbCr.YCbCrAt - - - =2lp8k0md84dfm
+YCbCr.YOffset - - - =nnj05dmbxbft
 `},
-	{"image/color", `
-Palette.Convert 1 0
-Palette.Index 1 0
-modelFunc.Convert - 0
+	{"image/color", `?
+Palette.Convert 1 0 =2m1ctgfag4bt6
+Palette.Index 1 0 =vxjk6jrwschv
+modelFunc.Convert - 0 =25zmtxdwzeamc
 `},
-	{"io", `
-LimitedReader.Read 1 0
-MultiReader 1
-MultiWriter 1
-OffsetWriter.Seek - - -
-OffsetWriter.Write 1 0
-OffsetWriter.WriteAt 1 0 -
-PipeReader.Read 0 -
-SectionReader.Outer -1
-SectionReader.Read 1 0
-SectionReader.ReadAt 1 0 -
-SectionReader.Seek - - -
-SectionReader.Size -
-discard.Write - -
-discard.WriteString - -
-multiReader.Read 1 0
-multiReader.WriteTo 1 0
-multiWriter.Write 1 0
-multiWriter.WriteString 1 0
-teeReader.Read 1 0
+	{"io", `?
+LimitedReader.Read 1 0 =1op3autk8k2da
+MultiReader 1 =b0s52a9udgh9
+MultiWriter 1 =1eck2m2pvchig
+OffsetWriter.Seek - - - =3lj3uqtcat474
+OffsetWriter.Write 1 0 =2b0qaooz3xm5m
+OffsetWriter.WriteAt 1 0 - =1ytucuuar8l8e
+PipeReader.Read 0 - =1l1djqk7x0m8y
+SectionReader.Outer -1 =1kyy9eb63bt6
+SectionReader.Read 1 0 =cekzfehn9lr0
+SectionReader.ReadAt 1 0 - =3674g0nc74twe
+SectionReader.Seek - - - =1edk1q6xih8v9
+SectionReader.Size - =3edmjc3ns39sr
+discard.Write - - =t413bn5x7yen
+discard.WriteString - - =18bkefpomppy9
+multiReader.Read 1 0 =13z1jsn78pfv3
+multiReader.WriteTo 1 0 =2wqb3wdabrt13
+multiWriter.Write 1 0 =3oy0oplr3jex2
+multiWriter.WriteString 1 0 =3a7mpgglx16bl
+teeReader.Read 1 0 =3ivao93tt2qf9
 `},
-	{"log", `
-Fatal 1
-Fatalf - 1
-Fatalln 1
-Logger.Fatal 0 1
-Logger.Fatalf 0 - 1
-Logger.Fatalln 0 1
-Logger.Flags -
-Logger.Output 0 - -
-Logger.Panic 0 1
-Logger.Panicf 0 - 1
-Logger.Panicln 0 1
-Logger.Print 0 1
-Logger.Printf 0 - 1
-Logger.Println 0 1
-Logger.SetFlags - -
-Output - -
-Panic 1
-Panicf - 1
-Panicln 1
-Print 1
-Printf - 1
-Println 1
+	{"log", `?
+Fatal 1 =2w71koh2gwp2b
+Fatalf - 1 =2o0y6h2pw94kj
+Fatalln 1 =17o2w90opbwn0
+Logger.Fatal 0 1 =ha9xdxtpq61w
+Logger.Fatalf 0 - 1 =3i9mef4jdzleo
+Logger.Fatalln 0 1 =1dn0x8t6vebe
+Logger.Flags - =39dzry62jgtxt
+Logger.Output 0 - - =850ddc5xigss
+Logger.Panic 0 1 =1z6z147dybvm
+Logger.Panicf 0 - 1 =22kgfvwi9j2kp
+Logger.Panicln 0 1 =1iv613udzh9kc
+Logger.Print 0 1 =12itvp6f69zr3
+Logger.Printf 0 - 1 =310h1r86j91qh
+Logger.Println 0 1 =1hng8g2v86y4v
+Logger.SetFlags - - =273olw8c1rjel
+Output - - =j48mevwynq06
+Panic 1 =10ctmsfn99uy
+Panicf - 1 =4uisnp0sliu4
+Panicln 1 =1z4pduxm1rqpe
+Print 1 =1chqy9qi63kbc
+Printf - 1 =1inzlqk4e6y9a
+Println 1 =1398u8s4hnkho
 `},
-	{"math/big", `
-ErrNaN.Error -0
-Float.Abs 10 -
-Float.Acc -
-Float.Add 10 - -
-Float.Append - -0 - -
-Float.AppendText - -0
-Float.Cmp - -
-Float.Copy 10 -
-Float.Float32 -
-Float.Float64 -
-Float.Format - 0 -
-Float.GobDecode 1 -
-Float.GobEncode -
-Float.Int - 10
-Float.Int64 -
-Float.IsInf -
-Float.IsInt -
-Float.MantExp - 1
-Float.MarshalText -
-Float.MinPrec -
-Float.Mode -
-Float.Mul 10 - -
-Float.Neg 10 -
-Float.Parse 10 0 -
-Float.Prec -
-Float.Quo 10 - -
-Float.Rat - 10
-Float.Scan 1 0 -
-Float.Set 10 -
-Float.SetFloat64 10 -
-Float.SetInf -0 -
-Float.SetInt 10 -
-Float.SetInt64 10 -
-Float.SetMantExp 10 - -
-Float.SetMode -0 -
-Float.SetPrec -0 -
-Float.SetRat 10 -
-Float.SetString 10 0
-Float.SetUint64 10 -
-Float.Sign -
-Float.Signbit -
-Float.Sqrt 10 -
-Float.String -
-Float.Sub 10 - -
-Float.Text - - -
-Float.Uint64 -
-Float.UnmarshalText 1 0
-Int.Abs 10 -
-Int.Add 10 - -
-Int.And 10 - -
-Int.AndNot 10 - -
-Int.Append - -0 -
-Int.AppendText - -0
-Int.Binomial 10 - -
-Int.Bit - -
-Int.BitLen -
-Int.Bits -1
-Int.Bytes -
-Int.Cmp - -
-Int.CmpAbs - -
-Int.Div 10 - -
-Int.DivMod 10 - - 1-0
-Int.Exp 10 - - 1
-Int.FillBytes - -0
-Int.Float64 -
-Int.Format - 0 -
-Int.GCD 10 1 1 - 1
-Int.GobDecode 1 -
-Int.GobEncode -
-Int.Int64 -
-Int.IsInt64 -
-Int.IsUint64 -
-Int.Lsh 10 - -
-Int.MarshalJSON -
-Int.MarshalText -
-Int.Mod 10 - -
-Int.ModInverse 10 - 1
-Int.ModSqrt 10 - 1
-Int.Mul 10 - -
-Int.MulRange 10 - -
-Int.Neg 10 -
-Int.Not 10 -
-Int.Or 10 - -
-Int.ProbablyPrime - -
-Int.Quo 10 - -
-Int.QuoRem 10 - - 1-0
-Int.Rand 10 1 -
-Int.Rem 10 - -
-Int.Rsh 10 - -
-Int.Scan 1 0 -
-Int.Set 10 -
-Int.SetBit 10 - - -
-Int.SetBits -0 0
-Int.SetBytes 10 -
-Int.SetInt64 10 -
-Int.SetString 10 0 -
-Int.SetUint64 10 -
-Int.Sign -
-Int.Sqrt 10 -
-Int.String -
-Int.Sub 10 - -
-Int.Text - -
-Int.TrailingZeroBits -
-Int.Uint64 -
-Int.UnmarshalJSON 1 0
-Int.UnmarshalText 1 0
-Int.Xor 10 - -
-Jacobi - -
-Rat.Abs 10 -
-Rat.Add 10 - -
-Rat.AppendText - -0
-Rat.Cmp - -
-Rat.Denom -0
-Rat.Float32 -
-Rat.Float64 -
-Rat.FloatPrec -
-Rat.FloatString - -
-Rat.GobDecode 1 -
-Rat.GobEncode -
-Rat.Inv 10 -
-Rat.IsInt -
-Rat.MarshalText -
-Rat.Mul 10 - -
-Rat.Neg 10 -
-Rat.Num -0
-Rat.Quo 10 - -
-Rat.RatString -
-Rat.Scan 1 0 -
-Rat.Set 10 -
-Rat.SetFloat64 10 -
-Rat.SetFrac 10 - -
-Rat.SetFrac64 10 - -
-Rat.SetInt 10 -
-Rat.SetInt64 10 -
-Rat.SetString 10 0
-Rat.SetUint64 10 -
-Rat.Sign -
-Rat.String -
-Rat.Sub 10 - -
-Rat.UnmarshalText 1 0
+	{"math/big", `?
+ErrNaN.Error -0 =19bar712rje36
+Float.Abs 10 - =3qzm5rzod2olu
+Float.Acc - =3mtfw7dcsvmh0
+Float.Add 10 - - =ufnz8i344nj7
+Float.Append - -0 - - =282u4okozs00h
+Float.AppendText - -0 =h139aj5seyse
+Float.Cmp - - =3bkv46qe9j7ez
+Float.Copy 10 - =1jz6doxcwbjky
+Float.Float32 - =3j0jp94i8g8zn
+Float.Float64 - =4q3h9cd16q6s
+Float.Format - 0 - =39tjc5j9ip2t9
+Float.GobDecode 1 - =2nxilee1mbl8o
+Float.GobEncode - =2zc2iie3wwxa8
+Float.Int - 10 =3v12r2gvx08ww
+Float.Int64 - =1yu73yq3euskr
+Float.IsInf - =15050v1f12lpd
+Float.IsInt - =1h2po6awwp4e9
+Float.MantExp - 1 =zkv2s6uybqpl
+Float.MarshalText - =1v93cweehxbb5
+Float.MinPrec - =ab6ekhqxkba2
+Float.Mode - =2c5v27rz3tnoi
+Float.Mul 10 - - =pqgm9bcp1q9d
+Float.Neg 10 - =1m4u3knukcvos
+Float.Parse 10 0 - =2flnf4f4x8j9q
+Float.Prec - =8uhojvs3rt4n
+Float.Quo 10 - - =1e5da7o8sr4dq
+Float.Rat - 10 =jcm00p8fw8cv
+Float.Scan 1 0 - =2awr4p7geryrb
+Float.Set 10 - =3m5lv13hn9292
+Float.SetFloat64 10 - =2fr9a7g1vsxfb
+Float.SetInf -0 - =2db8kovzg231c
+Float.SetInt 10 - =2nn008b1e95nx
+Float.SetInt64 10 - =e3r02dk0kzik
+Float.SetMantExp 10 - - =3eei6b2k2g2e7
+Float.SetMode -0 - =2wgyj1p5dyh15
+Float.SetPrec -0 - =3saxm9nuo704g
+Float.SetRat 10 - =1h5y6bwbq7mp9
+Float.SetString 10 0 =1e78euj68fogk
+Float.SetUint64 10 - =1d6j893uipaxn
+Float.Sign - =32a0r493cbiu6
+Float.Signbit - =34jc3836yrad4
+Float.Sqrt 10 - =15ysgi775yc9a
+Float.String - =3f6g2u4vwm6pe
+Float.Sub 10 - - =19gkx9wmwigfh
+Float.Text - - - =ozjnjwn2ch57
+Float.Uint64 - =mn3f705knliv
+Float.UnmarshalText 1 0 =28jc0iuxsp46p
+Int.Abs 10 - =8btf5z82n8m8
+Int.Add 10 - - =2c71kycnhmoz0
+Int.And 10 - - =321esa3fgpd0a
+Int.AndNot 10 - - =lq98a9fotui0
+Int.Append - -0 - =cfnt77oeig1n
+Int.AppendText - -0 =yuiik3x6ra34
+Int.Binomial 10 - - =2208wtlb96gxk
+Int.Bit - - =1l7n358csdboa
+Int.BitLen - =2m3xg08bkien9
+Int.Bits -1 =2tstd1y2f1qw0
+Int.Bytes - =3pwayjs8pppbk
+Int.Cmp - - =1p8jm3370qdh9
+Int.CmpAbs - - =2udqhsdqjdzjz
+Int.Div 10 - - =35l1b43e8wrfy
+Int.DivMod 10 - - 1-0 =aha41d25og2i
+Int.Exp 10 - - 1 =2bon8t2qf2qha
+Int.FillBytes - -0 =1vnsu5lg4wpah
+Int.Float64 - =1rln3eg9h5ydn
+Int.Format - 0 - =3h6egzqepetja
+Int.GCD 10 1 1 - 1 =2kfsgpckbijz7
+Int.GobDecode 1 - =qxb5kye0th4x
+Int.GobEncode - =cjj01ozjxz4
+Int.Int64 - =34zlk2kx5zfxh
+Int.IsInt64 - =3vqx9qcj2a5pj
+Int.IsUint64 - =2vmisih5lpkbg
+Int.Lsh 10 - - =63et7w0syhzb
+Int.MarshalJSON - =2w3eceipbeeib
+Int.MarshalText - =157qegtj5uipv
+Int.Mod 10 - - =2tridsw09vbv1
+Int.ModInverse 10 - 1 =1x9ac2fl2zxn
+Int.ModSqrt 10 - 1 =1w4iirnj2qlq7
+Int.Mul 10 - - =ij4ekx3vwul5
+Int.MulRange 10 - - =3m3aj004g7ffe
+Int.Neg 10 - =aylyejsxsxvp
+Int.Not 10 - =381dcjxpz4lox
+Int.Or 10 - - =3aj4r0cy21quc
+Int.ProbablyPrime - - =2ixf4xxk0n6nd
+Int.Quo 10 - - =31ip82nqffln3
+Int.QuoRem 10 - - 1-0 =1p46ve1hi4nzr
+Int.Rand 10 1 - =2uzetl1u2kk4d
+Int.Rem 10 - - =1d6jlesgcxzbt
+Int.Rsh 10 - - =29oz0xmql5jkh
+Int.Scan 1 0 - =2i1ob814jeeh
+Int.Set 10 - =3kkkk2mepyepk
+Int.SetBit 10 - - - =1luheenr7ntq8
+Int.SetBits -0 0 =34blizdggr9f1
+Int.SetBytes 10 - =1odixtjlbt9t3
+Int.SetInt64 10 - =1nixj753y91wq
+Int.SetString 10 0 - =3td6rdn7divng
+Int.SetUint64 10 - =hij6m4e4a6oz
+Int.Sign - =u6sd5uu91fqe
+Int.Sqrt 10 - =2v15zryb6ra52
+Int.String - =2x24jy657h0sh
+Int.Sub 10 - - =fhizc2na92wc
+Int.Text - - =2jlxa7id5uoga
+Int.TrailingZeroBits - =zklyqwqf4znh
+Int.Uint64 - =2zi8iwsbx5umn
+Int.UnmarshalJSON 1 0 =wtqol96m5k6u
+Int.UnmarshalText 1 0 =1oucu1oukervo
+Int.Xor 10 - - =1c685k0891ip8
+Jacobi - - =2fgvmat7um5a5
+Rat.Abs 10 - =3ndt1epluf07m
+Rat.Add 10 - - =1tvd8p10tt7lk
+Rat.AppendText - -0 =21v54aq2kn8v0
+Rat.Cmp - - =f7n4kiryaqam
+Rat.Denom -0 =2hgwqh68os9q5
+Rat.Float32 - =1rzpw7cq1uwit
+Rat.Float64 - =no30d5jk48p0
+Rat.FloatPrec - =13avcv68k3ts6
+Rat.FloatString - - =1rp4yjh2tblhr
+Rat.GobDecode 1 - =1p6krj6msc6kq
+Rat.GobEncode - =1j5l6zy5v6mbg
+Rat.Inv 10 - =2w4m6muqnzk81
+Rat.IsInt - =vxzs2z0i71c
+Rat.MarshalText - =1ew5dduml8scy
+Rat.Mul 10 - - =1y1gv4l4o9t0d
+Rat.Neg 10 - =3no4v0223plu7
+Rat.Num -0 =1ws36p5i8xw9m
+Rat.Quo 10 - - =yyjnge0cxo63
+Rat.RatString - =1vcl2ou0fdov5
+Rat.Scan 1 0 - =27nvclst6hf43
+Rat.Set 10 - =d0z07xtsxwft
+Rat.SetFloat64 10 - =ydam61k463qr
+Rat.SetFrac 10 - - =258wrzcp8bosh
+Rat.SetFrac64 10 - - =bkomucayq0l5
+Rat.SetInt 10 - =1sjilfo0xo2sa
+Rat.SetInt64 10 - =19xnxqdssrmzq
+Rat.SetString 10 0 =te5d0o56wz7i
+Rat.SetUint64 10 - =2528rr73ngpll
+Rat.Sign - =2xdgbe83eqb4
+Rat.String - =3cz4rwn4smw32
+Rat.Sub 10 - - =3rffbi4sk0m4y
+Rat.UnmarshalText 1 0 =23hmekztyuqg3
 decimal.String -
-nat.String -
+nat.String - =198lu5rxywntj
 `},
-	{"math/rand", `
-Rand.ExpFloat64 1
-Rand.Float32 1
-Rand.Float64 1
-Rand.Int 1
-Rand.Int31 1
-Rand.Int31n 1 -
-Rand.Int63 1
-Rand.Int63n 1 -
-Rand.Intn 1 -
-Rand.NormFloat64 1
-Rand.Perm 1 -
-Rand.Read 1 -
-Rand.Seed 1 -
-Rand.Shuffle 1 - -
-Rand.Uint32 1
-Rand.Uint64 1
-Read -
-Shuffle - -
-Zipf.Uint64 1
-rngSource.Int63 -
-rngSource.Seed - -
-rngSource.Uint64 -
+	{"math/rand", `?
+Rand.ExpFloat64 1 =1mgrrvev6w89g
+Rand.Float32 1 =2yjbzoawmg287
+Rand.Float64 1 =5r449494yckv
+Rand.Int 1 =2tl4yfl9a4jzz
+Rand.Int31 1 =3luuj77mh62wo
+Rand.Int31n 1 - =3t78i1sbomt5n
+Rand.Int63 1 =2wnvl39f702nd
+Rand.Int63n 1 - =3fzvjspjsftud
+Rand.Intn 1 - =1fwjoa9o08xeq
+Rand.NormFloat64 1 =2bxq0lfom2suc
+Rand.Perm 1 - =atnea7rchnfh
+Rand.Read 1 - =g9jdby9wzlrp
+Rand.Seed 1 - =tkvqqrye0f9m
+Rand.Shuffle 1 - - =3hobjuounkbtd
+Rand.Uint32 1 =ewqyiweh3pgw
+Rand.Uint64 1 =3c5b0lqjquk8f
+Read - =1hb9qevof4jz6
+Shuffle - - =1jfnj5z2ado7u
+Zipf.Uint64 1 =lba58lytixi9
+rngSource.Int63 - =1d32txt9dibrh
+rngSource.Seed - - =2kpsdpek6ilhw
+rngSource.Uint64 - =3iqb1y8g9mrzc
 `},
-	{"math/rand/v2", `
-ChaCha8.AppendBinary - -0
-ChaCha8.MarshalBinary -
-ChaCha8.Read 0 -
-ChaCha8.UnmarshalBinary 0 -
-PCG.AppendBinary - -0
-PCG.MarshalBinary -
-PCG.Seed - - -
-PCG.Uint64 -
-PCG.UnmarshalBinary - -
-Rand.ExpFloat64 1
-Rand.Float32 1
-Rand.Float64 1
-Rand.Int 1
-Rand.Int32 1
-Rand.Int32N 1 -
-Rand.Int64 1
-Rand.Int64N 1 -
-Rand.IntN 1 -
-Rand.NormFloat64 1
-Rand.Perm 1 -
-Rand.Shuffle 1 - -
-Rand.Uint 1
-Rand.Uint32 1
-Rand.Uint32N 1 -
-Rand.Uint64 1
-Rand.Uint64N 1 -
-Rand.UintN 1 -
-Shuffle - -
-Zipf.Uint64 1
+	{"math/rand/v2", `?
+ChaCha8.AppendBinary - -0 =wdhd6baqmss9
+ChaCha8.MarshalBinary - =1sxj8e8c2lm9i
+ChaCha8.Read 0 - =j44cpvcc8a5p
+ChaCha8.UnmarshalBinary 0 - =57j2n6kpcs7
+PCG.AppendBinary - -0 =qjhra78su2ga
+PCG.MarshalBinary - =i8gp6nf1cmga
+PCG.Seed - - - =gyhlxsqm0mvi
+PCG.Uint64 - =34vh9i9odx0pr
+PCG.UnmarshalBinary - - =247kvx7oi2zr1
+Rand.ExpFloat64 1 =zx9moktiuo5q
+Rand.Float32 1 =1wjfektb334am
+Rand.Float64 1 =3a56x9f3wb0id
+Rand.Int 1 =22iu5vdqg2hfd
+Rand.Int32 1 =1hid4of0g4z6m
+Rand.Int32N 1 - =33eua98yi3rsl
+Rand.Int64 1 =9d26n3nci95k
+Rand.Int64N 1 - =13a6kt4cf8teg
+Rand.IntN 1 - =3db1obsd6rvs1
+Rand.NormFloat64 1 =2horpal1l1g1j
+Rand.Perm 1 - =ehgqzzp5zo2
+Rand.Shuffle 1 - - =1gsq7so74kst8
+Rand.Uint 1 =hi67mzzejzbh
+Rand.Uint32 1 =2ems1i8kz1ub5
+Rand.Uint32N 1 - =1kymk9ri7tvy9
+Rand.Uint64 1 =2nf39zi3ukht7
+Rand.Uint64N 1 - =l16zt60vd829
+Rand.UintN 1 - =270ungwdwy9z8
+Shuffle - - =wz7at86nl8x
+Zipf.Uint64 1 =379oo07qwzido
 `},
-	{"net/netip", `
-Addr.AppendBinary - -0
-Addr.AppendText - -0
-Addr.AppendTo - -0
-Addr.As16 -
-Addr.As4 -
-Addr.AsSlice -
-Addr.BitLen -
-Addr.Compare - -
-Addr.Is4 -
-Addr.Is4In6 -
-Addr.Is6 -
-Addr.IsGlobalUnicast -
-Addr.IsInterfaceLocalMulticast -
-Addr.IsLinkLocalMulticast -
-Addr.IsLinkLocalUnicast -
-Addr.IsLoopback -
-Addr.IsMulticast -
-Addr.IsPrivate -
-Addr.IsUnspecified -
-Addr.IsValid -
-Addr.Less - -
-Addr.MarshalBinary -
-Addr.MarshalText -
-Addr.Next -0
-Addr.Prefix -0 -
-Addr.Prev -0
-Addr.String -
-Addr.StringExpanded -
-Addr.Unmap -0
-Addr.UnmarshalBinary - -
-Addr.UnmarshalText - -
-Addr.WithZone -0 -
-Addr.Zone -1
-AddrFromSlice -
-AddrPort.Addr -0
-AddrPort.AppendBinary - -0
-AddrPort.AppendText - -0
-AddrPort.AppendTo - -0
-AddrPort.Compare - -
-AddrPort.IsValid -
-AddrPort.MarshalBinary -
-AddrPort.MarshalText -
-AddrPort.Port -
-AddrPort.String -
-AddrPort.UnmarshalBinary - -
-AddrPort.UnmarshalText - -
-AddrPortFrom -0 -
-Prefix.Addr -0
-Prefix.AppendBinary - -0
-Prefix.AppendText - -0
-Prefix.AppendTo - -0
-Prefix.Bits -
-Prefix.Compare - -
-Prefix.Contains - -
-Prefix.IsSingleIP -
-Prefix.IsValid -
-Prefix.MarshalBinary -
-Prefix.MarshalText -
-Prefix.Masked -0
-Prefix.Overlaps - -
-Prefix.String -
-Prefix.UnmarshalBinary - -
-Prefix.UnmarshalText - -
-PrefixFrom -0 -
-parseAddrError.Error -
-parsePrefixError.Error -
+	{"net/netip", `?
+Addr.AppendBinary - -0 =1xrzxav0trcjc
+Addr.AppendText - -0 =1a31tm53hl6tw
+Addr.AppendTo - -0 =f5n7pdc9btq9
+Addr.As16 - =1bx07gryt63vy
+Addr.As4 - =21vw3konxe6r1
+Addr.AsSlice - =1kvufgn33r85h
+Addr.BitLen - =1hfh2zeqa2uwp
+Addr.Compare - - =3w3tu3laofn9u
+Addr.Is4 - =1ycu9az05pugz
+Addr.Is4In6 - =3gop09hqbj8t3
+Addr.Is6 - =2lv70ib7n0mm
+Addr.IsGlobalUnicast - =1heacfdbzreqi
+Addr.IsInterfaceLocalMulticast - =1l81lk0iyk6q2
+Addr.IsLinkLocalMulticast - =s38bhk3slun
+Addr.IsLinkLocalUnicast - =1id3m181tge8l
+Addr.IsLoopback - =1svnw6gtcul7b
+Addr.IsMulticast - =1o8q4r26pdyl3
+Addr.IsPrivate - =24sj5ghmxt8jy
+Addr.IsUnspecified - =3jrjb7f9p30yq
+Addr.IsValid - =2hpk4wytgkxev
+Addr.Less - - =1qzzjc2vfoguq
+Addr.MarshalBinary - =3arhp8xz7sssg
+Addr.MarshalText - =1oabmr1qqbuk7
+Addr.Next -0 =xihe99rlmf43
+Addr.Prefix -0 - =37sxn4hng8k63
+Addr.Prev -0 =3ezknlezk4ztv
+Addr.String - =3fjf5vfmxafif
+Addr.StringExpanded - =3feu1r528tn43
+Addr.Unmap -0 =jmpec6x3hz9n
+Addr.UnmarshalBinary - - =nce7of4jpstv
+Addr.UnmarshalText - - =3o70driln6xer
+Addr.WithZone -0 - =2q2btuv1yp6u2
+Addr.Zone -1 =qvi7dgaq31tm
+AddrFromSlice - =1rixr1dd0fdfc
+AddrPort.Addr -0 =2rga59fwu2y0
+AddrPort.AppendBinary - -0 =248zr33884h3y
+AddrPort.AppendText - -0 =1t6oj0iropte7
+AddrPort.AppendTo - -0 =1tsbenv0es2ls
+AddrPort.Compare - - =3bzcdl37hir34
+AddrPort.IsValid - =1po89np1rk1ne
+AddrPort.MarshalBinary - =1w23z0afjd3ts
+AddrPort.MarshalText - =1ne65iwdykzzf
+AddrPort.Port - =31rlvci3xuify
+AddrPort.String - =me6uyq3wa3wc
+AddrPort.UnmarshalBinary - - =321wnyv0mtp2i
+AddrPort.UnmarshalText - - =3a18obny991vt
+AddrPortFrom -0 - =ojfe9q1nzn1j
+Prefix.Addr -0 =3rhobh1y06y9z
+Prefix.AppendBinary - -0 =3b7sraoujdqs1
+Prefix.AppendText - -0 =3ecnxng3smcvu
+Prefix.AppendTo - -0 =3ijlf0rtdvb4p
+Prefix.Bits - =163e8kb9nw1xm
+Prefix.Compare - - =r6darw1w84g7
+Prefix.Contains - - =3jc3sbe3orxwq
+Prefix.IsSingleIP - =1s20tcv6xcbwd
+Prefix.IsValid - =3i5zgilyri3gm
+Prefix.MarshalBinary - =3j9lqfx3ralv7
+Prefix.MarshalText - =6zs8inzdmw4i
+Prefix.Masked -0 =2ehjrz87xtrjr
+Prefix.Overlaps - - =vlu8aoxpq1mx
+Prefix.String - =2pij2wc7kx5i9
+Prefix.UnmarshalBinary - - =303i08kl188ny
+Prefix.UnmarshalText - - =34n4avn6vq757
+PrefixFrom -0 - =swethgfflt0b
+parseAddrError.Error - =11d3tsgm39sv7
+parsePrefixError.Error - =1w18f1xz33lrd
 `},
-	{"net/url", `
-Error.Error 1
-Error.Temporary 1
-Error.Timeout 1
-Error.Unwrap -1
-EscapeError.Error -
-InvalidHostError.Error -
-JoinPath 0 1
-PathEscape -0
-QueryEscape -0
-URL.AppendBinary 1 -0
-URL.EscapedFragment 1
-URL.EscapedPath 1
-URL.Hostname -1
-URL.IsAbs -
-URL.JoinPath 1 1
-URL.MarshalBinary 1
-URL.Parse 1 0
-URL.Port -1
-URL.Query 1
-URL.Redacted 1
-URL.RequestURI 1
-URL.ResolveReference 1 1
-URL.String 1
-URL.UnmarshalBinary - -
-Userinfo.Password -1
-Userinfo.String -1
-Userinfo.Username -1
-Values.Add - 0 0
-Values.Del - -
-Values.Encode -
-Values.Get - -
-Values.Has - -
-Values.Set - 0 0
+	{"net/url", `?
+Error.Error 1 =bzy3oa8bzukc
+Error.Temporary 1 =32fgyc936vktf
+Error.Timeout 1 =3m13jf8d0jt9t
+Error.Unwrap -1 =2eh1dyde3v8ls
+EscapeError.Error - =29ccfa1jnfbmw
+InvalidHostError.Error - =377q25nz5ogx
+JoinPath 0 1 =3p6lk6vxhfv1c
+PathEscape -0 =ifvef8qpf9a5
+QueryEscape -0 =2d4k5v91l05ei
+URL.AppendBinary 1 -0 =12vv5rdzbx8dg
+URL.EscapedFragment 1 =uf2js626c9yw
+URL.EscapedPath 1 =hhg86mohjs02
+URL.Hostname -1 =59r3yli8lyvg
+URL.IsAbs - =2p2lihcww39it
+URL.JoinPath 1 1 =96xy7sjjer5p
+URL.MarshalBinary 1 =31a7w7qr8a5di
+URL.Parse 1 0 =3arjoel1m8ojp
+URL.Port -1 =24iuvs9usab3n
+URL.Query 1 =aeooxh8tr9oo
+URL.Redacted 1 =vp1o2xrm1ook
+URL.RequestURI 1 =3dp2tw03ky6cu
+URL.ResolveReference 1 1 =3hi3sc54z1qng
+URL.String 1 =16wh0lowsjtll
+URL.UnmarshalBinary - - =3iekms4e74n50
+Userinfo.Password -1 =2h5nvhzrtz9y7
+Userinfo.String -1 =pyfwb6jqaa96
+Userinfo.Username -1 =s0r72g310ai0
+Values.Add - 0 0 =2kexpauxl87j7
+Values.Del - - =vyf8t6aeg8cl
+Values.Encode - =3bks2v6kf7p39
+Values.Get - - =1hgpb6bmzjdid
+Values.Has - - =26plmbh27me1h
+Values.Set - 0 0 =335xbnaqq3sgw
 `},
-	{"os", `
-Chtimes 0 - -
-CopyFS - 0
-CreateTemp - 0
-Expand 0 -
-File.Chdir 1
-File.Chmod 1 -
-File.Chown 1 - -
-File.Close 1
-File.Fd 1
-File.Name -2
-File.Read 1 0
-File.ReadAt 1 0 -
-File.Seek 1 - -
-File.SetDeadline 1 -
-File.SetReadDeadline 1 -
-File.SetWriteDeadline 1 -
-File.Stat 1
-File.Sync 1
-File.Truncate 1 -
-File.Write 1 0
-File.WriteAt 1 0 -
-File.WriteString 1 0
-IsExist -
-IsNotExist -
-IsPermission -
-LinkError.Error 1
-LinkError.Unwrap -1
-Process.Release -
-Process.Signal 0 -
-Process.WithHandle - -
-ProcessState.ExitCode -
-ProcessState.Exited -
-ProcessState.Pid -
-ProcessState.String -
-ProcessState.Success -
-ProcessState.Sys -
-ProcessState.SysUsage -1
-ProcessState.SystemTime -
-ProcessState.UserTime -
-Root.Chmod 1 0 -
-Root.Chown 1 0 - -
-Root.Chtimes 1 0 - -
-Root.Close 1
-Root.Create 1 0
-Root.FS -0
-Root.Lchown 1 0 - -
-Root.Link 1 0 0
-Root.Lstat 1 0
-Root.Mkdir 1 0 -
-Root.MkdirAll 1 0 -
-Root.Name -2
-Root.Open 1 0
-Root.OpenFile 1 0 - -
-Root.OpenRoot 1 0
-Root.ReadFile 1 0
-Root.Readlink 1 0
-Root.Remove 1 0
-Root.RemoveAll 1 0
-Root.Rename 1 0 0
-Root.Stat 1 0
-Root.Symlink 1 0 0
-Root.WriteFile 1 0 0 -
-StartProcess 0 - 1
-SyscallError.Error 1
-SyscallError.Timeout 1
-SyscallError.Unwrap -1
-dirFS.Lstat - 0
-dirFS.Open - 0
-dirFS.ReadDir - 0
-dirFS.ReadFile - 0
-dirFS.ReadLink - 0
-dirFS.Stat - 0
-fileStat.IsDir -
-fileStat.ModTime -1
-fileStat.Mode -
-fileStat.Name -1
-fileStat.Size -
-fileStat.Sys -0
-rawConn.Control 1 -
-rawConn.Read 1 -
-rawConn.Write 1 -
-root.Name -1
-rootFS.Lstat 1 0
-rootFS.Open 1 0
-rootFS.ReadDir 1 0
-rootFS.ReadFile 1 0
-rootFS.ReadLink 1 0
-rootFS.Stat 1 0
+	{"os", `?
+Chtimes 0 - - =3a41qh25f4jsu
+CopyFS - 0 =1zwoxubnnqati
+CreateTemp - 0 =lfft98v0cot4
+Expand 0 - =olix87qy1p0d
+File.Chdir 1 =3k19wvk5hnjs9
+File.Chmod 1 - =gl0dmutj8hj7
+File.Chown 1 - - =1jr9l4jj2awsr
+File.Close 1 =2azjgyh8jndlv
+File.Fd 1 =249iac5cumd5c
+File.Name -2 =30lkyaw9v1nag
+File.Read 1 0 =2r0ujswbgif18
+File.ReadAt 1 0 - =18qokrhmrachm
+File.Seek 1 - - =3rgelpltgpoc4
+File.SetDeadline 1 - =3qeksti7ztzly
+File.SetReadDeadline 1 - =2lyen435sy6dc
+File.SetWriteDeadline 1 - =105kzl8zgry76
+File.Stat 1 =136k4iygr6mjc
+File.Sync 1 =3chr2yu5rys5t
+File.Truncate 1 - =1hx1ve98vonlj
+File.Write 1 0 =1ynvebviaeibj
+File.WriteAt 1 0 - =1wzcaupeeveip
+File.WriteString 1 0 =jkci8gvqk95y
+IsExist - =1pw7tix9dk36d
+IsNotExist - =2v9682sfcf97j
+IsPermission - =3sl2bi46jbx3f
+LinkError.Error 1 =1ynufhdknc32n
+LinkError.Unwrap -1 =2qttouvl7lcla
+Process.Release - =1c3gr9w1fpbt5
+Process.Signal 0 - =33ubo5028spzr
+Process.WithHandle - - =2aw9cun0gx23c
+ProcessState.ExitCode - =9umyjikktql7
+ProcessState.Exited - =2nfagatrolf7v
+ProcessState.Pid - =1zd1pcjt85dl9
+ProcessState.String - =engko34r24sj
+ProcessState.Success - =epv589zkrtu0
+ProcessState.Sys - =22ryyfimd6afc
+ProcessState.SysUsage -1 =38btzne61ospn
+ProcessState.SystemTime - =2txixk2wbxanx
+ProcessState.UserTime - =qwalnfwdyl3d
+Root.Chmod 1 0 - =39e0sm8z4wy1k
+Root.Chown 1 0 - - =xyz4m0o3gt2c
+Root.Chtimes 1 0 - - =2t3dqpad2b4na
+Root.Close 1 =16m26nqmfwqbv
+Root.Create 1 0 =afa9vfr5o1c5
+Root.FS -0 =2moqt3zhy6y8n
+Root.Lchown 1 0 - - =39gbookx1773c
+Root.Link 1 0 0 =e8wtcs48lub0
+Root.Lstat 1 0 =cgc5u5ffy1tj
+Root.Mkdir 1 0 - =1outbaclw27rp
+Root.MkdirAll 1 0 - =2sqfqzlywadcy
+Root.Name -2 =2q20ilyfhvo5g
+Root.Open 1 0 =1g4yo59dyi8ak
+Root.OpenFile 1 0 - - =6kt4kjtdm8bw
+Root.OpenRoot 1 0 =3is2r0v2qtu3n
+Root.ReadFile 1 0 =2kiyt6v7e6vst
+Root.Readlink 1 0 =426jx21j695q
+Root.Remove 1 0 =25f22mj8mr7jn
+Root.RemoveAll 1 0 =2ksrpvw2xi0xx
+Root.Rename 1 0 0 =1l70oycopp3qe
+Root.Stat 1 0 =3vpr82aqk143s
+Root.Symlink 1 0 0 =sl94ai12p7rv
+Root.WriteFile 1 0 0 - =1pfx3y93heue7
+StartProcess 0 - 1 =1rz8vw57jct0c
+SyscallError.Error 1 =8lk9hsv45oml
+SyscallError.Timeout 1 =dstho1zhu8m0
+SyscallError.Unwrap -1 =3qptxp6czp0pn
+dirFS.Lstat - 0 =3aujv5lbz1r20
+dirFS.Open - 0 =b5j8viy379w8
+dirFS.ReadDir - 0 =3516nxkje2qti
+dirFS.ReadFile - 0 =1b0kpz3afjgk3
+dirFS.ReadLink - 0 =vlstcu3fc1n3
+dirFS.Stat - 0 =27etndt3ymqwc
+fileStat.IsDir - =3eb324cog5bim
+fileStat.ModTime -1 =2pqqwh9xfw8ih
+fileStat.Mode - =1desj8gxyj9zk
+fileStat.Name -1 =153dlthnhzk71
+fileStat.Size - =1dypimxmvkw50
+fileStat.Sys -0 =v1t4v07sevtm
+rawConn.Control 1 - =3ma592p24u6ef
+rawConn.Read 1 - =2mlbo8lt3pmet
+rawConn.Write 1 - =210o62qtuu8ft
+root.Name -1 =3g5fyzth6jnq3
+rootFS.Lstat 1 0 =5vxrpx90gx08
+rootFS.Open 1 0 =31ifnlgw6fipq
+rootFS.ReadDir 1 0 =gnfclmb32v17
+rootFS.ReadFile 1 0 =10ax93ma7pdmh
+rootFS.ReadLink 1 0 =3vibhfg337wao
+rootFS.Stat 1 0 =1izg0itsdywor
 `},
-	{"path", `
-Base -0
-Clean -0
-Dir -0
-Ext -0
-IsAbs -
-Join -
-Match - -
-Split -00
+	{"path", `?
+Base -0 =3r3hjkmjd40rc
+Clean -0 =n56kz0hs3ng7
+Dir -0 =f542a5zqzyme
+Ext -0 =2umisfsji4s9f
+IsAbs - =5xl5qwxf972q
+Join - =plg8zlo191r0
+Match - - =3hix4a3kljodb
+Split -00 =m0vhjh09stp8
 `},
-	{"path/filepath", `
-Abs -0
-Base -0
-Ext -0
-FromSlash -0
-HasPrefix - -
-IsAbs -
-Join -1
-Localize -0
-Match - -
-Split -00
-ToSlash -0
-VolumeName -0
-Walk 0 -
-WalkDir 0 -
+	{"path/filepath", `?
+Abs -0 =2ee1jptv9g7uj
+Base -0 =2cahy2ngb2qju
+Ext -0 =3gznug00827ex
+FromSlash -0 =3pr6wf66nh52q
+HasPrefix - - =br5alnbitg35
+IsAbs - =1wfcyaxriy0kc
+Join -1 =21inpos49yf80
+Localize -0 =34tyahkwtn2os
+Match - - =11260wq59tm4j
+Split -00 =8x99o4ix5g6e
+ToSlash -0 =2foru6lq1h83m
+VolumeName -0 =2sy5i6x17fnr8
+Walk 0 - =3rge52nbodhzz
+WalkDir 0 - =148xa51fui9m8
 `},
-	{"reflect", `
-Append 0 1
-AppendSlice 0 -
-Copy - -
-FuncOf 1 1 -
-Indirect -0
-MapIter.Key -2
-MapIter.Next 1
-MapIter.Reset - 0
-MapIter.Value -2
-Method.IsExported -
-NewAt 0 -0
-Select 1
-StructField.IsExported -
-StructOf 1
-StructTag.Get -0 -
-StructTag.Lookup -0 -
-TypeOf -
-Value.Addr -0
-Value.Bool -
-Value.Bytes -0
-Value.Call 0 1
-Value.CallSlice 0 1
-Value.CanAddr -
-Value.CanComplex -
-Value.CanConvert - 0
-Value.CanFloat -
-Value.CanInt -
-Value.CanInterface -
-Value.CanSet -
-Value.CanUint -
-Value.Cap -
-Value.Close -
-Value.Complex -
-Value.Elem -0
-Value.Field -0 -
-Value.FieldByIndex -0 -
-Value.FieldByIndexErr -0 -
-Value.FieldByName -0 -
-Value.FieldByNameFunc -0 -
-Value.Float -
-Value.Grow - -
-Value.Index -0 -
-Value.Int -
-Value.IsNil -
-Value.IsValid -
-Value.IsZero -
-Value.Kind -
-Value.Len -
-Value.MapIndex - 0
-Value.MapKeys -
-Value.Method -0 -
-Value.MethodByName -0 -
-Value.NumField -
-Value.NumMethod -
-Value.OverflowComplex - -
-Value.OverflowFloat - -
-Value.OverflowInt - -
-Value.OverflowUint - -
-Value.Recv -
-Value.Send - 0
-Value.SetBool - -
-Value.SetBytes - 0
-Value.SetCap - -
-Value.SetComplex - -
-Value.SetFloat - -
-Value.SetInt - -
-Value.SetIterKey 0 1
-Value.SetIterValue 0 1
-Value.SetLen - -
-Value.SetMapIndex - 0 0
-Value.SetPointer - 0
-Value.SetString - 0
-Value.SetUint - -
-Value.SetZero -
-Value.String -1
-Value.TryRecv -
-Value.TrySend - 0
-Value.Type -
-Value.Uint -
-Value.UnsafePointer -0
-ValueError.Error -
-ValueOf -0
-Zero -0
-interfaceType.Method -1 -
-interfaceType.MethodByName -1 -
+	{"reflect", `?
+Append 0 1 =279mou4u8e1jf
+AppendSlice 0 - =1p4ln84p3rpqj
+Copy - - =17wudujdoqvbg
+FuncOf 1 1 - =3f3un57tmg32b
+Indirect -0 =3u1vnk0jbosli
+MapIter.Key -2 =3knhygj0jnrst
+MapIter.Next 1 =22up119rho792
+MapIter.Reset - 0 =27uck6qw6v7vu
+MapIter.Value -2 =7x9rf3zl44vw
+Method.IsExported - =26ua2t11bh6ly
+NewAt 0 -0 =23fwp4q2jz3k1
+Select 1 =1loifwj9mujvr
+StructField.IsExported - =3ni5tvfl2kxg5
+StructOf 1 =2aymzsd3sp7vm
+StructTag.Get -0 - =2k70hvddx5pj3
+StructTag.Lookup -0 - =2mkjqqjngk8g2
+TypeOf - =2uk7ry79mbvx
+Value.Addr -0 =2lwxqwa56lmkj
+Value.Bool - =2mcgnheyi6uro
+Value.Bytes -0 =1k1qb5d2rt9xp
+Value.Call 0 1 =3de38vrdl1ewt
+Value.CallSlice 0 1 =21i2mmzdlza2m
+Value.CanAddr - =3vef20wofvhzk
+Value.CanComplex - =39sqepquh3ton
+Value.CanConvert - 0 =32wwnrt2hmkr5
+Value.CanFloat - =2pb7zvymun4mk
+Value.CanInt - =apzfqigrn4zo
+Value.CanInterface - =wqlllhscl99x
+Value.CanSet - =2540jctj8yc9r
+Value.CanUint - =2ncl69qfpyb29
+Value.Cap - =2whyius3jgirp
+Value.Close - =1xvum2nl6ih8
+Value.Complex - =34f3lgwfxk3m
+Value.Elem -0 =o967c66esra9
+Value.Field -0 - =1zgetd086uq0q
+Value.FieldByIndex -0 - =25nt8sgmic297
+Value.FieldByIndexErr -0 - =3mm7zpb3j5w99
+Value.FieldByName -0 - =1x0km266fxcpl
+Value.FieldByNameFunc -0 - =1pxy6btgumg00
+Value.Float - =26mxt9z82fvmf
+Value.Grow - - =1z63u9kedvwx2
+Value.Index -0 - =1tgbxtkiewi17
+Value.Int - =3o1v2uc991w5n
+Value.IsNil - =39f2g72owztd7
+Value.IsValid - =i9kpiimd1k5x
+Value.IsZero - =edcnwe572x7q
+Value.Kind - =c393crrqa6q4
+Value.Len - =3i93yuqntrd96
+Value.MapIndex - 0 =2yh3a14nthcto
+Value.MapKeys - =18k51fk72bm9h
+Value.Method -0 - =q1dhfk4q0t2l
+Value.MethodByName -0 - =eg8dtvy7ikro
+Value.NumField - =305ejuuce2fdy
+Value.NumMethod - =2vb6d1ddhe72l
+Value.OverflowComplex - - =1nldefxudr9kk
+Value.OverflowFloat - - =3ttut1z0s37ot
+Value.OverflowInt - - =13h5frbxe4n7c
+Value.OverflowUint - - =35906ide113h
+Value.Recv - =194twslv7fk2w
+Value.Send - 0 =fhg7kqeyqany
+Value.SetBool - - =1bbls98ddzklj
+Value.SetBytes - 0 =2hjlcg81acsc8
+Value.SetCap - - =1gg9f37y3wyje
+Value.SetComplex - - =3cc9zbzr08v2a
+Value.SetFloat - - =2686y16gvh3wx
+Value.SetInt - - =33ojd9be48rw2
+Value.SetIterKey 0 1 =7xvv8ohiqfki
+Value.SetIterValue 0 1 =2ipkys4p1cv8j
+Value.SetLen - - =32mv5vpb432y5
+Value.SetMapIndex - 0 0 =102mw5v048xd8
+Value.SetPointer - 0 =m6orz2j1wt25
+Value.SetString - 0 =380vwutdj020r
+Value.SetUint - - =d8px5r54nzcy
+Value.SetZero - =2eq0hgzat71n1
+Value.String -1 =31vyndn9ei5ne
+Value.TryRecv - =l58xlky533h7
+Value.TrySend - 0 =1ck18p6ppl0sl
+Value.Type - =2xsjsfi937mb0
+Value.Uint - =2f6shor4bgs40
+Value.UnsafePointer -0 =m27mget5z7sr
+ValueError.Error - =1itxrx5rg2of2
+ValueOf -0 =1vhx2c8tx0ggy
+Zero -0 =1123opawk0y5p
+interfaceType.Method -1 - =of4rkueru6xv
+interfaceType.MethodByName -1 - =twx9p0feezdg
 interfaceType.NumMethod -
-rtype.Align -
-rtype.AssignableTo - 0
-rtype.Bits -
-rtype.CanSeq -
-rtype.CanSeq2 -
-rtype.ChanDir -
-rtype.Comparable -
-rtype.ConvertibleTo - 0
-rtype.Elem -1
-rtype.Field -1 -
-rtype.FieldAlign -
-rtype.FieldByIndex 0 -
-rtype.FieldByName 0 -
-rtype.FieldByNameFunc 0 -
-rtype.Implements - 0
-rtype.In -1 -
-rtype.IsVariadic -
-rtype.Key -1
-rtype.Kind -
-rtype.Len -
-rtype.MethodByName 0 -
-rtype.Name -
-rtype.NumField -
-rtype.NumIn -
-rtype.NumMethod -
-rtype.NumOut -
-rtype.Out -1 -
-rtype.OverflowComplex - -
-rtype.OverflowFloat - -
-rtype.OverflowInt - -
-rtype.OverflowUint - -
-rtype.PkgPath -
-rtype.Size -
-rtype.String -
-structType.Field -1 -
-structType.FieldByIndex 0 -
-structType.FieldByName 0 -
-structType.FieldByNameFunc 0 -
+rtype.Align - =12ugu2gejrlzx
+rtype.AssignableTo - 0 =pojpuwqwc9w3
+rtype.Bits - =3ka1fyyd58vc3
+rtype.CanSeq - =45hr8lmd2noh
+rtype.CanSeq2 - =2rz2kiqcps81c
+rtype.ChanDir - =14fpncatv68n8
+rtype.Comparable - =2gjv1j9ua1l0j
+rtype.ConvertibleTo - 0 =13371ccxxzmbv
+rtype.Elem -1 =1822tgpjtfl1u
+rtype.Field -1 - =2udc86y4p33pm
+rtype.FieldAlign - =xt39iwfjggnw
+rtype.FieldByIndex 0 - =3648yxq3ofs7r
+rtype.FieldByName 0 - =268x9r5eyszgo
+rtype.FieldByNameFunc 0 - =t705llczjjoi
+rtype.Implements - 0 =1pd5fwxx03iku
+rtype.In -1 - =3b7dl6apv4v2u
+rtype.IsVariadic - =1udnwoskpxgza
+rtype.Key -1 =396oxxqe2knff
+rtype.Kind - =3dvbpxkx1xb05
+rtype.Len - =8to3kw5314vs
+rtype.MethodByName 0 - =2ylos6qv914qw
+rtype.Name - =3d9di53nxj13l
+rtype.NumField - =1srduxf8yznq1
+rtype.NumIn - =3ouxtqgm291fd
+rtype.NumMethod - =2xm8758crk5wf
+rtype.NumOut - =3izh54bim8plh
+rtype.Out -1 - =3fhdrvdduj8u7
+rtype.OverflowComplex - - =12puhbngmu41t
+rtype.OverflowFloat - - =2si54u26vfc4n
+rtype.OverflowInt - - =1s3uv2j7g36z
+rtype.OverflowUint - - =2ve61njxsdxjw
+rtype.PkgPath - =gqoujw0vxxu5
+rtype.Size - =1s08luc7ctg6m
+rtype.String - =3vfe14436zihi
+structType.Field -1 - =ubp0kxskwpg6
+structType.FieldByIndex 0 - =3ogss34h7o94p
+structType.FieldByName 0 - =l3hqgs28q2hg
+structType.FieldByNameFunc 0 - =7jgul2vaxebp
 `},
-	{"regexp", `
-QuoteMeta -0
-Regexp.AppendText - -0
-Regexp.Copy 1
-Regexp.Expand - -0 - - -
-Regexp.ExpandString - -0 - - -
-Regexp.LiteralPrefix -1
-Regexp.Longest -
-Regexp.MarshalText -
-Regexp.NumSubexp -
-Regexp.ReplaceAll 0 0 -
-Regexp.ReplaceAllFunc 0 0 -
-Regexp.ReplaceAllLiteral 0 0 -
-Regexp.ReplaceAllLiteralString 0 0 -
-Regexp.ReplaceAllString 0 0 -
-Regexp.ReplaceAllStringFunc 0 0 -
-Regexp.String -1
-Regexp.SubexpIndex - -
-Regexp.SubexpNames -1
-Regexp.UnmarshalText - -
+	{"regexp", `?
+QuoteMeta -0 =3ngzb2p0zhyx9
+Regexp.AppendText - -0 =1vo47w9w01trh
+Regexp.Copy 1 =24y1hbx23dfqe
+Regexp.Expand - -0 - - - =1o759hqjgau8m
+Regexp.ExpandString - -0 - - - =1b3bdo8nq9jh4
+Regexp.LiteralPrefix -1 =1jv9t4zhr2sql
+Regexp.Longest - =1njag9wq8x823
+Regexp.MarshalText - =3j2x8gzw9e16r
+Regexp.NumSubexp - =wbgmo6kbjdgn
+Regexp.ReplaceAll 0 0 - =32wyxwte1yh2n
+Regexp.ReplaceAllFunc 0 0 - =3k24uc72s7p2g
+Regexp.ReplaceAllLiteral 0 0 - =2w7tg7mnf033i
+Regexp.ReplaceAllLiteralString 0 0 - =ynjqulm175yh
+Regexp.ReplaceAllString 0 0 - =1wx6zgxbp3gsv
+Regexp.ReplaceAllStringFunc 0 0 - =16bfvo7t72hx7
+Regexp.String -1 =34ra53m5ankw1
+Regexp.SubexpIndex - - =1egc0vqm5kiql
+Regexp.SubexpNames -1 =3p7pwpcgrkifu
+Regexp.UnmarshalText - - =1oy8ksxyirdwb
 `},
-	{"sort", `
-Find - -
-Float64Slice.Len -
-Float64Slice.Less - - -
-Float64Slice.Search - -
-Float64Slice.Swap - - -
-Float64s -
-Float64sAreSorted -
-IntSlice.Len -
-IntSlice.Less - - -
-IntSlice.Search - -
-IntSlice.Swap - - -
-Ints -
-IntsAreSorted -
-Search - -
-SearchFloat64s - -
-SearchInts - -
-SearchStrings - -
-Slice 0 -
-SliceIsSorted - -
-SliceStable 0 -
-StringSlice.Len -
-StringSlice.Less - - -
-StringSlice.Search - -
-StringSlice.Swap - - -
-Strings -
-StringsAreSorted -
+	{"sort", `?
+Find - - =21fpegl058wrm
+Float64Slice.Len - =1jubfsd8df4em
+Float64Slice.Less - - - =1wuyni209k93c
+Float64Slice.Search - - =6hgv4nj3q654
+Float64Slice.Swap - - - =1xr0mze874yxl
+Float64s - =3jdrcvd49af7l
+Float64sAreSorted - =1q7kc6y5am487
+IntSlice.Len - =16dwq7czm6oz3
+IntSlice.Less - - - =2jj0db9g6o71h
+IntSlice.Search - - =16r6dcfye2ljo
+IntSlice.Swap - - - =1r2osz90shwil
+Ints - =2fjw1uaziafxt
+IntsAreSorted - =zpy4di683eqx
+Search - - =1cwejtylwoetj
+SearchFloat64s - - =2rnxsvo3kobuw
+SearchInts - - =329r0ifgaoww6
+SearchStrings - - =2iuy1wb8hnexl
+Slice 0 - =1v96xcjg0l3q7
+SliceIsSorted - - =14scai4uvzooe
+SliceStable 0 - =2mg07w092jg9j
+StringSlice.Len - =3lnrhca9lysrg
+StringSlice.Less - - - =pawj48b9kzop
+StringSlice.Search - - =udl59sein8lv
+StringSlice.Swap - - - =33j8f76zcqk82
+Strings - =1a5t5ibvr7i66
+StringsAreSorted - =2snjn4qpj2et
 xorshift.Next -
 `},
-	{"strconv", `
-AppendBool -0 -
-AppendFloat -0 - - - -
-AppendInt -0 - -
-AppendQuote -0 -
-AppendQuoteRune -0 -
-AppendQuoteRuneToASCII -0 -
-AppendQuoteRuneToGraphic -0 -
-AppendQuoteToASCII -0 -
-AppendQuoteToGraphic -0 -
-AppendUint -0 - -
-Atoi -
-CanBackquote -
-NumError.Error 1
-NumError.Unwrap -1
-ParseBool -
-ParseComplex - -
-ParseFloat - -
-ParseInt - - -
-ParseUint - - -
-Quote -
-QuoteToASCII -
-QuoteToGraphic -
-QuotedPrefix -0
-Unquote -0
-UnquoteChar ---0 -
+	{"strconv", `?
+AppendBool -0 - =srtl5pwewhv9
+AppendFloat -0 - - - - =29pl4r8kjcce6
+AppendInt -0 - - =3o26urvbgebqq
+AppendQuote -0 - =2cpenmibvdbat
+AppendQuoteRune -0 - =3t9emon2hf15k
+AppendQuoteRuneToASCII -0 - =26pdhz404woo9
+AppendQuoteRuneToGraphic -0 - =gcree9h17uo9
+AppendQuoteToASCII -0 - =4e1q6zql0omb
+AppendQuoteToGraphic -0 - =4zai48vtma6r
+AppendUint -0 - - =lpss5txtxc66
+Atoi - =3ay5v8xtd51wb
+CanBackquote - =1cf8af5axtsfk
+NumError.Error 1 =jke8rjjibj94
+NumError.Unwrap -1 =y87y810qfd2z
+ParseBool - =qbujjfg08qcp
+ParseComplex - - =169zyqa88wtnj
+ParseFloat - - =1xhr14cupza5k
+ParseInt - - - =2ulmvwr3d76qc
+ParseUint - - - =1qwu6v96t6feh
+Quote - =2y4q7clhf8ufz
+QuoteToASCII - =1t9rfy3n7taa8
+QuoteToGraphic - =3o39fqitnp4lb
+QuotedPrefix -0 =1y8rfmz530h9c
+Unquote -0 =1e1s902ouzyl5
+UnquoteChar ---0 - =2n2f9lgq4568g
 `},
-	{"strings", `
-Builder.Cap -
-Builder.Grow - -
-Builder.Len -
-Builder.Reset -
-Builder.String -1
-Builder.Write 1 -
-Builder.WriteByte 1 -
-Builder.WriteRune 1 -
-Builder.WriteString 1 -
-Clone -
-Contains - -
-ContainsAny - -
-ContainsFunc - -
-ContainsRune - -
-Count - -
-Cut -00 -
-CutPrefix -0 -
-CutSuffix -0 -
-EqualFold - -
-FieldsFunc 0 -
-HasPrefix - -
-HasSuffix - -
-Index - -
-IndexAny - -
-IndexByte - -
-IndexFunc - -
-IndexRune - -
-Join -1 -
-LastIndex - -
-LastIndexAny - -
-LastIndexByte - -
-LastIndexFunc - -
-Map - -0
-NewReplacer 1
-Reader.Len -
-Reader.Read - -
-Reader.ReadAt - - -
-Reader.ReadByte -
-Reader.ReadRune -
-Reader.Reset - 0
-Reader.Seek - - -
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-Repeat -0 -
-Replace -0 - - -
-ReplaceAll -0 - -
-Split 0 -
-SplitAfter 0 -
-SplitAfterN 0 - -
-SplitN 0 - -
-Title -0
-ToLower -0
-ToLowerSpecial - -0
-ToTitle -0
-ToTitleSpecial - -0
-ToUpper -0
-ToUpperSpecial - -0
-ToValidUTF8 -0 -
-Trim -0 -
-TrimFunc -0 -
-TrimLeft -0 -
-TrimLeftFunc -0 -
-TrimPrefix -0 -
-TrimRight -0 -
-TrimRightFunc -0 -
-TrimSpace -0
-TrimSuffix -0 -
-appendSliceWriter.Write 1 -
-appendSliceWriter.WriteString 1 -
-byteReplacer.Replace - -0
-byteStringReplacer.Replace - -0
-byteStringReplacer.WriteString 1 0 0
-genericReplacer.Replace 1 0
-genericReplacer.WriteString 1 0 0
-singleStringReplacer.Replace - -0
-singleStringReplacer.WriteString 1 0 0
-stringWriter.WriteString 0 -
+	{"strings", `?
+Builder.Cap - =3kmwkqdpoq4ht
+Builder.Grow - - =n17083phx1ln
+Builder.Len - =19nq7mzijvsnk
+Builder.Reset - =3n0hqnganoh2b
+Builder.String -1 =zv665zy1ur1r
+Builder.Write 1 - =1vr88uuaehwjj
+Builder.WriteByte 1 - =1asjv5my3rjce
+Builder.WriteRune 1 - =3cgcdny3pbw3s
+Builder.WriteString 1 - =18cew6rjpacvb
+Clone - =nqweew2ok35q
+Contains - - =2jdtdg3iil372
+ContainsAny - - =1n3y8har3oe52
+ContainsFunc - - =qj5lpyrfusyt
+ContainsRune - - =1xjjlt2v17j2i
+Count - - =2gmjadm6dt2lw
+Cut -00 - =16k7ex1734isn
+CutPrefix -0 - =2wv0uisudiiiv
+CutSuffix -0 - =3got85ihc4qgz
+EqualFold - - =p24mdpt1ya9y
+FieldsFunc 0 - =136s4hula2mem
+HasPrefix - - =g153s6ac2deu
+HasSuffix - - =foqgbkax73nl
+Index - - =xqsu6gwj61mr
+IndexAny - - =1qr7gfm3x9rvw
+IndexByte - - =1rnvfhevta4zn
+IndexFunc - - =31jl8nptv07hu
+IndexRune - - =cn64v6b7ekil
+Join -1 - =2gbnvaug9qv3
+LastIndex - - =3rw59vquneddb
+LastIndexAny - - =2tiwtvp55siv8
+LastIndexByte - - =2gvh8gjsqydds
+LastIndexFunc - - =1p7zbgni9d1g6
+Map - -0 =3hw6w1zz96mlq
+NewReplacer 1 =3fldni1v6ggoi
+Reader.Len - =559zfajzpa6t
+Reader.Read - - =npje0j60cxm
+Reader.ReadAt - - - =jfog0e5kpz6z
+Reader.ReadByte - =2irrug8ddh465
+Reader.ReadRune - =1iz5aupkbcpob
+Reader.Reset - 0 =4q6ccokuppg
+Reader.Seek - - - =2i1k35ictp05c
+Reader.Size - =36g8vkp090m1n
+Reader.UnreadByte - =2lfed9gefo0yu
+Reader.UnreadRune - =470w8fq04ck8
+Reader.WriteTo 1 0 =1942mu68ot2cv
+Repeat -0 - =1b181gkwuybvo
+Replace -0 - - - =22pkk7vh6x6ne
+ReplaceAll -0 - - =1000ulxeakwge
+Split 0 - =1z6joccgvbcdg
+SplitAfter 0 - =2j74rdgr7r2ly
+SplitAfterN 0 - - =2fo5wcohnpt1s
+SplitN 0 - - =1zcqztrlqwq8g
+Title -0 =yipn68kct8kp
+ToLower -0 =ts6nogczub31
+ToLowerSpecial - -0 =2b0qbaoo7sz15
+ToTitle -0 =1uexr38amqvoc
+ToTitleSpecial - -0 =27k8hrmlsig6f
+ToUpper -0 =1rrbomsd9krn9
+ToUpperSpecial - -0 =26dtr9uxen2of
+ToValidUTF8 -0 - =8hhq4536dr6r
+Trim -0 - =19bfj32nbh69v
+TrimFunc -0 - =74jw0b945d6o
+TrimLeft -0 - =2urt6z42v5xze
+TrimLeftFunc -0 - =12vcndqn7o2id
+TrimPrefix -0 - =34ulj9q3cz96q
+TrimRight -0 - =1jgh9uio5jrs6
+TrimRightFunc -0 - =jrdqbp4ugroy
+TrimSpace -0 =2omremqobjdgm
+TrimSuffix -0 - =2e7q683eqwdid
+appendSliceWriter.Write 1 - =3abe75v4o704t
+appendSliceWriter.WriteString 1 - =5ful3nnc7ooz
+byteReplacer.Replace - -0 =1j1kezgxyoftt
+byteStringReplacer.Replace - -0 =2btakbs9r0hvx
+byteStringReplacer.WriteString 1 0 0 =3d4lvp9kd6exm
+genericReplacer.Replace 1 0 =3il6vj14i71d7
+genericReplacer.WriteString 1 0 0 =3db6ai83pna0i
+singleStringReplacer.Replace - -0 =1lxlh5wba2o5y
+singleStringReplacer.WriteString 1 0 0 =1015ai5vttijl
+stringWriter.WriteString 0 - =2osa24otmtund
 `},
-	{"sync", `
-Map.CompareAndDelete 0 - -
-Map.CompareAndSwap 0 0 - 0
-Map.Delete 0 -
-Map.Load 0 -
-Map.LoadAndDelete 0 -
-Map.Range 0 -
-Mutex.TryLock -
-Once.Do 0 -
-RWMutex.RLocker -0
-RWMutex.TryRLock -
+	{"sync", `?
+Map.CompareAndDelete 0 - - =3lv7cpz4vapex
+Map.CompareAndSwap 0 0 - 0 =31ni2sw7p8zg
+Map.Delete 0 - =2401h9rsc3upx
+Map.Load 0 - =3ktarlyem3yil
+Map.LoadAndDelete 0 - =3nnbisc4huq9f
+Map.Range 0 - =16ecnbss1o1ds
+Mutex.TryLock - =r1jut2j2ffku
+Once.Do 0 - =in9chffrwa1n
+RWMutex.RLocker -0 =5vuw8jagr1qy
+RWMutex.TryRLock - =23xkxpcgxeh9y
 `},
-	{"sync/atomic", `
+	{"sync/atomic", `?
 AddInt32 - -
 AddInt64 - -
 AddUint32 - -
@@ -1331,29 +1331,29 @@ AndInt64 - -
 AndUint32 - -
 AndUint64 - -
 AndUintptr - -
-Bool.CompareAndSwap - - -
-Bool.Load -
-Bool.Store - -
-Bool.Swap - -
+Bool.CompareAndSwap - - - =2756upj17zwuq
+Bool.Load - =1vbadk1nt7l5d
+Bool.Store - - =2vnwwve9knnwq
+Bool.Swap - - =2hvlqa9ub0smv
 CompareAndSwapInt32 - - -
 CompareAndSwapInt64 - - -
 CompareAndSwapUint32 - - -
 CompareAndSwapUint64 - - -
 CompareAndSwapUintptr - - -
-Int32.Add - -
-Int32.And - -
-Int32.CompareAndSwap - - -
-Int32.Load -
-Int32.Or - -
-Int32.Store - -
-Int32.Swap - -
-Int64.Add - -
-Int64.And - -
-Int64.CompareAndSwap - - -
-Int64.Load -
-Int64.Or - -
-Int64.Store - -
-Int64.Swap - -
+Int32.Add - - =ganpzjv8w64w
+Int32.And - - =34vf0s7l7ciu7
+Int32.CompareAndSwap - - - =2job40k3iglre
+Int32.Load - =bhrvvdi81809
+Int32.Or - - =1dlydh38mgf8u
+Int32.Store - - =3hatva6eqw51s
+Int32.Swap - - =1nk0e1u2mrlbu
+Int64.Add - - =1ub91rs270cxg
+Int64.And - - =2oxr8nvkxc7pe
+Int64.CompareAndSwap - - - =1cz6625ufn9j6
+Int64.Load - =3a08w34anor4y
+Int64.Or - - =1c8meop713jp7
+Int64.Store - - =1kqobsejun6tl
+Int64.Swap - - =ta3oldlrkbg7
 LoadInt32 -
 LoadInt64 -
 LoadUint32 -
@@ -1374,91 +1374,91 @@ SwapInt64 - -
 SwapUint32 - -
 SwapUint64 - -
 SwapUintptr - -
-Uint32.Add - -
-Uint32.And - -
-Uint32.CompareAndSwap - - -
-Uint32.Load -
-Uint32.Or - -
-Uint32.Store - -
-Uint32.Swap - -
-Uint64.Add - -
-Uint64.And - -
-Uint64.CompareAndSwap - - -
-Uint64.Load -
-Uint64.Or - -
-Uint64.Store - -
-Uint64.Swap - -
-Uintptr.Add - -
-Uintptr.And - -
-Uintptr.CompareAndSwap - - -
-Uintptr.Load -
-Uintptr.Or - -
-Uintptr.Store - -
-Uintptr.Swap - -
-Value.CompareAndSwap 0 - 0
+Uint32.Add - - =1z11gp878uz9
+Uint32.And - - =1ie58ciykfvax
+Uint32.CompareAndSwap - - - =13nw7hb5igxkv
+Uint32.Load - =272nrsyfr356z
+Uint32.Or - - =hwm95owizb5s
+Uint32.Store - - =3vwu12xt8fc98
+Uint32.Swap - - =9cpiu3v0uefx
+Uint64.Add - - =1uit98a8b9izu
+Uint64.And - - =2bngh6qj1atsi
+Uint64.CompareAndSwap - - - =1z8xjtzr0w2c1
+Uint64.Load - =2u5on3te37qh5
+Uint64.Or - - =35ovs8lcg77zm
+Uint64.Store - - =4zqtndpf54v6
+Uint64.Swap - - =1d9z4m59aihhy
+Uintptr.Add - - =zs4a1m84o9j0
+Uintptr.And - - =lls49453kxsp
+Uintptr.CompareAndSwap - - - =w0ri60o4hjk3
+Uintptr.Load - =10pbhcf2534hu
+Uintptr.Or - - =k43m497s1jx6
+Uintptr.Store - - =oadbfkr5jcop
+Uintptr.Swap - - =1cgwrn6n4xmv9
+Value.CompareAndSwap 0 - 0 =3azu8qlv77kbq
 `},
-	{"time", `
-LoadLocationFromTZData 0 -
-Location.String 11
-Parse 0 -
-ParseError.Error -
-ParseInLocation 0 - 0
-Since -
-Time.Add -0 -
-Time.After - -
-Time.AppendBinary 0 -0
-Time.AppendFormat 0 -0 -
-Time.AppendText 0 -0
-Time.Before - -
-Time.Compare - -
-Time.Equal - -
-Time.Format 0 -
-Time.GobDecode - -
-Time.In -0 0
-Time.IsZero -
-Time.Local -0
-Time.Location -0
-Time.Nanosecond -
-Time.Round -0 -
-Time.Sub - -
-Time.Truncate -0 -
-Time.UTC -0
-Time.Unix -
-Time.UnixMicro -
-Time.UnixMilli -
-Time.UnixNano -
-Time.UnmarshalBinary - -
-Time.UnmarshalJSON - -
-Time.UnmarshalText - -
-Until -
-fileSizeError.Error -
-parseDurationError.Error -
+	{"time", `?
+LoadLocationFromTZData 0 - =ybmdiiwcrt0b
+Location.String 11 =1gsjql1k1h2u4
+Parse 0 - =2c5bibjw7gh6n
+ParseError.Error - =2s0br0bg30l6l
+ParseInLocation 0 - 0 =32v5pyioxjmil
+Since - =o3206wfeoupi
+Time.Add -0 - =338ebbfweiy4l
+Time.After - - =3ff9g74ykffah
+Time.AppendBinary 0 -0 =10eimewxmmjyl
+Time.AppendFormat 0 -0 - =1ezn0s7js9js9
+Time.AppendText 0 -0 =2hg9mlheti7zl
+Time.Before - - =39mo97pxycugq
+Time.Compare - - =2ahc18ha3kaa
+Time.Equal - - =1m7i2fhsirahi
+Time.Format 0 - =2x5f1uwt9vzeh
+Time.GobDecode - - =2dfjim78h0rn6
+Time.In -0 0 =11ikstfdawlt3
+Time.IsZero - =w0yeut1nva4e
+Time.Local -0 =avcw78g9nzs6
+Time.Location -0 =gox8rzddldlw
+Time.Nanosecond - =345xkg9hiuqw2
+Time.Round -0 - =3lh1mi72o490z
+Time.Sub - - =28c5d49uy38es
+Time.Truncate -0 - =2vcfo7s9i5usx
+Time.UTC -0 =2opcrv8oztk5r
+Time.Unix - =3khw091j64oq2
+Time.UnixMicro - =3moc67d8zxsb0
+Time.UnixMilli - =ak8vyam3ofbw
+Time.UnixNano - =1e06b2i1util7
+Time.UnmarshalBinary - - =22rscg4tqwlbd
+Time.UnmarshalJSON - - =2oh8ypvqjd20q
+Time.UnmarshalText - - =2suff9vqnt1u2
+Until - =22ieaxeiijn6l
+fileSizeError.Error - =m70p77aqmcpj
+parseDurationError.Error - =qtbd1t5nxu7w
 `},
-	{"unicode", `
-In - -
-Is - -
-IsOneOf - -
-SpecialCase.ToLower - -
-SpecialCase.ToTitle - -
-SpecialCase.ToUpper - -
+	{"unicode", `?
+In - - =37vp7czjyy1s5
+Is - - =21b4cah6vi30o
+IsOneOf - - =h5evds6080tt
+SpecialCase.ToLower - - =r7pozkd3h4cu
+SpecialCase.ToTitle - - =2ffbmeq8l2eyv
+SpecialCase.ToUpper - - =1tad3ts6dot6y
 `},
-	{"unicode/utf16", `
-AppendRune -0 -
-Decode -
-Encode -
+	{"unicode/utf16", `?
+AppendRune -0 - =8hqhgmsgextn
+Decode - =3ju38qku8920l
+Encode - =19np61g2kce30
 `},
-	{"unicode/utf8", `
-AppendRune -0 -
-DecodeLastRune -
-DecodeLastRuneInString -
-DecodeRune -
-DecodeRuneInString -
-EncodeRune - -
-FullRune -
-FullRuneInString -
-RuneCount -
-RuneCountInString -
-Valid -
-ValidString -
+	{"unicode/utf8", `?
+AppendRune -0 - =343mfz77sb4pb
+DecodeLastRune - =2cxb707a55jdj
+DecodeLastRuneInString - =37tdwdl4gtjy6
+DecodeRune - =rtee8sr8zs19
+DecodeRuneInString - =cjwkcnkn2nvd
+EncodeRune - - =31jt92bfftehj
+FullRune - =10temryaext0g
+FullRuneInString - =2xobge8idazfm
+RuneCount - =32h7wdnvojssa
+RuneCountInString - =1d3x2gmhd88xk
+Valid - =dzqlpmbnvnsu
+ValidString - =jp8f19t93eiq
 `},
 }

@@ -9,1323 +9,1323 @@ const leakToolchain = "go1.27.3"
 var leakPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
 
 var leakTable = []packageLeaks{
-	{"bufio", `
-Reader.Buffered -
-Reader.Discard 1 -
-Reader.Peek 1 -
-Reader.Read 1 0
-Reader.ReadByte 1
-Reader.ReadBytes 1 -
-Reader.ReadLine 1
-Reader.ReadRune 1
-Reader.ReadSlice 1 -
-Reader.ReadString 1 -
-Reader.Reset 1 0
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-ScanBytes --0 -
-ScanLines --0 -
-ScanRunes --0 -
-ScanWords --0 -
-Scanner.Buffer - 0 -
-Scanner.Bytes -1
-Scanner.Err -1
-Scanner.Scan 1
-Scanner.Split - 0
-Scanner.Text -
-Writer.Available -
-Writer.AvailableBuffer -1
-Writer.Buffered -
-Writer.Flush 1
-Writer.ReadFrom 1 0
-Writer.Reset - 0
-Writer.Size -
-Writer.Write 1 0
-Writer.WriteByte 1 -
-Writer.WriteRune 1 -
-Writer.WriteString 1 0
+	{"bufio", `?
+Reader.Buffered - =20mfq69ylgc3l
+Reader.Discard 1 - =11somzdh5gi23
+Reader.Peek 1 - =2uyerrgsrdkcz
+Reader.Read 1 0 =3n0xiyrxkz62z
+Reader.ReadByte 1 =1k4khpgats1du
+Reader.ReadBytes 1 - =1ysl2l1573jog
+Reader.ReadLine 1 =qj5eo5oeftu3
+Reader.ReadRune 1 =1soux27ph5vu5
+Reader.ReadSlice 1 - =16r20g95wg12x
+Reader.ReadString 1 - =2kha3h4x09jnu
+Reader.Reset 1 0 =1ne28583w61xc
+Reader.Size - =2yht40o5dw3jh
+Reader.UnreadByte - =3szl6fyzsa23i
+Reader.UnreadRune - =lenq65g10ww0
+Reader.WriteTo 1 0 =7aheukp4bhj
+ScanBytes --0 - =2okp82qrmatmy
+ScanLines --0 - =17c3vlmgcqp2g
+ScanRunes --0 - =yo0hved7dr7f
+ScanWords --0 - =2rebmu7x2d4pf
+Scanner.Buffer - 0 - =2ung2i7wd62oe
+Scanner.Bytes -1 =nab81d4x8an9
+Scanner.Err -1 =5rkxvcc0234h
+Scanner.Scan 1 =3q7k6c9a6awtm
+Scanner.Split - 0 =3k7n6fxkvx0s2
+Scanner.Text - =2boims8r91v95
+Writer.Available - =2keaj4hw09hjf
+Writer.AvailableBuffer -1 =2njodmu39kcrd
+Writer.Buffered - =12y9lxt8pgdrx
+Writer.Flush 1 =12yurewgi4vlc
+Writer.ReadFrom 1 0 =11qwej1wkmtpy
+Writer.Reset - 0 =1t4xjigpgjtge
+Writer.Size - =19cztj1nj5kwx
+Writer.Write 1 0 =37cutir368xj2
+Writer.WriteByte 1 - =tnaq2h140mdz
+Writer.WriteRune 1 - =28hw0qj38v2es
+Writer.WriteString 1 0 =1jn6b5b7y9vfs
 `},
-	{"bytes", `
-Buffer.Available -
-Buffer.AvailableBuffer -1
-Buffer.Bytes -1
-Buffer.Cap -
-Buffer.Grow - -
-Buffer.Len -
-Buffer.Next -1 -
-Buffer.Peek -1 -
-Buffer.Read - -
-Buffer.ReadByte -
-Buffer.ReadBytes - -
-Buffer.ReadFrom 1 0
-Buffer.ReadRune -
-Buffer.ReadString - -
-Buffer.Reset -
-Buffer.String -
-Buffer.Truncate - -
-Buffer.UnreadByte -
-Buffer.UnreadRune -
-Buffer.Write - -
-Buffer.WriteByte - -
-Buffer.WriteRune 1 -
-Buffer.WriteString - -
-Buffer.WriteTo 1 0
-Clone -
-Compare - -
-Contains - -
-ContainsAny - -
-ContainsFunc - -
-ContainsRune - -
-Count - -
-Cut -00 -
-CutLast -00 -
-CutPrefix -0 -
-CutSuffix -0 -
-Equal - -
-EqualFold - -
-FieldsFunc 0 -
-HasPrefix - -
-HasSuffix - -
-Index - -
-IndexAny - -
-IndexByte - -
-IndexFunc - -
-IndexRune - -
-Join - -
-LastIndex - -
-LastIndexAny - -
-LastIndexByte - -
-LastIndexFunc - -
-Map - -
-NewBufferString -
-Reader.Len -
-Reader.Read - -
-Reader.ReadAt - - -
-Reader.ReadByte -
-Reader.ReadRune -
-Reader.Reset - 0
-Reader.Seek - - -
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-Repeat - -
-Replace - - - -
-ReplaceAll - - -
-Runes -
-Split 0 -
-SplitAfter 0 -
-SplitAfterN 0 - -
-SplitN 0 - -
-Title -
-ToLower -
-ToLowerSpecial - -
-ToTitle -
-ToTitleSpecial - -
-ToUpper -
-ToUpperSpecial - -
-ToValidUTF8 - -
-Trim -0 -
-TrimFunc -0 -
-TrimLeft -0 -
-TrimLeftFunc -0 -
-TrimPrefix -0 -
-TrimRight -0 -
-TrimRightFunc -0 -
-TrimSpace -0
-TrimSuffix -0 -
+	{"bytes", `?
+Buffer.Available - =64e0fvlfxvhw
+Buffer.AvailableBuffer -1 =3iqdtgu51c1k3
+Buffer.Bytes -1 =vrfiaqyewr11
+Buffer.Cap - =2x4emv7oe4i4r
+Buffer.Grow - - =wzyqk8rho281
+Buffer.Len - =2z5hh3plfjdyd
+Buffer.Next -1 - =3b6fw3e1d5so1
+Buffer.Peek -1 - =q7mucx160hh4
+Buffer.Read - - =q8umoktgzjxk
+Buffer.ReadByte - =2by4d5q2261mx
+Buffer.ReadBytes - - =323bfhk11z08y
+Buffer.ReadFrom 1 0 =1ag75umxnymtx
+Buffer.ReadRune - =1dtmxjcjqi9ko
+Buffer.ReadString - - =5n8thbzmud1i
+Buffer.Reset - =1khplwc911fty
+Buffer.String - =3izvnv7ezj3vs
+Buffer.Truncate - - =30uf3zmqsgva1
+Buffer.UnreadByte - =1a23azymozk2s
+Buffer.UnreadRune - =3mwnkvy5hhwrf
+Buffer.Write - - =3q3xdh0n9ybmk
+Buffer.WriteByte - - =23beprhypkdto
+Buffer.WriteRune 1 - =1nfqvlpnuzf48
+Buffer.WriteString - - =2hfn5b70nw5vz
+Buffer.WriteTo 1 0 =2928kx7nef2fm
+Clone - =29twoxbvqaah3
+Compare - - =3afqlupo7sp7x
+Contains - - =1rwg3a5uni0lg
+ContainsAny - - =47qykxwzlcks
+ContainsFunc - - =3u32h9xeq59gl
+ContainsRune - - =k6bt50uzdw33
+Count - - =1f0wr5lxnrk23
+Cut -00 - =1h45aykoftx57
+CutLast -00 - =1qfcw46lzgd5o
+CutPrefix -0 - =u7omn6wddw9w
+CutSuffix -0 - =2aikz5hth8uxn
+Equal - - =1zrv9c3uvqqq9
+EqualFold - - =27ay0cdln68zo
+FieldsFunc 0 - =2i679s26kjer6
+HasPrefix - - =2una4eenrq38t
+HasSuffix - - =1hfv6e4j1uvij
+Index - - =36jh85w7x0gn5
+IndexAny - - =3nnri1i9fu9ii
+IndexByte - - =bjafhsdtjlnm
+IndexFunc - - =29j6kkje4qswk
+IndexRune - - =b54wfz3657sh
+Join - - =3bsugin9jbcf5
+LastIndex - - =2zmfjxsqvtqtz
+LastIndexAny - - =3ummnk781ixrf
+LastIndexByte - - =3pboyz2yx180e
+LastIndexFunc - - =rchh0z5n7fxn
+Map - - =35h38uue0db47
+NewBufferString - =1e1ynrqjrm0ku
+Reader.Len - =aybsgygk2lgj
+Reader.Read - - =2mpdr9qc3uli5
+Reader.ReadAt - - - =60tdxk98fwji
+Reader.ReadByte - =29ha09wl7956r
+Reader.ReadRune - =ww799aa4wt0e
+Reader.Reset - 0 =20ymvznab96h7
+Reader.Seek - - - =3e3yu8ttd7y3i
+Reader.Size - =30vnhtasjvsx7
+Reader.UnreadByte - =2k06mobr2gw9b
+Reader.UnreadRune - =34yh0lng4uimf
+Reader.WriteTo 1 0 =pz2xgijahjwf
+Repeat - - =2wq9bk2rtde1r
+Replace - - - - =1givnom7opm9g
+ReplaceAll - - - =281il2r1rqt5p
+Runes - =ukbmfg5axxxd
+Split 0 - =33ell5utqcoad
+SplitAfter 0 - =ews716h5nxhp
+SplitAfterN 0 - - =sevgxjhrx5rc
+SplitN 0 - - =11560ta0ksngq
+Title - =1zdbfhtwcuosv
+ToLower - =3linygth3y9f5
+ToLowerSpecial - - =b5nmtwl75mql
+ToTitle - =1cgrpfmfty3lp
+ToTitleSpecial - - =2ds0cn3heb3ay
+ToUpper - =1h8yfm29r9hlm
+ToUpperSpecial - - =1o10ec4e6ngl1
+ToValidUTF8 - - =24647h0rblm0z
+Trim -0 - =1o8s55bcg49p9
+TrimFunc -0 - =10c49i1jgki7x
+TrimLeft -0 - =3ad239oye2vwe
+TrimLeftFunc -0 - =23qfb4env8w4z
+TrimPrefix -0 - =udz5e2gau15a
+TrimRight -0 - =2hw1oen3187om
+TrimRightFunc -0 - =273rwk9p8ipfy
+TrimSpace -0 =3igizx7y4rw8m
+TrimSuffix -0 - =1qm2wmgdhrohy
 `},
-	{"container/list", `
-Element.Next -1
-Element.Prev -1
-List.Back -1
-List.Front -1
-List.InsertBefore 0 0 1
-List.Len -
-List.MoveAfter - 0 0
-List.MoveBefore - 0 1
-List.MoveToBack 1 0
-List.PushBackList 0 1
-List.PushFrontList 0 1
-List.Remove - 1
+	{"container/list", `?
+Element.Next -1 =khjknhg28jhy
+Element.Prev -1 =2mozf2uwxzhjr
+List.Back -1 =28vvu92buxqys
+List.Front -1 =1nw5nntz2u9ju
+List.InsertBefore 0 0 1 =24vgamagz3sd5
+List.Len - =24aqics1tm6sx
+List.MoveAfter - 0 0 =3k8mhyyhplc18
+List.MoveBefore - 0 1 =yd0oyrsauopv
+List.MoveToBack 1 0 =3bi8rehyim77l
+List.PushBackList 0 1 =21tk1qctcn6xr
+List.PushFrontList 0 1 =2t0gefe0vach7
+List.Remove - 1 =2cxxfpyripg7s
 `},
-	{"container/ring", `
-Ring.Do 0 -
+	{"container/ring", `?
+Ring.Do 0 - =2vhjq076kn2lk
 `},
-	{"context", `
-cancelCtx.String 1
-cancelCtx.Value 10 0
-emptyCtx.Value - -
-timerCtx.Deadline -1
-timerCtx.String 1
-valueCtx.String 1
-valueCtx.Value 1 0
+	{"context", `?
+cancelCtx.String 1 =36ybmhfviodfu
+cancelCtx.Value 10 0 =2wwyef9ukqv29
+emptyCtx.Value - - =18q1di3tydsq4
+timerCtx.Deadline -1 =wcs12s6breex
+timerCtx.String 1 =2wzjekjawt9fn
+valueCtx.String 1 =a7pl2mw6rp85
+valueCtx.Value 1 0 =1prq9bqvkpch1
 `},
-	{"crypto/md5", `
-Sum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"crypto/md5", `?
+Sum - =4llre5ufv1ea
+digest.AppendBinary - -0 =1om9121dddcez
+digest.BlockSize - =27xbskx0s87d7
+digest.Clone - =2z3f5274cqyec
+digest.MarshalBinary - =3q7kbwva4q9j3
+digest.Reset - =wsox4722ed69
+digest.Size - =1p0pn3xvpc878
+digest.Sum - -0 =1x4mcqnu9gbak
+digest.UnmarshalBinary - - =1s6advagsmfnv
+digest.Write - - =2dxv864rm4w4h
 `},
-	{"crypto/sha1", `
-Sum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.ConstantTimeSum - -0
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"crypto/sha1", `?
+Sum - =3ob7frlwvqv66
+digest.AppendBinary - -0 =1os1lrwfkspuc
+digest.BlockSize - =2cszuqckylrpf
+digest.Clone - =3bgf0id4uknbr
+digest.ConstantTimeSum - -0 =3fxcdcbsa7pa8
+digest.MarshalBinary - =2nrk45hr1b0ow
+digest.Reset - =37rwdvu9bx3pn
+digest.Size - =9iotncmeq9v8
+digest.Sum - -0 =3stqg0jq90k2x
+digest.UnmarshalBinary - - =2ecumgg0iihnl
+digest.Write - - =2dqh9mo9tsqtu
 `},
-	{"crypto/sha256", `
-Sum224 -
-Sum256 -
+	{"crypto/sha256", `?
+Sum224 - =2xqvgqfjprbuo
+Sum256 - =txa54zfcc23a
 `},
-	{"crypto/sha512", `
-Sum384 -
-Sum512 -
-Sum512_224 -
-Sum512_256 -
+	{"crypto/sha512", `?
+Sum384 - =2j6q2jajg204m
+Sum512 - =j8rvtrckr97o
+Sum512_224 - =3sqdy97tc0uc5
+Sum512_256 - =un4mcqw0n19n
 `},
-	{"crypto/subtle", `
-ConstantTimeCompare - -
-ConstantTimeCopy - - -
-WithDataIndependentTiming -
-XORBytes - - -
+	{"crypto/subtle", `?
+ConstantTimeCompare - - =ajxqsfx1ij4x
+ConstantTimeCopy - - - =ye1s3jdwqt81
+WithDataIndependentTiming - =3mos3x0izlwa
+XORBytes - - - =3kpnge7uw2t6x
 `},
-	{"encoding/base32", `
-Encoding.AppendDecode - -0 -
-Encoding.AppendEncode - -0 -
-Encoding.Decode - - -
-Encoding.DecodeString - -
-Encoding.DecodedLen - -
-Encoding.Encode - - -
-Encoding.EncodeToString - -
-Encoding.EncodedLen - -
-NewEncoding -
-decoder.Read 0 -
-encoder.Write 0 -
-newlineFilteringReader.Read 1 0
+	{"encoding/base32", `?
+Encoding.AppendDecode - -0 - =z5iixnlw9agy
+Encoding.AppendEncode - -0 - =2im9hxmrf6tep
+Encoding.Decode - - - =61hjcxh1j2zr
+Encoding.DecodeString - - =3qexbb9ouffo7
+Encoding.DecodedLen - - =2nm6odtm7dgy2
+Encoding.Encode - - - =k6zw1gi7pix1
+Encoding.EncodeToString - - =akkj68z4zhr6
+Encoding.EncodedLen - - =2oe0lyps5iikw
+NewEncoding - =z4cmsayb0w21
+decoder.Read 0 - =3ywu0j2xv6k0
+encoder.Write 0 - =1h0ar7c1h4yay
+newlineFilteringReader.Read 1 0 =sbtx5nwkidax
 `},
-	{"encoding/base64", `
-Encoding.AppendDecode - -0 -
-Encoding.AppendEncode - -0 -
-Encoding.Decode - - -
-Encoding.DecodeString - -
-Encoding.DecodedLen - -
-Encoding.Encode - - -
-Encoding.EncodeToString - -
-Encoding.EncodedLen - -
-NewEncoding -
-decoder.Read 0 -
-encoder.Write 0 -
-newlineFilteringReader.Read 1 0
+	{"encoding/base64", `?
+Encoding.AppendDecode - -0 - =3h151nge2zfp1
+Encoding.AppendEncode - -0 - =21iilfpkd2nst
+Encoding.Decode - - - =lbjwvfkar91y
+Encoding.DecodeString - - =2d5mfko0ija7q
+Encoding.DecodedLen - - =wx4eqijeb624
+Encoding.Encode - - - =3e8plzl58upjc
+Encoding.EncodeToString - - =o7tzzd0crc43
+Encoding.EncodedLen - - =3uannkugofgay
+NewEncoding - =3s03i91v0z2kh
+decoder.Read 0 - =32reg2qv7ffxc
+encoder.Write 0 - =igayz9jju871
+newlineFilteringReader.Read 1 0 =28f74tvzqag2h
 `},
-	{"encoding/binary", `
-Append 0 0 -
-AppendUvarint -0 -
-AppendVarint -0 -
-Decode 0 0 -
-Encode 0 0 -
-PutUvarint - -
-PutVarint - -
-Read 0 0 -
-Size -
-Uvarint -
-Varint -
-Write 0 0 1
-bigEndian.AppendUint16 - -0 -
-bigEndian.AppendUint32 - -0 -
-bigEndian.AppendUint64 - -0 -
-bigEndian.PutUint16 - - -
-bigEndian.PutUint32 - - -
-bigEndian.PutUint64 - - -
-bigEndian.Uint16 - -
-bigEndian.Uint32 - -
-bigEndian.Uint64 - -
-littleEndian.AppendUint16 - -0 -
-littleEndian.AppendUint32 - -0 -
-littleEndian.AppendUint64 - -0 -
-littleEndian.PutUint16 - - -
-littleEndian.PutUint32 - - -
-littleEndian.PutUint64 - - -
-littleEndian.Uint16 - -
-littleEndian.Uint32 - -
-littleEndian.Uint64 - -
+	{"encoding/binary", `?
+Append 0 0 - =3nll1vp3fn7fp
+AppendUvarint -0 - =3tv2x9zqu9x0m
+AppendVarint -0 - =yv8l3zdcmwky
+Decode 0 0 - =1alflffebg2qc
+Encode 0 0 - =1tqoop577dv0w
+PutUvarint - - =30tu9gtoovuim
+PutVarint - - =1eyq4hk8eu22h
+Read 0 0 - =13hvx37jdmn5u
+Size - =gzfeznp1l3pb
+Uvarint - =u1u5nziu4c4f
+Varint - =27hr2h4sd2pfv
+Write 0 0 1 =2cr6q576bts4j
+bigEndian.AppendUint16 - -0 - =2qa797i7kegue
+bigEndian.AppendUint32 - -0 - =8hdxfgj28hrw
+bigEndian.AppendUint64 - -0 - =rnjs33q82bfw
+bigEndian.PutUint16 - - - =p8wcdvc7xiw3
+bigEndian.PutUint32 - - - =3mcla9ygo1ppx
+bigEndian.PutUint64 - - - =dgj6b4kn1tr8
+bigEndian.Uint16 - - =358a3zwawanu4
+bigEndian.Uint32 - - =1ys8eg0x5pg6u
+bigEndian.Uint64 - - =20baki9pksugf
+littleEndian.AppendUint16 - -0 - =1ngaplqyt0fzp
+littleEndian.AppendUint32 - -0 - =1cxqk70vwtkae
+littleEndian.AppendUint64 - -0 - =1dpqkk35bf4sk
+littleEndian.PutUint16 - - - =n77e8canapka
+littleEndian.PutUint32 - - - =3bxji2vcz1fah
+littleEndian.PutUint64 - - - =36zrz7cf4twic
+littleEndian.Uint16 - - =1zvvi9rxrn6hv
+littleEndian.Uint32 - - =1cav5ow0xied6
+littleEndian.Uint64 - - =1uomc1gtdv99
 `},
-	{"encoding/csv", `
-ParseError.Error 1
-ParseError.Unwrap -1
-Reader.FieldPos - -
-Reader.InputOffset -
-Reader.Read 1
-Reader.ReadAll 1
-Writer.Error 1
-Writer.Flush 1
-Writer.Write 1 1
-Writer.WriteAll 1 1
+	{"encoding/csv", `?
+ParseError.Error 1 =3rcjhg7xs64wy
+ParseError.Unwrap -1 =3roj24s9rouxd
+Reader.FieldPos - - =1htbb0gx0hdg4
+Reader.InputOffset - =16hlfhu7ma98k
+Reader.Read 1 =2zokdhtt4doyi
+Reader.ReadAll 1 =3vso5acxc9gtd
+Writer.Error 1 =27ap8wvgp46y
+Writer.Flush 1 =2em1gjo7kym25
+Writer.Write 1 1 =c86oi78g3uvy
+Writer.WriteAll 1 1 =134qsocptfubx
 `},
-	{"encoding/hex", `
-AppendDecode -0 -
-AppendEncode -0 -
-Decode - -
-DecodeString -
-Dump -
-Encode - -
-EncodeToString -
-decoder.Read 0 -
-dumper.Write 0 -
-encoder.Write 0 -
+	{"encoding/hex", `?
+AppendDecode -0 - =wvz0bvjhx14y
+AppendEncode -0 - =1945ncx62uhza
+Decode - - =2zu17puep5nf9
+DecodeString - =2mpyztq37i6c7
+Dump - =1257dt48kmvao
+Encode - - =3du48iabo65jz
+EncodeToString - =2pfrpdcgr2mik
+decoder.Read 0 - =2eu0xcb4kyk12
+dumper.Write 0 - =3t5uvl1bnantv
+encoder.Write 0 - =uy7pnxc5lmm4
 `},
-	{"encoding/json", `
-Compact - -
-Decoder.Buffered 1
-Decoder.Decode 1 0
-Decoder.DisallowUnknownFields 1
-Decoder.InputOffset -
-Decoder.More 1
-Decoder.Token 1
-Decoder.UseNumber 1
-Encoder.Encode 1 0
-Encoder.SetEscapeHTML 1 -
-Encoder.SetIndent - 0 0
-HTMLEscape - -
-Indent - - 0 0
-InvalidUTF8Error.Error -
-InvalidUnmarshalError.Error 1
-MarshalerError.Error 1
-MarshalerError.Unwrap -1
-Number.Float64 -
-Number.Int64 -
-Number.MarshalJSONTo - 0
-Number.String -0
-Number.UnmarshalJSONFrom - 0
-SyntaxError.Error -1
-UnmarshalFieldError.Error 1
-UnmarshalTypeError.Error 1
-UnmarshalTypeError.Unwrap -1
-UnsupportedTypeError.Error 1
-UnsupportedValueError.Error -
+	{"encoding/json", `?
+Compact - - =2iolszjy3m8n7
+Decoder.Buffered 1 =29b9hio8k2hf3
+Decoder.Decode 1 0 =3uez3qgjhyfmd
+Decoder.DisallowUnknownFields 1 =rsvtscbpgqfc
+Decoder.InputOffset - =2gaowdt8osvwu
+Decoder.More 1 =1m8runrhzbrpg
+Decoder.Token 1 =14o6ssd6bc20p
+Decoder.UseNumber 1 =2cvgc1ji25vye
+Encoder.Encode 1 0 =9e3n6pgv9u4r
+Encoder.SetEscapeHTML 1 - =17go3hwk25zb2
+Encoder.SetIndent - 0 0 =30dr75rdxlp2
+HTMLEscape - - =nxku3wlclarp
+Indent - - 0 0 =3ajpi40icukwj
+InvalidUTF8Error.Error - =2h0zccjzdfzqf
+InvalidUnmarshalError.Error 1 =15npceit7uymd
+MarshalerError.Error 1 =2hvk6uqrgs1os
+MarshalerError.Unwrap -1 =1byvga26hy4i4
+Number.Float64 - =uug5tki91gxo
+Number.Int64 - =12pav6myax1u4
+Number.MarshalJSONTo - 0 =35uh5hguhwwho
+Number.String -0 =1trhcsii1nslw
+Number.UnmarshalJSONFrom - 0 =2plijs5u2y73j
+SyntaxError.Error -1 =181zp1kmtrzpd
+UnmarshalFieldError.Error 1 =1vou68svfdqad
+UnmarshalTypeError.Error 1 =384cmd132mkjw
+UnmarshalTypeError.Unwrap -1 =1l5socnx8t7cj
+UnsupportedTypeError.Error 1 =256to2sfxxs08
+UnsupportedValueError.Error - =33h6fksvdqd1g
 `},
-	{"errors", `
-Join 1
-errorString.Error -1
-joinError.Error 1
-joinError.Unwrap -1
+	{"errors", `?
+Join 1 =bmkvq61gwpmz
+errorString.Error -1 =6txdc05zxobs
+joinError.Error 1 =8zw59ccguzx6
+joinError.Unwrap -1 =1003cmbe5gx8c
 `},
-	{"fmt", `
-Append -0 1
-Appendf -0 - 1
-Appendln -0 1
-Errorf 0 1
-Fprint 0 1
-Fprintf 0 - 1
-Fprintln 0 1
-Fscan 0 1
-Fscanf 0 - 1
-Fscanln 0 1
-Print 1
-Printf - 1
-Println 1
-Scan 1
-Scanf - 1
-Scanln 1
-Sprint 1
-Sprintf - 1
-Sprintln 1
-Sscan 0 1
-Sscanf 0 - 1
-Sscanln 0 1
-pp.Flag - -
-pp.Precision -
-pp.Width -
-pp.Write 1 -
-pp.WriteString 1 -
-readRune.UnreadRune -
-ss.Read - -
-ss.ReadRune 1
-ss.SkipSpace 1
-ss.Token 1 - -
-ss.UnreadRune 1
-ss.Width -
-stringReader.Read - -
-wrapError.Error -1
-wrapError.Unwrap -1
-wrapErrors.Error -1
-wrapErrors.Unwrap -1
+	{"fmt", `?
+Append -0 1 =25l9xlidtav
+Appendf -0 - 1 =bwltwsn5ohqq
+Appendln -0 1 =6svnj6v10thf
+Errorf 0 1 =fmjlumjwe528
+Fprint 0 1 =37fu82o57b0tv
+Fprintf 0 - 1 =3okssaat69s83
+Fprintln 0 1 =3i2ip90lswjuu
+Fscan 0 1 =pyxkvl99y0tl
+Fscanf 0 - 1 =2mp1ga0h3rjzl
+Fscanln 0 1 =311xmg26jy54i
+Print 1 =1wvuvfsqj200t
+Printf - 1 =2ytuqdxjqounp
+Println 1 =271qxhviw6hwr
+Scan 1 =1c78lzrl1fslz
+Scanf - 1 =36cehgkmucbxw
+Scanln 1 =20xv99yhuerzz
+Sprint 1 =1jjzuc0dgvk50
+Sprintf - 1 =1z8gwswfidwj7
+Sprintln 1 =204nxpx3g2jsz
+Sscan 0 1 =1g5smoj1j6uhu
+Sscanf 0 - 1 =2rvgfmfllcj6z
+Sscanln 0 1 =14ye6onwpy92i
+pp.Flag - - =4di1nmn5xj8x
+pp.Precision - =153m6je0m4b3l
+pp.Width - =3hzor5cw2q4rn
+pp.Write 1 - =2l3557mv0t0re
+pp.WriteString 1 - =36zc87eyix316
+readRune.UnreadRune - =zx6vdtjs9igf
+ss.Read - - =13hbnh4d5c73m
+ss.ReadRune 1 =13bp24z39mz96
+ss.SkipSpace 1 =25w0gnmr6w9x0
+ss.Token 1 - - =23qtq2xzvn3p7
+ss.UnreadRune 1 =7dcqs8f6hycz
+ss.Width - =2831hae0em8vy
+stringReader.Read - - =17ayo7r9n0a5x
+wrapError.Error -1 =3vt0x8qihyxbr
+wrapError.Unwrap -1 =3chmvdiui40pa
+wrapErrors.Error -1 =ogqsqif61d12
+wrapErrors.Unwrap -1 =2e09j5oqrp7yl
 `},
-	{"hash/adler32", `
-Checksum -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone -
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum32 -
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"hash/adler32", `?
+Checksum - =1j5og3xk5u08w
+digest.AppendBinary - -0 =1w3uz75rflmfm
+digest.BlockSize - =rq7a5j6jhs7w
+digest.Clone - =2xsxzrk5v4q2n
+digest.MarshalBinary - =1e4laum1c88l6
+digest.Reset - =1jql2pq96w46z
+digest.Size - =3ixfejysimwud
+digest.Sum - -0 =15ekf2yfwos7g
+digest.Sum32 - =30pn9m4ljkb0i
+digest.UnmarshalBinary - - =25in9400qy1cu
+digest.Write - - =gzpnxdqao4vz
 `},
-	{"hash/crc32", `
-Checksum 0 -
-Update - - 0
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone 1
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum32 -
-digest.UnmarshalBinary - -
-digest.Write - 0
+	{"hash/crc32", `?
+Checksum 0 - =lmtco46wg9oo
+Update - - 0 =uhbujn5o565z
+digest.AppendBinary - -0 =7v4gm4v7tphy
+digest.BlockSize - =1yi07b33dnt2o
+digest.Clone 1 =2aqmrmhl8hsr
+digest.MarshalBinary - =22mgzyvbp9rum
+digest.Reset - =1rtgtfvgc4xno
+digest.Size - =1tgt0wzrebrcr
+digest.Sum - -0 =1gncksats02zb
+digest.Sum32 - =67o6pguaa2kc
+digest.UnmarshalBinary - - =2mqidr97jo8wx
+digest.Write - 0 =bcnvasinbkza
 `},
-	{"hash/crc64", `
-Checksum - -
-Update - - -
-digest.AppendBinary - -0
-digest.BlockSize -
-digest.Clone 1
-digest.MarshalBinary -
-digest.Reset -
-digest.Size -
-digest.Sum - -0
-digest.Sum64 -
-digest.UnmarshalBinary - -
-digest.Write - -
+	{"hash/crc64", `?
+Checksum - - =16lhy0ju30ys5
+Update - - - =3rg0tv483uvjq
+digest.AppendBinary - -0 =1ga02dxdc5q74
+digest.BlockSize - =er2hcimtpqx6
+digest.Clone 1 =3qt7meeis17v3
+digest.MarshalBinary - =3fi0l6k340nfv
+digest.Reset - =3u124t8jnqdpv
+digest.Size - =ab0tmlohpqn7
+digest.Sum - -0 =1ec1x4hs22p63
+digest.Sum64 - =3pacz50p09rcq
+digest.UnmarshalBinary - - =2e5w5lkygdse5
+digest.Write - - =6nmyayzk5j0z
 `},
-	{"hash/maphash", `
-Bytes - -
-Hash.BlockSize -
-Hash.Clone -
-Hash.Reset -
-Hash.Seed -
-Hash.SetSeed - -
-Hash.Size -
-Hash.Sum - -0
-Hash.Sum64 -
-Hash.Write - -
-Hash.WriteByte - -
-Hash.WriteString - -
-String - -
+	{"hash/maphash", `?
+Bytes - - =2jhvgh3p9hhmn
+Hash.BlockSize - =2ruvoy9pn0fc8
+Hash.Clone - =21ahsc83u999x
+Hash.Reset - =2fdlx0egboyod
+Hash.Seed - =1r65k25dm5aji
+Hash.SetSeed - - =3ci6p0xik79pv
+Hash.Size - =3tav0kxq5m2nm
+Hash.Sum - -0 =r5rjk6fh2xxp
+Hash.Sum64 - =126qyq21a0zm0
+Hash.Write - - =1c69ma1b6o19l
+Hash.WriteByte - - =fhoiqczfh8xa
+Hash.WriteString - - =1mpqc53tm0ckb
+String - - =2shu5vlqgb6ec
 `},
-	{"html", `
-UnescapeString -0
+	{"html", `?
+UnescapeString -0 =3vga5a3fhj4i2
 `},
-	{"image", `
-Alpha.AlphaAt - - -
-Alpha.At - - -
-Alpha.Bounds -
-Alpha.ColorModel -
-Alpha.Opaque -
-Alpha.PixOffset - - -
-Alpha.RGBA64At - - -
-Alpha.Set - - - 0
-Alpha.SetAlpha - - - -
-Alpha.SetRGBA64 - - - -
-Alpha.SubImage 1 -
-Alpha16.Alpha16At - - -
-Alpha16.At - - -
-Alpha16.Bounds -
-Alpha16.ColorModel -
-Alpha16.Opaque -
-Alpha16.PixOffset - - -
-Alpha16.RGBA64At - - -
-Alpha16.Set - - - 0
-Alpha16.SetAlpha16 - - - -
-Alpha16.SetRGBA64 - - - -
-Alpha16.SubImage 1 -
-CMYK.At - - -
-CMYK.Bounds -
-CMYK.CMYKAt - - -
-CMYK.ColorModel -
-CMYK.Opaque -
-CMYK.PixOffset - - -
-CMYK.RGBA64At - - -
-CMYK.Set - - - 0
-CMYK.SetCMYK - - - -
-CMYK.SetRGBA64 - - - -
-CMYK.SubImage 1 -
-Gray.At - - -
-Gray.Bounds -
-Gray.ColorModel -
-Gray.GrayAt - - -
-Gray.Opaque -
-Gray.PixOffset - - -
-Gray.RGBA64At - - -
-Gray.Set - - - 0
-Gray.SetGray - - - -
-Gray.SetRGBA64 - - - -
-Gray.SubImage 1 -
-Gray16.At - - -
-Gray16.Bounds -
-Gray16.ColorModel -
-Gray16.Gray16At - - -
-Gray16.Opaque -
-Gray16.PixOffset - - -
-Gray16.RGBA64At - - -
-Gray16.Set - - - 0
-Gray16.SetGray16 - - - -
-Gray16.SetRGBA64 - - - -
-Gray16.SubImage 1 -
-NRGBA.At - - -
-NRGBA.Bounds -
-NRGBA.ColorModel -
-NRGBA.NRGBAAt - - -
-NRGBA.Opaque -
-NRGBA.PixOffset - - -
-NRGBA.RGBA64At - - -
-NRGBA.Set - - - 0
-NRGBA.SetNRGBA - - - -
-NRGBA.SetRGBA64 - - - -
-NRGBA.SubImage 1 -
-NRGBA64.At - - -
-NRGBA64.Bounds -
-NRGBA64.ColorModel -
-NRGBA64.NRGBA64At - - -
-NRGBA64.Opaque -
-NRGBA64.PixOffset - - -
-NRGBA64.RGBA64At - - -
-NRGBA64.Set - - - 0
-NRGBA64.SetNRGBA64 - - - -
-NRGBA64.SetRGBA64 - - - -
-NRGBA64.SubImage 1 -
-NYCbCrA.AOffset - - -
-NYCbCrA.At - - -
-NYCbCrA.ColorModel -
-NYCbCrA.NYCbCrAAt - - -
-NYCbCrA.Opaque -
-NYCbCrA.RGBA64At - - -
-NYCbCrA.SubImage 1 -
-Paletted.At -2 - -
-Paletted.Bounds -
-Paletted.ColorIndexAt - - -
-Paletted.ColorModel 1
-Paletted.Opaque 1
-Paletted.PixOffset - - -
-Paletted.RGBA64At 1 - -
-Paletted.Set 1 - - 0
-Paletted.SetColorIndex - - - -
-Paletted.SetRGBA64 1 - - -
-Paletted.SubImage 1 -
-RGBA.At - - -
-RGBA.Bounds -
-RGBA.ColorModel -
-RGBA.Opaque -
-RGBA.PixOffset - - -
-RGBA.RGBA64At - - -
-RGBA.RGBAAt - - -
-RGBA.Set - - - 0
-RGBA.SetRGBA - - - -
-RGBA.SetRGBA64 - - - -
-RGBA.SubImage 1 -
-RGBA64.At - - -
-RGBA64.Bounds -
-RGBA64.ColorModel -
-RGBA64.Opaque -
-RGBA64.PixOffset - - -
-RGBA64.RGBA64At - - -
-RGBA64.Set - - - 0
-RGBA64.SetRGBA64 - - - -
-RGBA64.SubImage 1 -
-Uniform.At -1 - -
-Uniform.Bounds -
-Uniform.ColorModel -0
-Uniform.Convert -1 0
-Uniform.Opaque 1
-Uniform.RGBA 1
-Uniform.RGBA64At 1 - -
-YCbCr.At - - -
-YCbCr.Bounds -
-YCbCr.COffset - - -
-YCbCr.ColorModel -
-YCbCr.Opaque -
-YCbCr.RGBA64At - - -
-YCbCr.SubImage 1 -
-YCbCr.YCbCrAt - - -
-YCbCr.YOffset - - -
+	{"image", `?
+Alpha.AlphaAt - - - =2ln87r8xmaitz
+Alpha.At - - - =2a96ollemnie9
+Alpha.Bounds - =3679bic3hb3k7
+Alpha.ColorModel - =3vu0id7eoqlln
+Alpha.Opaque - =2fmizmzde8niz
+Alpha.PixOffset - - - =1dvhujsf1vcyg
+Alpha.RGBA64At - - - =2o4q5b1vq3477
+Alpha.Set - - - 0 =3abatyn1fr2aw
+Alpha.SetAlpha - - - - =1mmbbsto9ae63
+Alpha.SetRGBA64 - - - - =32osgd42r4es4
+Alpha.SubImage 1 - =3n3btgi8fry66
+Alpha16.Alpha16At - - - =19qzkl5icb2vq
+Alpha16.At - - - =35u2mbfnycqt6
+Alpha16.Bounds - =2z1ww52ii17oc
+Alpha16.ColorModel - =3e7jwu302c4g8
+Alpha16.Opaque - =2kvdclkci0kze
+Alpha16.PixOffset - - - =31z96lg57lt5j
+Alpha16.RGBA64At - - - =2c6pnvw3dsy9o
+Alpha16.Set - - - 0 =1kivxqjxgdvvt
+Alpha16.SetAlpha16 - - - - =23el20a0gvquk
+Alpha16.SetRGBA64 - - - - =3jzjjdej2hbyo
+Alpha16.SubImage 1 - =3pd3b4xfmy2cg
+CMYK.At - - - =3effxqv84quyl
+CMYK.Bounds - =3jbu8w6zh3e4w
+CMYK.CMYKAt - - - =gm88yudoaxrh
+CMYK.ColorModel - =k8s08bs2qw33
+CMYK.Opaque - =2ksfcw4bngwoi
+CMYK.PixOffset - - - =pzp5jj2tkekc
+CMYK.RGBA64At - - - =2t8q9qrx9odhd
+CMYK.Set - - - 0 =31hsg0lh75kzk
+CMYK.SetCMYK - - - - =kvny8bu8tfqq
+CMYK.SetRGBA64 - - - - =2gp8ruw2mwido
+CMYK.SubImage 1 - =3kqqyiepaiclj
+Gray.At - - - =1cq4nt5ttv5cv
+Gray.Bounds - =1qqbxx020scqq
+Gray.ColorModel - =2fal9t42fd6qq
+Gray.GrayAt - - - =zx1ee37ht7ew
+Gray.Opaque - =1mqi2wq6jt5p4
+Gray.PixOffset - - - =37mwfq6gy6xy
+Gray.RGBA64At - - - =29bruf3gjl0b4
+Gray.Set - - - 0 =qy8e4lpb77k2
+Gray.SetGray - - - - =1uqt5abvqmdza
+Gray.SetRGBA64 - - - - =uyktupsibcyf
+Gray.SubImage 1 - =2z4iukl37r40c
+Gray16.At - - - =726qekae356y
+Gray16.Bounds - =3byohtluvdamx
+Gray16.ColorModel - =2f442x8ob5s7f
+Gray16.Gray16At - - - =wgiuytrorctb
+Gray16.Opaque - =l8vmdax0013s
+Gray16.PixOffset - - - =1fat9o5dkxhcx
+Gray16.RGBA64At - - - =pwltrk1woy10
+Gray16.Set - - - 0 =2e0i5ospdkng9
+Gray16.SetGray16 - - - - =hjvxcvntq5vx
+Gray16.SetRGBA64 - - - - =z36duhtqfyyc
+Gray16.SubImage 1 - =359qlbiwwp55t
+NRGBA.At - - - =1tpbxcl5k6rc
+NRGBA.Bounds - =2eu8f71d8w89g
+NRGBA.ColorModel - =zc6z15zgxgj5
+NRGBA.NRGBAAt - - - =31bzl2cj7qlpu
+NRGBA.Opaque - =okv8rrz3kviq
+NRGBA.PixOffset - - - =2a3kv8q7x04wx
+NRGBA.RGBA64At - - - =1i1ze85myi1rl
+NRGBA.Set - - - 0 =q2r6zuoiygx6
+NRGBA.SetNRGBA - - - - =3065h94x2ofnk
+NRGBA.SetRGBA64 - - - - =21xu2nsik7lun
+NRGBA.SubImage 1 - =31395c9q782fi
+NRGBA64.At - - - =22hx0v8eypqsz
+NRGBA64.Bounds - =1krvrbym5wobf
+NRGBA64.ColorModel - =3ddao5yofs8hg
+NRGBA64.NRGBA64At - - - =1mkix5pt017pj
+NRGBA64.Opaque - =3rqulxtkg8lc1
+NRGBA64.PixOffset - - - =10lvcih9cc3tq
+NRGBA64.RGBA64At - - - =xkwrfv4k3194
+NRGBA64.Set - - - 0 =ls5upzsnfwuc
+NRGBA64.SetNRGBA64 - - - - =26xjdm1i6c12a
+NRGBA64.SetRGBA64 - - - - =2n75qre1b917j
+NRGBA64.SubImage 1 - =28ibr7ibtnr74
+NYCbCrA.AOffset - - - =102n0s9ua7i0a
+NYCbCrA.At - - - =17b9a693yn14x
+NYCbCrA.ColorModel - =9wuxi7dqn25b
+NYCbCrA.NYCbCrAAt - - - =3oxzp3l8bn8jl
+NYCbCrA.Opaque - =124ffsx4djsod
+NYCbCrA.RGBA64At - - - =2g530p888xk5p
+NYCbCrA.SubImage 1 - =3fw7n3quz5whj
+Paletted.At -2 - - =2dkjes6y9usp6
+Paletted.Bounds - =19zst7uiqwywv
+Paletted.ColorIndexAt - - - =3pba09vyeyifq
+Paletted.ColorModel 1 =1ll8ayqnszc29
+Paletted.Opaque 1 =2s91bvbtyyfdk
+Paletted.PixOffset - - - =ae3ev0le7l8b
+Paletted.RGBA64At 1 - - =3qia8aygz4kcj
+Paletted.Set 1 - - 0 =2066y9hjq4vi1
+Paletted.SetColorIndex - - - - =dvbi463s0y42
+Paletted.SetRGBA64 1 - - - =17878nta292mj
+Paletted.SubImage 1 - =2oe13h0ok6ao2
+RGBA.At - - - =tpqzqvqxsazl
+RGBA.Bounds - =20wq42ao6dlc2
+RGBA.ColorModel - =1w81enh5veikt
+RGBA.Opaque - =2mj4980zarg6c
+RGBA.PixOffset - - - =354ky795diyt9
+RGBA.RGBA64At - - - =3vzj1uz641tdy
+RGBA.RGBAAt - - - =cwwhgliy8572
+RGBA.Set - - - 0 =3jvxv0q2pqakn
+RGBA.SetRGBA - - - - =4eohxukw2cz
+RGBA.SetRGBA64 - - - - =2bjyexak9ckxl
+RGBA.SubImage 1 - =3j5tipksg13d
+RGBA64.At - - - =2pioj07longjw
+RGBA64.Bounds - =17e35nvwygi5b
+RGBA64.ColorModel - =94dcj9vtbxw9
+RGBA64.Opaque - =1aslgrryk3p9y
+RGBA64.PixOffset - - - =xvy1st9fwed9
+RGBA64.RGBA64At - - - =3vedabrwx49uj
+RGBA64.Set - - - 0 =wimky8621s2h
+RGBA64.SetRGBA64 - - - - =zq8fod8cpyin
+RGBA64.SubImage 1 - =1aqq10jois3e4
+Uniform.At -1 - - =1l1qoyuo3jrq6
+Uniform.Bounds - =3bsh8txbxuqn1
+Uniform.ColorModel -0 =21yw1pji91309
+Uniform.Convert -1 0 =268esm9udrlf3
+Uniform.Opaque 1 =1yxg8bwa1y80a
+Uniform.RGBA 1 =aku08bj5sw3
+Uniform.RGBA64At 1 - - =2kgs6k59qi70p
+YCbCr.At - - - =5ycgrcpt02vz
+YCbCr.Bounds - =17qqaffl22e88
+YCbCr.COffset - - - =1g5iio96bm9ec
+YCbCr.ColorModel - =1ubh3k1qrf8tt
+YCbCr.Opaque - =ruingjis9nba
+YCbCr.RGBA64At - - - =1eas42c6qw5ju
+YCbCr.SubImage 1 - =1ypdcwcwzec6y
+YCbCr.YCbCrAt - - - =2lp8k0md84dfm
+YCbCr.YOffset - - - =nnj05dmbxbft
 `},
-	{"image/color", `
-Palette.Convert 1 0
-Palette.Index 1 0
-modelFunc.Convert - 0
+	{"image/color", `?
+Palette.Convert 1 0 =2m1ctgfag4bt6
+Palette.Index 1 0 =vxjk6jrwschv
+modelFunc.Convert - 0 =25zmtxdwzeamc
 `},
-	{"io", `
-LimitedReader.Read 1 0
-MultiReader 1
-MultiWriter 1
-OffsetWriter.Seek - - -
-OffsetWriter.Write 1 0
-OffsetWriter.WriteAt 1 0 -
-PipeReader.Read 0 -
-SectionReader.Outer -1
-SectionReader.Read 1 0
-SectionReader.ReadAt 1 0 -
-SectionReader.Seek - - -
-SectionReader.Size -
-discard.Write - -
-discard.WriteString - -
-multiReader.Read 1 0
-multiReader.WriteTo 1 0
-multiWriter.Write 1 0
-multiWriter.WriteString 1 0
-teeReader.Read 1 0
+	{"io", `?
+LimitedReader.Read 1 0 =1op3autk8k2da
+MultiReader 1 =26weg7vw566xr
+MultiWriter 1 =3cypr6bnqo4nt
+OffsetWriter.Seek - - - =8sk6fo240c1i
+OffsetWriter.Write 1 0 =2b0qaooz3xm5m
+OffsetWriter.WriteAt 1 0 - =1ytucuuar8l8e
+PipeReader.Read 0 - =3qp67v2mi1wak
+SectionReader.Outer -1 =1kyy9eb63bt6
+SectionReader.Read 1 0 =cekzfehn9lr0
+SectionReader.ReadAt 1 0 - =3674g0nc74twe
+SectionReader.Seek - - - =25nu60ebhg5yk
+SectionReader.Size - =3edmjc3ns39sr
+discard.Write - - =t413bn5x7yen
+discard.WriteString - - =18bkefpomppy9
+multiReader.Read 1 0 =13z1jsn78pfv3
+multiReader.WriteTo 1 0 =27nlf6qs6rynx
+multiWriter.Write 1 0 =32cyxhh6js3eb
+multiWriter.WriteString 1 0 =2oa9v41fpyyze
+teeReader.Read 1 0 =3ivao93tt2qf9
 `},
-	{"log", `
-Fatal 1
-Fatalf - 1
-Fatalln 1
-Logger.Fatal 0 1
-Logger.Fatalf 0 - 1
-Logger.Fatalln 0 1
-Logger.Flags -
-Logger.Output 0 - -
-Logger.Panic 0 1
-Logger.Panicf 0 - 1
-Logger.Panicln 0 1
-Logger.Print 0 1
-Logger.Printf 0 - 1
-Logger.Println 0 1
-Logger.SetFlags - -
-Output - -
-Panic 1
-Panicf - 1
-Panicln 1
-Print 1
-Printf - 1
-Println 1
+	{"log", `?
+Fatal 1 =1kvgi206fa4z8
+Fatalf - 1 =2jbc8197bncfk
+Fatalln 1 =2j1caczgg6xp7
+Logger.Fatal 0 1 =2zqmowmv67pqf
+Logger.Fatalf 0 - 1 =f0rcke7q8qvf
+Logger.Fatalln 0 1 =2q6q9sppaewdd
+Logger.Flags - =2b9ekfgfb0eim
+Logger.Output 0 - - =zy8jqk7y26kf
+Logger.Panic 0 1 =1arx8rlico7kp
+Logger.Panicf 0 - 1 =19ugiu329ug1a
+Logger.Panicln 0 1 =3c3j2p1e1qnfv
+Logger.Print 0 1 =noprckq7oubw
+Logger.Printf 0 - 1 =12b8lz3y0ktsq
+Logger.Println 0 1 =2y7ib9c6tl3q8
+Logger.SetFlags - - =f56b2cvkhp6n
+Output - - =2fx3u6w6chanl
+Panic 1 =20zkuyfj2fedd
+Panicf - 1 =3ptljmioibkun
+Panicln 1 =3v0xn5wecqq2d
+Print 1 =1tpn2etlg5ucn
+Printf - 1 =12dhhn2109hp1
+Println 1 =3l1hnp5j7hzvr
 `},
-	{"math/big", `
-ErrNaN.Error -0
-Float.Abs 10 -
-Float.Acc -
-Float.Add 10 - -
-Float.Append - -0 - -
-Float.AppendText - -0
-Float.Cmp - -
-Float.Copy 10 -
-Float.Float32 -
-Float.Float64 -
-Float.Format - 0 -
-Float.GobDecode 1 -
-Float.GobEncode -
-Float.Int - 10
-Float.Int64 -
-Float.IsInf -
-Float.IsInt -
-Float.MantExp - 1
-Float.MarshalText -
-Float.MinPrec -
-Float.Mode -
-Float.Mul 10 - -
-Float.Neg 10 -
-Float.Parse 10 0 -
-Float.Prec -
-Float.Quo 10 - -
-Float.Rat - 10
-Float.Scan 1 0 -
-Float.Set 10 -
-Float.SetFloat64 10 -
-Float.SetInf -0 -
-Float.SetInt 10 -
-Float.SetInt64 10 -
-Float.SetMantExp 10 - -
-Float.SetMode -0 -
-Float.SetPrec -0 -
-Float.SetRat 10 -
-Float.SetString 10 0
-Float.SetUint64 10 -
-Float.Sign -
-Float.Signbit -
-Float.Sqrt 10 -
-Float.String -
-Float.Sub 10 - -
-Float.Text - - -
-Float.Uint64 -
-Float.UnmarshalText 1 0
-Int.Abs 10 -
-Int.Add 10 - -
-Int.And 10 - -
-Int.AndNot 10 - -
-Int.Append - -0 -
-Int.AppendText - -0
-Int.Binomial 10 - -
-Int.Bit - -
-Int.BitLen -
-Int.Bits -1
-Int.Bytes -
-Int.Cmp - -
-Int.CmpAbs - -
-Int.Div 10 - -
-Int.DivMod 10 - - 1-0
-Int.Divide 10 - - 1-0 -
-Int.Exp 10 - - 1
-Int.FillBytes - -0
-Int.Float64 -
-Int.Format - 0 -
-Int.GCD 10 1 1 - 1
-Int.GobDecode 1 -
-Int.GobEncode -
-Int.Int64 -
-Int.IsInt64 -
-Int.IsUint64 -
-Int.Lsh 10 - -
-Int.MarshalJSON -
-Int.MarshalText -
-Int.Mod 10 - -
-Int.ModInverse 10 - 1
-Int.ModSqrt 10 - 1
-Int.Mul 10 - -
-Int.MulRange 10 - -
-Int.Neg 10 -
-Int.Not 10 -
-Int.Or 10 - -
-Int.ProbablyPrime - -
-Int.Quo 10 - -
-Int.QuoRem 10 - - 1-0
-Int.Rand 10 1 -
-Int.Rem 10 - -
-Int.Rsh 10 - -
-Int.Scan 1 0 -
-Int.Set 10 -
-Int.SetBit 10 - - -
-Int.SetBits -0 0
-Int.SetBytes 10 -
-Int.SetInt64 10 -
-Int.SetString 10 0 -
-Int.SetUint64 10 -
-Int.Sign -
-Int.Sqrt 10 -
-Int.String -
-Int.Sub 10 - -
-Int.Text - -
-Int.TrailingZeroBits -
-Int.Uint64 -
-Int.UnmarshalJSON 1 0
-Int.UnmarshalText 1 0
-Int.Xor 10 - -
-Jacobi - -
-Rat.Abs 10 -
-Rat.Add 10 - -
-Rat.AppendText - -0
-Rat.Cmp - -
-Rat.Denom -0
-Rat.Float32 -
-Rat.Float64 -
-Rat.FloatPrec -
-Rat.FloatString - -
-Rat.GobDecode 1 -
-Rat.GobEncode -
-Rat.Inv 10 -
-Rat.IsInt -
-Rat.MarshalText -
-Rat.Mul 10 - -
-Rat.Neg 10 -
-Rat.Num -0
-Rat.Quo 10 - -
-Rat.RatString -
-Rat.Scan 1 0 -
-Rat.Set 10 -
-Rat.SetFloat64 10 -
-Rat.SetFrac 10 - -
-Rat.SetFrac64 10 - -
-Rat.SetInt 10 -
-Rat.SetInt64 10 -
-Rat.SetString 10 0
-Rat.SetUint64 10 -
-Rat.Sign -
-Rat.String -
-Rat.Sub 10 - -
-Rat.UnmarshalText 1 0
+	{"math/big", `?
+ErrNaN.Error -0 =19bar712rje36
+Float.Abs 10 - =3915nfi37r2i9
+Float.Acc - =3mtfw7dcsvmh0
+Float.Add 10 - - =2qqz6y1qwdnn8
+Float.Append - -0 - - =22l1azcdvptcw
+Float.AppendText - -0 =fwnte625kcr7
+Float.Cmp - - =2dwl2rmfczvf0
+Float.Copy 10 - =14yjasxp6a0ue
+Float.Float32 - =1ndqk9197kza0
+Float.Float64 - =3blwcw9qfx09l
+Float.Format - 0 - =bv91r3jfxchg
+Float.GobDecode 1 - =3u765od781wuq
+Float.GobEncode - =2k5qghmb057id
+Float.Int - 10 =3jcac2k73kl4b
+Float.Int64 - =3sek0u7ii1pxs
+Float.IsInf - =15050v1f12lpd
+Float.IsInt - =3lzsh18hlm09h
+Float.MantExp - 1 =2xd18ym0kj315
+Float.MarshalText - =23g6cxva9xciv
+Float.MinPrec - =3jts3zcc8hnob
+Float.Mode - =2c5v27rz3tnoi
+Float.Mul 10 - - =2x74smkd5oajg
+Float.Neg 10 - =2d9rd2l112gfn
+Float.Parse 10 0 - =1ksmihkg85vj3
+Float.Prec - =8uhojvs3rt4n
+Float.Quo 10 - - =3rtj88h4m4obr
+Float.Rat - 10 =1xp2kqwhb4cyt
+Float.Scan 1 0 - =1ghj0irxgeag
+Float.Set 10 - =333qomd9tzv19
+Float.SetFloat64 10 - =273vxnp35bt45
+Float.SetInf -0 - =2db8kovzg231c
+Float.SetInt 10 - =3gm990pi5jp57
+Float.SetInt64 10 - =hyjx97hzrohy
+Float.SetMantExp 10 - - =3qkwamw7e3k87
+Float.SetMode -0 - =2wgyj1p5dyh15
+Float.SetPrec -0 - =1ltxil0gsi7ho
+Float.SetRat 10 - =3ov5eyzaevxer
+Float.SetString 10 0 =akn966po8qdp
+Float.SetUint64 10 - =113r7w74k37u1
+Float.Sign - =32a0r493cbiu6
+Float.Signbit - =34jc3836yrad4
+Float.Sqrt 10 - =1t1r4fwoa5s4z
+Float.String - =1nudvgmrinkrr
+Float.Sub 10 - - =lg855gdz6crm
+Float.Text - - - =3004t0h9j4wgu
+Float.Uint64 - =aw7wooyjwnc1
+Float.UnmarshalText 1 0 =wu4ms7ohmezv
+Int.Abs 10 - =1bw7cn3b77qfu
+Int.Add 10 - - =275o3yq4252jj
+Int.And 10 - - =93ylviubrf3l
+Int.AndNot 10 - - =kq4e7gp4xyq0
+Int.Append - -0 - =242jiud2crbq2
+Int.AppendText - -0 =3qsozt4lgd5zd
+Int.Binomial 10 - - =3op1xpm2v26z5
+Int.Bit - - =13soq1ghh8vfd
+Int.BitLen - =29sptzlfcqkt2
+Int.Bits -1 =2tstd1y2f1qw0
+Int.Bytes - =2sjdlo59r7cxx
+Int.Cmp - - =2rpjne88q27t9
+Int.CmpAbs - - =3qvrjfbfzytmy
+Int.Div 10 - - =1sczzlhde07nt
+Int.DivMod 10 - - 1-0 =ij01jxeir6c3
+Int.Divide 10 - - 1-0 - =3rt8uslx0nhkn
+Int.Exp 10 - - 1 =2ctdmchc5pfrk
+Int.FillBytes - -0 =vc2b5ebwbccx
+Int.Float64 - =1wdayou846jks
+Int.Format - 0 - =1k9002l54tvs1
+Int.GCD 10 1 1 - 1 =3cq7j6anuwilm
+Int.GobDecode 1 - =3784cfurf4abw
+Int.GobEncode - =1kwwijngp7x67
+Int.Int64 - =34zlk2kx5zfxh
+Int.IsInt64 - =1d9bnlbo8pzmg
+Int.IsUint64 - =32vdlzvwaj1of
+Int.Lsh 10 - - =16xpzqakkvtge
+Int.MarshalJSON - =1vgevih0na6sj
+Int.MarshalText - =19usrvsxeduhh
+Int.Mod 10 - - =hohj2j7mm2n2
+Int.ModInverse 10 - 1 =3fl5ytcu32y0c
+Int.ModSqrt 10 - 1 =2nmgke710v3dn
+Int.Mul 10 - - =218k8krfptdxp
+Int.MulRange 10 - - =3j5hmyp5xxuhz
+Int.Neg 10 - =2dalnidtgy9ey
+Int.Not 10 - =fhzxa2srobw1
+Int.Or 10 - - =3ip6wiyogo4l5
+Int.ProbablyPrime - - =n1q9ghxj0lp2
+Int.Quo 10 - - =2s1kioeaks2b6
+Int.QuoRem 10 - - 1-0 =albak6stmpog
+Int.Rand 10 1 - =yb8st9l409i4
+Int.Rem 10 - - =1h54nzzavowvz
+Int.Rsh 10 - - =12nkj9tj5mnzi
+Int.Scan 1 0 - =tazu1d2ducx5
+Int.Set 10 - =3i2p8d3w9cpth
+Int.SetBit 10 - - - =36qg77vfxh3v2
+Int.SetBits -0 0 =34blizdggr9f1
+Int.SetBytes 10 - =2auq99p4ww8nb
+Int.SetInt64 10 - =2vq4bdrbdwuho
+Int.SetString 10 0 - =17gr3l42frntc
+Int.SetUint64 10 - =35hxx2qzm1i4p
+Int.Sign - =u6sd5uu91fqe
+Int.Sqrt 10 - =cmn91nk5xx1t
+Int.String - =22t204u6eld1s
+Int.Sub 10 - - =ag5icg3urggv
+Int.Text - - =fc1oyyssk5sz
+Int.TrailingZeroBits - =1sbqyb4eyc9z1
+Int.Uint64 - =2oifa4b53lb1
+Int.UnmarshalJSON 1 0 =2w458h98rtf7q
+Int.UnmarshalText 1 0 =3dod5cn4jc634
+Int.Xor 10 - - =2nqphref9spa5
+Jacobi - - =2lvp4h0zcckbk
+Rat.Abs 10 - =4yw2rbs9sawe
+Rat.Add 10 - - =qtbr1bblx67a
+Rat.AppendText - -0 =8jkf3gc04p5t
+Rat.Cmp - - =2a9pkgia1mb88
+Rat.Denom -0 =3cmdeqslxmals
+Rat.Float32 - =2vfhqrd0v2gkr
+Rat.Float64 - =15ow9tu2zg5y9
+Rat.FloatPrec - =3l89khesinhys
+Rat.FloatString - - =nlb96wuhd1vs
+Rat.GobDecode 1 - =1tgp15vqps5zp
+Rat.GobEncode - =i9jxj3qwb8ek
+Rat.Inv 10 - =tve1ibh24byd
+Rat.IsInt - =34xok4b9rfqka
+Rat.MarshalText - =2a4ljfqs7ujis
+Rat.Mul 10 - - =28k8qouvg5ygm
+Rat.Neg 10 - =jpboase59vnr
+Rat.Num -0 =1ws36p5i8xw9m
+Rat.Quo 10 - - =swdalqsocp56
+Rat.RatString - =2jrsbkl7qij4r
+Rat.Scan 1 0 - =250ploewvnwvl
+Rat.Set 10 - =212ty6gx5ivd1
+Rat.SetFloat64 10 - =2zp1efz5p5vdo
+Rat.SetFrac 10 - - =3qelqljmv8fkz
+Rat.SetFrac64 10 - - =16kcd9p3bx5lx
+Rat.SetInt 10 - =zea1aaj3hdbr
+Rat.SetInt64 10 - =2z8knl3zm4mst
+Rat.SetString 10 0 =kc6gfy5xnmur
+Rat.SetUint64 10 - =1tgk61wny5c8x
+Rat.Sign - =2xdgbe83eqb4
+Rat.String - =9v8q5afr5r5c
+Rat.Sub 10 - - =awl22tdio7x8
+Rat.UnmarshalText 1 0 =2bdhklqb8fjsk
 decimal.String -
-nat.String -
+nat.String - =1nfl38jydg3ae
 `},
-	{"math/rand", `
-Rand.ExpFloat64 1
-Rand.Float32 1
-Rand.Float64 1
-Rand.Int 1
-Rand.Int31 1
-Rand.Int31n 1 -
-Rand.Int63 1
-Rand.Int63n 1 -
-Rand.Intn 1 -
-Rand.NormFloat64 1
-Rand.Perm 1 -
-Rand.Read 1 -
-Rand.Seed 1 -
-Rand.Shuffle 1 - -
-Rand.Uint32 1
-Rand.Uint64 1
-Read -
-Shuffle - -
-Zipf.Uint64 1
-rngSource.Int63 -
-rngSource.Seed - -
-rngSource.Uint64 -
+	{"math/rand", `?
+Rand.ExpFloat64 1 =1mgrrvev6w89g
+Rand.Float32 1 =2yjbzoawmg287
+Rand.Float64 1 =5r449494yckv
+Rand.Int 1 =2tl4yfl9a4jzz
+Rand.Int31 1 =3luuj77mh62wo
+Rand.Int31n 1 - =3t78i1sbomt5n
+Rand.Int63 1 =2wnvl39f702nd
+Rand.Int63n 1 - =3fzvjspjsftud
+Rand.Intn 1 - =1fwjoa9o08xeq
+Rand.NormFloat64 1 =2bxq0lfom2suc
+Rand.Perm 1 - =atnea7rchnfh
+Rand.Read 1 - =2k1wlv64hfgm7
+Rand.Seed 1 - =2x8i7tx7g8myv
+Rand.Shuffle 1 - - =mra9h3mjywfr
+Rand.Uint32 1 =ewqyiweh3pgw
+Rand.Uint64 1 =3c5b0lqjquk8f
+Read - =a8h3opm9jlzm
+Shuffle - - =1nee3wq940o9d
+Zipf.Uint64 1 =23hn59kfjqap0
+rngSource.Int63 - =1v0vngi1gu97z
+rngSource.Seed - - =2rrdpprhdcjff
+rngSource.Uint64 - =ox9iq6r8l66e
 `},
-	{"math/rand/v2", `
-ChaCha8.AppendBinary - -0
-ChaCha8.MarshalBinary -
-ChaCha8.Read 0 -
-ChaCha8.UnmarshalBinary 0 -
-PCG.AppendBinary - -0
-PCG.MarshalBinary -
-PCG.Seed - - -
-PCG.Uint64 -
-PCG.UnmarshalBinary - -
-Rand.ExpFloat64 1
-Rand.Float32 1
-Rand.Float64 1
-Rand.Int 1
-Rand.Int32 1
-Rand.Int32N 1 -
-Rand.Int64 1
-Rand.Int64N 1 -
-Rand.IntN 1 -
-Rand.NormFloat64 1
-Rand.Perm 1 -
-Rand.Shuffle 1 - -
-Rand.Uint 1
-Rand.Uint32 1
-Rand.Uint32N 1 -
-Rand.Uint64 1
-Rand.Uint64N 1 -
-Rand.UintN 1 -
-Shuffle - -
-Zipf.Uint64 1
+	{"math/rand/v2", `?
+ChaCha8.AppendBinary - -0 =33dj6jxvhkwbg
+ChaCha8.MarshalBinary - =3fgvqpjmr5jrr
+ChaCha8.Read 0 - =27fmn61e4wxum
+ChaCha8.UnmarshalBinary 0 - =23iuu7cu6lmgp
+PCG.AppendBinary - -0 =qjhra78su2ga
+PCG.MarshalBinary - =2vyecnu8f3sfq
+PCG.Seed - - - =gyhlxsqm0mvi
+PCG.Uint64 - =34vh9i9odx0pr
+PCG.UnmarshalBinary - - =247kvx7oi2zr1
+Rand.ExpFloat64 1 =zx9moktiuo5q
+Rand.Float32 1 =1wjfektb334am
+Rand.Float64 1 =3a56x9f3wb0id
+Rand.Int 1 =22iu5vdqg2hfd
+Rand.Int32 1 =1hid4of0g4z6m
+Rand.Int32N 1 - =33eua98yi3rsl
+Rand.Int64 1 =9d26n3nci95k
+Rand.Int64N 1 - =13a6kt4cf8teg
+Rand.IntN 1 - =3db1obsd6rvs1
+Rand.NormFloat64 1 =2horpal1l1g1j
+Rand.Perm 1 - =3n8di5446lq9v
+Rand.Shuffle 1 - - =3v66fq2d2qcn1
+Rand.Uint 1 =hi67mzzejzbh
+Rand.Uint32 1 =2ems1i8kz1ub5
+Rand.Uint32N 1 - =1kymk9ri7tvy9
+Rand.Uint64 1 =2nf39zi3ukht7
+Rand.Uint64N 1 - =l16zt60vd829
+Rand.UintN 1 - =270ungwdwy9z8
+Shuffle - - =1fe27pqzjkido
+Zipf.Uint64 1 =1ylxwxqyfrb6n
 `},
-	{"net/netip", `
-Addr.AppendBinary - -0
-Addr.AppendText - -0
-Addr.AppendTo - -0
-Addr.As16 -
-Addr.As4 -
-Addr.AsSlice -
-Addr.BitLen -
-Addr.Compare - -
-Addr.Is4 -
-Addr.Is4In6 -
-Addr.Is6 -
-Addr.IsGlobalUnicast -
-Addr.IsInterfaceLocalMulticast -
-Addr.IsLinkLocalMulticast -
-Addr.IsLinkLocalUnicast -
-Addr.IsLoopback -
-Addr.IsMulticast -
-Addr.IsPrivate -
-Addr.IsUnspecified -
-Addr.IsValid -
-Addr.Less - -
-Addr.MarshalBinary -
-Addr.MarshalText -
-Addr.Next -0
-Addr.Prefix -0 -
-Addr.Prev -0
-Addr.String -
-Addr.StringExpanded -
-Addr.Unmap -0
-Addr.UnmarshalBinary - -
-Addr.UnmarshalText - -
-Addr.WithZone -0 -
-Addr.Zone -1
-AddrFromSlice -
-AddrPort.Addr -0
-AddrPort.AppendBinary - -0
-AddrPort.AppendText - -0
-AddrPort.AppendTo - -0
-AddrPort.Compare - -
-AddrPort.IsValid -
-AddrPort.MarshalBinary -
-AddrPort.MarshalText -
-AddrPort.Port -
-AddrPort.String -
-AddrPort.UnmarshalBinary - -
-AddrPort.UnmarshalText - -
-AddrPortFrom -0 -
-Prefix.Addr -0
-Prefix.AppendBinary - -0
-Prefix.AppendText - -0
-Prefix.AppendTo - -0
-Prefix.Bits -
-Prefix.Compare - -
-Prefix.Contains - -
-Prefix.IsSingleIP -
-Prefix.IsValid -
-Prefix.MarshalBinary -
-Prefix.MarshalText -
-Prefix.Masked -0
-Prefix.Overlaps - -
-Prefix.String -
-Prefix.UnmarshalBinary - -
-Prefix.UnmarshalText - -
-PrefixFrom -0 -
-parseAddrError.Error -
-parsePrefixError.Error -
+	{"net/netip", `?
+Addr.AppendBinary - -0 =20eba2oifru68
+Addr.AppendText - -0 =2t8319aszefn9
+Addr.AppendTo - -0 =26etawn8yptss
+Addr.As16 - =1bx07gryt63vy
+Addr.As4 - =21vw3konxe6r1
+Addr.AsSlice - =1sfyvm04w0x99
+Addr.BitLen - =1hfh2zeqa2uwp
+Addr.Compare - - =1l5f0h2q5v95y
+Addr.Is4 - =1ycu9az05pugz
+Addr.Is4In6 - =33nrqvukoxxa5
+Addr.Is6 - =1b6nlrxwxgcp0
+Addr.IsGlobalUnicast - =35550otdeityb
+Addr.IsInterfaceLocalMulticast - =1l81lk0iyk6q2
+Addr.IsLinkLocalMulticast - =2n384ctsiyc3m
+Addr.IsLinkLocalUnicast - =3sfmtss72l2wj
+Addr.IsLoopback - =qf2jj65lqgd5
+Addr.IsMulticast - =1o8q4r26pdyl3
+Addr.IsPrivate - =3oyhcgssa2zcq
+Addr.IsUnspecified - =3j940xogxpwhe
+Addr.IsValid - =2hpk4wytgkxev
+Addr.Less - - =pc9gtgdzl8cu
+Addr.MarshalBinary - =2o2hu1zb79tde
+Addr.MarshalText - =2gqxmr7qwhhx6
+Addr.Next -0 =3t9c2uozb89dr
+Addr.Prefix -0 - =1ftammfpitqy1
+Addr.Prev -0 =nslfof00hfa0
+Addr.String - =3rsdzrrjx1f6m
+Addr.StringExpanded - =1krjxkfdxd3lv
+Addr.Unmap -0 =jmpec6x3hz9n
+Addr.UnmarshalBinary - - =17nv3cyol3utb
+Addr.UnmarshalText - - =3ifrb4is8daiy
+Addr.WithZone -0 - =37lztftdof95q
+Addr.Zone -1 =qvi7dgaq31tm
+AddrFromSlice - =20odrwcvsvn6j
+AddrPort.Addr -0 =2rga59fwu2y0
+AddrPort.AppendBinary - -0 =9c36tkk2zu6m
+AddrPort.AppendText - -0 =205msv2dhdvk5
+AddrPort.AppendTo - -0 =1ln4jo0ai1y2e
+AddrPort.Compare - - =1s7lhdn3ntj0g
+AddrPort.IsValid - =1po89np1rk1ne
+AddrPort.MarshalBinary - =2xqt5c1lyfmo
+AddrPort.MarshalText - =3obz4vxjw9uuv
+AddrPort.Port - =31rlvci3xuify
+AddrPort.String - =mnvai3v9ykw6
+AddrPort.UnmarshalBinary - - =2aj9f9hafy4nu
+AddrPort.UnmarshalText - - =rew6yhfdh5u7
+AddrPortFrom -0 - =ojfe9q1nzn1j
+Prefix.Addr -0 =3rhobh1y06y9z
+Prefix.AppendBinary - -0 =28sctldgxjlty
+Prefix.AppendText - -0 =11hu6gy0y54i3
+Prefix.AppendTo - -0 =eax7fnnw37hs
+Prefix.Bits - =163e8kb9nw1xm
+Prefix.Compare - - =1ie1cei6cg9sl
+Prefix.Contains - - =3jc3sbe3orxwq
+Prefix.IsSingleIP - =18vgur4j5lm2c
+Prefix.IsValid - =3i5zgilyri3gm
+Prefix.MarshalBinary - =27cg80d1oxxz3
+Prefix.MarshalText - =24pdo3evjirsl
+Prefix.Masked -0 =d9vaybyofujl
+Prefix.Overlaps - - =2amndzsku9u61
+Prefix.String - =hjj1u7bk1l8w
+Prefix.UnmarshalBinary - - =mgu2upqpt38m
+Prefix.UnmarshalText - - =29fc7z8ao5etx
+PrefixFrom -0 - =rps45i1ipkdy
+parseAddrError.Error - =28dpy8brnkifa
+parsePrefixError.Error - =rm7qmylul4rj
 `},
-	{"net/url", `
-Error.Error 1
-Error.Temporary 1
-Error.Timeout 1
-Error.Unwrap -1
-EscapeError.Error -
-InvalidHostError.Error -
-JoinPath 0 1
-PathEscape -0
-QueryEscape -0
-URL.AppendBinary 1 -0
-URL.Clone 1
-URL.EscapedFragment 1
-URL.EscapedPath 1
-URL.Hostname -1
-URL.IsAbs -
-URL.JoinPath 1 1
-URL.MarshalBinary 1
-URL.Parse 1 0
-URL.Port -1
-URL.Query 1
-URL.Redacted 1
-URL.RequestURI 1
-URL.ResolveReference 1 1
-URL.String 1
-URL.UnmarshalBinary - -
-Userinfo.Password -1
-Userinfo.String -1
-Userinfo.Username -1
-Values.Add - 0 0
-Values.Clone 1
-Values.Del - -
-Values.Encode -
-Values.Get - -
-Values.Has - -
-Values.Set - 0 0
+	{"net/url", `?
+Error.Error 1 =btvxmwvxod3f
+Error.Temporary 1 =32fgyc936vktf
+Error.Timeout 1 =3m13jf8d0jt9t
+Error.Unwrap -1 =2eh1dyde3v8ls
+EscapeError.Error - =1pwtworbbk7ua
+InvalidHostError.Error - =9pm6djjrikrv
+JoinPath 0 1 =3tns2qxcjo4mj
+PathEscape -0 =xib37wg7fcq7
+QueryEscape -0 =1rkjvk29wj45o
+URL.AppendBinary 1 -0 =fd7c9bg5moia
+URL.Clone 1 =17jfiatr3v7ta
+URL.EscapedFragment 1 =2i6hhboa2m217
+URL.EscapedPath 1 =sdj3rzk0xhnz
+URL.Hostname -1 =21vb6tkvotj4d
+URL.IsAbs - =2p2lihcww39it
+URL.JoinPath 1 1 =3vchk0v75869o
+URL.MarshalBinary 1 =22ddrqn4t5xfs
+URL.Parse 1 0 =1vieljpxohrs8
+URL.Port -1 =1f3rizicjuhiu
+URL.Query 1 =qyfljajm85v9
+URL.Redacted 1 =phutkdhldx3d
+URL.RequestURI 1 =2p6sf0oai8xjl
+URL.ResolveReference 1 1 =1r4ml61l3akug
+URL.String 1 =2x3uisk0hws63
+URL.UnmarshalBinary - - =15e60e8ydvfyg
+Userinfo.Password -1 =2h5nvhzrtz9y7
+Userinfo.String -1 =21aam6tep7ug4
+Userinfo.Username -1 =s0r72g310ai0
+Values.Add - 0 0 =2kexpauxl87j7
+Values.Clone 1 =1c1o7vzclbcaw
+Values.Del - - =vyf8t6aeg8cl
+Values.Encode - =2b05z9i491ukz
+Values.Get - - =1hgpb6bmzjdid
+Values.Has - - =26plmbh27me1h
+Values.Set - 0 0 =1odbrldjw8xq9
 `},
-	{"os", `
-Chtimes 0 - -
-CopyFS - 0
-CreateTemp - 0
-Expand 0 -
-File.Chdir 1
-File.Chmod 1 -
-File.Chown 1 - -
-File.Close 1
-File.Fd 1
-File.Name -2
-File.Read 1 0
-File.ReadAt 1 0 -
-File.Seek 1 - -
-File.SetDeadline 1 -
-File.SetReadDeadline 1 -
-File.SetWriteDeadline 1 -
-File.Stat 1
-File.Sync 1
-File.Truncate 1 -
-File.Write 1 0
-File.WriteAt 1 0 -
-File.WriteString 1 0
-IsExist -
-IsNotExist -
-IsPermission -
-LinkError.Error 1
-LinkError.Unwrap -1
-Process.Release -
-Process.Signal 0 -
-Process.WithHandle - -
-ProcessState.ExitCode -
-ProcessState.Exited -
-ProcessState.Pid -
-ProcessState.String -
-ProcessState.Success -
-ProcessState.Sys -
-ProcessState.SysUsage -1
-ProcessState.SystemTime -
-ProcessState.UserTime -
-Root.Chmod 1 0 -
-Root.Chown 1 0 - -
-Root.Chtimes 1 0 - -
-Root.Close 1
-Root.Create 1 0
-Root.FS -0
-Root.Lchown 1 0 - -
-Root.Link 1 0 0
-Root.Lstat 1 0
-Root.Mkdir 1 0 -
-Root.MkdirAll 1 0 -
-Root.Name -2
-Root.Open 1 0
-Root.OpenFile 1 0 - -
-Root.OpenRoot 1 0
-Root.ReadFile 1 0
-Root.Readlink 1 0
-Root.Remove 1 0
-Root.RemoveAll 1 0
-Root.Rename 1 0 0
-Root.Stat 1 0
-Root.Symlink 1 0 0
-Root.WriteFile 1 0 0 -
-StartProcess 0 - 1
-SyscallError.Error 1
-SyscallError.Timeout 1
-SyscallError.Unwrap -1
-dirFS.Lstat - 0
-dirFS.Open - 0
-dirFS.ReadDir - 0
-dirFS.ReadFile - 0
-dirFS.ReadLink - 0
-dirFS.Stat - 0
-fileStat.IsDir -
-fileStat.ModTime -1
-fileStat.Mode -
-fileStat.Name -1
-fileStat.Size -
-fileStat.Sys -0
-rawConn.Control 1 -
-rawConn.Read 1 -
-rawConn.Write 1 -
-root.Name -1
-rootFS.Lstat 1 0
-rootFS.Open 1 0
-rootFS.ReadDir 1 0
-rootFS.ReadFile 1 0
-rootFS.ReadLink 1 0
-rootFS.Stat 1 0
+	{"os", `?
+Chtimes 0 - - =safh8nalyp8m
+CopyFS - 0 =zbsjqf1w77pf
+CreateTemp - 0 =21rm01lq4gbtc
+Expand 0 - =7m0tkcwqu08b
+File.Chdir 1 =10q2ecm7jfh5n
+File.Chmod 1 - =1qwws89daoe6s
+File.Chown 1 - - =30zcwbpcgd9m5
+File.Close 1 =2aetbj09lmq1x
+File.Fd 1 =3ac20uqjenqgx
+File.Name -2 =30lkyaw9v1nag
+File.Read 1 0 =211mxq02z7vl7
+File.ReadAt 1 0 - =16b1jx92eunsm
+File.Seek 1 - - =3s1x48ipmcedj
+File.SetDeadline 1 - =1xnbyad0j791f
+File.SetReadDeadline 1 - =2yv4i6lr86up9
+File.SetWriteDeadline 1 - =1or2gj23qwg0n
+File.Stat 1 =urvsia2o394y
+File.Sync 1 =2v5e360p4cym9
+File.Truncate 1 - =gqtpbue5y9gz
+File.Write 1 0 =1vaw2n4ftdxxb
+File.WriteAt 1 0 - =2rimky3g8ehez
+File.WriteString 1 0 =2pquy1gn63e8m
+IsExist - =2viy8dl7xynwz
+IsNotExist - =3u5ayb21rf2x5
+IsPermission - =20w1p1frydb5h
+LinkError.Error 1 =1jn3789l1dwwm
+LinkError.Unwrap -1 =2qttouvl7lcla
+Process.Release - =fh66xi71yo2d
+Process.Signal 0 - =27lhtfvclcpob
+Process.WithHandle - - =2awvsqot97e8o
+ProcessState.ExitCode - =2flw24gumprtq
+ProcessState.Exited - =2nfagatrolf7v
+ProcessState.Pid - =1zd1pcjt85dl9
+ProcessState.String - =1jae0zbpb07tt
+ProcessState.Success - =epv589zkrtu0
+ProcessState.Sys - =22ryyfimd6afc
+ProcessState.SysUsage -1 =38btzne61ospn
+ProcessState.SystemTime - =2txixk2wbxanx
+ProcessState.UserTime - =qwalnfwdyl3d
+Root.Chmod 1 0 - =27ristopliht2
+Root.Chown 1 0 - - =1qmngv44e7abd
+Root.Chtimes 1 0 - - =mvnxmh80oils
+Root.Close 1 =14y9rg195d5oe
+Root.Create 1 0 =1h2pmbzykbods
+Root.FS -0 =2moqt3zhy6y8n
+Root.Lchown 1 0 - - =3s8ph4ktz5kd8
+Root.Link 1 0 0 =te15ffar3i94
+Root.Lstat 1 0 =1huhz47lzyxlc
+Root.Mkdir 1 0 - =2nmwph25g373m
+Root.MkdirAll 1 0 - =27pb0sv9acedy
+Root.Name -2 =2q20ilyfhvo5g
+Root.Open 1 0 =g5y70kmpnynp
+Root.OpenFile 1 0 - - =3pyse2zvl6hh1
+Root.OpenRoot 1 0 =131rbtmdw56l
+Root.ReadFile 1 0 =3e7zo68bfgh5m
+Root.Readlink 1 0 =965pehb1r2e0
+Root.Remove 1 0 =10z811bmyt7kz
+Root.RemoveAll 1 0 =1mxmlgj8qmi12
+Root.Rename 1 0 0 =2zjedsabeg2fi
+Root.Stat 1 0 =33yp2qs8v7ofj
+Root.Symlink 1 0 0 =bbgtzopksktr
+Root.WriteFile 1 0 0 - =3txic67vmt37i
+StartProcess 0 - 1 =1hzx0kjtn8qag
+SyscallError.Error 1 =8lk9hsv45oml
+SyscallError.Timeout 1 =dstho1zhu8m0
+SyscallError.Unwrap -1 =3qptxp6czp0pn
+dirFS.Lstat - 0 =2j5896st03kzq
+dirFS.Open - 0 =28ysurccdoktz
+dirFS.ReadDir - 0 =2kqjfnootoz56
+dirFS.ReadFile - 0 =7x3k4j5hpemh
+dirFS.ReadLink - 0 =bui8tcqos8fp
+dirFS.Stat - 0 =igtb7fj2jyrw
+fileStat.IsDir - =3eb324cog5bim
+fileStat.ModTime -1 =2pqqwh9xfw8ih
+fileStat.Mode - =1desj8gxyj9zk
+fileStat.Name -1 =153dlthnhzk71
+fileStat.Size - =1dypimxmvkw50
+fileStat.Sys -0 =v1t4v07sevtm
+rawConn.Control 1 - =2edxfrj2b24dp
+rawConn.Read 1 - =3lw8ppnfu3gox
+rawConn.Write 1 - =ich0vnpnmivc
+root.Name -1 =3g5fyzth6jnq3
+rootFS.Lstat 1 0 =66bkttavc8ca
+rootFS.Open 1 0 =28uh5vc2zrru5
+rootFS.ReadDir 1 0 =2mhyua8lzm1av
+rootFS.ReadFile 1 0 =3ty9mkk201mmt
+rootFS.ReadLink 1 0 =ebmec061n37e
+rootFS.Stat 1 0 =cv6wf7zguefj
 `},
-	{"path", `
-Base -0
-Clean -0
-Dir -0
-Ext -0
-IsAbs -
-Join -
-Match - -
-Split -00
+	{"path", `?
+Base -0 =3r3hjkmjd40rc
+Clean -0 =162j50ifvjxsf
+Dir -0 =g0adjpql6l62
+Ext -0 =2umisfsji4s9f
+IsAbs - =7duccphdso5n
+Join - =2yzdtxcy5ecss
+Match - - =32owhe1pkx8wo
+Split -00 =m0vhjh09stp8
 `},
-	{"path/filepath", `
-Abs -0
-Base -0
-Ext -0
-FromSlash -0
-HasPrefix - -
-IsAbs -
-Join -1
-Localize -0
-Match - -
-Split -00
-ToSlash -0
-VolumeName -0
-Walk 0 -
-WalkDir 0 -
+	{"path/filepath", `?
+Abs -0 =ff42bvcgr2dd
+Base -0 =2cahy2ngb2qju
+Ext -0 =21jrexcs078ta
+FromSlash -0 =3pr6wf66nh52q
+HasPrefix - - =br5alnbitg35
+IsAbs - =2671f2zg9iesw
+Join -1 =3vtw3vny1t1zt
+Localize -0 =3uxzgpjndngql
+Match - - =1tue3xapyozr2
+Split -00 =198i97zy8k4bm
+ToSlash -0 =2foru6lq1h83m
+VolumeName -0 =2sy5i6x17fnr8
+Walk 0 - =16rannto0mfge
+WalkDir 0 - =32wue9ush4v34
 `},
-	{"reflect", `
-Append 0 1
-AppendSlice 0 -
-Copy - -
-FuncOf 1 1 -
-Indirect -0
-MapIter.Key -2
-MapIter.Next 1
-MapIter.Reset - 0
-MapIter.Value -2
-Method.IsExported -
-NewAt 0 -0
-Select 1
-StructField.IsExported -
-StructOf 1
-StructTag.Get -0 -
-StructTag.Lookup -0 -
-TypeOf -
-Value.Addr -0
-Value.Bool -
-Value.Bytes -0
-Value.Call 0 1
-Value.CallSlice 0 1
-Value.CanAddr -
-Value.CanComplex -
-Value.CanConvert - 0
-Value.CanFloat -
-Value.CanInt -
-Value.CanInterface -
-Value.CanSet -
-Value.CanUint -
-Value.Cap -
-Value.Close -
-Value.Complex -
-Value.Elem -0
-Value.Field -0 -
-Value.FieldByIndex -0 -
-Value.FieldByIndexErr -0 -
-Value.FieldByName -0 -
-Value.FieldByNameFunc -0 -
-Value.Float -
-Value.Grow - -
-Value.Index -0 -
-Value.Int -
-Value.IsNil -
-Value.IsValid -
-Value.IsZero -
-Value.Kind -
-Value.Len -
-Value.MapIndex - 0
-Value.MapKeys -
-Value.Method -0 -
-Value.MethodByName -0 -
-Value.NumField -
-Value.NumMethod -
-Value.OverflowComplex - -
-Value.OverflowFloat - -
-Value.OverflowInt - -
-Value.OverflowUint - -
-Value.Recv -
-Value.Send - 0
-Value.SetBool - -
-Value.SetBytes - 0
-Value.SetCap - -
-Value.SetComplex - -
-Value.SetFloat - -
-Value.SetInt - -
-Value.SetIterKey 0 1
-Value.SetIterValue 0 1
-Value.SetLen - -
-Value.SetMapIndex - 0 0
-Value.SetPointer - 0
-Value.SetString - 0
-Value.SetUint - -
-Value.SetZero -
-Value.String -1
-Value.TryRecv -
-Value.TrySend - 0
-Value.Type -
-Value.Uint -
-Value.UnsafePointer -0
-ValueError.Error -
-ValueOf -0
-Zero -0
-interfaceType.Method -1 -
-interfaceType.MethodByName -1 -
+	{"reflect", `?
+Append 0 1 =8x78jk88cu9n
+AppendSlice 0 - =2u7q46vw61nmf
+Copy - - =3lcnowczv41a0
+FuncOf 1 1 - =2nwmb4cggb5ut
+Indirect -0 =waquxl6zdun4
+MapIter.Key -2 =3knhygj0jnrst
+MapIter.Next 1 =1p9owa1ol4iq4
+MapIter.Reset - 0 =65kpt22s9t8s
+MapIter.Value -2 =7x9rf3zl44vw
+Method.IsExported - =26ua2t11bh6ly
+NewAt 0 -0 =35rn6q9yk3mjr
+Select 1 =38juu7ilxzxqh
+StructField.IsExported - =3ni5tvfl2kxg5
+StructOf 1 =2v4w1izoksdxz
+StructTag.Get -0 - =2j6ajghj9uysg
+StructTag.Lookup -0 - =547khmyz15sl
+TypeOf - =1ugv9oq7qsc5y
+Value.Addr -0 =cjo6jzq6eys5
+Value.Bool - =28e8zk75ycpp7
+Value.Bytes -0 =2y02ru3a211vu
+Value.Call 0 1 =bcv66l3otsp2
+Value.CallSlice 0 1 =azwbvoux02s2
+Value.CanAddr - =3vef20wofvhzk
+Value.CanComplex - =39sqepquh3ton
+Value.CanConvert - 0 =253g2mcfd5zgb
+Value.CanFloat - =2pb7zvymun4mk
+Value.CanInt - =1asi2mjt210bn
+Value.CanInterface - =11ernhi991x11
+Value.CanSet - =2540jctj8yc9r
+Value.CanUint - =352i0ll7zc7dz
+Value.Cap - =3ocd8kgbznpok
+Value.Close - =3rcp7x8o69tku
+Value.Complex - =1efggpoacuvdd
+Value.Elem -0 =1kjvho6125r4v
+Value.Field -0 - =1grj870q0ybir
+Value.FieldByIndex -0 - =3c880o08t42bs
+Value.FieldByIndexErr -0 - =g6wkwgzkr08r
+Value.FieldByName -0 - =20u4n812a95e6
+Value.FieldByNameFunc -0 - =8yen77nmx1yw
+Value.Float - =3mjhqqz7vkj5l
+Value.Grow - - =1ac53xbr46b8o
+Value.Index -0 - =35oam48ikk8ui
+Value.Int - =2sgh0zdaoxc06
+Value.IsNil - =2bf41d36pinjj
+Value.IsValid - =i9kpiimd1k5x
+Value.IsZero - =1rrwsq12boetb
+Value.Kind - =c393crrqa6q4
+Value.Len - =zt9m2qgkvk7f
+Value.MapIndex - 0 =1yhbbkm17dd0x
+Value.MapKeys - =25d6omwn4txfy
+Value.Method -0 - =uw2nwtai46xe
+Value.MethodByName -0 - =1xexzyk9x4cc2
+Value.NumField - =2ot937x91ta9n
+Value.NumMethod - =37yywfig1xps0
+Value.OverflowComplex - - =oxvja80rqofk
+Value.OverflowFloat - - =1hot9uesynyg5
+Value.OverflowInt - - =63iy8fv2c56e
+Value.OverflowUint - - =3sif0zordtg5v
+Value.Recv - =3fih7pzhboird
+Value.Send - 0 =3amvcighok3g7
+Value.SetBool - - =1trcjwo025s50
+Value.SetBytes - 0 =wbru89x05s4g
+Value.SetCap - - =3crqtbcbdp2ap
+Value.SetComplex - - =3mkax2xk0ahvi
+Value.SetFloat - - =1kj1dkn1gb2w9
+Value.SetInt - - =3biutryip1n89
+Value.SetIterKey 0 1 =3toh406qi5uod
+Value.SetIterValue 0 1 =3f67bzkblnuz4
+Value.SetLen - - =2myq22g4gak9m
+Value.SetMapIndex - 0 0 =gz83e4qf0r9f
+Value.SetPointer - 0 =32upuw8l47k8d
+Value.SetString - 0 =c918wkbdedwc
+Value.SetUint - - =25v0zhwgxh5mg
+Value.SetZero - =1ca8ydup3d19c
+Value.String -1 =ew507v3sd93l
+Value.TryRecv - =2yei8jrw8wbux
+Value.TrySend - 0 =3rqf36znpwfrj
+Value.Type - =jbll2w2bvhpb
+Value.Uint - =1w8o7zuecd0d3
+Value.UnsafePointer -0 =yirwjcuni60l
+ValueError.Error - =18i4hzbv1uoql
+ValueOf -0 =3vu8pgl8olxbw
+Zero -0 =1123opawk0y5p
+interfaceType.Method -1 - =3mz747jh1bmmu
+interfaceType.MethodByName -1 - =288m8tpdhty3x
 interfaceType.NumMethod -
-rtype.Align -
-rtype.AssignableTo - 0
-rtype.Bits -
-rtype.CanSeq -
-rtype.CanSeq2 -
-rtype.ChanDir -
-rtype.Comparable -
-rtype.ConvertibleTo - 0
-rtype.Elem -1
-rtype.Field -1 -
-rtype.FieldAlign -
-rtype.FieldByIndex 0 -
-rtype.FieldByName 0 -
-rtype.FieldByNameFunc 0 -
-rtype.Implements - 0
-rtype.In -1 -
-rtype.IsVariadic -
-rtype.Key -1
-rtype.Kind -
-rtype.Len -
-rtype.MethodByName 0 -
-rtype.Name -
-rtype.NumField -
-rtype.NumIn -
-rtype.NumMethod -
-rtype.NumOut -
-rtype.Out -1 -
-rtype.OverflowComplex - -
-rtype.OverflowFloat - -
-rtype.OverflowInt - -
-rtype.OverflowUint - -
-rtype.PkgPath -
-rtype.Size -
-rtype.String -
-structType.Field -1 -
-structType.FieldByIndex 0 -
-structType.FieldByName 0 -
-structType.FieldByNameFunc 0 -
+rtype.Align - =12ugu2gejrlzx
+rtype.AssignableTo - 0 =11fnns49vn3zz
+rtype.Bits - =32lnlvc6qahq
+rtype.CanSeq - =19akowkizkyx2
+rtype.CanSeq2 - =c65d87zqgs44
+rtype.ChanDir - =1g2wxok3nuyvl
+rtype.Comparable - =2gjv1j9ua1l0j
+rtype.ConvertibleTo - 0 =xdvil8sbajij
+rtype.Elem -1 =27v0n7qlq1jb7
+rtype.Field -1 - =2j6zj6txkegaq
+rtype.FieldAlign - =xt39iwfjggnw
+rtype.FieldByIndex 0 - =c5jqrcim69wq
+rtype.FieldByName 0 - =wyezieapyirc
+rtype.FieldByNameFunc 0 - =etu7p89eihgf
+rtype.Implements - 0 =82ixvf2anse9
+rtype.In -1 - =fbq35un4no0t
+rtype.IsVariadic - =2r6p8jlk3zv0v
+rtype.Key -1 =33fjubnht56hd
+rtype.Kind - =3dvbpxkx1xb05
+rtype.Len - =3il5yhbv9y8p9
+rtype.MethodByName 0 - =2tvnecbq650y5
+rtype.Name - =2yfsz90gqr2d0
+rtype.NumField - =3j12dzmzthiv4
+rtype.NumIn - =bxf3s8frefts
+rtype.NumMethod - =2c940n2cbs1c5
+rtype.NumOut - =1txs4e52d74f8
+rtype.Out -1 - =2vn1cpus9enyr
+rtype.OverflowComplex - - =24z1xhlejwkpb
+rtype.OverflowFloat - - =yzbogj1k1uwi
+rtype.OverflowInt - - =2kjqr9vhjy8pi
+rtype.OverflowUint - - =2wljmte8xxad5
+rtype.PkgPath - =28za4sx46ld7g
+rtype.Size - =1s08luc7ctg6m
+rtype.String - =10rxgra73i1o3
+structType.Field -1 - =sbvw490dtlo2
+structType.FieldByIndex 0 - =3ogss34h7o94p
+structType.FieldByName 0 - =8dq7lhmmpuso
+structType.FieldByNameFunc 0 - =kxqbrq2456h4
 `},
-	{"regexp", `
-QuoteMeta -0
-Regexp.AppendText - -0
-Regexp.Copy 1
-Regexp.Expand - -0 - - -
-Regexp.ExpandString - -0 - - -
-Regexp.LiteralPrefix -1
-Regexp.Longest -
-Regexp.MarshalText -
-Regexp.NumSubexp -
-Regexp.ReplaceAll 0 0 -
-Regexp.ReplaceAllFunc 0 0 -
-Regexp.ReplaceAllLiteral 0 0 -
-Regexp.ReplaceAllLiteralString 0 0 -
-Regexp.ReplaceAllString 0 0 -
-Regexp.ReplaceAllStringFunc 0 0 -
-Regexp.String -1
-Regexp.SubexpIndex - -
-Regexp.SubexpNames -1
-Regexp.UnmarshalText - -
+	{"regexp", `?
+QuoteMeta -0 =31a0vc5ng9gsr
+Regexp.AppendText - -0 =1vo47w9w01trh
+Regexp.Copy 1 =24y1hbx23dfqe
+Regexp.Expand - -0 - - - =1wrso1v3y5d3z
+Regexp.ExpandString - -0 - - - =lpnoy215pi17
+Regexp.LiteralPrefix -1 =1jv9t4zhr2sql
+Regexp.Longest - =1njag9wq8x823
+Regexp.MarshalText - =3j2x8gzw9e16r
+Regexp.NumSubexp - =wbgmo6kbjdgn
+Regexp.ReplaceAll 0 0 - =1i18n0rmd2tcq
+Regexp.ReplaceAllFunc 0 0 - =33rdyt9pogtjz
+Regexp.ReplaceAllLiteral 0 0 - =3c0mdhx6sk4x5
+Regexp.ReplaceAllLiteralString 0 0 - =3gipy73vzktug
+Regexp.ReplaceAllString 0 0 - =1b97a3vvs2cw9
+Regexp.ReplaceAllStringFunc 0 0 - =3ijd4jlpvgki5
+Regexp.String -1 =34ra53m5ankw1
+Regexp.SubexpIndex - - =226qwov4ij6oh
+Regexp.SubexpNames -1 =3p7pwpcgrkifu
+Regexp.UnmarshalText - - =7nprwvf4zsfv
 `},
-	{"sort", `
-Find - -
-Float64Slice.Len -
-Float64Slice.Less - - -
-Float64Slice.Search - -
-Float64Slice.Swap - - -
-Float64s -
-Float64sAreSorted -
-IntSlice.Len -
-IntSlice.Less - - -
-IntSlice.Search - -
-IntSlice.Swap - - -
-Ints -
-IntsAreSorted -
-Search - -
-SearchFloat64s - -
-SearchInts - -
-SearchStrings - -
-Slice 0 -
-SliceIsSorted - -
-SliceStable 0 -
-StringSlice.Len -
-StringSlice.Less - - -
-StringSlice.Search - -
-StringSlice.Swap - - -
-Strings -
-StringsAreSorted -
+	{"sort", `?
+Find - - =a7kdhz5rltd4
+Float64Slice.Len - =1jubfsd8df4em
+Float64Slice.Less - - - =2j5z8iwjw9tx7
+Float64Slice.Search - - =2pi58z291r015
+Float64Slice.Swap - - - =1xr0mze874yxl
+Float64s - =a6iaidcjv6hb
+Float64sAreSorted - =1q7kc6y5am487
+IntSlice.Len - =16dwq7czm6oz3
+IntSlice.Less - - - =2jj0db9g6o71h
+IntSlice.Search - - =2qiswx4f5suer
+IntSlice.Swap - - - =1r2osz90shwil
+Ints - =12uet3w2uab6i
+IntsAreSorted - =zpy4di683eqx
+Search - - =1cwejtylwoetj
+SearchFloat64s - - =2a0i844y0pvyl
+SearchInts - - =1tigdxxdi7e4d
+SearchStrings - - =2iuy1wb8hnexl
+Slice 0 - =r6xtsxq9rxsf
+SliceIsSorted - - =2hhcsnrsi9npz
+SliceStable 0 - =1ytviydk3dqnq
+StringSlice.Len - =3lnrhca9lysrg
+StringSlice.Less - - - =pawj48b9kzop
+StringSlice.Search - - =udl59sein8lv
+StringSlice.Swap - - - =33j8f76zcqk82
+Strings - =1nq3mlz4cmfho
+StringsAreSorted - =2snjn4qpj2et
 xorshift.Next -
 `},
-	{"strconv", `
-AppendBool -0 -
-AppendFloat -0 - - - -
-AppendInt -0 - -
-AppendQuote -0 -
-AppendQuoteRune -0 -
-AppendQuoteRuneToASCII -0 -
-AppendQuoteRuneToGraphic -0 -
-AppendQuoteToASCII -0 -
-AppendQuoteToGraphic -0 -
-AppendUint -0 - -
-Atoi -
-CanBackquote -
-NumError.Error 1
-NumError.Unwrap -1
-ParseBool -
-ParseComplex - -
-ParseFloat - -
-ParseInt - - -
-ParseUint - - -
-Quote -
-QuoteToASCII -
-QuoteToGraphic -
-QuotedPrefix -0
-Unquote -0
-UnquoteChar ---0 -
+	{"strconv", `?
+AppendBool -0 - =srtl5pwewhv9
+AppendFloat -0 - - - - =xyyf1dbrxc8y
+AppendInt -0 - - =1cw13bockz209
+AppendQuote -0 - =3304m223wu5bv
+AppendQuoteRune -0 - =2f0wdrpdgd9y3
+AppendQuoteRuneToASCII -0 - =5t5isgsdmxhi
+AppendQuoteRuneToGraphic -0 - =199qu65e8tvhi
+AppendQuoteToASCII -0 - =3qbaniwxryh5x
+AppendQuoteToGraphic -0 - =1lhshxce6c8wl
+AppendUint -0 - - =6z9gr10nhaw9
+Atoi - =3q792cav4djv0
+CanBackquote - =3pnzxfbuldqn9
+NumError.Error 1 =uy8rq69fx1hr
+NumError.Unwrap -1 =y87y810qfd2z
+ParseBool - =1mxr42lg0vcxa
+ParseComplex - - =22jjv0dty8otw
+ParseFloat - - =mg76pk30zqp3
+ParseInt - - - =2kavhb603mfl7
+ParseUint - - - =3k7bxfsgh6t7e
+Quote - =2lol4y0qvvsx
+QuoteToASCII - =w47bkru7eyw2
+QuoteToGraphic - =14mhq2tioh3c1
+QuotedPrefix -0 =3qhk7iqru1kmc
+Unquote -0 =82dgq3smcz51
+UnquoteChar ---0 - =1lycih2evo51w
 `},
-	{"strings", `
-Builder.Cap -
-Builder.Grow - -
-Builder.Len -
-Builder.Reset -
-Builder.String -1
-Builder.Write 1 -
-Builder.WriteByte 1 -
-Builder.WriteRune 1 -
-Builder.WriteString 1 -
-Clone -
-Contains - -
-ContainsAny - -
-ContainsFunc - -
-ContainsRune - -
-Count - -
-Cut -00 -
-CutLast -00 -
-CutPrefix -0 -
-CutSuffix -0 -
-EqualFold - -
-FieldsFunc 0 -
-HasPrefix - -
-HasSuffix - -
-Index - -
-IndexAny - -
-IndexByte - -
-IndexFunc - -
-IndexRune - -
-Join -1 -
-LastIndex - -
-LastIndexAny - -
-LastIndexByte - -
-LastIndexFunc - -
-Map - -0
-NewReplacer 1
-Reader.Len -
-Reader.Read - -
-Reader.ReadAt - - -
-Reader.ReadByte -
-Reader.ReadRune -
-Reader.Reset - 0
-Reader.Seek - - -
-Reader.Size -
-Reader.UnreadByte -
-Reader.UnreadRune -
-Reader.WriteTo 1 0
-Repeat -0 -
-Replace -0 - - -
-ReplaceAll -0 - -
-Split 0 -
-SplitAfter 0 -
-SplitAfterN 0 - -
-SplitN 0 - -
-Title -0
-ToLower -0
-ToLowerSpecial - -0
-ToTitle -0
-ToTitleSpecial - -0
-ToUpper -0
-ToUpperSpecial - -0
-ToValidUTF8 -0 -
-Trim -0 -
-TrimFunc -0 -
-TrimLeft -0 -
-TrimLeftFunc -0 -
-TrimPrefix -0 -
-TrimRight -0 -
-TrimRightFunc -0 -
-TrimSpace -0
-TrimSuffix -0 -
-appendSliceWriter.Write 1 -
-appendSliceWriter.WriteString 1 -
-byteReplacer.Replace - -0
-byteStringReplacer.Replace - -0
-byteStringReplacer.WriteString 1 0 0
-genericReplacer.Replace 1 0
-genericReplacer.WriteString 1 0 0
-singleStringReplacer.Replace - -0
-singleStringReplacer.WriteString 1 0 0
-stringWriter.WriteString 0 -
+	{"strings", `?
+Builder.Cap - =3kmwkqdpoq4ht
+Builder.Grow - - =d2f4siq04nyu
+Builder.Len - =19nq7mzijvsnk
+Builder.Reset - =3n0hqnganoh2b
+Builder.String -1 =zv665zy1ur1r
+Builder.Write 1 - =1vr88uuaehwjj
+Builder.WriteByte 1 - =1asjv5my3rjce
+Builder.WriteRune 1 - =3cgcdny3pbw3s
+Builder.WriteString 1 - =18cew6rjpacvb
+Clone - =3v4potxttix6r
+Contains - - =12glfx15y8ifd
+ContainsAny - - =25yytlvf24zr8
+ContainsFunc - - =qj5lpyrfusyt
+ContainsRune - - =2vfjykox48ge3
+Count - - =1pklbks62wsqc
+Cut -00 - =2uqbml55mt9rg
+CutLast -00 - =2ica1l4pc4iu5
+CutPrefix -0 - =2wv0uisudiiiv
+CutSuffix -0 - =5eqdtegb4rtg
+EqualFold - - =9sqsp9y2stwm
+FieldsFunc 0 - =13kisoxrt31xr
+HasPrefix - - =g153s6ac2deu
+HasSuffix - - =foqgbkax73nl
+Index - - =opn1dblvj4zw
+IndexAny - - =jftue4le6jy2
+IndexByte - - =1rnvfhevta4zn
+IndexFunc - - =31jl8nptv07hu
+IndexRune - - =17qv2ka3cmwoc
+Join -1 - =3h27u75vg24d8
+LastIndex - - =1bl64pq2diltz
+LastIndexAny - - =59sk74p3faab
+LastIndexByte - - =2gvh8gjsqydds
+LastIndexFunc - - =2xwu9kz57iemq
+Map - -0 =r5yq4tl541ij
+NewReplacer 1 =325aclls429z7
+Reader.Len - =559zfajzpa6t
+Reader.Read - - =3gwfyzxslh0sd
+Reader.ReadAt - - - =12sqsb0l9w9o
+Reader.ReadByte - =3bb828r5ujnmd
+Reader.ReadRune - =1120oty07btft
+Reader.Reset - 0 =4q6ccokuppg
+Reader.Seek - - - =1xe7g8qw797u3
+Reader.Size - =36g8vkp090m1n
+Reader.UnreadByte - =1ey5tclz5avjk
+Reader.UnreadRune - =1ibzlrsh5ryrg
+Reader.WriteTo 1 0 =26u5vi4dgyd88
+Repeat -0 - =13xi9glhgrlbw
+Replace -0 - - - =18s37v8ljq4ua
+ReplaceAll -0 - - =1l77pr6105v9a
+Split 0 - =2m48gvunx0eml
+SplitAfter 0 - =3u1kfc96j3j8b
+SplitAfterN 0 - - =16frt3iss8ibd
+SplitN 0 - - =19bgz4fzcijax
+Title -0 =1oqjnhqu2uvro
+ToLower -0 =3qy8kpycp6jtd
+ToLowerSpecial - -0 =z4fghzv45c7o
+ToTitle -0 =2wlc1tlan3azl
+ToTitleSpecial - -0 =2cbnmqnf7pjfq
+ToUpper -0 =1u699ugj2v3uo
+ToUpperSpecial - -0 =3gyq5xuewv50y
+ToValidUTF8 -0 - =27148l6xjwhpv
+Trim -0 - =7bz0jfhwdxp4
+TrimFunc -0 - =2n319zfcyupp3
+TrimLeft -0 - =36yodik1ix766
+TrimLeftFunc -0 - =12vcndqn7o2id
+TrimPrefix -0 - =34ulj9q3cz96q
+TrimRight -0 - =1rn8cv7na925s
+TrimRightFunc -0 - =2fs05u5bjw1wi
+TrimSpace -0 =1pn8dxwcetmjv
+TrimSuffix -0 - =3h9r348ja74qw
+appendSliceWriter.Write 1 - =3abe75v4o704t
+appendSliceWriter.WriteString 1 - =5ful3nnc7ooz
+byteReplacer.Replace - -0 =1j1kezgxyoftt
+byteStringReplacer.Replace - -0 =2gcbhafc8fypw
+byteStringReplacer.WriteString 1 0 0 =3e4tc6uhsbfp7
+genericReplacer.Replace 1 0 =25xfsyem5vxc
+genericReplacer.WriteString 1 0 0 =3rm3kq4d02tee
+singleStringReplacer.Replace - -0 =44znxoh4j3nz
+singleStringReplacer.WriteString 1 0 0 =1015ai5vttijl
+stringWriter.WriteString 0 - =2osa24otmtund
 `},
-	{"sync", `
-Map.CompareAndDelete 0 - -
-Map.CompareAndSwap 0 0 - 0
-Map.Delete 0 -
-Map.Load 0 -
-Map.LoadAndDelete 0 -
-Map.Range 0 -
-Mutex.TryLock -
-Once.Do 0 -
-RWMutex.RLocker -0
-RWMutex.TryRLock -
+	{"sync", `?
+Map.CompareAndDelete 0 - - =159z0gejobsr7
+Map.CompareAndSwap 0 0 - 0 =32rp3ecqb69pz
+Map.Delete 0 - =24pap5bsekgl7
+Map.Load 0 - =1k5im0b6x3d74
+Map.LoadAndDelete 0 - =3ikskcqv26fa1
+Map.Range 0 - =3inxmm2vqu826
+Mutex.TryLock - =r1jut2j2ffku
+Once.Do 0 - =7ljrkvmx4xlu
+RWMutex.RLocker -0 =5vuw8jagr1qy
+RWMutex.TryRLock - =2j1t48rki3koz
 `},
-	{"sync/atomic", `
+	{"sync/atomic", `?
 AddInt32 - -
 AddInt64 - -
 AddUint32 - -
@@ -1336,29 +1336,29 @@ AndInt64 - -
 AndUint32 - -
 AndUint64 - -
 AndUintptr - -
-Bool.CompareAndSwap - - -
-Bool.Load -
-Bool.Store - -
-Bool.Swap - -
+Bool.CompareAndSwap - - - =2756upj17zwuq
+Bool.Load - =1vbadk1nt7l5d
+Bool.Store - - =2vnwwve9knnwq
+Bool.Swap - - =2hvlqa9ub0smv
 CompareAndSwapInt32 - - -
 CompareAndSwapInt64 - - -
 CompareAndSwapUint32 - - -
 CompareAndSwapUint64 - - -
 CompareAndSwapUintptr - - -
-Int32.Add - -
-Int32.And - -
-Int32.CompareAndSwap - - -
-Int32.Load -
-Int32.Or - -
-Int32.Store - -
-Int32.Swap - -
-Int64.Add - -
-Int64.And - -
-Int64.CompareAndSwap - - -
-Int64.Load -
-Int64.Or - -
-Int64.Store - -
-Int64.Swap - -
+Int32.Add - - =ganpzjv8w64w
+Int32.And - - =34vf0s7l7ciu7
+Int32.CompareAndSwap - - - =2job40k3iglre
+Int32.Load - =bhrvvdi81809
+Int32.Or - - =1dlydh38mgf8u
+Int32.Store - - =3hatva6eqw51s
+Int32.Swap - - =1nk0e1u2mrlbu
+Int64.Add - - =1ub91rs270cxg
+Int64.And - - =2oxr8nvkxc7pe
+Int64.CompareAndSwap - - - =1cz6625ufn9j6
+Int64.Load - =3a08w34anor4y
+Int64.Or - - =1c8meop713jp7
+Int64.Store - - =1kqobsejun6tl
+Int64.Swap - - =ta3oldlrkbg7
 LoadInt32 -
 LoadInt64 -
 LoadUint32 -
@@ -1379,91 +1379,91 @@ SwapInt64 - -
 SwapUint32 - -
 SwapUint64 - -
 SwapUintptr - -
-Uint32.Add - -
-Uint32.And - -
-Uint32.CompareAndSwap - - -
-Uint32.Load -
-Uint32.Or - -
-Uint32.Store - -
-Uint32.Swap - -
-Uint64.Add - -
-Uint64.And - -
-Uint64.CompareAndSwap - - -
-Uint64.Load -
-Uint64.Or - -
-Uint64.Store - -
-Uint64.Swap - -
-Uintptr.Add - -
-Uintptr.And - -
-Uintptr.CompareAndSwap - - -
-Uintptr.Load -
-Uintptr.Or - -
-Uintptr.Store - -
-Uintptr.Swap - -
-Value.CompareAndSwap 0 - 0
+Uint32.Add - - =1z11gp878uz9
+Uint32.And - - =1ie58ciykfvax
+Uint32.CompareAndSwap - - - =13nw7hb5igxkv
+Uint32.Load - =272nrsyfr356z
+Uint32.Or - - =hwm95owizb5s
+Uint32.Store - - =3vwu12xt8fc98
+Uint32.Swap - - =9cpiu3v0uefx
+Uint64.Add - - =1uit98a8b9izu
+Uint64.And - - =2bngh6qj1atsi
+Uint64.CompareAndSwap - - - =1z8xjtzr0w2c1
+Uint64.Load - =2u5on3te37qh5
+Uint64.Or - - =35ovs8lcg77zm
+Uint64.Store - - =4zqtndpf54v6
+Uint64.Swap - - =1d9z4m59aihhy
+Uintptr.Add - - =zs4a1m84o9j0
+Uintptr.And - - =lls49453kxsp
+Uintptr.CompareAndSwap - - - =w0ri60o4hjk3
+Uintptr.Load - =10pbhcf2534hu
+Uintptr.Or - - =k43m497s1jx6
+Uintptr.Store - - =oadbfkr5jcop
+Uintptr.Swap - - =1cgwrn6n4xmv9
+Value.CompareAndSwap 0 - 0 =3azu8qlv77kbq
 `},
-	{"time", `
-LoadLocationFromTZData 0 -
-Location.String 11
-Parse 0 -
-ParseError.Error -
-ParseInLocation 0 - 0
-Since -
-Time.Add -0 -
-Time.After - -
-Time.AppendBinary 0 -0
-Time.AppendFormat 0 -0 -
-Time.AppendText 0 -0
-Time.Before - -
-Time.Compare - -
-Time.Equal - -
-Time.Format 0 -
-Time.GobDecode - -
-Time.In -0 0
-Time.IsZero -
-Time.Local -0
-Time.Location -0
-Time.Nanosecond -
-Time.Round -0 -
-Time.Sub - -
-Time.Truncate -0 -
-Time.UTC -0
-Time.Unix -
-Time.UnixMicro -
-Time.UnixMilli -
-Time.UnixNano -
-Time.UnmarshalBinary - -
-Time.UnmarshalJSON - -
-Time.UnmarshalText - -
-Until -
-fileSizeError.Error -
-parseDurationError.Error -
+	{"time", `?
+LoadLocationFromTZData 0 - =12kckwncvgfii
+Location.String 11 =1e21zxhrydcnh
+Parse 0 - =2c8f6l2jsl19f
+ParseError.Error - =p46zlxw89yya
+ParseInLocation 0 - 0 =6gi4i46968rt
+Since - =31x5sbsu9ivce
+Time.Add -0 - =ivri00t7y9zd
+Time.After - - =2mbv44teyjylu
+Time.AppendBinary 0 -0 =1iv7t9ao6erpw
+Time.AppendFormat 0 -0 - =28d0g9o204jtx
+Time.AppendText 0 -0 =1qorx3pw2v31m
+Time.Before - - =37hab6svdd5ya
+Time.Compare - - =2ahc18ha3kaa
+Time.Equal - - =1grlg1s4k5d43
+Time.Format 0 - =3pqxvo7nhr7gt
+Time.GobDecode - - =2v6mw2ep4zuju
+Time.In -0 0 =11ikstfdawlt3
+Time.IsZero - =22bdz6oeo2u6a
+Time.Local -0 =avcw78g9nzs6
+Time.Location -0 =gox8rzddldlw
+Time.Nanosecond - =345xkg9hiuqw2
+Time.Round -0 - =1n9s1q18jxixj
+Time.Sub - - =3ivmdp5a6e72c
+Time.Truncate -0 - =bsznrjl7ky1d
+Time.UTC -0 =2opcrv8oztk5r
+Time.Unix - =3khw091j64oq2
+Time.UnixMicro - =3moc67d8zxsb0
+Time.UnixMilli - =ak8vyam3ofbw
+Time.UnixNano - =1e06b2i1util7
+Time.UnmarshalBinary - - =3qjqy6aupofdl
+Time.UnmarshalJSON - - =264rgy2xynteg
+Time.UnmarshalText - - =24vcn6jrbdumy
+Until - =1ydad7setd2q5
+fileSizeError.Error - =m70p77aqmcpj
+parseDurationError.Error - =mailo0jocfd2
 `},
-	{"unicode", `
-In - -
-Is - -
-IsOneOf - -
-SpecialCase.ToLower - -
-SpecialCase.ToTitle - -
-SpecialCase.ToUpper - -
+	{"unicode", `?
+In - - =2jiqgfkv8bp9g
+Is - - =2takrn3rpvhp5
+IsOneOf - - =2j1968y8j5f4
+SpecialCase.ToLower - - =3mg5gbbhztox2
+SpecialCase.ToTitle - - =20f87t52z3guf
+SpecialCase.ToUpper - - =mea6wve8qkb6
 `},
-	{"unicode/utf16", `
-AppendRune -0 -
-Decode -
-Encode -
+	{"unicode/utf16", `?
+AppendRune -0 - =dff5z0bki30b
+Decode - =3pw6zgmxmmt0q
+Encode - =bmodxvnl7il
 `},
-	{"unicode/utf8", `
-AppendRune -0 -
-DecodeLastRune -
-DecodeLastRuneInString -
-DecodeRune -
-DecodeRuneInString -
-EncodeRune - -
-FullRune -
-FullRuneInString -
-RuneCount -
-RuneCountInString -
-Valid -
-ValidString -
+	{"unicode/utf8", `?
+AppendRune -0 - =343mfz77sb4pb
+DecodeLastRune - =1lakytucagmeu
+DecodeLastRuneInString - =22ma7mmm0k3ly
+DecodeRune - =rtee8sr8zs19
+DecodeRuneInString - =cjwkcnkn2nvd
+EncodeRune - - =31jt92bfftehj
+FullRune - =10temryaext0g
+FullRuneInString - =2xobge8idazfm
+RuneCount - =14c60gz7n6ofw
+RuneCountInString - =f6lsttlrd6xt
+Valid - =dzqlpmbnvnsu
+ValidString - =jp8f19t93eiq
 `},
 }

@@ -59,7 +59,18 @@ func (f flow) String() string {
 }
 
 // A funcName is a package's path and a name as [bind.Name] gives it.
-type funcName struct{ pkg, name string }
+type funcName struct {
+	pkg, name       string
+	pointerReceiver bool
+}
+
+// linkerName returns the function's name in a binary.
+func (n funcName) linkerName() string {
+	if n.pointerReceiver {
+		return n.pkg + ".(*" + strings.Replace(n.name, ".", ").", 1)
+	}
+	return n.pkg + "." + n.name
+}
 
 // facts holds the flows of each function's parameters, the receiver first. A
 // function about which nothing good is known has no entry.
@@ -97,7 +108,12 @@ func writeLeaks(ctx context.Context) error {
 			all.intersect(f)
 		}
 
-		// Every toolchain gets one file, and ignores it unless it is the very one.
+		fingerprints, err := takeFingerprints(ctx, r, slices.Collect(maps.Keys(all)))
+		if err != nil {
+			return err
+		}
+
+		// Every toolchain gets the file of its release.
 		var constraints []string
 		if i > 0 {
 			constraints = append(constraints, version.Lang(r.toolchain))
@@ -105,7 +121,7 @@ func writeLeaks(ctx context.Context) error {
 		if i+1 < len(releases) {
 			constraints = append(constraints, "!"+version.Lang(releases[i+1].toolchain))
 		}
-		text, err := leakFile(r, strings.Join(constraints, " && "), all).Bytes()
+		text, err := leakFile(r, strings.Join(constraints, " && "), all, fingerprints).Bytes()
 		if err != nil {
 			return err
 		}
@@ -117,13 +133,35 @@ func writeLeaks(ctx context.Context) error {
 	return nil
 }
 
+// takeFingerprints returns the fingerprints that functions have in a host that r has built.
+func takeFingerprints(ctx context.Context, r release, funcs []funcName) (map[funcName]string, error) {
+	args := []string{"run", "../internal/tools/bind/genstd/printer"}
+	for _, fn := range funcs {
+		args = append(args, fn.linkerName())
+	}
+	// Only amd64 has fingerprints. Most code is the same on its other systems.
+	output, _, err := new(bind.Loader).Go(ctx, platform{"linux", "amd64"}.env(r.toolchain), args...)
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(string(output), "\n")
+	fingerprints := make(map[funcName]string)
+	for i, fn := range funcs {
+		fingerprints[fn] = lines[i]
+	}
+	return fingerprints, nil
+}
+
 // leakFile returns the file that holds the facts of r.
-func leakFile(r release, constraint string, all facts) *bind.File {
+func leakFile(r release, constraint string, all facts, fingerprints map[funcName]string) *bind.File {
 	lines := make(map[string][]string)
 	for fn, flows := range all {
 		line := fn.name
 		for _, f := range flows {
 			line += " " + f.String()
+		}
+		if fingerprints[fn] != "" {
+			line += " =" + fingerprints[fn]
 		}
 		lines[fn.pkg] = append(lines[fn.pkg], line)
 	}
@@ -138,7 +176,7 @@ func leakFile(r release, constraint string, all facts) *bind.File {
 	f.Printf("var leakTable = []packageLeaks{")
 	for _, path := range slices.Sorted(maps.Keys(lines)) {
 		slices.Sort(lines[path])
-		f.Printf("{%q, `\n%s\n`},", path, strings.Join(lines[path], "\n"))
+		f.Printf("{%q, `?\n%s\n`},", path, strings.Join(lines[path], "\n"))
 	}
 	f.Printf("}")
 	return f
@@ -165,11 +203,19 @@ func analyze(ctx context.Context, loader *bind.Loader, env []string) (facts, err
 		}
 		for _, fn := range exportedFuncs(p.Types) {
 			if flows, useful := funcFlows(fn.Signature(), messagesAt); useful {
-				all[funcName{p.Path, bind.Name(fn)}] = flows
+				all[nameOf(fn)] = flows
 			}
 		}
 	}
 	return all, nil
+}
+
+func nameOf(fn *types.Func) funcName {
+	name := funcName{pkg: fn.Pkg().Path(), name: bind.Name(fn)}
+	if recv := fn.Signature().Recv(); recv != nil {
+		_, name.pointerReceiver = recv.Type().(*types.Pointer)
+	}
+	return name
 }
 
 // funcFlows returns the flows of a function's parameters. They are useful if some

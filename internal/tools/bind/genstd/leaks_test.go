@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/graftgo/graft/internal/process/fingerprint"
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/testing/hosttest"
 	"github.com/graftgo/graft/internal/tools/bind"
@@ -34,17 +36,20 @@ func TestLeaksHold(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, fn := range exportedFuncs(pkg) {
-			if leaks, ok := imp.Leaks(fn); ok {
-				stored[funcName{p.Path, bind.Name(fn)}] = leaks
+			ofCode := func() string { return fingerprint.Of(goabi.FindFunc(nameOf(fn).linkerName())) }
+			if leaks, ok := imp.Leaks(fn, ofCode); ok {
+				stored[nameOf(fn)] = leaks
 			}
 		}
 	}
 	if len(stored) == 0 {
 		t.Skipf("no facts are used with this build of %s", runtime.Version())
 	}
-	if got := stored[funcName{"strings", "TrimSpace"}]; len(got) != 1 || got[0].Heap != hostpkg.Never || got[0].Results[0] != 0 {
+	if got := stored[funcName{pkg: "strings", name: "TrimSpace"}]; len(got) != 1 || got[0].Heap != hostpkg.Never || got[0].Results[0] != 0 {
 		t.Errorf("strings.TrimSpace: %v", got)
 	}
+
+	t.Logf("%s uses the facts of %d functions", runtime.Version(), len(stored))
 
 	actual, err := analyze(t.Context(), loader, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH})
 	if err != nil {
@@ -91,7 +96,7 @@ func TestParamFlow(t *testing.T) {
 }
 
 func TestIntersect(t *testing.T) {
-	both, one := funcName{"p", "Both"}, funcName{"p", "One"}
+	both, one := funcName{name: "Both"}, funcName{name: "One"}
 	f := facts{both: {{never, 1, 0}}, one: {{never}}}
 	f.intersect(facts{both: {{1, 0, never}}})
 	if len(f) != 1 || f[both][0].String() != "100" {
