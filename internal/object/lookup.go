@@ -5,3 +5,6 @@ const (
 	OwnHasher SupportKey = "graft.ownHasher" // the code of the hash functions that abi.HashConstant describes
 	ZeroElem  SupportKey = "graft.zeroElem"  // abi.MapMaxInline zeros, which are the element of a missing key
 )
+
+// TextErrorItab is the itab of what errors.New returns.
+const TextErrorItab SupportKey = "graft.textErrorItab"

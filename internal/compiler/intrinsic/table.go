@@ -63,6 +63,22 @@ func IsSystemCall(pkgPath, name string) bool {
 	return pkgPath == "syscall" && (strings.Contains(name, "Syscall") || name == "Call")
 }
 
+// OnlyReadsBytes reports whether a function of the standard library neither changes nor keeps nor
+// returns any slice of bytes that it is given. Its name is as in types.Func.FullName.
+func OnlyReadsBytes(name string) bool {
+	switch name {
+	case "bytes.Compare", "bytes.Contains", "bytes.Count", "bytes.Equal", "bytes.EqualFold", "bytes.HasPrefix",
+		"bytes.HasSuffix", "bytes.Index", "bytes.IndexByte", "bytes.LastIndex",
+		"(*bytes.Buffer).Write", "(*strings.Builder).Write",
+		"crypto/md5.Sum", "crypto/sha1.Sum", "crypto/sha256.Sum256", "crypto/sha512.Sum512",
+		"crypto/subtle.ConstantTimeCompare", "hash/crc32.ChecksumIEEE",
+		"(*encoding/base64.Encoding).EncodeToString", "encoding/hex.EncodeToString",
+		"unicode/utf8.RuneCount", "unicode/utf8.Valid":
+		return true
+	}
+	return false
+}
+
 var table = sync.OnceValue(func() map[string]Entry {
 	entries := make(map[string]Entry, 256)
 	// add gives an expander to a function or, if there are suffixes, to one for each.
@@ -106,7 +122,39 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("encoding/binary.bigEndian.Uint", bigEndian.get, "16", "32", "64")
 	add("encoding/binary.bigEndian.PutUint", bigEndian.put, "16", "32", "64")
 
+	add("encoding/binary.littleEndian.AppendUint", littleEndian.append, "16", "32", "64")
+	add("encoding/binary.bigEndian.AppendUint", bigEndian.append, "16", "32", "64")
+
+	add("bytes.NewReader", newReader("[]uint8"))
+	add("strings.NewReader", newReader("string"))
+	add("bytes.NewBuffer", construct(bufferFields, fillFromArgs))
+	add("bytes.NewBufferString", construct(bufferFields, fillBufferFromString))
+	add("errors.New", newError)
+	add("math/big.NewInt", construct(structFields{"neg bool", "abs big.nat"}, fillBigInt))
+	add("math/rand/v2.New", construct(structFields{"src rand.Source"}, fillFromArgs))
+	add("math/rand/v2.NewPCG", construct(structFields{"hi uint64", "lo uint64"}, fillFromArgs))
+	add("reflect.Value.MapRange", mapRange)
+	add("reflect.Value.Kind", valueKind)
+	add("reflect.Value.IsValid", valueIsValid)
+
+	add("strings.(*Builder).Len", whole(builderFields, builderLen))
+	add("strings.(*Builder).String", whole(builderFields, builderString))
+	add("strings.(*Builder).Write", common(builderFields, builderWrite), "", "String")
+	add("bytes.(*Buffer).Len", whole(bufferFields, bufferLen))
+	add("bytes.(*Buffer).Bytes", whole(bufferFields, bufferBytes))
+	add("bytes.(*Buffer).Reset", whole(bufferFields, bufferReset))
+	add("bytes.(*Buffer).String", common(bufferFields, bufferString))
+	add("bytes.(*Buffer).WriteByte", common(bufferFields, bufferWriteByte))
+	add("bufio.(*Writer).WriteByte", common(writerFields, writerWriteByte))
+	add("bufio.(*Reader).ReadByte", common(readerFields, readerReadByte))
+
+	add("sort.Search", search)
+
 	add("bytes.Equal", equalBytes)
+	for _, verb := range []string{"Trim", "Cut"} {
+		add("strings."+verb+"Prefix", cutAffix(hasPrefix, true))
+		add("strings."+verb+"Suffix", cutAffix(hasSuffix, false))
+	}
 	add("strings.(*Builder).Write", writeByte, "Byte", "Rune")
 	for _, pkg := range []string{"strings", "bytes"} {
 		add(pkg+".HasPrefix", hasPrefix)
@@ -118,6 +166,12 @@ var table = sync.OnceValue(func() map[string]Entry {
 	}
 
 	add("unicode/utf8.DecodeRune", decodeRune, "", "InString")
+	add("unicode/utf8.EncodeRune", encodeRune)
+	add("unicode/utf8.AppendRune", appendRune)
+	add("unicode/utf8.RuneLen", runeLen)
+	add("unicode/utf8.RuneStart", runeStart)
+	add("unicode.ToLower", changeCase('A', 'a'))
+	add("unicode.ToUpper", changeCase('a', 'A'))
 	add("unicode.IsDigit", inASCIIClass(runeRange{'0', '9'}))
 	add("unicode.IsUpper", inASCIIClass(runeRange{'A', 'Z'}))
 	add("unicode.IsLower", inASCIIClass(runeRange{'a', 'z'}))

@@ -37,6 +37,13 @@ func (b *Builder) Concat(t *concrete.Type, list []Value) Value {
 	return b.ValueOf(t, b.CallHelper(helper, ReturnsString, Flatten(args, list)...)...)
 }
 
+// ConcatBytes returns the sum of two or more strings, as a slice of type t.
+func (b *Builder) ConcatBytes(t *concrete.Type, list []Value) Value {
+	buffer := b.resultBuffer(reflect.Uint8, "the conversion to "+t.String())
+	all := b.SliceOf(b.Basic(reflect.String).Slice(), list, "")
+	return b.ValueOf(t, b.CallHelper(abi.ConcatBytes, ReturnsSlice, buffer, all.Ptr(), all.Len(), all.Cap())...)
+}
+
 // convertString converts to or from a string type.
 func (b *Builder) convertString(x Value, t *concrete.Type) Value {
 	name := "the conversion to " + t.String()

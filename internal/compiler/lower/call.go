@@ -176,12 +176,15 @@ func (f *function) hoistArguments(e *ast.CallExpr) (spread []value) {
 	if f.isTuple(e.Args) {
 		return f.tuple(e.Args[0])
 	}
-	if len(e.Args) == 1 {
-		f.hoist(e.Args[0]) // nothing follows it, so its conversion can wait
-		return nil
-	}
 	for i, arg := range e.Args {
-		f.hoistAs(arg, argumentType(f.typeOf(e.Fun), e, i))
+		lent := f.lendBytes(e.Fun, arg)
+		switch {
+		case lent:
+		case len(e.Args) == 1:
+			f.hoist(arg) // nothing follows it, so its conversion can wait
+		default:
+			f.hoistAs(arg, argumentType(f.typeOf(e.Fun), e, i))
+		}
 	}
 	return nil
 }

@@ -17,6 +17,9 @@ func (f *function) conversion(e *ast.CallExpr, t *concrete.Type) value {
 		return f.ZeroValue(t)
 	}
 	f.hoist(arg)
+	if f.isBytesOfSum(e) {
+		return f.ConcatBytes(t, f.concatOperands(arg))
+	}
 	makesPointer := f.makesPointer(e)
 	if makesPointer {
 		f.evaluateTerms(arg)

@@ -39,7 +39,7 @@ var Runtime = sync.OnceValue(func() *emit.Runtime {
 	// These may return the buffer that is their first argument. A concatenation may also return the only
 	// operand that is not empty, but if that is on the stack and there is no buffer, the runtime copies it.
 	takeBuffer := []abi.Helper{
-		abi.ConcatString2, abi.ConcatString3, abi.ConcatStrings,
+		abi.ConcatString2, abi.ConcatString3, abi.ConcatStrings, abi.ConcatBytes,
 		abi.IntString, abi.BytesToString, abi.RunesToString, abi.StringToBytes, abi.StringToRunes,
 	}
 	for _, h := range takeBuffer {

@@ -132,6 +132,7 @@ var allocators = map[string]sizer{
 	abi.ConcatString2.String(): textBytes(1),
 	abi.ConcatString3.String(): textBytes(1),
 	abi.ConcatStrings.String(): joinedBytes,
+	abi.ConcatBytes.String():   joinedBytes,
 	abi.BytesToString.String(): textBytes(1),
 	abi.StringToBytes.String(): textBytes(1),
 	abi.RunesToString.String(): textBytes(1), // as if each rune were ASCII

@@ -51,6 +51,7 @@ const (
 	ConcatString2
 	ConcatString3
 	ConcatStrings
+	ConcatBytes
 	CmpString
 	IntString
 	BytesToString
@@ -161,6 +162,7 @@ var helperNames = [NumHelpers]string{
 	ConcatString2: "concatstring2",
 	ConcatString3: "concatstring3",
 	ConcatStrings: "concatstrings",
+	ConcatBytes:   "concatbytes",
 	CmpString:     "cmpstring",
 	IntString:     "intstring",
 	BytesToString: "slicebytetostring",

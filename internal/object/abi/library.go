@@ -15,6 +15,9 @@ const (
 	EmbedFileData = 16 // the offset of embed.file.data, a string
 )
 
+// ValueKindMask selects the kind in the flags of a reflect.Value.
+const ValueKindMask = 1<<5 - 1
+
 // MutexState is the offset of the 32 bits of a sync.Mutex that hold MutexLocked.
 const MutexState = 0
 

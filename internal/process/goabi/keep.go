@@ -81,6 +81,8 @@ func keepConversions(x *sample) {
 	x.s = x.s + string(x.bytes)
 	x.s = x.s + string(x.runes) + string(rune(x.n))
 	x.s = x.s + x.s + x.s + x.s + x.s + x.s
+	x.bytes = []byte(x.s + x.s + x.s + x.s + x.s + x.s)
+	x.s = string(x.bytes)
 	x.bytes, x.runes = []byte(x.s), []rune(x.s)
 	for _, r := range x.s {
 		x.n += int(r)

@@ -48,9 +48,13 @@ func AppendSeq[Slice ~[]E, E any](s Slice, seq iter.Seq[E]) Slice {
 	return s
 }
 
+// Collect calls seq itself, which makes the compiler inline both where seq is known.
 func Collect[E any](seq iter.Seq[E]) []E {
-	var none []E
-	return AppendSeq(none, seq)
+	var all []E
+	for e := range seq {
+		all = append(all, e)
+	}
+	return all
 }
 
 func Sorted[E cmp.Ordered](seq iter.Seq[E]) []E {

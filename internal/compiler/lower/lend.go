@@ -1,0 +1,53 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+
+	"github.com/graftgo/graft/internal/compiler/intrinsic"
+)
+
+// A conversion []byte(s) copies the string. This file has two cases in which gc spares the copy.
+
+// lendBytes evaluates arg if it is []byte(s), and is given to a function fun that only
+// reads it. The slice is then the string's own bytes. It reports whether it did.
+func (f *function) lendBytes(fun, arg ast.Expr) bool {
+	text := f.convertedFrom(arg, reflect.String)
+	if text == nil || f.typeOf(arg).Elem().Size() != 1 || !f.onlyReadsBytes(fun) {
+		return false
+	}
+	s := f.evaluate(text)
+	f.remember(arg, f.ValueOf(f.typeOf(arg), s.Ptr(), s.Len(), s.Len()))
+	return true
+}
+
+// onlyReadsBytes reports whether fun names a function of the standard library that does.
+func (f *function) onlyReadsBytes(fun ast.Expr) bool {
+	name, _ := f.funcName(fun)
+	if name == nil || !f.p.Intrinsics {
+		return false
+	}
+	obj := f.info.Uses[name].(*types.Func).Origin()
+	if !intrinsic.OnlyReadsBytes(obj.FullName()) || f.p.packages[obj.Pkg()] != nil {
+		return false
+	}
+	if obj.Signature().Recv() != nil {
+		return true
+	}
+	// The host may have put another function under that name.
+	fn, _ := f.p.host.Func(obj)
+	linkerName, _ := f.p.process.CodeName(fn)
+	return linkerName == obj.FullName()
+}
+
+// isBytesOfSum reports whether the conversion e is []byte(a + b), which joins the strings in the slice's array.
+func (s *scope) isBytesOfSum(e *ast.CallExpr) bool {
+	sum, ok := ast.Unparen(e.Args[0]).(*ast.BinaryExpr)
+	if !ok || sum.Op != token.ADD || s.isConstant(sum) {
+		return false
+	}
+	t := s.typeOf(e)
+	return t.Kind == reflect.Slice && t.Elem().Size() == 1
+}
