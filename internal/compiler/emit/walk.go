@@ -181,10 +181,10 @@ func (w *Writer) BranchTargets(b, next *ir.Block) (taken, otherwise *ir.Block, n
 	case no:
 		return yes, no, false
 	}
-	// It takes two jumps, so the likelier successor gets the first. A block that has
-	// been written already is probably the top of a loop.
-	jumpsBack := w.Offset(BlockLabel(no)) != unbound
-	if !no.Cold && (yes.Cold || jumpsBack) {
+	// It takes two jumps, so the likelier successor gets the first. That is the one in the inner loop.
+	cfg := b.Func.CFG()
+	yesLeavesLoop := !cfg.Loop(no).Contains(cfg.Loop(yes))
+	if !no.Cold && (yes.Cold || yesLeavesLoop) {
 		return no, yes, true
 	}
 	return yes, no, false

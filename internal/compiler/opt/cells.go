@@ -117,11 +117,14 @@ func findAggregates(f *ir.Func) *aggregates {
 			all.definedBy(v).promoted = true
 		}
 	}
+	if !all.anyPromoted() {
+		return all
+	}
 	var blockWrites []*ir.Value // the Moves and Zeros of aggregates
 	for v := range f.All {
 		touches := false
 		for i, arg := range v.Args {
-			if all.regionAt(arg, 0, 0).isPromoted() {
+			if arg.Type == ir.Ptr && all.regionAt(arg, 0, 0).isPromoted() {
 				all.noteUse(v, i)
 				touches = true
 			}

@@ -32,7 +32,8 @@ func (j *Job) evict() bool {
 	f := j.F
 	size := int64(f.NumValues())
 	allowed := maxLiveness + livenessPerValue*size
-	if size*size <= allowed { // too small, even if every value were live everywhere
+	// Most functions are too small, even if every value were live everywhere.
+	if size*size <= allowed || countResults(f)*countPoints(f) <= allowed {
 		return false
 	}
 	l := newLifetimes(f)
@@ -52,6 +53,24 @@ func (j *Job) evict() bool {
 	demoted.rewriteUses(f, everyUse)
 	keepInFrame(f, demoted)
 	return true
+}
+
+func countResults(f *ir.Func) (n int64) {
+	for v := range f.All {
+		if v.Type != ir.Void {
+			n++
+		}
+	}
+	return n
+}
+
+func countPoints(f *ir.Func) (n int64) {
+	for v := range f.All {
+		if v.Op.IsCall() || v.IsControl() {
+			n++
+		}
+	}
+	return n
 }
 
 // lifetimes measures how long the values of a function live.

@@ -87,6 +87,7 @@ var pipeline = [...]step{
 		deadcode,
 		&pass{name: "evict", fn: (*Job).evict, needs: editable | callsExpanded, keeps: all},
 		&pass{name: "fault", fn: (*Job).lowerNilChecks, needs: editable, keeps: all &^ explicitNilChecks, makes: nilChecksLowered},
+		&pass{name: "sink", fn: (*Job).sink, optional: true, needs: ssaForm | nilChecksLowered, keeps: all},
 		simplifyCFG,
 		&pass{name: "chain", fn: (*Job).chainCarries, needs: nilChecksLowered | barriersAdded, keeps: all, makes: carriesChained},
 	},

@@ -141,27 +141,29 @@ func (a *Allocator) recordUses(v *ir.Value) {
 	case v.Op.IsCall():
 		a.blocks[v.Block.ID].hasCall = true
 		a.hintArgRegs(v.Block, v.CallArgs(), v.Sig.In)
+		if v.Op != ir.OpCall {
+			a.hintReg(v.Block, v.Args[0], a.m.Context)
+		}
 	case v.Op == ir.OpReturn:
 		a.hintArgRegs(v.Block, v.Args, a.f.Sig.Out)
 	}
 }
 
-// hintArgRegs steers the arguments of a call or a return in b to the registers in
-// which they are passed. That is done only for those that b itself computes, and only
-// if b is hot, so that neither a distant call nor a rare one decides where a value lives.
+// hintArgRegs steers the arguments of a call or a return in b to the registers in which they are passed.
 func (a *Allocator) hintArgRegs(b *ir.Block, args []*ir.Value, pieces []ir.Piece) {
-	if b.Cold {
-		return
-	}
 	for _, p := range pieces {
-		if p.Reg == ir.OnStack {
-			continue
+		if p.Reg != ir.OnStack {
+			a.hintReg(b, args[0], a.m.ArgReg(p))
+			args = args[1:]
 		}
-		arg := args[0]
-		args = args[1:]
-		if arg.Block == b && arg.Op != ir.OpPhi && a.info(arg).hint == NoReg {
-			a.info(arg).hint = a.m.ArgReg(p)
-		}
+	}
+}
+
+// hintReg steers v to r, in which b passes it. That is done only if b itself computes v, and
+// only if b is hot, so that neither a distant call nor a rare one decides where a value lives.
+func (a *Allocator) hintReg(b *ir.Block, v *ir.Value, r Reg) {
+	if !b.Cold && v.Block == b && v.Op != ir.OpPhi && a.info(v).hint == NoReg {
+		a.info(v).hint = r
 	}
 }
 

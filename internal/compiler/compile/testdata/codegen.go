@@ -220,3 +220,13 @@ func Truncate(p *struct{ s []int }) { p.s = p.s[:0] }
 
 // want 0 "call"
 func CopyFew(to, from *struct{ s [4]string }) { *to = *from }
+
+// want 1 "= load" in loops by sink
+func Find(list []struct{ key, a, b int }, key int) int {
+	for _, x := range list {
+		if x.key == key {
+			return x.a + x.b
+		}
+	}
+	return 0
+}
