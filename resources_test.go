@@ -207,7 +207,7 @@ func TestLateCallsOfTheLibrary(t *testing.T) {
 		server := httptest.NewServer(http.NotFoundHandler())
 		defer server.Close()
 		const idle = 50 * time.Millisecond
-		client := http.Client{Transport: &http.Transport{IdleConnTimeout: idle, Dial: func(network, addr string) (net.Conn, error) {
+		client := http.Client{Transport: &http.Transport{IdleConnTimeout: idle, DialContext: func(_ context.Context, network, addr string) (net.Conn, error) {
 			c, err := net.Dial(network, addr)
 			return wrap(c), err
 		}}}

@@ -1,3 +1,5 @@
+//lint:file-ignore SA1019 Request.Cancel is deprecated; see client.send.
+
 // Package network has the stand-ins for the packages that std/network grants.
 package network
 
@@ -109,8 +111,6 @@ func (c *client) adopt(rt http.RoundTripper) http.RoundTripper {
 
 // send calls roundTrip with a copy of req that closing the instance cancels. Unlike a context, the
 // field Cancel needs no release, for which nothing would tell the time.
-//
-//lint:file-ignore SA1019 Request.Cancel is deprecated, but has no other way to do this.
 func (c *client) send(req *http.Request, roundTrip func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	if req.Cancel != nil {
 		return roundTrip(req)
