@@ -13,32 +13,40 @@ import (
 // A SelectCase is a runtime.scase.
 type SelectCase struct{ Chan, Elem unsafe.Pointer }
 
+// Calling through these keeps the functions below small enough to be inlined.
+var (
+	chansend1    = funcOf[func(ch, elem unsafe.Pointer)](abi.ChanSend)
+	chanrecv2    = funcOf[func(ch, elem unsafe.Pointer) bool](abi.ChanRecv)
+	selectnbsend = funcOf[func(ch, elem unsafe.Pointer) bool](abi.SelectSend)
+	selectnbrecv = funcOf[func(elem, ch unsafe.Pointer) (bool, bool)](abi.SelectRecv)
+	selectgo     = funcOf[func(cases, order, pcs unsafe.Pointer, nsends, nrecvs int, block bool) (int, bool)](abi.SelectGo)
+)
+
 // Send does ch <- *elem.
 func Send(ch, elem unsafe.Pointer) {
-	funcOf[func(ch, elem unsafe.Pointer)](abi.ChanSend)(ch, noescape(elem))
+	chansend1(ch, noescape(elem))
 }
 
 // Recv does *elem, ok = <-ch. A nil elem discards the value.
 func Recv(ch, elem unsafe.Pointer) (ok bool) {
-	return funcOf[func(ch, elem unsafe.Pointer) bool](abi.ChanRecv)(ch, noescape(elem))
+	return chanrecv2(ch, noescape(elem))
 }
 
 // TrySend is Send, unless that would block.
 func TrySend(ch, elem unsafe.Pointer) (sent bool) {
-	return funcOf[func(ch, elem unsafe.Pointer) bool](abi.SelectSend)(ch, noescape(elem))
+	return selectnbsend(ch, noescape(elem))
 }
 
 // TryRecv is Recv, unless that would block.
 func TryRecv(ch, elem unsafe.Pointer) (received, ok bool) {
-	return funcOf[func(elem, ch unsafe.Pointer) (bool, bool)](abi.SelectRecv)(noescape(elem), ch)
+	return selectnbrecv(noescape(elem), ch)
 }
 
 // Select is runtime.selectgo. The sends come first in cases, and order is
 // scratch space of two uint16 for each case. If no case is ready and block is
 // not set, chosen is -1.
 func Select(cases, order unsafe.Pointer, nsends, nrecvs int, block bool) (chosen int, recvOK bool) {
-	type selectgo = func(cases, order, pcs unsafe.Pointer, nsends, nrecvs int, block bool) (int, bool)
-	return funcOf[selectgo](abi.SelectGo)(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
+	return selectgo(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
 }
 
 // funcOf returns h as a function value of type F. A word that holds an entry
