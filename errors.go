@@ -7,7 +7,8 @@ import "github.com/graftgo/graft/internal/process/guard"
 //	Value any    // what was passed to panic
 //	Stack []byte // where, as runtime/debug.Stack prints it
 //
-// If Value is an error, [errors.Is] and [errors.As] look into it.
+// If Value is an error, [errors.Is] and [errors.As] look into it. If it has a cycle, or
+// its own method fails to give its text, the error's text has only its type.
 //
 // A runaway recursion is a PanicError whose Value is [ErrStackOverflow]. Outside
 // [Engine.Do] it is an ordinary panic with that *PanicError.

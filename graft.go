@@ -125,15 +125,19 @@ func (e *Engine) Load(ctx context.Context, fsys fs.FS, dir string) (*Package, er
 //   - one that [errors.Is] matches with the context's error; or
 //   - one that it matches with [ErrClosed].
 //
-// The end of ctx stops loaded code in any loop, channel operation, select or
-// sleep. A call that is blocked in a host function, such as Mutex.Lock or a read,
-// stops after that has returned.
+// Once ctx has ended, the call has the Grace of its [Limits] to return by itself. Then it is
+// stopped in any loop, channel operation, select, sleep or wait of package sync. A call
+// that is blocked in another host function, such as a read, stops after that has returned.
 //
 // A stop unwinds the stack like a panic, but recovering only puts it off until
-// the next such place. Deferred functions run, and have 100 ms between them. The
-// package stays usable, except that a lock which no deferred function releases
-// stays held. The goroutines that the call started stop with it; if it returns
-// nil they run on. Other calls are not disturbed.
+// the next such place. Deferred functions run, and have 100 ms between them. Then the
+// locks that the call still holds are released. Other calls are not disturbed.
+//
+// The goroutines that the call has started stop with it, or when loaded code panics in it.
+// Those that were started in an initialiser, a sync.Once or under a lock belong to
+// the package, and run on.
+//
+// The Close of any package waits for the call. [Package.Do] holds up only its own.
 func (e *Engine) Do(ctx context.Context, fn func()) error {
 	return e.engine.Do(ctx, fn)
 }
