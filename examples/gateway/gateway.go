@@ -1,128 +1,96 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
+	"fmt"
+	"io"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
-	"sync/atomic"
-	"testing/fstest"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/graftgo/graft"
 	"github.com/graftgo/graft/std"
 )
 
-// timeout bounds a request, and the loading of a version.
-const timeout = 5 * time.Second
+// A config says how to run a gateway.
+type config struct {
+	Dir     string // has a directory for each tenant
+	Cache   string // keeps compiled code for the next start, unless it is empty
+	PlanOf  func(tenant string) plan
+	Backend http.Handler
+	Poll    time.Duration // how often to look for edits
+	Log     io.Writer     // must be safe for concurrent use
+}
 
-// A gateway serves requests through the latest version of a file that works.
+// A gateway passes each request for /NAME/... through the middleware of the tenant of that name.
 type gateway struct {
-	file    string
-	backend http.Handler
-	log     *log.Logger
+	*http.ServeMux
 	engine  *graft.Engine
+	tenants []*tenant
 
-	current atomic.Pointer[version]
-	tried   []byte // the source that was last loaded, or that failed to
+	stopWatching context.CancelFunc
+	watching     sync.WaitGroup
 }
 
-// A version is the middleware as it was compiled from one state of the file.
-type version struct {
-	pkg     *graft.Package
-	handler http.Handler
-}
-
-func newGateway(file string, backend http.Handler, logger *log.Logger) (*gateway, error) {
-	source, err := os.ReadFile(file)
+// newGateway loads each tenant, and watches it from then on. One that fails to load does not
+// keep the others from serving.
+func newGateway(cfg config) (*gateway, error) {
+	entries, err := os.ReadDir(cfg.Dir)
 	if err != nil {
 		return nil, err
 	}
-	engine, err := graft.New(graft.Config{
-		Imports: std.All(),
-		OnError: func(err error) { logger.Printf("middleware goroutine: %v", err) },
-	})
+	engine, err := graft.New(graft.Config{Imports: std.All(), Cache: cfg.Cache})
 	if err != nil {
 		return nil, err
 	}
-	g := &gateway{file: file, backend: backend, log: logger, engine: engine, tried: source}
-	v, err := g.load(context.Background(), source)
-	if err != nil {
-		return nil, errors.Join(err, engine.Close())
+	ctx, stop := context.WithCancel(context.Background())
+	g := &gateway{ServeMux: http.NewServeMux(), engine: engine, stopWatching: stop}
+	g.HandleFunc("GET /{$}", g.report)
+
+	for _, entry := range entries {
+		name := entry.Name()
+		if !entry.IsDir() || strings.HasPrefix(name, ".") {
+			continue
+		}
+		t := &tenant{
+			name:    name,
+			dir:     filepath.Join(cfg.Dir, name),
+			plan:    cfg.PlanOf(name),
+			engine:  engine,
+			backend: cfg.Backend,
+			log:     log.New(cfg.Log, name+": ", log.Ltime|log.Lmsgprefix),
+		}
+		g.tenants = append(g.tenants, t)
+		g.Handle("/"+url.PathEscape(name)+"/", http.StripPrefix("/"+name, t))
+		t.refresh(ctx)
+		// Each has a goroutine of its own, so that a slow load delays no other's edits.
+		g.watching.Go(func() { t.watch(ctx, cfg.Poll) })
 	}
-	g.current.Store(v)
 	return g, nil
 }
 
-func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), timeout)
-	defer cancel()
-	// The version is picked under Do. Closing the old one waits for such calls,
-	// so none can pick a version and then find it closed.
-	err := g.engine.Do(ctx, func() { g.current.Load().handler.ServeHTTP(w, r.WithContext(ctx)) })
-	if err != nil {
-		g.log.Printf("%s %q: %v", r.Method, r.URL.Path, err)
-		http.Error(w, "the middleware failed", http.StatusBadGateway)
-	}
-}
-
-// watch reloads the file whenever it has changed, until ctx ends.
-func (g *gateway) watch(ctx context.Context, interval time.Duration) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
+// report describes each tenant.
+func (g *gateway) report(w http.ResponseWriter, _ *http.Request) {
+	for _, t := range g.tenants {
+		v := t.current.Load()
+		if v == nil {
+			fmt.Fprintf(w, "%s: no version has loaded\n", t.name)
+			continue
 		}
-		// Some editors remove the file for a moment when they save it.
-		if source, err := os.ReadFile(g.file); err == nil && !bytes.Equal(source, g.tried) {
-			g.tried = source
-			g.reload(ctx, source)
-		}
+		stats := v.pkg.Stats()
+		fmt.Fprintf(w, "%s: version %d, %d calls, %d goroutines, %d bytes allocated\n",
+			t.name, v.number, stats.Calls, stats.Goroutines, stats.Allocated)
 	}
 }
 
-// reload swaps in a version made from source, if that works, and closes the old one.
-func (g *gateway) reload(ctx context.Context, source []byte) {
-	v, err := g.load(ctx, source)
-	if err != nil {
-		g.log.Printf("keeping the old version: %v", err)
-		return
-	}
-	old := g.current.Swap(v)
-	g.log.Printf("reloaded %s", g.file)
-
-	ctx, cancel := context.WithTimeout(ctx, 2*timeout)
-	defer cancel()
-	if err := old.pkg.Close(ctx); err != nil {
-		g.log.Printf("closing the old version: %v", err)
-	}
-}
-
-// load compiles the very bytes that were read, as the file may have changed again.
-func (g *gateway) load(ctx context.Context, source []byte) (*version, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	pkg, err := g.engine.Load(ctx, fstest.MapFS{filepath.Base(g.file): {Data: source}}, ".")
-	if err != nil {
-		return nil, err
-	}
-	v := &version{pkg: pkg}
-	wrap, err := graft.Lookup[func(http.Handler) http.Handler](pkg, "Wrap")
-	if err == nil {
-		err = g.engine.Do(ctx, func() { v.handler = wrap(g.backend) })
-	}
-	if err == nil && v.handler == nil {
-		err = errors.New("the function Wrap returned nil")
-	}
-	if err != nil {
-		pkg.Close(ctx)
-		return nil, err
-	}
-	return v, nil
+// Close stops the requests in flight, and all that the tenants have started.
+func (g *gateway) Close() error {
+	g.stopWatching()
+	g.watching.Wait()
+	return g.engine.Close()
 }

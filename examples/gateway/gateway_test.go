@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -24,53 +23,103 @@ func (l lines) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// A fixture is a running gateway whose middleware is a copy of the example's.
-type fixture struct {
-	t        *testing.T
-	file     string
-	original string
-	logged   lines
-	server   *httptest.Server
+// A source is a copy of a tenant's one file, which a test can edit.
+type source struct {
+	file, original string
 }
 
-func newFixture(t *testing.T) *fixture {
-	original, err := os.ReadFile("middleware/middleware.go")
+// copyTenant copies the tenant in from, which has a file of its own name, to a new directory.
+func copyTenant(t *testing.T, to, from string) source {
+	name := filepath.Base(from) + ".go"
+	original, err := os.ReadFile(filepath.Join(from, name))
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &fixture{t: t, file: filepath.Join(t.TempDir(), "middleware.go"), original: string(original), logged: make(lines, 1000)}
-	f.save(f.original)
-	g, err := newGateway(f.file, http.HandlerFunc(backend), log.New(f.logged, "", 0))
+	if err := os.MkdirAll(to, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	s := source{file: filepath.Join(to, name), original: string(original)}
+	s.edit(t, "", "")
+	return s
+}
+
+// edit saves the original with one replacement. The gateway never sees half of the file.
+func (s source) edit(t *testing.T, old, new string) {
+	temporary := filepath.Dir(s.file) + ".new"
+	if err := os.WriteFile(temporary, []byte(strings.Replace(s.original, old, new, 1)), 0o666); err != nil {
+		t.Error(err)
+		return
+	}
+	// Windows refuses to replace a file at a moment when the gateway reads it.
+	for tries := 0; os.Rename(temporary, s.file) != nil; tries++ {
+		if tries == 1000 {
+			t.Error("cannot replace", s.file)
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// A reply is what a client has got.
+type reply struct {
+	status        int
+	version, body string
+}
+
+func get(ctx context.Context, client *http.Client, url string) (reply, error) {
+	req, err := http.NewRequestWithContext(ctx, "GET", url, nil)
+	if err != nil {
+		return reply{}, err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return reply{}, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	return reply{status: resp.StatusCode, version: resp.Header.Get("X-Version"), body: string(body)}, err
+}
+
+// isServed reports whether the request has passed through the middleware to the backend.
+func (r reply) isServed() bool {
+	return r.status == http.StatusOK && r.version != "" && strings.HasPrefix(r.body, "the backend got")
+}
+
+// A fixture is a running gateway with copies of the example's tenants.
+type fixture struct {
+	t      *testing.T
+	acme   source
+	logged lines
+	server *httptest.Server
+}
+
+func newFixture(t *testing.T) *fixture {
+	dir := t.TempDir()
+	f := &fixture{t: t, acme: copyTenant(t, filepath.Join(dir, "acme"), "tenants/acme"), logged: make(lines, 1000)}
+	copyTenant(t, filepath.Join(dir, "globex"), "tenants/globex")
+	g, err := newGateway(config{
+		Dir:     dir,
+		Cache:   filepath.Join(t.TempDir(), "cache"),
+		PlanOf:  planOf,
+		Backend: http.HandlerFunc(backend),
+		Poll:    time.Millisecond,
+		Log:     f.logged,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	f.server = httptest.NewServer(g)
-	var watching sync.WaitGroup
-	watching.Go(func() { g.watch(t.Context(), time.Millisecond) })
 	t.Cleanup(func() {
-		watching.Wait()
 		f.server.Close()
-		g.engine.Close()
+		g.Close()
 	})
+	f.expectLog("acme: loaded version 1")
+	f.expectLog("globex: loaded version 1")
 	return f
 }
 
-func (f *fixture) save(source string) {
-	if err := os.WriteFile(f.file+".new", []byte(source), 0o666); err != nil {
-		f.t.Fatal(err)
-	}
-	// Windows refuses to replace a file at a moment when the gateway reads it.
-	for tries := 0; os.Rename(f.file+".new", f.file) != nil; tries++ {
-		if time.Sleep(time.Millisecond); tries == 1000 {
-			f.t.Fatal("cannot replace", f.file)
-		}
-	}
-}
-
-// edit changes the original and waits for the gateway to log want.
-func (f *fixture) edit(old, new, want string) {
+func (f *fixture) expectLog(want string) {
 	f.t.Helper()
-	f.save(strings.Replace(f.original, old, new, 1))
 	select {
 	case line := <-f.logged:
 		if !strings.Contains(line, want) {
@@ -81,24 +130,21 @@ func (f *fixture) edit(old, new, want string) {
 	}
 }
 
-// get returns the header that the middleware sets.
-func (f *fixture) get() (string, error) {
-	resp, err := f.server.Client().Get(f.server.URL)
-	if err != nil {
-		return "", err
-	}
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil || !strings.HasPrefix(string(body), "the backend got") {
-		return "", fmt.Errorf("status %d, body %q, error %v", resp.StatusCode, body, err)
-	}
-	return resp.Header.Get("X-Middleware"), nil
+// edit changes acme, and waits for the gateway to log want.
+func (f *fixture) edit(old, new, want string) {
+	f.t.Helper()
+	f.acme.edit(f.t, old, new)
+	f.expectLog(want)
 }
 
-func (f *fixture) expect(want string) {
+func (f *fixture) get(path string) (reply, error) {
+	return get(context.Background(), f.server.Client(), f.server.URL+path)
+}
+
+func (f *fixture) expect(path, version string) {
 	f.t.Helper()
-	if got, err := f.get(); got != want || err != nil {
-		f.t.Fatalf("got version %q and error %v, want version %q", got, err, want)
+	if got, err := f.get(path); !got.isServed() || got.version != version || err != nil {
+		f.t.Fatalf("got %+v and the error %v, want version %q", got, err, version)
 	}
 }
 
@@ -112,8 +158,8 @@ func TestEditsLoseNoRequest(t *testing.T) {
 	for range 4 {
 		clients.Go(func() {
 			for ctx.Err() == nil {
-				if _, err := f.get(); err != nil {
-					t.Error(err)
+				if got, err := f.get("/acme/"); !got.isServed() || err != nil {
+					t.Errorf("got %+v and the error %v", got, err)
 					return
 				}
 				served.Add(1)
@@ -122,18 +168,18 @@ func TestEditsLoseNoRequest(t *testing.T) {
 	}
 
 	broken := []struct{ old, new, logged string }{
-		{"w.Header()", "w.Header(", "middleware.go:16:"},
-		{"w.Header()", "w.Heather()", "w.Heather undefined"},
+		{"w.Header()", "w.Header(", f.acme.file + ":16:"},
+		{"w.Header()", "w.Heather()", f.acme.file + ":16:5: w.Heather undefined"},
 		{"func Wrap", "func Wrapper", "named Wrap"},
-		{"func Wrap", "func init() { panic(`oops`) }; func Wrap", "panic: oops"},
+		{"func Wrap", "func init() { panic(`oops`) }; func Wrap", "oops"},
 	}
 	for i := range 12 {
-		version := fmt.Sprint("version ", i)
-		f.edit("edit me", version, "reloaded")
-		f.expect(version)
+		version := fmt.Sprint("edit ", i)
+		f.edit("edit me", version, "loaded version")
+		f.expect("/acme/", version)
 		b := broken[i%len(broken)]
 		f.edit(b.old, b.new, b.logged)
-		f.expect(version)
+		f.expect("/acme/", version)
 	}
 	if served.Load() == 0 {
 		t.Error("no request was made during the edits")
@@ -142,10 +188,28 @@ func TestEditsLoseNoRequest(t *testing.T) {
 
 func TestFaultyMiddlewareCostsOnlyItsRequests(t *testing.T) {
 	f := newFixture(t)
-	f.edit("next.ServeHTTP(w, r)", "next.ServeHTTP(w, nil)", "reloaded")
-	if _, err := f.get(); err == nil || !strings.Contains(err.Error(), "status 502") || !strings.Contains(<-f.logged, "nil pointer") {
-		t.Fatalf("the request ended with %v", err)
+	for _, test := range []struct {
+		mistake, logged string
+		status          int // 0 for a response that is cut off
+	}{
+		{"next.ServeHTTP(w, nil)", "nil pointer", http.StatusBadGateway},
+		{"w.Write(make([]byte, len(r.Host)<<30))", "limit", http.StatusServiceUnavailable},
+		{"w.Write(make([]byte, 1<<16)); panic(`half way`)", "half way", 0},
+	} {
+		f.edit("next.ServeHTTP(w, r)", test.mistake, "loaded version")
+		got, err := f.get("/acme/")
+		if err != nil {
+			got.status = 0
+		}
+		if got.status != test.status {
+			t.Errorf("%s: got status %d and the error %v", test.mistake, got.status, err)
+		}
+		f.expectLog(test.logged)
+		f.expect("/globex/", "edit me")
 	}
-	f.edit("edit me", "mended", "reloaded")
-	f.expect("mended")
+	f.edit("edit me", "mended", "loaded version")
+	f.expect("/acme/", "mended")
+	if got, _ := f.get("/"); !strings.HasPrefix(got.body, "acme: version 5, 0 calls") {
+		t.Errorf("the report is %q", got.body)
+	}
 }

@@ -1,5 +1,5 @@
-// Package middleware is the part of the gateway that can be edited while it runs.
-package middleware
+// Package acme is the middleware of one tenant. Edit it while the gateway runs.
+package acme
 
 import (
 	"net/http"
@@ -13,7 +13,7 @@ func Wrap(next http.Handler) http.Handler {
 			http.Error(w, "keep out", http.StatusForbidden)
 			return
 		}
-		w.Header().Set("X-Middleware", "edit me")
+		w.Header().Set("X-Version", "edit me")
 		next.ServeHTTP(w, r)
 	})
 }
