@@ -8,7 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
+	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -187,7 +188,7 @@ func TestEnginesThatDifferShareACache(t *testing.T) {
 // A host exports a variable of one plugin to another. In the next process the first plugin
 // has changed, though not the name of the variable's type, nor its hash.
 func TestCacheWithATypeThatLoadedCodeMade(t *testing.T) {
-	if cache, fields, ok := strings.Cut(os.Getenv(childVariable), "\n"); ok {
+	if cache, fields, ok := strings.Cut(os.Getenv(childVariable), "|"); ok {
 		pkg := newRig(t, graft.Config{}).load("type T struct{" + fields + " int}; var v = T{A: 1, B: 2}; var P any = &v")
 		cfg := exporting(map[string]any{"V": *lookup[*any](t, pkg, "P")})
 		cfg.Imports = append(cfg.Imports, std.All()...)
@@ -197,7 +198,7 @@ func TestCacheWithATypeThatLoadedCodeMade(t *testing.T) {
 	}
 	cache := filepath.Join(t.TempDir(), "cache")
 	for _, fields := range []string{"A, B", "B, A"} {
-		mustContain(t, inChild(t, cache+"\n"+fields), "A is 1\n")
+		mustContain(t, inChild(t, cache+"|"+fields), "A is 1\n")
 	}
 }
 
@@ -210,7 +211,6 @@ func TestCancelledCompilesShareACache(t *testing.T) {
 	start := time.Now()
 	mustContain(t, outcome(t, eng, files(0)), "[-1 0]")
 	whole := time.Since(start)
-	before := runtime.NumGoroutine()
 
 	const steps = 20
 	for n := 1; n <= steps; n++ {
@@ -228,5 +228,9 @@ func TestCancelledCompilesShareACache(t *testing.T) {
 		mustContain(t, outcome(t, eng, files(n)), fmt.Sprintf("[-1 %d]", n))
 	}
 	eng.Close()
-	collectUntil(t, "the compiles have ended", func() bool { return runtime.NumGoroutine() <= before })
+	collectUntil(t, "the compiles have ended", func() bool {
+		var stacks strings.Builder
+		_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1)
+		return !regexp.MustCompile(`internal/(source|compiler|engine/build)`).MatchString(stacks.String())
+	})
 }

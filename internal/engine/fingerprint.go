@@ -125,7 +125,7 @@ func (h *hostFacts) HasLinkerName(name string) bool {
 // settingsKey stands for the settings that change the code of every package.
 func (e *Engine) settingsKey(cfg compile.Config) object.Key {
 	d := object.Describe("settings").Flag(cfg.Guards != nil).Flag(cfg.ListUses).Flag(cfg.DescribeClosures)
-	d = d.Key(e.hostFacts().source)
+	d = d.Flag(e.cfg.SharesGlobals).Key(e.hostFacts().source)
 	for _, p := range e.cfg.Imports {
 		for _, edit := range p.Edits() {
 			d = d.Text(p.Path).Text(edit)

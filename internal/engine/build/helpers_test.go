@@ -35,11 +35,17 @@ type builder struct {
 
 // newBuilder returns one that uses the given cache. With none, it compiles whole programs.
 func newBuilder(t *testing.T, cache string, process bool) *builder {
+	return builderWith(t, engine.Config{Process: process, Cache: cache})
+}
+
+func builderWith(t *testing.T, cfg engine.Config) *builder {
 	b := &builder{t: t}
-	note := func(_, _ int, path string) {
+	cfg.Imports = std.All()
+	cfg.Unsafe = true
+	cfg.Progress = func(_, _ int, path string) {
 		b.compiled = append(b.compiled, strings.TrimPrefix(path, "example.com/m/"))
 	}
-	e, err := engine.New(engine.Config{Imports: std.All(), Unsafe: true, Process: process, Cache: cache, Progress: note})
+	e, err := engine.New(cfg)
 	if err != nil {
 		t.Skip(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -135,5 +136,18 @@ func TestEntryGrows(t *testing.T) {
 	for _, step := range [][2]string{{"two", "low main mid"}, {"one", "low main mid"}, {"two", ""}, {"one", ""}} {
 		b.mustRun(filepath.Join(dir, step[0]))
 		b.wantCompiled(step[1])
+	}
+}
+
+func TestSettingsThatChangeTheCodeHaveTheirOwnEntries(t *testing.T) {
+	dir, cache := t.TempDir(), newCache(t)
+	save(t, dir, chain)
+	for _, want := range []string{"low main mid", ""} {
+		for _, cfg := range []engine.Config{{}, {Process: true}, {SharesGlobals: true}, {ListUses: true}} {
+			cfg.Cache = cache
+			b := builderWith(t, cfg)
+			b.mustRun(filepath.Join(dir, "one"))
+			b.wantCompiled(want)
+		}
 	}
 }

@@ -154,8 +154,13 @@ func (p *Package) Fingerprint() (sum object.Key) {
 // passes the names that this needs of the host to useHost, some of them more than once.
 func (p *Package) Select(useHost func(path, name string)) { p.selectFrom(p.allRefs, useHost) }
 
-// SelectExported is Select for an importer that uses all that p exports.
-func (p *Package) SelectExported(useHost func(path, name string)) { p.selectFrom(p.exported, useHost) }
+// SelectExported is Select for an importer that uses all that p exports, and may mention the rest by mistake.
+func (p *Package) SelectExported(useHost func(path, name string)) {
+	p.selectFrom(p.exported, useHost)
+	for _, n := range p.Names {
+		p.selected.add(n.Decl) // what is new here is not shown; see UnshownNames
+	}
+}
 
 func (p *Package) selectFrom(start iter.Seq[Mention], useHost func(path, name string)) {
 	enter := func(n node) bool { return n.pkg.selected.add(n.decl) }

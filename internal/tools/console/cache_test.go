@@ -23,6 +23,7 @@ func (s Square) Area() int { return s.Side * s.Side }
 type List[T any] struct{ Items []T }
 func (l *List[T]) Add(x T) { l.Items = append(l.Items, x); Added++ }
 var Added int
+func hidden() {}
 -- left/left.go --
 package left
 import "m/base"
@@ -77,4 +78,11 @@ func TestImportAgainAfterAFailedInitialiser(t *testing.T) {
 "{A:a B:1}" (string)
 `
 	compareLines(t, replay(c, s, transcript), transcript)
+}
+
+func TestNameThatIsNotExported(t *testing.T) {
+	c, s := newConsole(t, library...)
+	if got := replay(c, s, "> base.hidden()\n"); !strings.Contains(got, "name hidden not exported by package base") {
+		t.Errorf("got %s", got)
+	}
 }
