@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"reflect"
 
+	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object/abi"
 )
@@ -61,6 +62,43 @@ func (b *Builder) uncheckedElement(x Value, i *ir.Value) Value {
 		return b.ZeroValue(elem)
 	}
 	return x.As(elem) // an array that is split has at most one element
+}
+
+// FillElements sets the n elements at p to the scalar with the given bits, or if those
+// are zero, to any zero value. It writes several words at a time while they fit:
+//
+//	for offset+32 <= size { the four words at p+offset = pattern; offset += 32 }
+//	for offset < size     { the element at p+offset = bits; offset += its size }
+func (b *Builder) FillElements(elem *concrete.Type, p, n *ir.Value, bits int64) {
+	if bits == 0 {
+		b.ClearElements(elem, p, n)
+		return
+	}
+	const stride = 4 * abi.PtrSize
+	pattern := bits
+	for width := 8 * elem.Size(); width < 64; width *= 2 {
+		pattern = pattern&(1<<width-1) | pattern<<width
+	}
+	size := b.OpConst(ir.OpMul, n, elem.Size())
+	offset := b.F.NewVar(ir.I64)
+	b.Set(offset, b.Int(0))
+	repeat := func(step int64, store func(addr *ir.Value)) {
+		last := b.OpConst(ir.OpSub, size, step)
+		head := b.StartBlock()
+		done := b.NewBlock()
+		b.JumpIf(ir.Gt, b.Get(offset), last, done)
+		store(b.Op(ir.OpAdd, p, b.Get(offset)))
+		b.Set(offset, b.OpConst(ir.OpAdd, b.Get(offset), step))
+		b.Jump(head)
+		b.Block = done
+	}
+	repeat(stride, func(addr *ir.Value) {
+		for word := int64(0); word < stride; word += abi.PtrSize {
+			b.Store(ir.Full, addr, word, b.Int(pattern))
+		}
+	})
+	part := elem.Parts()[0]
+	repeat(elem.Size(), func(addr *ir.Value) { b.Store(part.Width, addr, 0, b.F.Const(part.Type, bits)) })
 }
 
 // RangeString emits a loop over the runes of s.

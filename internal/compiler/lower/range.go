@@ -32,8 +32,8 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 
 	x := f.rangeOperand(s)
 	f.at(s.For)
-	if f.clearsSlice(s) {
-		f.ClearElements(t.Elem(), x.Ptr(), x.Len())
+	if bits, fills := f.fillsSlice(s); fills {
+		f.FillElements(t.Elem(), x.Ptr(), x.Len(), bits)
 		return
 	}
 	if s.Tok == token.DEFINE && !f.usage.PerIteration {
@@ -158,35 +158,39 @@ func (f *function) rangeChan(ch value, body irgen.Iteration) {
 	f.Block = done
 }
 
-// clearsSlice reports whether loop has the form for i := range x { x[i] = zero }.
-func (s *scope) clearsSlice(loop *ast.RangeStmt) bool {
+// fillsSlice reports whether loop has the form for i := range x { x[i] = c }, where c is nil or a
+// constant number or bool. If so it returns the bits of c.
+func (s *scope) fillsSlice(loop *ast.RangeStmt) (bits int64, ok bool) {
 	key, ok := loop.Key.(*ast.Ident)
 	if !ok || loop.Value != nil || loop.Tok != token.DEFINE || len(loop.Body.List) != 1 || s.typeOf(loop.X).Kind != reflect.Slice {
-		return false
+		return 0, false
 	}
 	assignment, ok := loop.Body.List[0].(*ast.AssignStmt)
 	if !ok || assignment.Tok != token.ASSIGN || len(assignment.Lhs) != 1 {
-		return false
+		return 0, false
 	}
 	elem, ok := assignment.Lhs[0].(*ast.IndexExpr)
 	if !ok || !s.sameSafeExpr(elem.X, loop.X) {
-		return false
+		return 0, false
 	}
-	// If x has an index expression in it, clearing its elements might change what it means.
+	// If x has an index expression in it, setting its elements might change what it means.
 	if contains(loop.X, isIndexExpr) {
-		return false
+		return 0, false
 	}
 	index, ok := elem.Index.(*ast.Ident)
 	if !ok || s.info.Uses[index] != s.info.Defs[key] {
-		return false
+		return 0, false
 	}
 	if s.isNil(assignment.Rhs[0]) {
-		return true
+		return 0, true
 	}
 	t := s.typeOf(elem)
 	c := s.info.Types[assignment.Rhs[0]].Value
 	isScalar := t.Kind == reflect.Bool || t.IsInteger() || t.IsFloat()
-	return c != nil && isScalar && irgen.ConstantBits(t, c, 0) == 0
+	if c == nil || !isScalar {
+		return 0, false
+	}
+	return irgen.ConstantBits(t, c, 0), true
 }
 
 func isIndexExpr(n ast.Node) bool {
