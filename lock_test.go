@@ -297,15 +297,18 @@ func TestOnceThatPanicsIsDone(t *testing.T) {
 	}
 }
 
-func TestLockingDoesNotAllocate(t *testing.T) {
-	r := newRig(t, graft.Config{})
-	run := lookup[func(int)](t, r.load(locks+`var sum int
+// Some builds of the host do not know that Once.Do leaves its function in the stack, so this compares.
+func TestGuardsAddNoAllocationToLocking(t *testing.T) {
+	allocs := func(cfg graft.Config) (n float64) {
+		r := newRig(t, cfg)
+		run := lookup[func(int)](t, r.load(locks+`var sum int
 func Run(n int) { once.Do(func() { sum += n }); mu.Lock(); defer mu.Unlock(); rw.RLock(); rw.RUnlock() }`), "Run")
-	r.Do(t.Context(), func() {
-		if allocs := testing.AllocsPerRun(100, func() { run(1) }); allocs != 0 {
-			t.Errorf("a call allocates %v times", allocs)
-		}
-	})
+		r.Do(t.Context(), func() { n = testing.AllocsPerRun(100, func() { run(1) }) })
+		return n
+	}
+	if guarded, plain := allocs(graft.Config{}), allocs(graft.Config{Process: true}); guarded > plain {
+		t.Errorf("a call allocates %v times, and %v without guards", guarded, plain)
+	}
 }
 
 func TestUnlockingAFreeLockPanics(t *testing.T) {
