@@ -38,6 +38,7 @@ func (e *Engine) do(ctx context.Context, c *call, fn func()) error {
 	return Named(c.task.name, err)
 }
 
+// run calls fn for a call that has begun, and settles its outcome.
 func (e *Engine) run(ctx context.Context, c *call, fn func()) error {
 	if ctx.Err() != nil {
 		return contextError(ctx)
@@ -95,9 +96,6 @@ func (e *Engine) begin(c *call) {
 	t.name = t.env.name
 	t.join()
 }
-
-// currentCall returns the unfinished call that the calling goroutine makes or belongs to, or nil.
-func currentCall() *call { return current().liveCall() }
 
 // liveCall returns the unfinished call that the task makes or belongs to, or nil. The task may be nil.
 func (t *task) liveCall() *call {
