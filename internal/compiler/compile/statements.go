@@ -53,10 +53,17 @@ func (s *Session) AddStatements(ctx context.Context, prog *load.Program) (result
 		s.abandon()
 		return Result{}, false, err
 	}
-	// A joiner would have a later object use this one's copy of a constant.
-	disposable = c.writer.Forget(&obj.Object, own) && !hasOtherEntries(&obj.Object) && s.joiner == nil
+	disposable = c.writer.Forget(&obj.Object, own) && !hasOtherEntries(&obj.Object)
+	if disposable {
+		obj.Classes = nil // or else the joiner would have a later object use this one's copy of a constant
+	}
 	result, err = s.finish(prog, obj, hostTypes)
-	return result, disposable, err
+	if err != nil {
+		return Result{}, false, err
+	}
+	// It may be the first to reach something of the library's, which is then joined to it.
+	hasLibraryCode := len(result.Object.Funcs)+len(result.Object.Data) > len(obj.Funcs)+len(obj.Data)
+	return result, disposable && !hasLibraryCode, nil
 }
 
 // hasOtherEntries reports whether obj takes the address of any of its functions, other than to export it.
