@@ -21,10 +21,10 @@ const (
 // compilingGOGC returns the setting for a heap of which so many bytes are live.
 func compilingGOGC(live uint64) int { return max(int(100*headroom/max(live, leastHeap)), minGOGC) }
 
-// Each collection of the program's heap also scans the command's own tables, and
-// those of the whole standard library, which makes a small one about four times
-// as costly as in a built program. The ballast counts as live, so that small
-// collections are about four times as rare. It is never touched or scanned.
+// Each collection of the program's heap also scans the variables of the whole standard
+// library, and what their initialisers have left on the heap. That takes about 0.2 ms, which
+// matters if the heap is small. The ballast counts as live, so that such a heap is collected
+// once in about 8 MB and not once in 3.5. It is never touched or scanned.
 const ballastSize = 7 << 20
 
 var ballast []byte

@@ -85,6 +85,17 @@ const (
 	Stress    SupportKey = "graft.stress"    // moves the stack and collects
 	Detach    SupportKey = "graft.detach"    // moves a slice out of an array in the frame
 
+	// These serve the routines that look keys up in maps.
+	OwnHasher SupportKey = "graft.ownHasher" // the code of the hash functions that abi.HashConstant describes
+	ZeroElem  SupportKey = "graft.zeroElem"  // abi.MapMaxInline zeros, which are the element of a missing key
+
+	// These are the itabs of what errors.New and the functions of hash/fnv return.
+	TextErrorItab SupportKey = "graft.textErrorItab"
+	FNV32Itab     SupportKey = "graft.fnv32Itab"
+	FNV32aItab    SupportKey = "graft.fnv32aItab"
+	FNV64Itab     SupportKey = "graft.fnv64Itab"
+	FNV64aItab    SupportKey = "graft.fnv64aItab"
+
 	// These stand for functions and iterators of the standard library.
 	CountRunes SupportKey = "graft.countRunes"
 	CutLine    SupportKey = "graft.cutLine"

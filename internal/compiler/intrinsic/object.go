@@ -82,12 +82,17 @@ func fillBigInt(b *irgen.Builder, made irgen.Place, args []irgen.Value) {
 	})
 }
 
+// supportAddr returns the address of something that the process has for compiled code.
+func supportAddr(b *irgen.Builder, key object.SupportKey) *ir.Value {
+	return b.F.Addr(ir.I64, b.Unit.External(object.Support, string(key)))
+}
+
 // newError expands errors.New, whose result points to nothing but the text.
 func newError(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
 	text := call.Args[0]
 	made := b.NewObject(text.Type, "the new error", ir.Implicit)
 	b.StoreValue(irgen.Memory(text.Type, made), text)
-	return expanded(b.F.Addr(ir.I64, b.Unit.External(object.Support, string(object.TextErrorItab))), made)
+	return expanded(supportAddr(b, object.TextErrorItab), made)
 }
 
 // reflectKind returns the kind of a reflect.Value, or nil if its fields are not the usual ones.

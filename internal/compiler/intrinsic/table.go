@@ -17,6 +17,7 @@
 package intrinsic
 
 import (
+	"reflect"
 	"strings"
 	"sync"
 
@@ -31,6 +32,10 @@ import (
 type Entry struct {
 	Expand   Expander     // nil if the function must be called
 	Iterator TextIterator // empty unless a loop over the function's result can be a plain one
+
+	// Methods has expanders for methods of the interface that the function returns,
+	// by name. Their receiver is the interface's data word, and they only read any bytes that they are given.
+	Methods map[string]Expander
 
 	// Leaf says that the function cannot find loaded code by itself. So if
 	// it is given no pointer, it never calls any.
@@ -147,6 +152,11 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("bytes.(*Buffer).WriteByte", common(bufferFields, bufferWriteByte))
 	add("bufio.(*Writer).WriteByte", common(writerFields, writerWriteByte))
 	add("bufio.(*Reader).ReadByte", common(readerFields, readerReadByte))
+
+	entries["hash/fnv.New32"] = fnvHash{object.FNV32Itab, reflect.Uint32, fnvBasis32, fnvPrime32, false}.entry()
+	entries["hash/fnv.New32a"] = fnvHash{object.FNV32aItab, reflect.Uint32, fnvBasis32, fnvPrime32, true}.entry()
+	entries["hash/fnv.New64"] = fnvHash{object.FNV64Itab, reflect.Uint64, fnvBasis64, fnvPrime64, false}.entry()
+	entries["hash/fnv.New64a"] = fnvHash{object.FNV64aItab, reflect.Uint64, fnvBasis64, fnvPrime64, true}.entry()
 
 	add("sort.Search", search)
 

@@ -113,6 +113,7 @@ func (f *function) callExpr(e *ast.CallExpr) []value {
 	c, args, kept := f.callOperands(e)
 	var results []value
 	if c.method != nil {
+		c.expand = f.methodIntrinsic(e.Fun)
 		results = f.callThroughItab(c, args)
 	} else {
 		results = f.emitCall(c, args)

@@ -23,23 +23,21 @@ func (f *function) lendBytes(fun, arg ast.Expr) bool {
 	return true
 }
 
-// onlyReadsBytes reports whether fun names a function of the standard library that does.
+// onlyReadsBytes reports whether fun names a function or a method of the standard library that does.
 func (f *function) onlyReadsBytes(fun ast.Expr) bool {
 	name, _ := f.funcName(fun)
 	if name == nil || !f.p.Intrinsics {
 		return false
 	}
 	obj := f.info.Uses[name].(*types.Func).Origin()
-	if !intrinsic.OnlyReadsBytes(obj.FullName()) || f.p.packages[obj.Pkg()] != nil {
+	switch {
+	case f.methodIntrinsic(fun) != nil:
+		return true
+	case !intrinsic.OnlyReadsBytes(obj.FullName()) || f.p.packages[obj.Pkg()] != nil:
 		return false
 	}
-	if obj.Signature().Recv() != nil {
-		return true
-	}
 	// The host may have put another function under that name.
-	fn, _ := f.p.host.Func(obj)
-	linkerName, _ := f.p.process.CodeName(fn)
-	return linkerName == obj.FullName()
+	return obj.Signature().Recv() != nil || f.p.hostCodeName(obj) == obj.FullName()
 }
 
 // isBytesOfSum reports whether the conversion e is []byte(a + b), which joins the strings in the slice's array.

@@ -66,14 +66,22 @@ func lockBefore(m *sync.Map) *sync.Mutex {
 	return (*sync.Mutex)(unsafe.Add(unsafe.Pointer(m), -int(unsafe.Offsetof(listCache{}.m))))
 }
 
+const buckets = 1 << 12
+
+// The buckets of the three caches lie outside the heap. There they would be
+// a fifth of what a small program keeps live, and bring each collection nearer.
+var (
+	bucketSpace [3*buckets + 1]uint64
+	bucketStore = store{free: bucketSpace[:]}
+)
+
 // hook replaces the hash function of cache. Lookups in flight may use either
 // function, as the results are the same. The caller has locked stores.
 func hook(cache *sync.Map, listLock *sync.Mutex, entry entryFunc) *typeCache {
-	const buckets = 1 << 12
 	c := &typeCache{
 		cache:    cache,
 		entry:    entry,
-		offers:   takeSlice[atomic.Pointer[offer]](&stores.far, buckets),
+		offers:   takeSlice[atomic.Pointer[offer]](&bucketStore, buckets),
 		listLock: listLock,
 	}
 	direct := new(sync.Map)

@@ -1,6 +1,8 @@
 package image
 
 import (
+	"errors"
+	"hash/fnv"
 	"reflect"
 	"runtime"
 	"sync"
@@ -49,6 +51,15 @@ var supportSymbols = map[object.SupportKey]any{
 	object.DerefNil:  derefNil,
 	object.Stress:    stress,
 	object.Detach:    goabi.Detach,
+
+	object.OwnHasher: descriptor.OwnHasher,
+	object.ZeroElem:  &zeroElem,
+
+	object.TextErrorItab: goabi.ItabOf(errors.New("")),
+	object.FNV32Itab:     goabi.ItabOf(fnv.New32()),
+	object.FNV32aItab:    goabi.ItabOf(fnv.New32a()),
+	object.FNV64Itab:     goabi.ItabOf(fnv.New64()),
+	object.FNV64aItab:    goabi.ItabOf(fnv.New64a()),
 
 	object.CountRunes: utf8.RuneCountInString,
 	object.CutLine:    cutLine,
@@ -100,6 +111,8 @@ var byteTable = func() (all [256]byte) {
 	}
 	return all
 }()
+
+var zeroElem [abi.MapMaxInline / abi.PtrSize]uint64
 
 var nowhere *byte
 

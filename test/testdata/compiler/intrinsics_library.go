@@ -10,6 +10,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
+	"hash/fnv"
 	"io"
 	"math"
 	"math/big"
@@ -127,6 +129,28 @@ func text() {
 	}
 }
 
+// hashes uses each both in line and through its interface.
+func hashes() {
+	a, b, c, d := fnv.New32(), fnv.New32a(), fnv.New64(), fnv.New64a()
+	for _, s := range []string{"", "key", "\xff\x80"} {
+		fmt.Println(a.Write([]byte(s)))
+		b.Write([]byte(s))
+		c.Write([]byte(s))
+		d.Write([]byte(s))
+		fmt.Fprint(io.MultiWriter(a, b, c, d), len(s))
+		fmt.Println(a.Sum32(), b.Sum32(), c.Sum64(), d.Sum64(), a.Sum(nil), d.Sum(nil))
+	}
+	fmt.Printf("%T %T %T %T\n", a, b, c, d)
+
+	changed := fnv.New32a()
+	func() { changed = fnv.New32() }()
+	changed.Write([]byte("key"))
+	var late hash.Hash32
+	try(func() { late.Sum32() })
+	late = fnv.New32a()
+	fmt.Println(changed.Sum32(), late.Sum32())
+}
+
 func searches() {
 	for _, n := range []int{-1, 0, 1, 9, math.MaxInt} {
 		tries := 0
@@ -152,6 +176,7 @@ func main() {
 	builders()
 	buffers()
 	text()
+	hashes()
 	searches()
 	conversions()
 }

@@ -45,8 +45,8 @@ func TestLeaksHold(t *testing.T) {
 	if len(stored) == 0 {
 		t.Skipf("no facts are used with this build of %s", runtime.Version())
 	}
-	if got := stored[funcName{pkg: "strings", name: "TrimSpace"}]; len(got) != 1 || got[0].Heap != hostpkg.Never || got[0].Results[0] != 0 {
-		t.Errorf("strings.TrimSpace: %v", got)
+	if got := stored[funcName{pkg: "strings", name: "TrimPrefix"}]; len(got) != 2 || got[0].Heap != hostpkg.Never || got[0].Results[0] != 0 {
+		t.Errorf("strings.TrimPrefix: %v", got)
 	}
 
 	t.Logf("%s uses the facts of %d functions", runtime.Version(), len(stored))
