@@ -211,7 +211,7 @@ func byAddress(p ir.Piece) int {
 func (g *graph) addValue(v *ir.Value) {
 	switch v.Op {
 	case ir.OpStore, ir.OpAtomicSwap:
-		if !g.staysWithin(v.Args[0], v.Args[1]) {
+		if v.Flags&ir.Hidden == 0 && !g.staysWithin(v.Args[0], v.Args[1]) {
 			g.flow(g.pointee(v.Args[0]), v.Args[1], 0, v)
 		}
 	case ir.OpMove:

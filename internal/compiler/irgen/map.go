@@ -95,7 +95,10 @@ func (b *Builder) MakeMap(t *concrete.Type, hint *ir.Value, usualGroups bool) Va
 		b.JumpIf(ir.GtU, hint, b.Int(abi.MapGroupSlots), giveUp)
 		seed := b.CallHelper(abi.Rand, ReturnsInt)[0]
 		b.Store(ir.Full, m, abi.MapSeed, seed)
-		b.Store(ir.Full, m, abi.MapDirPtr, b.Offset(m, groupOffset))
+		// What a program gets out of a map has escaped already, and it never gets this pointer.
+		// If escape analysis saw it, any key or element that escaped would take the map along.
+		pointToGroup := b.Store(ir.Full, m, abi.MapDirPtr, b.Offset(m, groupOffset))
+		pointToGroup.Flags |= ir.Hidden
 		b.Store(ir.Full, m, groupOffset, b.Int(abi.MapCtrlEmpty))
 	}
 	return b.ValueOf(t, b.inFrameOr(m, setUp, onHeap))

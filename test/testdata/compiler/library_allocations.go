@@ -60,9 +60,10 @@ var (
 	out     = bufio.NewWriter(io.Discard)
 	buffer  = make([]byte, 0, 256)
 
-	n  int
-	ok bool
-	s  string
+	n    int
+	ok   bool
+	s    string
+	kept *int
 )
 
 type pair struct {
@@ -225,6 +226,12 @@ var patterns = []struct {
 	{"runes", 1, func() { n = len([]rune(text + text)) }},
 	{"a key of bytes", 0, func() { n = index[string(raw)] }},
 	{"a struct key of bytes", 0, func() { n = map[pair]int{}[pair{1, string(raw)}] }},
+	{"keys that outlive their map", 0, func() {
+		m := map[string]*int{text: &n}
+		for k, p := range m {
+			s, kept = k, p
+		}
+	}},
 	{"defer in a branch", 0, func() {
 		k := 0
 		if ok {
