@@ -192,3 +192,27 @@ func Timers(n int) {
 		t.Errorf("OnError got %v", err)
 	}
 }
+
+// Each of these is a fatal error under gc.
+func TestFatalErrorsArePanics(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	for _, test := range []struct{ body, want string }{
+		{`pair := new([2]*int); runtime.SetFinalizer(&pair[1], func(**int) {})`, "not at beginning of allocated block"},
+		{`next, _ := iter.Pull(func(func(int) bool) {})
+		  runtime.LockOSThread()
+		  defer runtime.UnlockOSThread()
+		  next()`, "OS thread locking"},
+	} {
+		mustContain(t, asError[*graft.PanicError](t, r.run(`func Run() {`+test.body+`}`)).Error(), test.want)
+	}
+
+	if err := r.run(`func Run() { var f func(); go f() }`); err != nil {
+		t.Fatal(err)
+	}
+	mustContain(t, receive(t, r.errors).Error(), "nil pointer dereference")
+
+	// An object that is large enough starts after a header.
+	if err := r.run(`func Run() { runtime.SetFinalizer(new([100]*int), func(*[100]*int) {}) }`); err != nil {
+		t.Error(err)
+	}
+}

@@ -133,6 +133,17 @@ func TestFillingTheMemoryIsStopped(t *testing.T) {
 	}
 }
 
+func TestRecursionWithLargeArgumentsIsStopped(t *testing.T) {
+	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+		for range 3 {
+			err := hogs.Do(t.Context(), lookup[func()](t, hogs, "LargeArguments"))
+			if !errors.Is(err, graft.ErrStackOverflow) && !errors.Is(err, graft.ErrLimit) {
+				t.Errorf("Do returned %v", err)
+			}
+		}
+	})
+}
+
 func TestHogsOneAfterAnotherAndTogether(t *testing.T) {
 	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
 		endless := *lookup[*map[string]func()](t, hogs, "Endless")

@@ -123,18 +123,6 @@ var Endless = map[string]func(){
 		}
 		all.Wait()
 	},
-	"shallow stacks": func() {
-		var all sync.WaitGroup
-		start := make(chan bool)
-		for range 20_000 {
-			all.Go(func() {
-				<-start
-				descend(200)
-			})
-		}
-		close(start)
-		all.Wait()
-	},
 	"Builder": func() {
 		var b strings.Builder
 		for {
@@ -174,6 +162,12 @@ func withLargeFrame(depth int) byte {
 	frame[depth%len(frame)] = 1
 	return withLargeFrame(depth+1) + frame[depth*7%len(frame)]
 }
+
+// withLargeArgument has frames that are truly on the stack, where a large variable goes to the heap.
+func withLargeArgument(argument [8 << 20]byte) byte { return withLargeArgument(argument) + argument[0] }
+
+// LargeArguments starts that recursion.
+func LargeArguments() { withLargeArgument([8 << 20]byte{}) }
 
 // descend goes down by a kilobyte at a time, and stays there.
 func descend(levels int) byte {

@@ -1,6 +1,7 @@
 package goabi
 
 import (
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -45,7 +46,12 @@ func (m *MapHeader) Commit(changed *MapHeader) {
 		m.state = changed.state + uint64(abi.MapLocked)
 		m.dirLen = changed.dirLen
 	}
-	atomic.StoreUint64(&m.state, changed.state+uint64(2*abi.MapLocked))
+	unlocked := changed.state + uint64(2*abi.MapLocked)
+	if runtime.GOARCH == "amd64" {
+		m.state = unlocked // Stores keep their order here, and an atomic one would wait for all the others.
+	} else {
+		atomic.StoreUint64(&m.state, unlocked)
+	}
 }
 
 // Growth returns the bytes that a write to a map of type t has allocated, and something that stays

@@ -62,3 +62,17 @@ func HeapBase(p unsafe.Pointer) unsafe.Pointer {
 	}
 	return unsafe.Add(p, -int(uintptr(p)-base))
 }
+
+// TakesFinalizer reports whether runtime.SetFinalizer accepts p, a pointer into the heap to a value of type t.
+// It wants the start of an object, except for a value so small that it may share a block with others.
+//
+//go:nocheckptr
+func TakesFinalizer(p unsafe.Pointer, t *Type) bool {
+	const maxTinySize, headerSize = 16, 8
+	base, span, _ := findObject(uintptr(p), 0, 0)
+	sizeClass, noScan := span.spanclass>>1, span.spanclass&1 != 0
+	if !noScan && sizeClass != 0 && span.elemsize > maxWithoutHeader {
+		base += headerSize
+	}
+	return uintptr(p) == base || t.ptrBytes == 0 && t.size < maxTinySize
+}

@@ -11,6 +11,8 @@ import (
 	"time"
 	"unsafe"
 	"weak"
+
+	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // A callback is a loaded function that the host will call some day. The host
@@ -147,6 +149,9 @@ func (in *Instance) addCleanup(ptr unsafe.Pointer, run func(), arg any) runtime.
 	return cleanup
 }
 
+// settingFinalizer keeps two goroutines from giving one object a finalizer at once, which is fatal.
+var settingFinalizer sync.Mutex
+
 // setFinalizer stands in for runtime.SetFinalizer. It panics where that would
 // end the process, and lets a second finalizer replace the first.
 func (in *Instance) setFinalizer(obj, finalizer any) {
@@ -157,9 +162,14 @@ func (in *Instance) setFinalizer(obj, finalizer any) {
 	if finalizer != nil && !canFinalize(fn.Type(), ptr.Type()) {
 		panic(fmt.Sprintf("runtime.SetFinalizer: cannot pass %T to finalizer %T", obj, finalizer))
 	}
-	if in.variables.contains(ptr.Pointer()) {
+	if in.variables.contains(ptr.Pointer()) || goabi.HeapBase(ptr.UnsafePointer()) == nil {
 		return // The runtime, too, ignores a finalizer on a package-level variable.
 	}
+	if !goabi.TakesFinalizer(ptr.UnsafePointer(), goabi.TypeOf(ptr.Type().Elem())) {
+		panic("runtime.SetFinalizer: pointer not at beginning of allocated block")
+	}
+	settingFinalizer.Lock()
+	defer settingFinalizer.Unlock()
 	runtime.SetFinalizer(obj, nil)
 	if finalizer == nil {
 		return

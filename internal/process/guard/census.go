@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
-
-	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
 
 var (
@@ -85,6 +83,7 @@ func (w *watcher) take(c *census) {
 		t.abort(errFilling)
 	}
 	if len(fillers) > 0 || w.stopSuspects(c, alarmed, growth, enough) {
+		w.news.send()
 		w.awaitStopped()
 		h = w.collect()
 	}
@@ -99,6 +98,7 @@ func (w *watcher) take(c *census) {
 	w.lastCensus = time.Since(start)
 	close(c.done)
 	w.read()
+	w.news.send()
 }
 
 // collect runs a collection, and returns who holds what it has left.
@@ -118,7 +118,7 @@ func (w *watcher) awaitStopped() {
 	const patience = 2 * time.Second
 	for start := time.Now(); time.Since(start) < patience; {
 		unwinding := false
-		w.eachTask(func(t *task) { unwinding = unwinding || t.cause() == errFilling })
+		w.eachTask(func(t *task) { unwinding = unwinding || t.cause() == errFilling && t.g.Load() != nil })
 		if !unwinding {
 			return
 		}
@@ -190,45 +190,4 @@ func (w *watcher) staysBarred(in *Instance) bool {
 		<-c.done
 	}
 	return in.barred.Load() != 0
-}
-
-// summon makes the task answer to the watcher at its next check. It does not wake one that
-// waits, as that one takes no memory. The caller is the task, or holds the lock of one of its scopes.
-func (t *task) summon() {
-	t.meter.summoned.Store(true)
-	if g := t.g.Load(); g != nil {
-		g.Interrupt()
-	}
-}
-
-// answerSummons holds the task up for as long as the watcher wants, unless it is stopped.
-func (t *task) answerSummons() {
-	g := goroutine.Current()
-	// Resume first, so that an interruption which comes meanwhile is not lost.
-	g.Resume()
-	t.meter.summoned.Store(false)
-
-	const longestPause = 32 * time.Millisecond
-	for pause := time.Millisecond; t.cause() == nil; pause = min(2*pause, longestPause) {
-		c := watch.census.Load()
-		if s := c.currentSuspects(); s != nil && s.examine(t, g) {
-			t.summon() // It may be inside a suspect only at its next check.
-			break
-		}
-		if !watch.halted.Load() && (c == nil || !c.holds(t)) {
-			break
-		}
-		time.Sleep(pause)
-	}
-	if t.hasInterrupt() {
-		g.Interrupt()
-	}
-}
-
-// currentSuspects returns those of step 2, or nil. The census may be nil.
-func (c *census) currentSuspects() *suspects {
-	if c == nil {
-		return nil
-	}
-	return c.suspects.Load()
 }

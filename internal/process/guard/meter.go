@@ -49,13 +49,12 @@ type meter struct {
 
 // startMeter is called as the task takes its goroutine.
 func (t *task) startMeter(g *goroutine.G) {
+	if watch.halted.Load() {
+		t.waitToStart()
+	}
 	t.meter.epoch.Store(watch.epoch.Load())
 	t.meter.liveAtStart = watch.live.Load()
-	if watch.halted.Load() {
-		t.meter.summoned.Store(true)
-	}
-	t.meter.outer = *g.Meter()
-	*g.Meter() = goroutine.Meter{}
+	t.meter.outer = g.SwapMeter(goroutine.Meter{})
 	// A data race can tear a string or an interface, and lead any code to read where nothing is.
 	t.meter.panicOnFault = debug.SetPanicOnFault(true)
 }
@@ -63,14 +62,15 @@ func (t *task) startMeter(g *goroutine.G) {
 // stopMeter is called as the task gives its goroutine back.
 func (t *task) stopMeter(g *goroutine.G) {
 	t.settle(g)
-	*g.Meter() = t.meter.outer
+	g.SwapMeter(t.meter.outer)
 	debug.SetPanicOnFault(t.meter.panicOnFault)
 }
 
 // settle charges what the task has spent of its credit, and takes away the rest.
 func (t *task) settle(g *goroutine.G) {
-	spent := int64(t.meter.granted) - int64(g.Meter().Credit)
-	t.meter.granted, g.Meter().Credit = 0, 0
+	spent := int64(t.meter.granted) - g.Credit()
+	t.meter.granted = 0
+	g.SetCredit(0)
 	if spent > 0 && t.meter.payer != nil {
 		t.meter.payer.count(t, spent)
 	}
@@ -78,12 +78,12 @@ func (t *task) settle(g *goroutine.G) {
 
 // charge does what compiled code does in line after it has allocated.
 func charge(in *Instance, size int64, object unsafe.Pointer) {
-	m := goroutine.Current().Meter()
-	if size > int64(m.Credit) {
+	g := goroutine.Current()
+	if size > g.Credit() {
 		Allocated(in, size, object)
 		return
 	}
-	m.Credit -= uint32(size)
+	g.SetCredit(g.Credit() - size)
 }
 
 // Allocated is what compiled code calls when it has allocated an object that its credit does not cover.
@@ -99,8 +99,8 @@ func Allocated(in *Instance, size int64, object unsafe.Pointer) {
 		abortCurrent(errBarred) // At its next check, the object might be in a variable for good.
 	}
 	if t == nil {
-		spent := size + max(tasklessCredit-int64(g.Meter().Credit), 0)
-		g.Meter().Credit = tasklessCredit
+		spent := size + max(tasklessCredit-g.Credit(), 0)
+		g.SetCredit(tasklessCredit)
 		if in != nil {
 			in.count(nil, spent)
 			watch.sample(in, nil, spent, object)
@@ -108,7 +108,7 @@ func Allocated(in *Instance, size int64, object unsafe.Pointer) {
 		return
 	}
 
-	spent := size + int64(t.meter.granted) - int64(g.Meter().Credit)
+	spent := size + int64(t.meter.granted) - g.Credit()
 	t.meter.total += spent
 	// The credit is uneven, lest the same allocation of each call be the one that is sampled.
 	usual := min(max(t.meter.total, minCredit), maxCredit)
@@ -120,7 +120,8 @@ func Allocated(in *Instance, size int64, object unsafe.Pointer) {
 		credit = min(credit, in.count(t, spent))
 		watch.sample(in, t, spent, object)
 	}
-	t.meter.granted, g.Meter().Credit = uint32(credit), uint32(credit)
+	t.meter.granted = uint32(credit)
+	g.SetCredit(credit)
 }
 
 // Reserve is what compiled code calls before it allocates abi.LargeAlloc bytes or more.
@@ -201,22 +202,22 @@ func (b *budget) exceeded() error {
 }
 
 // deepen is called when the goroutine has passed its depth mark, but not MaxDepth. That happens
-// twice for each size of its stack: just after that has doubled, and shortly before it does so again.
+// up to twice for each size of its stack: just after that has doubled, and shortly before it does so again.
 func deepen(g *goroutine.G, t *task) {
 	size := g.StackSize()
-	nearlyFull := size - size/4
+	// The last check before it doubles may be a whole frame short of its end.
+	const recentFrames = 8
+	nearlyFull := size - size/4 - int64(g.LargestFrame(recentFrames))
 	if size >= MaxDepth {
-		nearlyFull = MaxDepth // It never doubles again.
+		nearlyFull = MaxDepth // It is not meant to double again.
 	}
-	if int64(g.Depth()) >= nearlyFull {
-		// The mark comes first, as the deferred functions of a refused task run at this depth.
-		g.Meter().DepthMark = uint32(size)
-		if t == nil || t.cause() == nil {
-			watch.admit(2 * size)
-		}
-		return
+	isNearlyFull := int64(g.Depth()) >= nearlyFull
+	// The mark comes first, as the deferred functions of a refused task run at this depth.
+	g.SetDepthMark(nearlyFull)
+	if isNearlyFull {
+		g.SetDepthMark(size)
 	}
-	g.Meter().DepthMark = uint32(nearlyFull)
+
 	// The report comes first, as the other may have to wait for the lock.
 	if t != nil {
 		t.reportStack(g)
@@ -224,6 +225,14 @@ func deepen(g *goroutine.G, t *task) {
 		watch.spend(nil, size)
 	}
 	watch.keepPromise(g)
+	if !isNearlyFull {
+		return
+	}
+	// A task that has been stopped may pass a few prologues, but not one that costs this much.
+	cleaningUp := t != nil && t.check()
+	if !cleaningUp {
+		watch.admit(2 * size)
+	}
 }
 
 // reportStack tells the watcher if the task's stack has grown. A task also does that as it is about to

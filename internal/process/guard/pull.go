@@ -16,10 +16,13 @@ type coroutine struct {
 	task     *task // its own; nil until it first runs
 	taskFor  *task // the resumer that task was made for
 
-	finish  func()       // the stop function of the real iter.Pull
-	onClose *callback    // kept alive from here, as the instance holds it weakly
-	closed  atomic.Bool  // the instance has been closed
-	users   atomic.Int32 // the calls of next and stop in flight, or abandoned
+	thread goroutine.Thread // that its maker was locked to, or zero
+
+	finish   func()       // the stop function of the real iter.Pull
+	onClose  *callback    // kept alive from here, as the instance holds it weakly
+	finished atomic.Bool  // its function has returned, so nothing switches to it again
+	closed   atomic.Bool  // the instance has been closed
+	users    atomic.Int32 // the calls of next and stop in flight, or abandoned
 }
 
 // abandoned is the value of users once closing has taken the coroutine over. It is so
@@ -28,12 +31,21 @@ const abandoned = -1 << 30
 
 // use notes the start of a call of next or stop. It reports false if the coroutine has been abandoned.
 func (c *coroutine) use() bool {
+	c.checkThread()
 	if c.users.Add(1) < 0 {
 		c.users.Add(-1)
 		return false
 	}
 	c.resumer = current()
 	return true
+}
+
+// checkThread panics where the runtime would end the process: it switches
+// to a coroutine only on a goroutine that is locked as its maker was.
+func (c *coroutine) checkThread() {
+	if !c.finished.Load() && goroutine.Current().LockedThread() != c.thread {
+		panic("iter.Pull: OS thread locking must match locking at coroutine creation")
+	}
 }
 
 // release notes the end of such a call.
@@ -79,9 +91,10 @@ type signal = struct{}
 
 // pull stands in for the function by which package std implements iter.Pull.
 func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signal, bool), stop func()) {
-	c := &coroutine{instance: in}
+	c := &coroutine{instance: in, thread: goroutine.Current().LockedThread()}
 	resume, finish := iter.Pull(func(suspend func(signal) bool) {
 		c.resumed()
+		defer c.finished.Store(true)
 		defer func() { c.task.leave() }()
 		body(func(signal) bool {
 			more := suspend(signal{})
@@ -94,7 +107,7 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 	})
 	c.finish = finish
 	// One that is made on a locked thread can be resumed only there, so closing must leave it.
-	if !goroutine.Current().IsLocked() {
+	if c.thread == 0 {
 		c.onClose = &callback{cancel: c.abandon}
 		in.coroutines.add(c.onClose)
 	}
@@ -109,6 +122,7 @@ func (in *Instance) pull(body func(yield func(signal) bool)) (next func() (signa
 		if c.use() {
 			defer c.release()
 			finish()
+			c.finished.Store(true) // even if it never started
 		}
 	}
 	return next, stop

@@ -52,6 +52,7 @@ func (w *watcher) stopSuspects(c *census, alarmed bool, growth, enough int64) bo
 		t.meter.examinations.Store(haltedChecks)
 		t.summon()
 	})
+	w.news.send()
 
 	// On a busy machine a task may not get to run at once, so there are a few rounds.
 	const maxRounds = 8
@@ -165,4 +166,12 @@ func growsBuffer(frames []uintptr) bool {
 		}
 	}
 	return calledByHost
+}
+
+// currentSuspects returns those whom the census is looking for, or nil. The census may be nil.
+func (c *census) currentSuspects() *suspects {
+	if c == nil {
+		return nil
+	}
+	return c.suspects.Load()
 }

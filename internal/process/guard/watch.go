@@ -38,7 +38,8 @@ type watcher struct {
 	epoch     atomic.Uint32          // counts the changes of floor
 	census    atomic.Pointer[census] // the one that is being taken
 
-	instances sync.Map // has those that are open as its keys
+	news      broadcast // to the tasks that are held up
+	instances sync.Map  // has those that are open as its keys
 
 	mu       sync.Mutex
 	open     int // the number of instances
@@ -81,6 +82,7 @@ func (w *watcher) add(in *Instance) {
 	}
 	w.instances.Store(in, nil)
 	w.open++
+	w.makeTimer()
 	w.listen()
 }
 
@@ -115,11 +117,7 @@ type sentinel struct{ _ *byte }
 func (s *sentinel) collected() {
 	watch.mu.Lock()
 	defer watch.mu.Unlock()
-	if watch.timer == nil {
-		// It is made on this goroutine, as any other may be in a bubble of package synctest.
-		watch.timer = time.AfterFunc(math.MaxInt64, watch.tick)
-		watch.timer.Stop()
-	}
+	watch.makeTimer()
 	watch.listening = watch.open > 0
 	if watch.listening {
 		runtime.SetFinalizer(s, (*sentinel).collected)
@@ -153,16 +151,6 @@ func (w *watcher) spend(t *task, bytes int64) {
 		<-c.done
 	default:
 		t.summon()
-	}
-}
-
-// halt makes all tasks wait at their next check, until a reading finds that they may go on.
-//
-// It does not need the lock, whose holder may be behind a thousand goroutines in
-// the scheduler's queue, each of which takes a megabyte of stack before it comes to wait.
-func (w *watcher) halt() {
-	if !w.halted.Swap(true) {
-		w.eachTask((*task).summon)
 	}
 }
 
@@ -266,9 +254,7 @@ func (w *watcher) read() {
 	const minSlack, maxSlack = 256 << 10, 16 << 20
 	w.slack.Store(min(max((w.ceiling()-r.Used)/16, minSlack), maxSlack))
 	w.overdraft.Store(max((w.ceiling()-r.Used)/4, r.Capacity/64))
-	if c := w.census.Load(); c == nil || c.hold.Load() != holdAll {
-		w.halted.Store(false)
-	}
+	defer w.endHalt()
 	if w.open == 0 {
 		return
 	}
@@ -308,6 +294,16 @@ func (w *watcher) read() {
 	}
 }
 
+// endHalt lets the tasks go on after a reading, unless a census holds them all.
+func (w *watcher) endHalt() {
+	if c := w.census.Load(); c != nil && c.hold.Load() == holdAll {
+		return
+	}
+	if w.halted.Swap(false) {
+		w.news.send()
+	}
+}
+
 // setFloor starts a new epoch, in which nobody is blamed for that much memory, or for the samples up to a number.
 func (w *watcher) setFloor(live int64, known uint64) {
 	w.floor = live
@@ -315,11 +311,21 @@ func (w *watcher) setFloor(live int64, known uint64) {
 	w.epoch.Add(1)
 }
 
+// makeTimer makes the timer if there is none, unless the caller is in a bubble of package synctest,
+// whose timers no other goroutine may touch. The clock of a bubble has no monotonic reading.
+func (w *watcher) makeTimer() {
+	now := time.Now()
+	if inBubble := now == now.Round(0); w.timer == nil && !inBubble {
+		w.timer = time.AfterFunc(math.MaxInt64, w.tick)
+		w.timer.Stop()
+	}
+}
+
 // setTimer has the next reading taken before the ceiling can be reached.
 func (w *watcher) setTimer() {
 	const bytesPerMillisecond = 4 << 20 // more than one processor can fill
 	if w.timer == nil {
-		return // There has been no collection yet, so the heap is small.
+		return // The next collection makes it.
 	}
 	room := w.ceiling() - w.reading.Used
 	delay := room / (bytesPerMillisecond * int64(runtime.GOMAXPROCS(0)))

@@ -66,6 +66,7 @@ const (
 	scanned
 	softLimit
 	cycles
+	runnable
 )
 
 var metricNames = [...]string{
@@ -77,6 +78,7 @@ var metricNames = [...]string{
 	scanned:   "/gc/scan/heap:bytes",
 	softLimit: "/gc/gomemlimit:bytes",
 	cycles:    "/gc/cycles/total:gc-cycles",
+	runnable:  "/sched/goroutines/runnable:goroutines",
 }
 
 func (g *Gauge) capacity() int64 { return max(min(g.resident, g.mapped), 1) }
@@ -104,9 +106,13 @@ func (g *Gauge) Read() Reading {
 		g.mapped = value(total) + system.addressesLeft
 	}
 
+	// A goroutine that is ready to run takes a little more stack even if all that it does is wait or end.
+	const stackToWait = 8 << 10
+	owed := min(value(runnable)*stackToWait, g.capacity()/4)
+
 	used := value(total) - value(released) - value(free)
 	return Reading{
-		Capacity:  g.capacity(),
+		Capacity:  g.capacity() - owed,
 		Used:      used,
 		Live:      used - max(value(objects)-value(marked), 0),
 		Plain:     max(value(marked)-value(scanned), 0),

@@ -8,8 +8,6 @@ import (
 	"iter"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A G is the start of a runtime.g. Only Interrupt may be called from another
@@ -68,11 +66,6 @@ func (g *G) Resume() { g.stackguard1.Or(pollBits) }
 
 // Interrupted is the poll that compiled code makes.
 func (g *G) Interrupted() bool { return g.stackguard1.Load()&pollBits != pollBits }
-
-// IsLocked reports whether g is wired to its thread, as by runtime.LockOSThread.
-//
-//go:nocheckptr
-func (g *G) IsLocked() bool { return *(*uintptr)(unsafe.Add(unsafe.Pointer(g), abi.GLockedM)) != 0 }
 
 // A Depth is a place in a stack, as the number of bytes in use above it. Unlike
 // an address it stays true when the stack moves.

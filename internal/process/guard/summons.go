@@ -1,0 +1,102 @@
+package guard
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+)
+
+// This file holds tasks up, so that they do not outrun the watcher of the process's memory.
+
+// halt makes all tasks wait at their next check, until a reading finds that they may go on.
+//
+// It does not need the lock, whose holder may be behind a thousand goroutines in
+// the scheduler's queue, each of which takes a megabyte of stack before it comes to wait.
+func (w *watcher) halt() {
+	if !w.halted.Swap(true) {
+		w.eachTask((*task).summon)
+	}
+}
+
+// summon makes the task answer to the watcher at its next check. It does not wake one that
+// waits, as that one takes no memory. The caller is the task, or holds the lock of one of its scopes.
+func (t *task) summon() {
+	t.meter.summoned.Store(true)
+	if g := t.g.Load(); g != nil {
+		g.Interrupt()
+	}
+}
+
+// answerSummons holds the task up for as long as the watcher wants, unless it is stopped.
+func (t *task) answerSummons() {
+	g := goroutine.Current()
+	// Resume first, so that an interruption which comes meanwhile is not lost.
+	g.Resume()
+	t.meter.summoned.Store(false)
+	for {
+		news := watch.news.next()
+		c := watch.census.Load()
+		held := watch.halted.Load() || c != nil && c.holds(t)
+		if t.cause() != nil {
+			break
+		}
+		if s := c.currentSuspects(); s != nil && s.examine(t, g) {
+			t.summon() // It may be inside a suspect only at its next check.
+			break
+		}
+		if !held {
+			break
+		}
+		t.awaitNews(news)
+	}
+	if t.hasInterrupt() {
+		g.Interrupt()
+	}
+}
+
+// waitToStart holds up a task that is about to start while all are halted. Its first check would be too
+// late if its first frame is large. So a goroutine waits even if it is stopped, as it still enters its function.
+func (t *task) waitToStart() {
+	for {
+		news := watch.news.next()
+		if !watch.halted.Load() || t.isCall() && t.cause() != nil {
+			return
+		}
+		t.awaitNews(news)
+	}
+}
+
+// awaitNews waits for news from the watcher. A call also looks up now and then, as its context may end.
+// Goroutines do not, for they may be so many that the census would get no time to run.
+func (t *task) awaitNews(news <-chan struct{}) {
+	var lookUp <-chan time.Time
+	if t.isCall() {
+		lookUp = time.After(20 * time.Millisecond)
+	}
+	select {
+	case <-news:
+	case <-lookUp:
+	}
+}
+
+// A broadcast wakes all who wait for something to change. The zero value is ready.
+type broadcast struct {
+	waiting atomic.Pointer[chan struct{}]
+}
+
+// next returns a channel that the next send closes. The caller gets it before it looks at what may change.
+func (b *broadcast) next() <-chan struct{} {
+	for {
+		if ch := b.waiting.Load(); ch != nil {
+			return *ch
+		}
+		b.waiting.CompareAndSwap(nil, new(make(chan struct{})))
+	}
+}
+
+func (b *broadcast) send() {
+	if ch := b.waiting.Swap(nil); ch != nil {
+		close(*ch)
+	}
+}
