@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"runtime"
 	"testing"
@@ -263,4 +265,10 @@ func TestPanicValueMayUseTheLockThatItsCallHeld(t *testing.T) {
 func (t *T) Error() string { t.Lock(); defer t.Unlock(); return "locked" }
 func Run() { t := new(T); t.Lock(); panic(t) }`)
 	mustContain(t, err.Error(), "panic: locked")
+}
+
+func TestFatalByReflectionIsAnExit(t *testing.T) {
+	r := newRig(t, exporting(map[string]any{"Logger": new(log.New(io.Discard, "", 0))}))
+	err := r.run(`func Run() { reflect.ValueOf(api.Logger).MethodByName("Fatalf").Call([]reflect.Value{reflect.ValueOf("%d"), reflect.ValueOf(1)}) }`)
+	asError[*graft.ExitError](t, err)
 }
