@@ -22,7 +22,7 @@
 // mistakes, not from an adversary: loaded code shares the host's memory and can
 // do whatever its imports allow.
 //
-// What the runtime treats as fatal stays fatal, as in any Go program: concurrent
-// map writes, running out of memory, unlocking a free mutex, and a recursion that
-// runs wholly inside host code.
+// What host code does on behalf of loaded code can still be fatal, as in any Go
+// program: racing on a map, using up the memory, unlocking a free mutex, or a
+// recursion that never comes back to loaded code.
 package graft
