@@ -82,6 +82,9 @@ var funcStandIns = Funcs{
 	// A wait that a stop must be able to end. Those of package sync are in sync.go.
 	"time.Sleep": {fixed: sleep},
 
+	// The runtime's way to copy a map would get past both its lock and the meter.
+	"maps.cloneGroups": {fixed: func(any) any { return nil }},
+
 	// What runs loaded code on another goroutine. Package std implements iter.Pull, iter.Pull2
 	// and runtime.AddCleanup, which are generic, with the unexported functions here.
 	"(*sync.WaitGroup).Go": {bind: func(in *Instance) any { return in.waitGroupGo }, diverted: divertedGo},

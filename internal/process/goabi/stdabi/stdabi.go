@@ -16,6 +16,11 @@ import (
 //go:linkname ConvertAssign database/sql.convertAssign
 func ConvertAssign(dest, src any) error
 
+// CloneMap returns a copy of the map in m, which is not nil. It copies whole groups, and hashes nothing.
+//
+//go:linkname CloneMap maps.clone
+func CloneMap(m any) any
+
 // SetPanicOnExit0 makes os.Exit(0) panic, as package testing wants while a test runs.
 // Go keeps the name open for build systems other than its own.
 //

@@ -23,6 +23,9 @@ func Clone[M ~map[K]V, K comparable, V any](m M) M {
 	if m == nil {
 		return m
 	}
+	if clone, ok := cloneGroups(map[K]V(m)).(map[K]V); ok {
+		return clone
+	}
 	clone := make(M, len(m))
 	Copy(clone, m)
 	return clone
