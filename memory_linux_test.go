@@ -23,6 +23,11 @@ var rlimits = []string{"-v", "-d"}
 // underRlimit runs test in a child process for each rlimit, with a package of hogs and an
 // innocent tenant beside that. Under -short, it skips all but a quick test.
 func underRlimit(t *testing.T, quick bool, test func(*testing.T, *rig, *graft.Package)) {
+	under(t, rlimits, quick, test)
+}
+
+// under is underRlimit for the given options.
+func under(t *testing.T, options []string, quick bool, test func(*testing.T, *rig, *graft.Package)) {
 	if os.Getenv("GRAFT_TEST_RLIMIT") != "" {
 		besideInnocents(t, test)
 		return
@@ -31,7 +36,7 @@ func underRlimit(t *testing.T, quick bool, test func(*testing.T, *rig, *graft.Pa
 		t.Skip("filling the memory takes some seconds")
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	for _, option := range rlimits {
+	for _, option := range options {
 		script := fmt.Sprintf(`ulimit %s %d && exec "$@"`, option, 2<<20)
 		child := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", os.Args[0], "-test.run", pattern, "-test.v")
 		// With cgo, the C library takes 64 MB of addresses for each of the first threads.
@@ -128,6 +133,18 @@ func TestFillingTheMemoryIsStopped(t *testing.T) {
 				fill := (*lookup[*map[string]func()](t, hogs, "Endless"))[name]
 				mustHitLimit(t, hogs.Do(t.Context(), fill))
 				mustHold(t, hogs, 100)
+			})
+		})
+	}
+}
+
+// These stacks grow before anything can ask. The 450 MB that a limit on all addresses
+// leaves is not always enough of a margin for that, as docs/limits.md says.
+func TestStacksThatGrowAllAtOnceAreStopped(t *testing.T) {
+	for _, name := range []string{"arguments", "shallow stacks"} {
+		t.Run(name, func(t *testing.T) {
+			under(t, []string{"-d"}, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+				mustHitLimit(t, hogs.Do(t.Context(), (*lookup[*map[string]func()](t, hogs, "Endless"))[name]))
 			})
 		})
 	}

@@ -116,11 +116,30 @@ var Endless = map[string]func(){
 		}
 	},
 	"frames": func() { withLargeFrame(0) },
+	"arguments": func() {
+		var all sync.WaitGroup
+		for range 1000 {
+			all.Go(func() { holdLargeArguments(eightMegabytes, 5) })
+		}
+		all.Wait()
+	},
 	"stacks": func() {
 		var all sync.WaitGroup
 		for range 1000 {
 			all.Go(func() { descend(40 << 10) })
 		}
+		all.Wait()
+	},
+	"shallow stacks": func() {
+		var all sync.WaitGroup
+		start := make(chan bool)
+		for range 20_000 {
+			all.Go(func() {
+				<-start
+				descend(200)
+			})
+		}
+		close(start)
 		all.Wait()
 	},
 	"Builder": func() {
@@ -168,6 +187,18 @@ func withLargeArgument(argument [8 << 20]byte) byte { return withLargeArgument(a
 
 // LargeArguments starts that recursion.
 func LargeArguments() { withLargeArgument([8 << 20]byte{}) }
+
+var eightMegabytes [8 << 20]byte
+
+// holdLargeArguments goes down by the given number of such frames, and stays there.
+//
+//go:noinline
+func holdLargeArguments(argument [8 << 20]byte, levels int) byte {
+	if levels == 0 {
+		select {}
+	}
+	return holdLargeArguments(eightMegabytes, levels-1) + argument[levels]
+}
 
 // descend goes down by a kilobyte at a time, and stays there.
 func descend(levels int) byte {

@@ -34,7 +34,9 @@ func Recv(ch, elem unsafe.Pointer) (ok bool) {
 		return ok
 	}
 	if w := currentWaiter(); w != nil {
-		return park.Recv(w, ch, elem)
+		ok = park.Recv(w, ch, elem)
+		heedHalt()
+		return ok
 	}
 	return goabi.Recv(ch, elem)
 }
@@ -53,7 +55,9 @@ func Select(cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK
 			return chosen, recvOK
 		}
 	}
-	return park.Select(&t.waiter, cases, order, nsends, nrecvs)
+	chosen, recvOK = park.Select(&t.waiter, cases, order, nsends, nrecvs)
+	heedHalt()
+	return chosen, recvOK
 }
 
 // Block does select {}.

@@ -49,7 +49,8 @@ type meter struct {
 
 // startMeter is called as the task takes its goroutine.
 func (t *task) startMeter(g *goroutine.G) {
-	if watch.halted.Load() {
+	// A goroutine that has a large stack already may be about to end, and must not sit on that.
+	if watch.halted.Load() && g.StackSize() <= freeDepth {
 		t.waitToStart()
 	}
 	t.meter.epoch.Store(watch.epoch.Load())

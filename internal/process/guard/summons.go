@@ -19,6 +19,14 @@ func (w *watcher) halt() {
 	}
 }
 
+// heedHalt is for a task that has just been woken. Closing a channel may wake thousands, and
+// whoever halts them may lose its processor before it has summoned them all.
+func heedHalt() {
+	if watch.halted.Load() {
+		current().summon()
+	}
+}
+
 // summon makes the task answer to the watcher at its next check. It does not wake one that
 // waits, as that one takes no memory. The caller is the task, or holds the lock of one of its scopes.
 func (t *task) summon() {
