@@ -49,6 +49,17 @@ func setting(list, key string) (value string) {
 
 // restartFor starts the command over, if defaults need that. It then returns only if it fails.
 func restartFor(defaults string) error {
+	env := restartEnv(defaults)
+	if env == nil {
+		return nil
+	}
+	waiting().Hide()
+	err := original.restart(env...)
+	return fmt.Errorf("cannot start again with %s: %w", env[0], err)
+}
+
+// restartEnv returns what a process needs in its environment from the start to have the given defaults, or nil.
+func restartEnv(defaults string) []string {
 	var settings []string
 	for _, key := range restartKeys {
 		if value := startUpDefault(defaults, key); value != "" {
@@ -63,10 +74,7 @@ func restartFor(defaults string) error {
 		saved = "=" + own
 		settings = slices.Insert(settings, 0, own)
 	}
-	godebug := "GODEBUG=" + strings.Join(settings, ",")
-	waiting().Hide()
-	err := original.restart(godebug, savedVariable+"="+saved)
-	return fmt.Errorf("cannot start again with %s: %w", godebug, err)
+	return []string{"GODEBUG=" + strings.Join(settings, ","), savedVariable + "=" + saved}
 }
 
 // restoreUserGODEBUG undoes what restartFor did to the environment, which must

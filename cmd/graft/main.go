@@ -3,7 +3,7 @@
 //
 // Usage:
 //
-//	graft run [-guard] [BUILD FLAGS] FILE.go... | DIR [ARGS]
+//	graft run [-guard | -watch] [BUILD FLAGS] FILE.go... | DIR [ARGS]
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR

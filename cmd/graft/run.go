@@ -18,6 +18,7 @@ func run(v *verb, args []string) int {
 	var o runOptions
 	flags := v.flags()
 	flags.BoolVar(&o.guard, "guard", false, "keep the guards that a plugin has in a host")
+	watch := flags.Bool("watch", false, "follow the source: patch the running program, or restart it")
 	o.register(flags)
 	flags.Parse(args)
 	args = flags.Args()
@@ -29,6 +30,10 @@ func run(v *verb, args []string) int {
 	n := 1
 	for isGoFile(args[0]) && n < len(args) && isGoFile(args[n]) {
 		n++
+	}
+	// A copy that the program starts of itself only runs.
+	if *watch && launched.executable == "" {
+		return o.watch(args[:n], args[n:])
 	}
 	return o.run(args[:n], args[n:])
 }

@@ -99,6 +99,7 @@ func New(cpu Features) *emit.ISA {
 			Patch:        patch,
 		},
 		Emit: cpu.emitFunc,
+		Jump: jumpThrough,
 	}
 }
 

@@ -106,6 +106,7 @@ func New(cpu Features) *emit.ISA {
 			Patch:        patch,
 		},
 		Emit: cpu.emitFunc,
+		Jump: jumpThrough,
 	}
 }
 

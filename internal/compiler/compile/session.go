@@ -22,6 +22,9 @@ type Session struct {
 	joiner  *join.Joiner
 }
 
+// ownPath is what a joiner knows the session's own objects by. To it, they are all one package.
+const ownPath = "main"
+
 // A Library has the packages that a session imports, compiled apart from it.
 type Library interface {
 	Summary(path string) summary.Summary
@@ -75,7 +78,7 @@ func (s *Session) finish(prog *load.Program, own *object.Package, hostTypes Host
 		add(s.library.Take(pkg.Path))
 	}
 	if own != nil {
-		own.Root = "main" // to the joiner, all of the session's objects are one package
+		own.Root = ownPath
 		add(own, hostTypes)
 	}
 	obj, hostTypes, err := s.joiner.Join(packages)

@@ -185,7 +185,7 @@ func (u *Universe) convertNamed(t *types.Named, env *Env) *Type {
 	}
 	n.args = append(n.args, u.OfList(t.TypeArgs(), env)...)
 
-	key := namedKey{obj: obj, args: Key(n.args)}
+	key := namedKey{obj: u.original(obj), args: Key(n.args)}
 	if known := u.nameds[key]; known != nil {
 		return known
 	}
@@ -202,6 +202,21 @@ func (u *Universe) convertNamed(t *types.Named, env *Env) *Type {
 	}
 	u.nameds[key] = result
 	return result
+}
+
+// Identify says that obj declares the same type as earlier does, in another version of the source.
+func (u *Universe) Identify(obj, earlier *types.TypeName) {
+	if u.originals == nil {
+		u.originals = make(map[*types.TypeName]*types.TypeName)
+	}
+	u.originals[obj] = u.original(earlier)
+}
+
+func (u *Universe) original(obj *types.TypeName) *types.TypeName {
+	if first := u.originals[obj]; first != nil {
+		return first
+	}
+	return obj
 }
 
 // findDeclarer records whether the new defined type t comes from the host or from loaded code.

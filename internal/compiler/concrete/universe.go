@@ -54,6 +54,7 @@ type Universe struct {
 	emptyEnv   Env                                  // stands for the nil Env, to keep its conversions
 	converting []*types.Interface                   // see convertInterface
 	localTypes map[*types.Package][]*types.TypeName // see localNumber
+	originals  map[*types.TypeName]*types.TypeName  // see Identify
 	requiring  []*Type                              // see requireOrUndo
 
 	subjects map[*ir.Symbol]Subject

@@ -41,7 +41,12 @@ type ISA struct {
 
 	// Emit encodes a function. It is safe for concurrent use.
 	Emit func(*regalloc.Code, *Runtime) *Func
+	Jump JumpFunc
 }
+
+// A JumpFunc returns code that jumps to the address in a word of data. It leaves the
+// arguments and the context register alone, and so can stand for any function.
+type JumpFunc func(word *ir.Symbol) ([]byte, Reloc)
 
 // Runtime has the symbols of the Go runtime that a back end refers to by itself.
 type Runtime struct {

@@ -69,8 +69,10 @@ func AssemblyError(err *asm.Error) *load.Error {
 	return load.ErrorAtLine(err.Pos.File, int(err.Pos.Line), err.Msg)
 }
 
-// Assembly returns the code of fn, or nil if it is not written in assembly.
-func (p *Program) Assembly(fn *ir.Symbol) *emit.Func { return p.assembly.set.Code(fn) }
+// Assembly returns the code of fn, or nil if it is neither written in assembly nor the stub of an [Entry].
+func (p *Program) Assembly(fn *ir.Symbol) *emit.Func {
+	return cmp.Or(p.assembly.set.Code(fn), p.stubCode(fn))
+}
 
 // Definition returns the function whose code fn is to have. That is fn itself,
 // unless it is assembly with a mistake that only linking shows; see Undefined.

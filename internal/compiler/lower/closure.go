@@ -174,14 +174,27 @@ func (f *function) finishClosure(inner *function, what string) *ir.Value {
 	if len(body.Captures) == 0 {
 		return f.F.Addr(ir.Ptr, f.p.Funcval(body.Sym))
 	}
+	return f.newClosure(body.Sym, body.Captures, inner.captures, f.placesOf(inner.captures), what)
+}
 
+// placesOf returns where f has what a closure in it captures.
+func (f *function) placesOf(captures []captured) []place {
+	places := make([]place, len(captures))
+	for i, c := range captures {
+		places[i] = irgen.PlaceOf(c.value)
+		if c.variable != nil {
+			places[i] = f.home(c.variable) // which may make f capture it in turn
+		}
+	}
+	return places
+}
+
+// newClosure returns a funcval for code, which expects the given captures and their pieces. Places has their values.
+func (f *function) newClosure(code *ir.Symbol, pieces []ir.Piece, captures []captured, places []place, what string) *ir.Value {
 	var scalars []*ir.Value
 	fields := []*concrete.Type{f.Basic(reflect.Uintptr)}
-	for _, c := range inner.captures {
-		from := irgen.PlaceOf(c.value)
-		if c.variable != nil {
-			from = f.home(c.variable) // which may make f capture it in turn
-		}
+	for i, c := range captures {
+		from := places[i]
 		fields = append(fields, c.fieldType())
 		switch {
 		case c.byRef:
@@ -196,8 +209,8 @@ func (f *function) finishClosure(inner *function, what string) *ir.Value {
 	}
 	object := f.F.NewObject(ir.Object{Type: f.p.Types.Tuple(fields...).Layout(), Name: what, Source: f.Source})
 	funcval := f.Indexed(ir.OpClosure, ir.Ptr, object, scalars...)
-	funcval.Sym = body.Sym
-	funcval.Sig = &ir.Signature{In: body.Captures}
+	funcval.Sym = code
+	funcval.Sig = &ir.Signature{In: pieces}
 	return funcval
 }
 
@@ -208,5 +221,8 @@ func (f *function) funcLit(e *ast.FuncLit) value {
 	inner.captureAll(e)
 	inner.body(e, sig, params, e.Body)
 	f.at(e.Pos())
-	return f.ValueOf(typ, f.finishClosure(inner, "func literal"))
+	if f.patchable {
+		return f.ValueOf(typ, f.patchableClosure(e, inner))
+	}
+	return f.ValueOf(typ, f.finishClosure(inner, funcLiteral))
 }

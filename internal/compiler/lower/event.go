@@ -42,6 +42,8 @@ type Closure struct {
 // MethodValue is the What of a Closure that is one.
 const MethodValue = "method value"
 
+const funcLiteral = "func literal"
+
 // A Capture is a field of a funcval.
 type Capture struct {
 	Name   string     // starts with # if the compiler made it up

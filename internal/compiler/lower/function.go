@@ -105,7 +105,7 @@ func (f *function) at(pos token.Pos) {
 	where := f.file.Position(pos)
 	f.p.At = pos
 	f.Source = pos
-	f.Pos.Line = int32(max(where.Line, 1))
+	f.Pos.Line = int32(max(where.Line+f.moved, 1))
 
 	// One function may span files, through //line directives or as a package's initialiser.
 	if len(f.F.Sites) > 0 && f.F.Sites[f.Pos.Site].File == where.Filename {
@@ -121,20 +121,23 @@ func (f *function) at(pos token.Pos) {
 }
 
 // lowerDeclaration lowers a declared function or method, or one instance of it.
-func (p *Program) lowerDeclaration(sym *ir.Symbol, obj *types.Func, decl *declaration, env *concrete.Env, typeArgs []*concrete.Type) *ir.Func {
+func (p *Program) lowerDeclaration(sym *ir.Symbol, obj *types.Func, decl *declaration, typeArgs []*concrete.Type) *ir.Func {
 	p.At = decl.Syntax.Pos()
-	s := p.newScope(decl.info, env)
+	sig := decl.signature(obj)
+	s := p.newScope(decl.info, envOf(sig, typeArgs))
+	s.patchable = decl.isPatchable()
+	s.typeArgs = typeArgs
+	s.moved = decl.Moved
 	s.outlivesInstance = decl.pkg == nil && !slices.ContainsFunc(typeArgs, (*concrete.Type).IsLoaded)
 	s.usage.PerIteration = !decl.SharesLoopVars
 	s.usage.Run(decl.Syntax)
 
-	sig := obj.Signature()
 	typ := s.typeFor(sig)
 	if sig.Recv() != nil {
 		typ = p.withReceiver(s.typeFor(sig.Recv().Type()), typ)
 	}
 	f, params := s.newFunction(sym, typ, decl.Syntax.Pos())
-	f.F.NoInline = decl.Pragmas&(load.NoInline|load.UintptrEscapes) != 0
+	f.F.NoInline = s.patchable || decl.Pragmas&(load.NoInline|load.UintptrEscapes) != 0
 	if sig.Recv() != nil {
 		f.bind(sig.Recv(), params[0])
 		params = params[1:]

@@ -44,6 +44,17 @@ func (p *Program) declarePackage(pkg *load.Package) []*ir.Symbol {
 	return inits
 }
 
+// NumInits returns how many functions initialise pkg.
+func NumInits(pkg *load.Package) int {
+	n := 1
+	for obj := range pkg.Funcs {
+		if obj.Name() == "init" && obj.Signature().Recv() == nil {
+			n++
+		}
+	}
+	return n
+}
+
 // checkTypes refuses the impossible types of a package-level declaration, used or not.
 func (p *Program) checkTypes(pkg *load.Package, decl *ast.GenDecl) {
 	for _, spec := range decl.Specs {
@@ -69,6 +80,7 @@ func (p *Program) checkTypes(pkg *load.Package, decl *ast.GenDecl) {
 func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
 	f, _ := p.newScope(pkg.Info, nil).newFunction(sym, p.thunkType(), token.NoPos)
 	f.runsOnce = true
+	f.patchable = pkg.Patchable
 	f.F.NoInline = true
 	for obj, files := range pkg.Embeds {
 		p.putEmbedded(wholeOf(p.global(obj).datum(), f.typeFor(obj.Type())), files)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -57,6 +58,7 @@ type Program struct {
 	aliases  map[*types.Var]*types.Var
 	names    linkerNames
 	assembly assembly
+	patching patching
 	imports  *summary.Importer // nil unless packages are compiled apart; see separate.go
 
 	// The symbols that have been handed out.
@@ -238,7 +240,8 @@ func (p *Program) declaration(obj *types.Func) *declaration {
 		return d
 	}
 	if pkg := p.packages[obj.Pkg()]; pkg != nil {
-		d = &declaration{Func: pkg.Funcs[obj], info: pkg.Info, pkg: pkg}
+		d = &declaration{Func: pkg.Funcs[obj], pkg: pkg}
+		d.info = cmp.Or(d.Info, pkg.Info)
 	} else if syntax, info, ok := p.host.Decl(obj); ok {
 		d = &declaration{Func: load.Func{Syntax: syntax}, info: info}
 	}
@@ -274,22 +277,21 @@ func (p *Program) newFunctionSymbol(obj *types.Func, typeArgs []*concrete.Type) 
 	}
 	sig := obj.Signature()
 	ownArgs := typeArgs[sig.RecvTypeParams().Len():]
-	var env *concrete.Env
-	env = env.With(sig.RecvTypeParams(), typeArgs)
-	env = env.With(sig.TypeParams(), ownArgs)
 
 	var name string
 	switch {
 	case sig.Recv() != nil:
-		name = methodName(p.Types.Of(sig.Recv().Type(), env), obj.Name())
+		name = methodName(p.Types.Of(sig.Recv().Type(), envOf(sig, typeArgs)), obj.Name())
 	case decl.pkg != nil && decl.pkg.Linknames[obj] != "":
 		name = p.linkerName(obj)
 	default:
 		name = object.Prefix(obj.Pkg().Path()) + "." + obj.Name()
 	}
-	sym := p.define(name+typeArgsName(ownArgs), func(sym *ir.Symbol) *ir.Func {
-		return p.lowerDeclaration(sym, obj, decl, env, typeArgs)
-	})
+	name += typeArgsName(ownArgs)
+	if decl.isPatchable() {
+		return p.declaredEntry(name, obj, decl, typeArgs)
+	}
+	sym := p.define(name, func(sym *ir.Symbol) *ir.Func { return p.lowerDeclaration(sym, obj, decl, typeArgs) })
 	p.identify(sym, obj, typeArgs)
 	return sym
 }

@@ -23,6 +23,11 @@ type scope struct {
 	// must go on working when one is closed. See ir.Func.Shared.
 	outlivesInstance bool
 
+	// These are for a function that can be patched; see patch.go.
+	patchable bool
+	typeArgs  []*concrete.Type
+	moved     int // as in load.Func
+
 	file     *token.File            // of the last position, which spares most searches for the next
 	holdings map[*types.Var]holding // see callee.go
 }

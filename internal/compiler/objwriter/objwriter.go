@@ -165,6 +165,9 @@ func (w *Writer) Write(obj *object.Package, roots Roots) map[object.TypeID]refle
 // Has reports whether sym is in an object that has been written.
 func (w *Writer) Has(sym *ir.Symbol) bool { return w.symbols[sym] != 0 }
 
+// Number returns the number of sym, or zero if it is in no object that has been written.
+func (w *Writer) Number(sym *ir.Symbol) object.SymbolID { return w.symbols[sym] }
+
 // totals returns the lengths of the tables so far, and so the last number in each.
 func (w *Writer) totals() totals {
 	return totals{

@@ -47,3 +47,6 @@ func (b *Build) Take(path string) (*object.Package, compile.HostTypes) {
 	j := b.byPath[path]
 	return j.object, j.hostTypes
 }
+
+// HasInitCode reports whether gc would leave a package that has been imported any code to run at its initialisation.
+func (b *Build) HasInitCode(path string) bool { return b.byPath[path].entry.hasInitCode }

@@ -94,9 +94,9 @@ func (j *Joiner) Add(pkg *object.Package, hostTypes map[object.TypeID]reflect.Ty
 var ErrUndefined = errors.New("a linker name does not have one definition")
 
 // Join returns the object that initialises the given packages, in that order, and has the
-// exports of the last. It has all that those reach and that no earlier object has.
-// After an error, later objects are of no use.
-func (j *Joiner) Join(packages []*object.Package) (_ *object.Object, hostTypes map[object.TypeID]reflect.Type, err error) {
+// exports of the last, and any other symbols of that. It has all that those reach and that
+// no earlier object has. After an error, later objects are of no use.
+func (j *Joiner) Join(packages []*object.Package, others ...object.SymbolID) (_ *object.Object, hostTypes map[object.TypeID]reflect.Type, err error) {
 	root := packages[len(packages)-1]
 	j.obj = &object.Object{Target: root.Target, Guarded: root.Guarded, Root: root.Root}
 	j.firstType = j.last.typ + 1
@@ -122,6 +122,9 @@ func (j *Joiner) Join(packages []*object.Package) (_ *object.Object, hostTypes m
 		e.ValueType = j.typ(j.inputs[root.Root], e.ValueType)
 		j.obj.Exports = append(j.obj.Exports, e)
 	}
+	for _, id := range others {
+		j.symbol(j.inputs[root.Root], id)
+	}
 	for i := 0; i < len(j.queue); i++ { // each definition may reach more
 		j.define(j.queue[i])
 	}
@@ -133,6 +136,14 @@ func (j *Joiner) Join(packages []*object.Package) (_ *object.Object, hostTypes m
 	}
 	j.arrangeText()
 	return j.obj, j.hostTypes, nil
+}
+
+// Number returns the new number of a package's symbol, or zero if no object has it. Zero stands for itself.
+func (j *Joiner) Number(path string, id object.SymbolID) object.SymbolID {
+	if id == 0 {
+		return 0
+	}
+	return j.inputs[path].symbols[id-1].joined
 }
 
 // A danglingError says that a package refers to something that its import does not have.

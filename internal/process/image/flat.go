@@ -37,8 +37,8 @@ type external struct {
 
 // A Flattener lays out the objects of one instance, in their order.
 type Flattener struct {
-	Arch *object.Arch
-	Sole bool // as in the Config of the image
+	Arch          *object.Arch
+	Sole, Session bool // as in the Config of the image
 
 	// These are of the objects so far.
 	symbols int
@@ -67,7 +67,7 @@ func (fl *Flattener) Flatten(obj *object.Object) (*Flat, error) {
 	}
 
 	var planning sync.WaitGroup
-	if fl.Sole {
+	if fl.Sole && !fl.Session { // A later object may need any recipe.
 		planning.Go(func() { flat.types, flat.Object.Types = descriptor.NewSolePlan(wantedTypes(obj), obj.Types) })
 	} else {
 		flat.types = descriptor.NewPlan(wantedTypes(obj))

@@ -21,7 +21,7 @@ import (
 func (c *Config) Match(ctx context.Context, patterns ...string) (targets []Target, unmatched []string, err error) {
 	anyPackage := *c
 	anyPackage.Main = false
-	l := anyPackage.newLoader(ctx, c.osTree())
+	l := anyPackage.newLoader(ctx, c.osTree().WithJournal(c.Journal))
 	if len(patterns) > 0 && strings.HasSuffix(patterns[0], ".go") && l.tree.IsFile(patterns[0]) {
 		t, err := FilesTarget(patterns)
 		return []Target{t}, nil, err

@@ -122,6 +122,9 @@ type Package struct {
 	// IsSkeleton says that the package is compiled elsewhere, and is here for an importer. It has
 	// no Files, and Funcs has only those that are generic, or have pragmas or no body.
 	IsSkeleton bool
+
+	// Patchable says that its functions may be replaced while they run; see [Live].
+	Patchable bool
 }
 
 // A Func is the declaration of a function or a method.
@@ -130,6 +133,10 @@ type Func struct {
 	Pragmas        Pragma
 	Bodyless       bool
 	SharesLoopVars bool // see [Package.SharesLoopVars]
+
+	// These are set by [Live.Revise].
+	Info  *types.Info // in place of the package's; Syntax may then declare a nameless twin of the function
+	Moved int         // by how many lines, since Syntax was parsed
 }
 
 // SharesLoopVars reports whether all the iterations of a loop in file have the same variables, as before Go 1.22.

@@ -21,6 +21,7 @@ type options struct {
 
 	bench, list, outputDir string
 	failFast, json         bool
+	watches                bool
 	verbose                verbosity
 	jobs                   int
 	timeout                time.Duration
@@ -82,6 +83,7 @@ func newOptions() *options {
 	f.BoolVar(&o.json, "json", false, "print events in JSON, as go test does")
 	f.StringVar(&o.outputDir, "outputdir", ".", "put profiles and artifacts in `dir`")
 	f.IntVar(&o.jobs, "p", runtime.GOMAXPROCS(0), "test `n` packages at once")
+	f.BoolVar(&o.watches, "watch", false, "follow the source, and test again the packages that an edit reaches")
 	f.String("vet", "", "has no effect")
 	return o
 }

@@ -88,13 +88,10 @@ func Main(args []string, cfg Config) int {
 		fmt.Fprintf(cfg.Stderr, "graft test: %v\n", err)
 		return 1
 	}
-	if !s.failed.Load() {
-		return 0
+	if s.failed.Load() {
+		return 1
 	}
-	if o.patterns != nil && !o.json {
-		fmt.Fprintln(cfg.Stdout, "FAIL")
-	}
-	return 1
+	return 0
 }
 
 // A session is one run of the command.
@@ -112,12 +109,31 @@ func (s *session) testAll(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	out := &console{stdout: s.cfg.Progress.Writer(s.cfg.Stdout), stderr: s.cfg.Progress.Writer(s.cfg.Stderr)}
-	loader := s.job.config(s.cfg, out)
-	targets, err := s.match(ctx, loader)
+	if s.watches {
+		return s.watch(ctx)
+	}
+	targets, err := s.match(ctx, s.job.config(s.cfg, s.cfg.Progress.Writer(s.cfg.Stderr)))
 	if err != nil {
 		return err
 	}
+	return s.testTargets(ctx, targets)
+}
+
+// testTargets tests some packages, and ends the output if any has failed.
+func (s *session) testTargets(ctx context.Context, targets []load.Target) error {
+	s.failed.Store(false)
+	if err := s.testEach(ctx, targets); err != nil {
+		return err
+	}
+	if s.failed.Load() && s.patterns != nil && !s.json {
+		fmt.Fprintln(s.cfg.Stdout, "FAIL")
+	}
+	return nil
+}
+
+func (s *session) testEach(ctx context.Context, targets []load.Target) error {
+	out := &console{stdout: s.cfg.Progress.Writer(s.cfg.Stdout), stderr: s.cfg.Progress.Writer(s.cfg.Stderr)}
+	loader := s.job.config(s.cfg, out)
 	binaries, err := newBinaryDir()
 	if err != nil {
 		return err

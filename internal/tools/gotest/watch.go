@@ -1,0 +1,117 @@
+package gotest
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/srcfs"
+	"github.com/graftgo/graft/internal/tools/watch"
+)
+
+// With -watch, an edit reaches a package if its tests are now made of other files than
+// they were, or if it is in the package's testdata.
+
+// settleDelay is how long the files must have been quiet, since an editor may save in several steps.
+const settleDelay = 50 * time.Millisecond
+
+// A watched is a package as it was when its tests last ran.
+type watched struct {
+	inputs   srcfs.Inputs
+	testdata string
+}
+
+// watch tests the packages, and then those that each edit reaches, until the context ends.
+func (s *session) watch(ctx context.Context) error {
+	files, err := watch.NewFiles()
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	var known map[string]watched // by the target, spelt out
+	var changed []string
+	for {
+		// The patterns are matched again each time, as a directory may have become a package.
+		loader := s.job.config(s.cfg, s.cfg.Stderr)
+		loader.Journal = &srcfs.Journal{ModuleCache: s.job.Env.GOMODCACHE}
+		targets, err := s.match(ctx, loader)
+		if err != nil && known == nil {
+			return err
+		}
+		if err != nil {
+			fmt.Fprintf(s.cfg.Stderr, "graft test: %v\n", err)
+		}
+		inputs := []srcfs.Inputs{loader.Journal.Inputs(srcfs.OS(loader.Modules.Overlay))}
+
+		var reached []load.Target
+		current := make(map[string]watched)
+		for _, target := range targets {
+			key := fmt.Sprintf("%#v", target)
+			pkg, isKnown := known[key]
+			if !isKnown || slices.ContainsFunc(changed, pkg.inputs.MayConcern) {
+				before := pkg
+				pkg = s.readInputs(ctx, *loader, target)
+				if !isKnown || !pkg.inputs.HasSameFiles(before.inputs) || slices.ContainsFunc(changed, pkg.hasInTestdata) {
+					reached = append(reached, target)
+				}
+			}
+			current[key] = pkg
+			inputs = append(inputs, pkg.inputs)
+		}
+		known = current
+		if err := files.Follow(inputs...); err != nil {
+			return err
+		}
+
+		changed = nil
+		if reached != nil {
+			if err := s.testTargets(ctx, reached); err != nil {
+				return err
+			}
+			// What the tests have written to their testdata must not start them again.
+			changed = slices.DeleteFunc(files.Take(settleDelay), func(name string) bool {
+				return watch.IsTestData(name) && !slices.ContainsFunc(inputs, func(in srcfs.Inputs) bool { return in.WasRead(name) })
+			})
+			fmt.Fprintln(s.cfg.Stderr, "graft test: waiting for an edit")
+		}
+		for len(changed) == 0 {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-files.Changed():
+				changed = files.Take(settleDelay)
+			}
+		}
+	}
+}
+
+// readInputs finds what the tests of a package are made of. A mistake is left for the run to report.
+func (s *session) readInputs(ctx context.Context, loader load.Config, target load.Target) watched {
+	loader.Journal = &srcfs.Journal{ModuleCache: s.job.Env.GOMODCACHE}
+	tests, _ := loader.Tests(ctx, target)
+	defer tests.Release()
+	tests.ReadEmbedded()
+
+	var pkg watched
+	tree := srcfs.OS(loader.Modules.Overlay)
+	if tests.Dir != "" {
+		pkg.testdata = filepath.Join(tests.Dir, "testdata")
+		_ = filepath.WalkDir(pkg.testdata, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_, _ = tree.WithJournal(loader.Journal).ReadDir(name) // so that it is followed
+			}
+			return nil
+		})
+	}
+	pkg.inputs = loader.Journal.Inputs(tree)
+	return pkg
+}
+
+func (pkg watched) hasInTestdata(name string) bool {
+	_, within := srcfs.Within(pkg.testdata, name)
+	return within && pkg.testdata != ""
+}
