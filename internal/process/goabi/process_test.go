@@ -21,6 +21,8 @@ func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
 		"internal/testlog.SetPanicOnExit0": "func(v bool)",
 		"internal/testlog.logger":          "sync/atomic.Pointer[internal/testlog.Interface]",
 		"internal/testlog.Getenv":          "func(name string)",
+		"internal/runtime/exithook.hooks":  "[]internal/runtime/exithook.Hook",
+		"internal/runtime/exithook.Run":    "func(code int)",
 		"testing.M:exitCode":               "int",
 		"image.atomicFormats":              "sync/atomic.Value",
 		"image.format:name":                "string",
@@ -28,6 +30,13 @@ func TestProcessInternalsAgreeWithTheSource(t *testing.T) {
 		if got := types.TypeString(s.typeOf(name), nil); got != want {
 			t.Errorf("%s is %s, not %s", name, got, want)
 		}
+	}
+}
+
+func TestExitHookAgreesWithTheSource(t *testing.T) {
+	got := readSource(t).typeOf("internal/runtime/exithook.Hook").Underlying().String()
+	if want := "struct{F func(); RunOnFailure bool}"; got != want {
+		t.Errorf("a hook is %s, not %s", got, want)
 	}
 }
 

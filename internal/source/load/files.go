@@ -98,7 +98,7 @@ func (l *loader) readDir(u *unit, tests bool) error {
 	if err != nil {
 		return err
 	}
-	return l.parsePackage(u, files)
+	return l.parsePackage(u, l.rewrite(u, files))
 }
 
 // parsePackage makes u of the given files. As when cgo is off in the go command,
@@ -132,6 +132,15 @@ func (l *loader) parsePackage(u *unit, files []*source) error {
 
 // readNamed reads and parses the package made of the named files.
 func (l *loader) readNamed(u *unit, names []string) error {
+	files, err := l.selectNamed(names)
+	if err != nil {
+		return err
+	}
+	return l.parsePackage(u, l.rewrite(u, files))
+}
+
+// selectNamed reads the named files.
+func (l *loader) selectNamed(names []string) ([]*source, error) {
 	var files []*source
 	for _, name := range names {
 		if len(names) > 1 && hidden(filepath.Base(name)) {
@@ -139,17 +148,17 @@ func (l *loader) readNamed(u *unit, names []string) error {
 		}
 		switch filepath.Ext(name) {
 		case ".s", ".S":
-			return fmt.Errorf("%s: named files must be .go files; name the directory of a package that has assembly", shorten(name))
+			return nil, fmt.Errorf("%s: named files must be .go files; name the directory of a package that has assembly", shorten(name))
 		case ".c", ".h", ".cc", ".cpp":
-			return fmt.Errorf("%s: cgo is not supported", shorten(name))
+			return nil, fmt.Errorf("%s: cgo is not supported", shorten(name))
 		}
 		s, err := l.read(name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		files = append(files, s)
 	}
-	return l.parsePackage(u, files)
+	return files, nil
 }
 
 // namePackage finds the name that u's files agree on, and moves those of the

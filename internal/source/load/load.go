@@ -55,6 +55,9 @@ type Config struct {
 	// CheckFiles, if set, is called in place of Checker.Files, which writes to standard error if it panics.
 	CheckFiles func(*types.Checker, []*ast.File)
 
+	// Rewriter, if set, may change source before it is parsed.
+	Rewriter Rewriter
+
 	// Modules says how to reach the module cache. [Config.ReadFS] ignores it.
 	Modules modules.Settings
 

@@ -9,13 +9,13 @@ import (
 
 // This file turns a [Target] into a workspace and the root's unit.
 
-// commandLine is the import path of a package made of named files.
-const commandLine = "command-line-arguments"
+// CommandLine is the import path of a package made of named files.
+const CommandLine = "command-line-arguments"
 
 // commandLineLocation returns the location of a package that is made of named files or of text.
 func commandLineLocation(dir string) modules.Location {
 	return modules.Location{
-		ImportPath: commandLine,
+		ImportPath: CommandLine,
 		Dir:        dir,
 		Module:     modules.Module{GoVersion: modules.Latest()},
 	}

@@ -66,8 +66,9 @@ func (l *loader) readDependency(u *unit) error {
 
 // identify sets u.key. It reads the files, unless they have been published.
 func (l *loader) identify(u *unit) (err error) {
-	if u.Module.Sum == "" || l.cfg.Modules.Overlay != nil {
+	if u.Module.Sum == "" || l.cfg.Modules.Overlay != nil || l.rewrites(u) {
 		u.unparsed, err = l.selectFiles(u, false)
+		u.unparsed = l.rewrite(u, u.unparsed)
 		u.key = u.contentKey(u.unparsed)
 		return err
 	}

@@ -155,7 +155,7 @@ const compileLimit = 10 * time.Minute
 
 // test runs a suite, writes what it prints to a log, and returns the names of
 // the tests that pass, sorted. It fails only if the command cannot be run.
-func (r *runner) test(command harness.Command, s suite, logName string) ([]string, error) {
+func (r *runner) test(command harness.Command, s suite, logName string, more ...string) ([]string, error) {
 	log, err := os.Create(filepath.Join(r.home(s), logName))
 	if err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ func (r *runner) test(command harness.Command, s suite, logName string) ([]strin
 	ctx, cancel := context.WithTimeout(context.Background(), compileLimit+r.limit)
 	defer cancel()
 	flags := []string{"test", "-json", "-short", "-vet=off", "-count=1", "-timeout=" + r.limit.String()}
-	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], flags, s.flags, []string{s.path})...)
+	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], flags, more, s.flags, []string{s.path})...)
 	cmd.Dir, cmd.Stderr = r.home(s), log
 	cmd.Env = append(cmd.Environ(), environment...)
 	events, err := cmd.StdoutPipe()

@@ -15,6 +15,8 @@ import (
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modfetch"
+	"github.com/graftgo/graft/internal/tools/gotest/cover"
+	"github.com/graftgo/graft/internal/tools/gotest/testmain"
 )
 
 // Tests often run their own executable again, with arguments and an environment
@@ -27,12 +29,16 @@ import (
 //	pkg.test.code     written by it once it has compiled: the ID of its code
 //	pkg.test.cached   made by it if its output is that of an earlier run
 //	pkg.test.log      what the tests have read, if their result may be kept
+//	pkg.test.profile  their coverage, if that is measured
+//	pkg.test.counts   a directory for the coverage of its copies
 const (
-	jobSuffix    = ".job"
-	errorsSuffix = ".errors"
-	codeSuffix   = ".code"
-	cachedSuffix = ".cached"
-	logSuffix    = ".log"
+	jobSuffix     = ".job"
+	errorsSuffix  = ".errors"
+	codeSuffix    = ".code"
+	cachedSuffix  = ".cached"
+	logSuffix     = ".log"
+	profileSuffix = ".profile"
+	countsSuffix  = ".counts"
 )
 
 // A job is all that a test binary needs to load its package.
@@ -43,14 +49,16 @@ type job struct {
 	Build   goenv.Build
 	Cache   string // as in Config
 
-	CheckOnly bool     // there are no test files, so nothing may run
-	Run       *testRun // nil unless the result may come from the cache, and go into it
+	CheckOnly bool       // there are no test files, so nothing may run
+	Run       *testRun   // nil unless the result may come from the cache, and go into it
+	Cover     *cover.Run // nil unless coverage is measured
 }
 
 // A binary is a test binary, as its parent sees it.
 type binary struct {
 	name, dir string
 	job
+	untested *cover.Profile // of a package that is covered, and has no tests
 }
 
 // config returns the settings for loading the job's package. News of downloads goes to progress.
@@ -59,6 +67,9 @@ func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 	settings.Tags = j.Build.Tags
 	settings.Linker = j.Build.Linker
 	settings.Modules = modfetch.Settings(j.Env, j.Build, progress)
+	if j.Cover != nil {
+		settings.Rewriter = &j.Cover.Selection
+	}
 	return &settings
 }
 
@@ -67,6 +78,9 @@ func (j *job) findSlot(use string, loader *load.Config, target load.Target) *slo
 	c, ok := cache.Open(j.Cache)
 	if !ok {
 		return nil
+	}
+	if j.Cover != nil {
+		use += fmt.Sprintf(" cover %q", j.Cover.Selection)
 	}
 	return slot.ForTarget(c, use, loader, j.Env, target)
 }
@@ -135,6 +149,9 @@ func runJob(name string, cfg Config) error {
 	if isOriginal && j.replay(name, code, cfg.Stdout) {
 		return nil
 	}
+	if j.Cover != nil {
+		testmain.Cover(j.Cover)
+	}
 	return cfg.Start(os.Args)
 }
 
@@ -154,11 +171,11 @@ func (j *job) replay(name string, code slot.CodeID, stdout io.Writer) bool {
 	if !ok || j.Run == nil {
 		return false
 	}
-	output, ok := j.Run.lookUp(c, code)
-	if !ok || !writeNew(name+cachedSuffix, nil) {
+	earlier, ok := j.Run.lookUp(c, code)
+	if !ok || j.Cover != nil && !writeNew(name+profileSuffix, []byte(earlier.profile)) || !writeNew(name+cachedSuffix, nil) {
 		return false
 	}
-	stdout.Write(output)
+	io.WriteString(stdout, earlier.output)
 	return true
 }
 

@@ -18,6 +18,7 @@ type options struct {
 	patterns []string
 	args     []string // for each test binary
 	build    goenv.Build
+	cover    coverOptions
 
 	bench, list, outputDir string
 	failFast, json         bool
@@ -47,7 +48,7 @@ func (v *verbosity) Set(s string) error {
 
 // refused are the flags that only "go test" has and Graft cannot honour. To ignore
 // them would be to claim a check that was not made.
-var refused = []string{"c", "coverprofile", "fuzz", "fuzzminimizetime", "fuzztime", "o"}
+var refused = []string{"c", "fuzz", "fuzzminimizetime", "fuzztime", "o"}
 
 func newOptions() *options {
 	f := flag.NewFlagSet("graft test", flag.ContinueOnError)
@@ -85,6 +86,7 @@ func newOptions() *options {
 	f.IntVar(&o.jobs, "p", runtime.GOMAXPROCS(0), "test `n` packages at once")
 	f.BoolVar(&o.watches, "watch", false, "follow the source, and test again the packages that an edit reaches")
 	f.String("vet", "", "has no effect")
+	o.declareCoverFlags()
 	return o
 }
 
@@ -98,7 +100,7 @@ func (o *options) parse(env goenv.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	o.build, err = env.Build(o.given)
+	o.build, err = env.Build(append(o.given, withoutCover...))
 	if err != nil {
 		return err
 	}
@@ -186,7 +188,7 @@ func (o *options) parseArgs(args []string) (others []string, err error) {
 // plainName drops the prefix that a flag of the testing package may be written with.
 func (o *options) plainName(name string) string {
 	plain := strings.TrimPrefix(name, "test.")
-	if o.forward[plain] || plain == "outputdir" || slices.Contains(refused, plain) {
+	if o.forward[plain] || plain == "outputdir" || plain == "coverprofile" || slices.Contains(refused, plain) {
 		return plain
 	}
 	return name

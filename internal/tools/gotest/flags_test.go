@@ -39,7 +39,7 @@ func TestFlags(t *testing.T) {
 }
 
 func TestRefusedInGOFLAGS(t *testing.T) {
-	for _, name := range []string{"-race", "-cover", "-coverprofile=c.out", "-fuzz=X"} {
+	for _, name := range []string{"-msan", "-o=x", "-fuzz=X"} {
 		err := newOptions().parse(goenv.Env{GOFLAGS: name}, nil)
 		if err == nil || !strings.Contains(err.Error(), "(from GOFLAGS) is not supported") {
 			t.Errorf("%s: got %v", name, err)

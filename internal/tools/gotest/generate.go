@@ -14,11 +14,12 @@ import (
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/gotest/cover"
 	"github.com/graftgo/graft/internal/tools/gotest/testmain"
 )
 
 // Imports returns the host packages for tests, given those for programs. It adds
-// the one that a generated main package calls, and has testing.Testing report
+// those that a generated main package and instrumented code call, and has testing.Testing report
 // true, which under "go test" is the linker's doing.
 func Imports(packages []*host.Package) []*host.Package {
 	packages = slices.Clone(packages)
@@ -39,7 +40,7 @@ func Imports(packages []*host.Package) []*host.Package {
 		packages[i] = &changed
 	}
 	suite := reflect.TypeFor[testmain.Suite]()
-	return append(packages, host.New(suite.PkgPath(), map[string]any{"Suite": suite, "Run": testmain.Run}))
+	return append(packages, cover.HostPackage(), host.New(suite.PkgPath(), map[string]any{"Suite": suite, "Run": testmain.Run}))
 }
 
 // A kind is a kind of function that "go test" finds by its name.

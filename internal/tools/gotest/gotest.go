@@ -100,6 +100,8 @@ type session struct {
 	cfg    Config
 	job    job // what all jobs have in common
 	failed atomic.Bool
+
+	coverage *coverage
 }
 
 // testAll tests the packages that the command line names, and returns when all are
@@ -131,9 +133,14 @@ func (s *session) testTargets(ctx context.Context, targets []load.Target) error 
 	return nil
 }
 
-func (s *session) testEach(ctx context.Context, targets []load.Target) error {
+func (s *session) testEach(ctx context.Context, targets []load.Target) (err error) {
 	out := &console{stdout: s.cfg.Progress.Writer(s.cfg.Stdout), stderr: s.cfg.Progress.Writer(s.cfg.Stderr)}
 	loader := s.job.config(s.cfg, out)
+	s.coverage, err = s.startCoverage(ctx, loader, targets)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.coverage.finish()) }()
 	binaries, err := newBinaryDir()
 	if err != nil {
 		return err
@@ -168,9 +175,10 @@ func (s *session) testEach(ctx context.Context, targets []load.Target) error {
 
 		// The report is made here, and not in the goroutine, to fix its turn in the output.
 		r := s.newReport(pkg.importPath, out.newSection())
+		s.coverage.include(r)
 		var bin *binary
 		if setupErr == nil {
-			bin, setupErr = s.prepare(binaries, target, pkg)
+			bin, setupErr = s.prepare(ctx, loader, binaries, target, pkg)
 		}
 		running.Go(func() {
 			if setupErr != nil {
@@ -205,15 +213,19 @@ func (s *session) match(ctx context.Context, loader *load.Config) ([]load.Target
 }
 
 // prepare makes the test binary of a package.
-func (s *session) prepare(binaries *binaryDir, target load.Target, pkg survey) (*binary, error) {
+func (s *session) prepare(ctx context.Context, loader *load.Config, binaries *binaryDir, target load.Target, pkg survey) (*binary, error) {
 	j := s.job
 	j.Target = target
 	j.CheckOnly = !pkg.hasTests
+	untested, err := s.coverage.prepare(ctx, loader, &j, pkg)
+	if err != nil {
+		return nil, err
+	}
 	args, cacheable := s.resultArgs()
 	root, inModule := pkg.moduleRoot()
 	if cacheable && inModule && target.Files == nil && j.Cache != "" {
-		j.Run = &testRun{Args: args, GODEBUG: os.Getenv("GODEBUG"), Dir: pkg.dir, Root: root}
+		j.Run = &testRun{Args: args, GODEBUG: os.Getenv("GODEBUG"), Dir: pkg.dir, Root: root, Cover: fmt.Sprint(j.Cover)}
 	}
 	name, err := binaries.add(pkg.importPath, j)
-	return &binary{name: name, dir: pkg.dir, job: j}, err
+	return &binary{name: name, dir: pkg.dir, job: j, untested: untested}, err
 }

@@ -28,6 +28,8 @@ type report struct {
 	start  time.Time
 	action string // the outcome: "pass", "fail" or "skip"
 
+	profile string // the package's lines for the coverage profile
+
 	buildFailed bool
 	partial     []byte // output short of a whole line
 	test        string // the one that output belongs to

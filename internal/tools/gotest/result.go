@@ -8,6 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/engine/cache"
 	"github.com/graftgo/graft/internal/engine/slot"
+	"github.com/graftgo/graft/internal/object/wire"
 )
 
 // The output of a package that passes is kept, by the rules of "go test", and is shown in
@@ -15,7 +16,7 @@ import (
 // is known only from the run that gave it:
 //
 //	code, arguments                           the inputs: which files and variables it read
-//	code, arguments, the state of those now   the output
+//	code, arguments, the state of those now   the output, and any coverage profile
 //
 // A test binary looks for a result once it has its code, and its parent stores one.
 
@@ -52,6 +53,15 @@ type testRun struct {
 	GODEBUG string // which the runtime reads with no note in the log
 	Dir     string // of the package
 	Root    string // of its module; files outside it do not count
+	Cover   string // the settings for coverage, if any
+}
+
+// A result is what is kept of a run.
+type result struct{ output, profile string }
+
+func transferResult(s *wire.Stream, r *result) {
+	s.Text(&r.output)
+	s.Text(&r.profile)
 }
 
 // key returns the key for the inputs of a run if state is empty, and otherwise for its output.
@@ -59,8 +69,8 @@ func (run *testRun) key(code slot.CodeID, state string) (cache.Key, error) {
 	return cache.NewKey(fmt.Sprintf("result %x %q %q", code, *run, state))
 }
 
-// lookUp returns the output that code gave in such a run, if its inputs are as they were then.
-func (run *testRun) lookUp(c cache.Cache, code slot.CodeID) (output []byte, ok bool) {
+// lookUp returns the result that code gave in such a run, if its inputs are as they were then.
+func (run *testRun) lookUp(c cache.Cache, code slot.CodeID) (*result, bool) {
 	key, err := run.key(code, "")
 	if err != nil {
 		return nil, false
@@ -71,11 +81,15 @@ func (run *testRun) lookUp(c cache.Cache, code slot.CodeID) (output []byte, ok b
 	}
 	state, _ := decodeInputs(list).state()
 	key, _ = run.key(code, state)
-	return c.Get(key)
+	data, ok := c.Get(key)
+	if !ok {
+		return nil, false
+	}
+	return wire.Decode(data, transferResult)
 }
 
-// store keeps the output of a run that has passed, which began at start and wrote logFile.
-func (run *testRun) store(c cache.Cache, code slot.CodeID, logFile string, start time.Time, output []byte) {
+// store keeps the result of a run that has passed, which began at start and wrote logFile.
+func (run *testRun) store(c cache.Cache, code slot.CodeID, logFile string, start time.Time, r result) {
 	// There is no log if a TestMain has ended the process without running the tests.
 	log, _ := os.ReadFile(logFile)
 	inputs, ok := readLog(string(log), run.Dir, run.Root)
@@ -91,7 +105,7 @@ func (run *testRun) store(c cache.Cache, code slot.CodeID, logFile string, start
 		return
 	}
 	outputKey, _ := run.key(code, state)
-	c.Put(outputKey, output)
+	c.Put(outputKey, wire.Encode(&r, transferResult))
 	c.Put(inputsKey, inputs.encode())
 	c.Trim()
 }

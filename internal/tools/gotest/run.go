@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/graftgo/graft/internal/engine/cache"
 	"github.com/graftgo/graft/internal/engine/slot"
+	"github.com/graftgo/graft/internal/tools/gotest/cover"
 )
 
 const (
@@ -39,10 +41,20 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	args := s.args
 	if bin.Run != nil {
 		args = append([]string{"-test.testlogfile=" + bin.name + logSuffix}, args...)
+	}
+	var env []string
+	if bin.Cover != nil {
+		counts := bin.name + countsSuffix
+		os.Mkdir(counts, 0o777) // If this fails, the binary says so.
+		args = append([]string{"-test.coverprofile=" + bin.name + profileSuffix, "-test.gocoverdir=" + counts}, args...)
+		env = []string{cover.DirVariable + "=" + counts}
+	}
+	if bin.Run != nil || bin.Cover != nil {
 		out.to = io.MultiWriter(out.to, &out.whole)
 	}
 	cmd := exec.CommandContext(ctx, bin.name, args...)
 	cmd.Dir = bin.dir
+	cmd.Env = append(cmd.Environ(), env...)
 	cmd.Stdout = out
 	cmd.Stderr = out
 	cmd.WaitDelay = outputDelay
@@ -61,19 +73,30 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	if out.tail != nil && !bytes.HasSuffix(out.tail, []byte("\n")) {
 		fmt.Fprintln(out)
 	}
+	// Tests that fail have a profile too.
+	profile, _ := os.ReadFile(bin.name + profileSuffix)
+	_, r.profile, _ = strings.Cut(string(profile), "\n")
+	if err == nil && bin.untested != nil {
+		r.profile = string(bin.untested.Lines)
+		r.summarize("pass", "\t%s\t\t%s", r.pkg, bin.untested.Summary(""))
+		return
+	}
 	if err == nil && bin.CheckOnly {
 		r.summarize("skip", "?   \t%s\t[no test files]", r.pkg)
 		return
 	}
 	if err == nil {
 		note := ""
+		if bin.Cover != nil && !s.streams() {
+			note = coverageNote(out.whole.Bytes())
+		}
 		if out.noTests && !s.streams() {
-			note = " [no tests to run]"
+			note += " [no tests to run]"
 		}
 		took := "(cached)"
 		if !exists(bin.name + cachedSuffix) {
 			took = fmt.Sprintf("%.3fs", elapsed)
-			bin.keepResult(start, out.whole.Bytes())
+			bin.keepResult(start, result{out.whole.String(), string(profile)})
 		}
 		r.summarize("pass", "ok  \t%s\t%s%s", r.pkg, took, note)
 		return
@@ -92,12 +115,12 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	r.summarize("fail", "FAIL\t%s\t%.3fs", r.pkg, elapsed)
 }
 
-// keepResult puts the output of a run that has passed into the cache, if it may go there.
-func (bin *binary) keepResult(start time.Time, output []byte) {
+// keepResult puts the result of a run that has passed into the cache, if it may go there.
+func (bin *binary) keepResult(start time.Time, r result) {
 	c, ok := cache.Open(bin.Cache)
 	code, _ := os.ReadFile(bin.name + codeSuffix)
 	if ok && bin.Run != nil && len(code) == len(slot.CodeID{}) && slot.CodeID(code) != (slot.CodeID{}) {
-		bin.Run.store(c, slot.CodeID(code), bin.name+logSuffix, start, output)
+		bin.Run.store(c, slot.CodeID(code), bin.name+logSuffix, start, r)
 	}
 }
 
@@ -130,7 +153,7 @@ func exists(name string) bool {
 type transcript struct {
 	to      io.Writer
 	held    bytes.Buffer
-	whole   bytes.Buffer // for the cache
+	whole   bytes.Buffer // for the cache, and to find the coverage in
 	tail    []byte       // the last few bytes; nil if there was no output
 	noTests bool         // the binary has warned that no test matches
 }

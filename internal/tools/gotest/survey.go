@@ -5,6 +5,7 @@ import (
 
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/modules"
 	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
@@ -13,6 +14,7 @@ type survey struct {
 	importPath, dir string
 	hasModule       bool
 	hasTests        bool
+	needs           []modules.Location // it and what its tests import, with as much as a pattern asks about
 }
 
 func transferSurvey(s *wire.Stream, v *survey) {
@@ -20,6 +22,11 @@ func transferSurvey(s *wire.Stream, v *survey) {
 	s.Text(&v.dir)
 	s.Flag(&v.hasModule)
 	s.Flag(&v.hasTests)
+	wire.List(s, &v.needs, func(s *wire.Stream, pkg *modules.Location) {
+		s.Text(&pkg.ImportPath)
+		s.Text(&pkg.Dir)
+		s.Text(&pkg.Module.Version)
+	})
 }
 
 // survey reads a package's tests and all that they import, unless the cache shows that none
@@ -40,6 +47,7 @@ func (s *session) survey(ctx context.Context, loader load.Config, target load.Ta
 		dir:        tests.Dir,
 		hasModule:  tests.Module.Path != "",
 		hasTests:   tests.Internal != nil || tests.External != nil,
+		needs:      tests.Packages(),
 	}
 	if err != nil {
 		return found, err

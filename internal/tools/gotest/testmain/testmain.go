@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/graftgo/graft/internal/process/goabi/stdabi"
+	"github.com/graftgo/graft/internal/tools/gotest/cover"
 )
 
 // A Suite is everything that can be run in one package's tests.
@@ -25,6 +26,15 @@ type Suite struct {
 	Fuzz       []testing.InternalFuzzTarget
 	Examples   []testing.InternalExample
 	Main       func(*testing.M) // TestMain, or nil
+}
+
+// coverage is nil unless that is measured.
+var coverage *cover.Run
+
+// Cover says that the tests in this process have been instrumented, and how to report on that.
+func Cover(run *cover.Run) {
+	coverage = run
+	cover.SaveOnExit()
 }
 
 // Run runs the suite as os.Args says, and ends the process.
@@ -70,9 +80,6 @@ func (*deps) WriteProfileTo(name string, w io.Writer, debug int) error {
 	return pprof.Lookup(name).WriteTo(w, debug)
 }
 
-// Coverage needs instrumented code, and fuzzing needs coverage. An empty mode
-// tells the testing package that there is none.
-
 var errNoFuzzing = errors.New("graft test runs the seeds of a fuzz test but does not generate inputs")
 
 func (*deps) CoordinateFuzzing(time.Duration, int64, time.Duration, int64, int, []corpusEntry, []reflect.Type, string, string) error {
@@ -83,5 +90,11 @@ func (*deps) ResetCoverage()                              {}
 func (*deps) SnapshotCoverage()                           {}
 
 func (*deps) InitRuntimeCoverage() (mode string, tearDown func(string, string) (string, error), snapshot func() float64) {
-	return "", nil, nil
+	if coverage == nil {
+		return "", nil, nil
+	}
+	tearDown = func(profile, dir string) (string, error) {
+		return "error generating coverage report", coverage.Finish(profile, dir)
+	}
+	return string(coverage.Mode), tearDown, cover.Fraction
 }
