@@ -22,6 +22,16 @@ func init() { panic("ran") }
 -- dep/dep.go --
 package dep
 func Same(p *int) *int { return p }
+-- lib/a_test.go --
+package lib
+import "io"
+func use(w io.Writer, data []byte) *int { defer w.Write(data[1:]); return New() }
+-- lib/x_test.go --
+package lib_test
+import "example.com/m/lib"
+var kept = lib.New()
+-- lib/only/only_test.go --
+package only
 -- bad.go --
 package main
 func main() { x := 1 }
@@ -36,6 +46,14 @@ func main() { x := 1 }
 		{"-json -only heap lib", 0, `"Place": "heap"`},
 		{"-asm New lib", 0, "CALL runtime.mallocgc"},
 		{"-html -o page.html lib", 0, ""},
+		{"./lib/... ./dep", 0, "dep.go\n"},
+		{"-json ./dep/... ./lib", 0, "}\n{\n"},
+		{"-ir Same ./lib ./dep", 0, "IR of example.com/m/dep.Same"},
+		{"./lib/only/...", 1, "matched no packages"},
+		{"lib/a_test.go", 0, "New is inlined"},
+		{"-json lib/a_test.go", 0, `"Name": "data[1:]"`},
+		{"lib/a_test.go lib/a.go", 0, "the method's code"},
+		{"lib/x_test.go lib/a_test.go", 0, "lib.New is inlined"},
 		{"-ir Old lib", 1, "no function Old is compiled"},
 		{"bad.go", 1, "bad.go:2:15: declared and not used: x"},
 		{"-only heaps lib", 2, `there is no kind "heaps"`},
@@ -43,7 +61,7 @@ func main() { x := 1 }
 		{"lib -html", 2, "usage: graft explain"},
 	} {
 		r := execute(t, dir, self(t), strings.Fields("explain "+c.args)...)
-		if r.status != c.status || !strings.Contains(r.stdout+r.stderr, c.want) {
+		if r.status != c.status || !strings.Contains(r.stdout+r.stderr, c.want) || strings.Contains(r.stdout, "#operand") {
 			t.Errorf("explain %s: want status %d and %q, got %+v", c.args, c.status, c.want, r)
 		}
 	}

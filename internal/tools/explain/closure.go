@@ -38,14 +38,22 @@ func (e *explainer) noteClosure(c lower.Closure) {
 
 	n.Closure = &Closure{Func: c.Func.Name}
 	var rows [][]string
-	for _, field := range c.Captures {
+	var operands []operand
+	if isOperands {
+		operands = e.operandsOf(c)
+	}
+	for i, field := range c.Captures {
+		how := howCaptured(field)
+		if isOperands {
+			field.Name, how = operands[i].name, operands[i].how
+		}
 		n.Closure.Captures = append(n.Closure.Captures, Capture{
 			Offset: field.Offset,
 			Name:   field.Name,
 			Type:   field.Type.String(),
 			ByRef:  field.ByRef,
 		})
-		rows = append(rows, []string{fmt.Sprint("+", field.Offset), field.Name, e.typeName(field.Type), howCaptured(field)})
+		rows = append(rows, []string{fmt.Sprint("+", field.Offset), field.Name, e.typeName(field.Type), how})
 		e.noteLoopVariable(c, field)
 	}
 	n.Details = table(rows)

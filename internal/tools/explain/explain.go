@@ -96,8 +96,7 @@ func Program(ctx context.Context, prog *load.Program, compiler *engine.Compiler,
 	if err != nil {
 		return nil, err
 	}
-	report.Listings, err = lister.listings(compiler, result)
-	if err != nil {
+	if err := lister.addListings(report, compiler, result); err != nil {
 		return nil, err
 	}
 

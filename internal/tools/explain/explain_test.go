@@ -32,7 +32,11 @@ func explainFile(t *testing.T, name string, opts Options) (*Report, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Program(context.Background(), prog, compiler, opts)
+	report, err := Program(context.Background(), prog, compiler, opts)
+	if err != nil {
+		return nil, err
+	}
+	return report, CheckListings([]*Report{report}, opts)
 }
 
 func mustExplain(t *testing.T, name string, opts Options) *Report {

@@ -57,24 +57,36 @@ func (l *lister) attach(o *compile.Observer) {
 	}
 }
 
-// listings returns what was asked for, once the compile is over.
-func (l *lister) listings(compiler *engine.Compiler, result compile.Result) (all []Listing, err error) {
+// addListings adds what was asked for to r, once the compile is over. A function that is
+// not there is no error yet, as another package may have it.
+func (l *lister) addListings(r *Report, compiler *engine.Compiler, result compile.Result) error {
+	r.lacks = make(map[string]error)
 	for _, want := range []string{l.wantIR, l.wantAsm} {
 		if want != "" && !slices.ContainsFunc(l.names, func(name string) bool { return l.matches(want, name) }) {
-			return nil, l.notFound(want)
+			r.lacks[want] = l.notFound(want)
 		}
 	}
-	if l.wantIR != "" {
-		all = append(all, l.ir)
+	if l.wantIR != "" && r.lacks[l.wantIR] == nil {
+		r.Listings = append(r.Listings, l.ir)
 	}
-	if l.wantAsm != "" {
+	if l.wantAsm != "" && r.lacks[l.wantAsm] == nil {
 		text, err := l.disassemble(compiler, result)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		all = append(all, Listing{Func: l.code.Sym.Name, Form: "machine code", Text: text})
+		r.Listings = append(r.Listings, Listing{Func: l.code.Sym.Name, Form: "machine code", Text: text})
 	}
-	return all, nil
+	return nil
+}
+
+// CheckListings returns an error if none of the reports has a function that opts asks to list.
+func CheckListings(reports []*Report, opts Options) error {
+	for _, want := range []string{opts.IR, opts.Asm} {
+		if !slices.ContainsFunc(reports, func(r *Report) bool { return r.lacks[want] == nil }) {
+			return reports[0].lacks[want]
+		}
+	}
+	return nil
 }
 
 // disassemble lists the machine code of the wanted function.

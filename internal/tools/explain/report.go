@@ -1,6 +1,9 @@
 package explain
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/graftgo/graft/internal/tools/diagram"
 )
 
@@ -10,6 +13,27 @@ type Report struct {
 	Package  string
 	Files    []*File
 	Listings []Listing `json:",omitempty"`
+
+	lacks map[string]error // for each function that was to be listed and is not there
+}
+
+// Join returns the reports of several packages as one.
+func Join(reports []*Report) *Report {
+	all := new(Report)
+	var packages []string
+	for _, r := range reports {
+		packages = append(packages, r.Package)
+		all.Files = append(all.Files, r.Files...)
+		for _, l := range r.Listings {
+			// A package is compiled again with each of its importers.
+			isSame := func(other Listing) bool { return other.Func == l.Func && other.Form == l.Form }
+			if r.Package == "main" || !slices.ContainsFunc(all.Listings, isSame) {
+				all.Listings = append(all.Listings, l)
+			}
+		}
+	}
+	all.Package = strings.Join(packages, ", ")
+	return all
 }
 
 // A File is a source file, with its notes in order of position.
