@@ -37,6 +37,11 @@ func (e *emitter) local(offset int32) operand { return at(sp, e.frameSize+int64(
 
 func (e *emitter) spillWord(v *ir.Value) operand { return e.local(e.Code.Frame.Spills[v.ID]) }
 
+// StoreArg stores a parameter in its home.
+func (e *emitter) StoreArg(p ir.Piece, src reg) {
+	e.store(size(p.Width.Size(p.Type)), e.local(int32(regalloc.ArgsOffset+p.Offset)), src)
+}
+
 // Prologue encodes what the function needs of this:
 //
 //	check the stack

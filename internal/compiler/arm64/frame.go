@@ -40,6 +40,11 @@ func (e *emitter) local(offset int32) address {
 
 func (e *emitter) spillWord(v *ir.Value) address { return e.local(e.Code.Frame.Spills[v.ID]) }
 
+// StoreArg stores a parameter in its home.
+func (e *emitter) StoreArg(p ir.Piece, src reg) {
+	e.store(size(p.Width.Size(p.Type)), src, e.local(int32(regalloc.ArgsOffset+p.Offset)))
+}
+
 // Prologue checks the stack, opens the frame and clears its pinned slots, as far as the
 // function needs that.
 func (e *emitter) Prologue() {

@@ -103,7 +103,7 @@ func (t *Type) makeSignature(regs regCount) *ir.Signature {
 	if area.size >= maxArgSize {
 		refuse("stack frame too large (>1GB): the arguments of %v", t)
 	}
-	return &ir.Signature{In: params, Out: results, Size: area.size}
+	return &ir.Signature{In: params, Out: results, Size: area.size, ArgInfo: argInfo(t.params, params)}
 }
 
 // assign returns the pieces of a list of parameters or results. It gives registers to

@@ -20,6 +20,7 @@ type Encoder interface {
 	// These encode the steps that the register allocator has added.
 	Move(dst, src regalloc.Reg)
 	Spill(v *ir.Value, src regalloc.Reg)
+	StoreArg(home ir.Piece, src regalloc.Reg) // see arglive.go
 	Reload(dst regalloc.Reg, v *ir.Value)
 	Remat(dst regalloc.Reg, floating *ir.Value)
 
@@ -59,7 +60,9 @@ func (w *Writer) Walk(e Encoder) {
 	}
 	// The list can grow on the way: what was set aside may set more aside.
 	for i := 0; i < len(w.setAside); i++ {
-		w.setAside[i]()
+		aside := w.setAside[i]
+		w.setStoredArgs(aside.storedArgs)
+		aside.write()
 	}
 	w.writeInlineMarks(e)
 }
@@ -70,6 +73,9 @@ func (w *Writer) writeBlock(e Encoder, b, next *ir.Block) {
 		e.AlignLoop()
 	}
 	w.Bind(BlockLabel(b))
+	if w.args.atStart != nil {
+		w.setStoredArgs(w.args.atStart[b.ID])
+	}
 	if resumesAfterRecover(b) {
 		w.info.DeferReturn = w.PC()
 	}
@@ -119,7 +125,7 @@ func (w *Writer) writeInsts(e Encoder, insts []regalloc.Inst) {
 		case regalloc.Move:
 			e.Move(in.Dst, in.Src[0])
 		case regalloc.Spill:
-			e.Spill(in.V, in.Src[0])
+			w.writeSpill(e, in)
 		case regalloc.Reload:
 			e.Reload(in.Dst, in.V)
 		case regalloc.CopySpill:

@@ -24,8 +24,16 @@ type Writer struct {
 	inlineIndex []int32  // for each of Func.Inlined: 1 + its index in info.Inlined, or 0
 	inlinePos   []ir.Pos // for each of info.Inlined: the position of the call
 
-	labels   []int32  // the offset of each label, or unbound
-	setAside []func() // see Later
+	labels   []int32 // the offset of each label, or unbound
+	setAside []aside // see Later
+
+	args argLiveness
+}
+
+// An aside is code that is yet to be written.
+type aside struct {
+	write      func()
+	storedArgs argSet // where it is reached from
 }
 
 // Start begins a function.
@@ -35,6 +43,7 @@ func (w *Writer) Start(code *regalloc.Code) {
 	w.Text = slices.Grow(w.Text[:0], 64+4*f.NumValues()) // a guess
 	w.inlineIndex = make([]int32, len(f.Inlined))
 	w.describeFunc()
+	w.describeArgs()
 
 	// The first labels are those of the blocks.
 	for range code.Blocks {
@@ -107,7 +116,9 @@ func (w *Writer) Here() Label {
 func (w *Writer) Offset(l Label) int32 { return w.labels[l] }
 
 // Later sets aside code that rarely runs, or data. Walk calls write after the last block.
-func (w *Writer) Later(write func()) { w.setAside = append(w.setAside, write) }
+func (w *Writer) Later(write func()) {
+	w.setAside = append(w.setAside, aside{write, w.args.stored})
+}
 
 // AddReloc says that the next instruction refers to a symbol.
 func (w *Writer) AddReloc(kind object.RelocKind, sym *ir.Symbol, addend int64) {

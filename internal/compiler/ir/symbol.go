@@ -1,6 +1,9 @@
 package ir
 
-import "github.com/graftgo/graft/internal/object"
+import (
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
+)
 
 // A Symbol is a function or a datum whose address is known at link time. Within
 // the compiler it is known by its pointer; package objwriter gives it a stable key.
@@ -80,7 +83,8 @@ const OnStack = -1
 // A Signature says where a function finds its arguments and leaves its results.
 type Signature struct {
 	In, Out []Piece
-	Size    int64 // of the stack arguments, the stack results and the spill area
+	Size    int64       // of the stack arguments, the stack results and the spill area
+	ArgInfo abi.ArgInfo // for tracebacks; may be nil
 
 	// ABI0 marks the convention of assembly, as opposed to Go's internal ABI. All is
 	// passed on the stack, and the other side may have changed the fixed registers.

@@ -62,7 +62,13 @@ func intersect(known *contents, incoming contents) bool {
 	return len(*known) != before
 }
 
-func (c *Code) spillLocation(v *ir.Value) location { return location(c.Frame.Spills[v.ID]) }
+func (c *Code) spillLocation(v *ir.Value) location {
+	offset := location(c.Frame.Spills[v.ID])
+	if c.Frame.SpillsToHome(v) {
+		return -location(c.Frame.Locals) - offset // so that it is like no other
+	}
+	return offset
+}
 
 // checkBlock runs the code of b on now.
 func (c *Code) checkBlock(m *Machine, now contents, b *ir.Block) error {
@@ -148,12 +154,16 @@ func (c *Code) checkCall(m *Machine, now contents, call *ir.Value) error {
 
 	locals := &c.Frame.Maps
 	stackMap := bitmap(locals.Bits[c.Frame.MapAt[call.ID]*bitmapBytes(locals.Words):])
+	argsMap := bitmap(c.Frame.Args.Bits[c.Frame.MapAt[call.ID]*bitmapBytes(c.Frame.Args.Words):])
 	maps.DeleteFunc(now, func(l location, v *ir.Value) bool {
 		if l.isReg() {
 			return true
 		}
 		if v == nil || v.Type != ir.Ptr {
 			return false
+		}
+		if home := -int32(l) - int32(c.Frame.Locals); home > 0 {
+			return !argsMap.has((home - ArgsOffset) / abi.PtrSize)
 		}
 		word := locals.Words + int32(l)/abi.PtrSize
 		return word < 0 || !stackMap.has(word)

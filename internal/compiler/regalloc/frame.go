@@ -28,7 +28,7 @@ type Frame struct {
 	Calls   bool  // the function has a call in its IR; failed checks and write barriers do not count
 
 	Slots  []int32 // the offset of each slot, or 0 if it is not used
-	Spills []int32 // the offset of each value's spill word, by value ID
+	Spills []int32 // the offset of each value's spill word, by value ID; positive for a parameter's home
 	// Pinned is the range of offsets that the prologue must clear.
 	Pinned struct{ From, To int32 }
 
@@ -51,6 +51,8 @@ func (a *Allocator) layOutFrame() {
 		return cmp.Compare(a.info(x).liveFrom, a.info(y).liveFrom)
 	})
 
+	frame.Calls = len(a.safePoints) > 0
+	a.placeHomes()
 	a.placeSlots(slots, func(s ir.Slot) bool { return s.Pinned })
 	frame.Pinned.From = int32(-frame.Locals)
 	a.placeSpills(func(t ir.Type) bool { return t == ir.Ptr })
@@ -69,7 +71,6 @@ func (a *Allocator) layOutFrame() {
 		}
 	}
 	for _, point := range a.safePoints {
-		frame.Calls = true
 		frame.OutArgs = max(frame.OutArgs, point.call.Sig.Size)
 	}
 	a.findLiveSlots(slots)
@@ -94,7 +95,7 @@ func (a *Allocator) placeSpills(selected func(ir.Type) bool) {
 	frame := &a.out.Frame
 	var words spillWords
 	for _, v := range a.spills {
-		if !selected(v.Type) || a.owner(v) != v {
+		if !selected(v.Type) || a.owner(v) != v || frame.SpillsToHome(v) {
 			continue
 		}
 		info := a.info(v)

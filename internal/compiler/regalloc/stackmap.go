@@ -86,23 +86,31 @@ func (a *Allocator) makeStackMaps(words int32) {
 		}
 	}
 
-	live := newBitmap(words)
-	frame.addMaps(entryArgs, live)  // EntryMap
-	frame.addMaps(bodyArgs, pinned) // PinnedMap
-	indexOf := map[string]int32{string(pinned): PinnedMap}
+	frame.addMaps(entryArgs, newBitmap(words)) // EntryMap
+	frame.addMaps(bodyArgs, pinned)            // PinnedMap
+	indexOf := map[string]int32{string(bodyArgs) + string(pinned): PinnedMap}
+
+	// The two maps of a call lie side by side, to be one key.
+	both := make(bitmap, len(bodyArgs)+len(pinned))
+	args, live := both[:len(bodyArgs)], both[len(bodyArgs):]
 
 	for _, point := range a.safePoints {
+		copy(args, bodyArgs)
 		copy(live, pinned)
 		for _, v := range point.pointers {
-			live.markWord(inMap(frame.Spills[v.ID]))
+			if frame.SpillsToHome(v) {
+				args.markWord(int64(frame.Spills[v.ID] - ArgsOffset))
+			} else {
+				live.markWord(inMap(frame.Spills[v.ID]))
+			}
 		}
 		for _, slot := range point.slots {
 			live.markValue(inMap(frame.Slots[slot]), f.Slots[slot].Layout)
 		}
-		index, ok := indexOf[string(live)]
+		index, ok := indexOf[string(both)]
 		if !ok {
-			index = frame.addMaps(bodyArgs, live)
-			indexOf[string(live)] = index
+			index = frame.addMaps(args, live)
+			indexOf[string(both)] = index
 		}
 		frame.MapAt[point.call.ID] = index
 	}
@@ -113,7 +121,7 @@ func (a *Allocator) makeStackMaps(words int32) {
 //
 // While morestack runs, all parameters are in memory, as the prologue has stored the
 // registers in the spill area. The body starts by loading the scalars, and keeps its own
-// copies. Only blocks, which are too big to split, are used in place and stay live.
+// copies, or spills them to their homes. Only blocks, which are too big to split, stay live throughout.
 func markArgs(params []ir.Piece, entry, body bitmap) {
 	for _, p := range params {
 		switch {

@@ -15,7 +15,7 @@ func TestRecordsKnowEveryField(t *testing.T) {
 		reflect.TypeFor[ir.Data]():      "Storage Layout Bytes Refs Holds",
 		reflect.TypeFor[ir.Ref]():       "Offset Sym Addend",
 		reflect.TypeFor[ir.Leak]():      "Heap Hidden Result Results",
-		reflect.TypeFor[ir.Signature](): "In Out Size ABI0",
+		reflect.TypeFor[ir.Signature](): "In Out Size ArgInfo ABI0",
 		reflect.TypeFor[ir.Piece]():     "Type Width Reg Offset Block",
 		reflect.TypeFor[ir.Func]():      "Sym Sig Captures StartLine Wrapper Promotes Deferred NoInline Shared Cost Blocks Vars Objects Slots Sites Inlined OpenDefers",
 		reflect.TypeFor[ir.Object]():    "Type Name Source Owner Placement Scratch Escaped",

@@ -93,6 +93,7 @@ func (c coder) signature(p **ir.Signature) {
 		list(c, &sig.In, coder.piece)
 		list(c, &sig.Out, coder.piece)
 		wire.Number(c.Stream, &sig.Size)
+		c.Blob((*[]byte)(&sig.ArgInfo))
 		c.Flag(&sig.ABI0)
 	}
 }

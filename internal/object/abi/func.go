@@ -16,7 +16,7 @@ const (
 	PCUnsafe   PCTable = iota // SafePoint or UnsafePoint
 	PCStackMap                // an index into FuncInfo.Locals and Args
 	PCInline                  // an index into FuncInfo.Inlined, or -1
-	_                         // ArgLiveIndex
+	PCArgLive                 // an index into FuncInfo.ArgLiveInfo
 	PCBounds                  // see Bounds.PCData
 	PCSP                      // the distance from SP to the return address; the first table that is not pcdata
 	PCFile                    // an index into FuncInfo.Files
@@ -57,6 +57,10 @@ type FuncHeader struct {
 	Objects      []StackObject // in order of address
 	Inlined      []InlinedCall
 	OpenDefers   OpenDefers // zero if it has none
+
+	// These are for tracebacks, and may be empty.
+	ArgInfo     ArgInfo
+	ArgLiveInfo ArgLiveInfo
 }
 
 // FuncFlags are the runtime's marks for a function that is written in assembly.

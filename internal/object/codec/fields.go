@@ -171,6 +171,8 @@ func transferFuncHeader(s *wire.Stream, f *abi.FuncHeader) {
 	})
 	wire.Number(s, &f.OpenDefers.Bits)
 	wire.Number(s, &f.OpenDefers.Funcs)
+	s.Blob((*[]byte)(&f.ArgInfo))
+	s.Blob((*[]byte)(&f.ArgLiveInfo))
 }
 
 func transferStackMaps(s *wire.Stream, m *abi.StackMaps) {

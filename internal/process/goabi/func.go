@@ -23,6 +23,8 @@ const (
 	funcdataObjects
 	funcdataInlTree
 	funcdataOpenDefers
+	funcdataArgInfo
+	funcdataArgLiveInfo
 	numFuncdata
 
 	funcdataCaptures = 8 // Graft's own, after all of the runtime's; see capture.go

@@ -130,6 +130,12 @@ func (s sharer) funcdata(index int, off uint32) uint32 {
 		return s.intern(bytesOf(calls), int(unsafe.Alignof(calls[0])))
 	case funcdataOpenDefers:
 		return s.intern(s.data[off:][:pairSize(s.data[off:])], 1)
+	case funcdataArgInfo:
+		program := s.data[off:]
+		return s.intern(program[:bytes.IndexByte(program, abi.ArgEnd)+1], 1)
+	case funcdataArgLiveInfo:
+		withLength := s.data[off-1:]
+		return s.intern(withLength[:1+int(withLength[0])], 1) + 1
 	case funcdataCaptures:
 		captures := slices.Clone(listAt[captureRecord](s.data, off))
 		for i, c := range captures {

@@ -57,7 +57,7 @@ func NewTableWriter(funcs []object.Func) *TableWriter {
 
 // likelySize returns a little more than the tables of a function usually take.
 func likelySize(t *abi.FuncTables) int {
-	const perFunc, perItem = 192, 32
+	const perFunc, perItem = 224, 32
 	items := len(t.Files) + len(t.Objects) + len(t.Inlined)
 	return perFunc + perItem*items + len(t.Name) + len(t.PCTab) + len(t.Args.Bits) + len(t.Locals.Bits)
 }
@@ -137,6 +137,13 @@ func (w *TableWriter) putFuncdata(f *abi.FuncHeader) (offsets [funcdataCaptures 
 		offsets[funcdataOpenDefers] = uint32(len(w.Data))
 		w.Data = binary.AppendUvarint(w.Data, uint64(f.OpenDefers.Bits))
 		w.Data = binary.AppendUvarint(w.Data, uint64(f.OpenDefers.Funcs))
+	}
+	if len(f.ArgInfo) > 0 {
+		offsets[funcdataArgInfo] = w.put(f.ArgInfo)
+	}
+	if len(f.ArgLiveInfo) > 0 {
+		w.Data = append(w.Data, byte(len(f.ArgLiveInfo))) // for sharing, as it does not show its end
+		offsets[funcdataArgLiveInfo] = w.put(f.ArgLiveInfo)
 	}
 	return offsets
 }
