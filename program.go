@@ -17,6 +17,10 @@ type Program struct {
 	prog *engine.Program
 }
 
+func init() {
+	engine.Of = func(public any) *engine.Engine { return public.(*Engine).engine }
+}
+
 // A Symbol is a declaration that a program exports or uses.
 type Symbol struct {
 	Name, Type string
@@ -35,7 +39,7 @@ func (e *Engine) Compile(ctx context.Context, fsys fs.FS, dir string) (*Program,
 	}
 	lent, endLoan := srcfs.Lend(fsys)
 	defer endLoan()
-	prog, err := e.engine.Build(ctx, func(cfg *load.Config) (*load.Graph, error) {
+	prog, err := e.engine.BuildFS(ctx, lent, dir, func(cfg *load.Config) (*load.Graph, error) {
 		return cfg.ReadFS(ctx, lent, dir)
 	})
 	if err != nil {

@@ -9,6 +9,7 @@
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
+//	graft dap [-listen ADDR]
 //	graft clean
 //	graft version
 //
@@ -33,6 +34,7 @@ import (
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/tools/console"
+	"github.com/graftgo/graft/internal/tools/dapserver"
 	"github.com/graftgo/graft/internal/tools/gotest"
 )
 
@@ -48,6 +50,7 @@ var verbs = []*verb{
 	{"explain", "[FLAGS] FILE.go... | DIR", "show what the compiler decides, beside the source", explainSource},
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
+	{"dap", "[-listen ADDR]", "serve an editor as a debugger", serveDAP},
 	{"clean", "", "empty the cache of compiled programs", clean},
 	{"version", "", "print the version of Graft and of its Go", version},
 }
@@ -61,6 +64,9 @@ const (
 // dispatch carries out a command line, and returns the exit status. A program that
 // it has compiled has not run yet; see steps.go.
 func dispatch(args []string) int {
+	if dapserver.HasJob() {
+		return debugJob()
+	}
 	if gotest.IsBinary() {
 		return test(nil, nil)
 	}

@@ -16,6 +16,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compiler/compile"
@@ -62,7 +63,8 @@ type Engine struct {
 	cfg       Config
 	catalog   *hostpkg.Catalog
 	runtime   *guard.Engine
-	hostFacts func() *hostFacts // made on first use
+	hostFacts func() *hostFacts        // made on first use
+	debugger  atomic.Pointer[Debugger] // see Attach
 
 	mu         sync.Mutex
 	idle       []*Compiler           // see Compile

@@ -15,6 +15,8 @@ type Program struct {
 	compile.Result
 	Flat   *image.Flat // the object, laid out
 	engine *Engine
+
+	linkDebugged func(guard.Config) (*Package, error) // nil unless it is that of a Debuggee
 }
 
 // Adopt returns a program for an object, which another process may have compiled.
@@ -44,6 +46,9 @@ func (prog *Program) Link(opts guard.Config) (*Package, error) {
 	e := prog.engine
 	if err := e.cfg.check(opts); err != nil {
 		return nil, err
+	}
+	if prog.linkDebugged != nil {
+		return prog.linkDebugged(opts)
 	}
 	p, err := e.newPackage(prog.Object.Root, opts, false)
 	if err != nil {

@@ -219,6 +219,7 @@ func (f *function) funcLit(e *ast.FuncLit) value {
 	typ := f.typeFor(sig)
 	inner, params := f.startClosure(f.literalName(e), typ, e.Pos())
 	inner.captureAll(e)
+	inner.enter(e)
 	inner.body(e, sig, params, e.Body)
 	f.at(e.Pos())
 	if f.patchable {

@@ -63,7 +63,8 @@ func newPinnedSlot(fn *ir.Func, t *concrete.Type) *ir.Value {
 // startDefers declares the results, and makes the block at which the frame is resumed.
 func (f *function) startDefers(facts *capture.Func) {
 	f.F.NoInline = true
-	d := &defers{open: canOpenCode(facts), direct: openCalls(facts) <= maxDirectCalls}
+	// A debugger has put a call on the list, and the runtime takes a frame to have one kind or the other.
+	d := &defers{open: canOpenCode(facts) && !f.debugged, direct: openCalls(facts) <= maxDirectCalls}
 	f.defers = d
 	if d.open {
 		// One slot has a word for the bits, and then the funcvals.
@@ -139,6 +140,7 @@ func (d *defers) setBits(b *irgen.Builder, bits *ir.Value) {
 func (f *function) runDefers() {
 	d := f.defers
 	if d == nil {
+		f.probes.leave()
 		return
 	}
 	if !d.open {

@@ -39,6 +39,7 @@ type function struct {
 	// results is empty unless they must be variables; see body.
 	results []*variable
 	defers  *defers // nil if it has no defer statement
+	probes  probes  // for a debugger
 
 	// What it captures, and the closures in it; see closure.go.
 	captures      []captured
@@ -62,6 +63,7 @@ type function struct {
 // position is attributed to no file, as gc's wrappers are.
 func (s *scope) newFunction(sym *ir.Symbol, typ *concrete.Type, pos token.Pos) (*function, []value) {
 	f := &function{scope: s, typ: typ}
+	f.probes = noProbes{f}
 	f.Unit = s.p.unit
 	f.F = ir.NewFunc(sym, typ.Signature())
 	f.F.Shared = s.outlivesInstance
@@ -138,6 +140,7 @@ func (p *Program) lowerDeclaration(sym *ir.Symbol, obj *types.Func, decl *declar
 	}
 	f, params := s.newFunction(sym, typ, decl.Syntax.Pos())
 	f.F.NoInline = s.patchable || decl.Pragmas&(load.NoInline|load.UintptrEscapes) != 0
+	f.enter(decl.Syntax)
 	if sig.Recv() != nil {
 		f.bind(sig.Recv(), params[0])
 		params = params[1:]
@@ -182,6 +185,7 @@ func (f *function) body(node ast.Node, sig *types.Signature, params []value, bod
 	f.stmts(body.List)
 	f.at(body.Rbrace)
 	if results.Len() == 0 {
+		f.probes.closingBrace(body)
 		f.exit()
 	}
 }
@@ -206,6 +210,7 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 			returned = append(returned, v)
 		}
 		f.detachResults(values, returned)
+		f.probes.leave()
 		f.Return(values)
 		return
 	}

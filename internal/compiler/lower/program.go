@@ -49,6 +49,8 @@ type Program struct {
 	policy  policy
 	unit    *irgen.Unit
 
+	addProbes func(*function, ast.Node) // nil unless the code is for a debugger; see probe.go
+
 	// The source. A session adds more of it, and source is then the latest.
 	source   *load.Program
 	fset     *token.FileSet

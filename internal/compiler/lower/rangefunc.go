@@ -107,6 +107,7 @@ func (l *loopBody) lower(outer *function, typ *concrete.Type) *function {
 	f.loop = l
 	l.done = f.NewBlock()
 	f.captureAll(s)
+	f.enter(s)
 
 	state := f.LoadValue(f.home(l.state)).Scalar()
 	l.setState(f, abi.RangePanic)
@@ -122,10 +123,12 @@ func (l *loopBody) lower(outer *function, typ *concrete.Type) *function {
 	f.at(s.Body.Rbrace)
 	f.FallInto(next)
 	l.setState(f, abi.RangeReady)
+	f.probes.leave()
 	f.Return([]value{f.BoolValue(f.Bool(true))})
 
 	f.FallInto(l.done)
 	l.setState(f, abi.RangeDone)
+	f.probes.leave()
 	f.Return([]value{f.BoolValue(f.Bool(false))})
 	return f
 }

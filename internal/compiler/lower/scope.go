@@ -22,6 +22,7 @@ type scope struct {
 	// outlivesInstance says that the code serves every instance of the program, and so
 	// must go on working when one is closed. See ir.Func.Shared.
 	outlivesInstance bool
+	debugged         bool // see debug.go
 
 	// These are for a function that can be patched; see patch.go.
 	patchable bool

@@ -25,6 +25,7 @@ type branchTargets struct {
 
 func (f *function) stmts(list []ast.Stmt) {
 	for _, s := range list {
+		f.probes.statement(s)
 		f.stmt(s)
 	}
 }
@@ -61,6 +62,7 @@ func (f *function) labelledStmt(s ast.Stmt, l *label) {
 	case *ast.LabeledStmt:
 		own := f.label(f.info.Defs[s.Label])
 		f.FallInto(own.start)
+		f.probes.statement(s.Stmt)
 		f.labelledStmt(s.Stmt, own)
 	case *ast.BranchStmt:
 		f.branchStmt(s)
@@ -108,8 +110,10 @@ func (f *function) breakableBody(body []ast.Stmt, l *label, done, next *ir.Block
 	f.targets.done = done
 	if next != nil {
 		f.targets.next = next
+		f.probes.loopBody(body, l)
+	} else {
+		f.stmts(body)
 	}
-	f.stmts(body)
 	f.targets = outer
 }
 
@@ -174,6 +178,7 @@ func (f *function) ifStmt(s *ast.IfStmt) {
 	if s.Else != nil {
 		f.Jump(done)
 		f.Block = otherwise
+		f.probes.statement(s.Else)
 		f.stmt(s.Else)
 	}
 	f.FallInto(done)

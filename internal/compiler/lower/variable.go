@@ -54,6 +54,7 @@ func (s *scope) variable(obj *types.Var) *variable {
 		v.assigned = use.Assigned
 		v.byRef = use.IsShared(v.typ.Size())
 	}
+	v.byRef = v.byRef || s.debugged // the debugger has its address
 	s.vars[obj] = v
 	return v
 }
@@ -93,6 +94,7 @@ func (f *function) declareZero(v *variable) place {
 	}
 	addr := f.NewObject(v.typ, v.name, ir.Declared)
 	v.setHome(f, irgen.Memory(v.typ, addr))
+	f.probes.declare(v)
 	return v.home
 }
 

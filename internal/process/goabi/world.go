@@ -14,7 +14,7 @@ import (
 // tracebacks will not do: they leave out wrappers, and most of a deep stack. So this file
 // drives the unwinder that the collector uses.
 
-// A g is the start of a runtime.g, as far as its status.
+// A g is the start of a runtime.g, as far as its number.
 type g struct {
 	_            [7]uintptr // stack to m
 	_            [6]uintptr // sched
@@ -22,6 +22,8 @@ type g struct {
 	stktopsp     uintptr    // the SP of the outermost frame
 	_            uintptr    // param
 	atomicstatus atomic.Uint32
+	_            uint32 // stackLock
+	goid         uint64
 }
 
 // These are the values of g.atomicstatus that say that it has no frames, and a bit that may be added to any.

@@ -13,7 +13,8 @@ type call struct {
 	instance *Instance // whose Do it is; nil for the engine's
 
 	budgets     atomic.Pointer[budget] // a list; see Instance.budget
-	initialises bool                   // it runs the initialisers of a package
+	pauses      pauses
+	initialises bool // it runs the initialisers of a package
 }
 
 // Do calls fn and returns why it did not finish, if it did not. In that case

@@ -67,7 +67,9 @@ func (e *Engine) expire(ctx context.Context, c *call) {
 				grace = in.env.limits.grace()
 			}
 		case <-time.After(grace - time.Since(ended)):
-			c.scope.stop(contextError(ctx))
+			if c.pauses.outwait(ctx, left) {
+				c.scope.stop(contextError(ctx))
+			}
 			return
 		}
 	}

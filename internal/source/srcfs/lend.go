@@ -2,6 +2,7 @@ package srcfs
 
 import (
 	"io/fs"
+	"os"
 	"sync"
 )
 
@@ -55,6 +56,15 @@ func (l *loan) open(fsys fs.FS, name string) (fs.File, error) {
 	}
 	l.users.Add(1)
 	return lentFile{f, l}, nil
+}
+
+// OSFile returns the file of the operating system that f is, also through a view from Lend, or nil.
+func OSFile(f fs.File) *os.File {
+	if lent, ok := f.(lentFile); ok {
+		f = lent.File
+	}
+	file, _ := f.(*os.File)
+	return file
 }
 
 // A lentFile counts as a user of its loan until it is closed.
