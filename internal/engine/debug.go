@@ -81,9 +81,11 @@ type ExtensionID int
 // instanceVariable is the first extension; see [lower.Debugging.Instance].
 const instanceVariable ExtensionID = 0
 
-// Debug checks a graph and compiles it as a whole, so that the packages which debugs picks can be
+// NewDebuggee checks a graph and compiles it as a whole, so that the packages which debugs picks can be
 // debugged. The compiler must not be used again.
-func (c *Compiler) Debug(ctx context.Context, g *load.Graph, debugs func(*load.Program, *load.Package) bool) (*Debuggee, error) {
+//
+// It is no method, as the linker keeps all of those in a host that calls any by reflection.
+func NewDebuggee(ctx context.Context, c *Compiler, g *load.Graph, debugs func(*load.Program, *load.Package) bool) (*Debuggee, error) {
 	source, err := g.Check()
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ type DebugSession struct {
 // NewDebugSession returns a session for prog, in which the given packages can be debugged.
 func NewDebugSession(cfg Config, prog *load.Program, packages []*load.Package) *DebugSession {
 	s := NewSession(cfg, nil)
-	return &DebugSession{session: s, prog: prog, debugging: s.c.lowered.Debug(packages)}
+	return &DebugSession{session: s, prog: prog, debugging: lower.NewDebugging(s.c.lowered, packages)}
 }
 
 // Program compiles the program. It must come first.

@@ -55,8 +55,10 @@ type Debugging struct {
 	instance *dataRef // a variable that the debugger sets, to tell the program's instances apart
 }
 
-// Debug has the functions of the given packages lowered for a debugger. It must come before Add.
-func (p *Program) Debug(packages []*load.Package) *Debugging {
+// NewDebugging has p lower the functions of the given packages for a debugger. It must come before Add.
+//
+// It is no method, as the linker keeps all of those in a host that calls any by reflection.
+func NewDebugging(p *Program, packages []*load.Package) *Debugging {
 	d := &Debugging{p: p, packages: make(map[*types.Info]*load.Package)}
 	for _, pkg := range packages {
 		d.packages[pkg.Info] = pkg

@@ -62,7 +62,7 @@ type instance struct {
 // Build compiles a graph for debugging. Its files are in fsys or, if that is nil, the operating system's.
 // The compiler must not be used again.
 func (d *Debugger) Build(ctx context.Context, c *engine.Compiler, g *load.Graph, fsys fs.FS) (*engine.Program, error) {
-	debuggee, err := c.Debug(ctx, g, isWritten)
+	debuggee, err := engine.NewDebuggee(ctx, c, g, isWritten)
 	if err != nil {
 		return nil, err
 	}
