@@ -254,11 +254,14 @@ func (s *soak) report(before, after vitals) {
 	t.Logf("at the end:   %v", after)
 
 	// These allow for what is made on first use, and for what the collector holds back.
-	const spare, spareHeap, spareResident, perReload = 4, 4 << 20, 32 << 20, 16 << 10
+	const spare, spareHeap, spareResident = 4, 4 << 20, 32 << 20
+	const heapPerReload, perReload = 1 << 10, 16 << 10
 	if after.Goroutines > before.Goroutines+spare || after.Descriptors > before.Descriptors+spare {
 		t.Error("goroutines or descriptors have leaked")
 	}
-	if after.Heap > before.Heap+spareHeap+int64(reloads)<<10 || after.Resident > before.Resident+spareResident+int64(reloads)*perReload {
+	heapGrowth := after.Heap - before.Heap
+	growth := after.Resident - before.Resident - (after.Metadata - before.Metadata)
+	if heapGrowth > spareHeap+int64(reloads)*heapPerReload || growth > spareResident+int64(reloads)*perReload {
 		t.Error("memory has leaked")
 	}
 	if after.Settings != before.Settings {

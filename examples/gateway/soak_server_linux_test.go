@@ -74,22 +74,32 @@ func serveSoak(dir string) {
 // vitals are the state of the gateway's process.
 type vitals struct {
 	Heap, Resident          int64
+	Metadata                int64 // the runtime's for the largest heap so far, which it never gives back
 	Goroutines, Descriptors int
 	Loads                   int    // of all tenants
 	Settings                string // what no tenant may change
 }
 
 func (v vitals) String() string {
-	return fmt.Sprintf("%.1f MB of heap, %.1f MB resident, %d goroutines, %d descriptors",
-		float64(v.Heap)/(1<<20), float64(v.Resident)/(1<<20), v.Goroutines, v.Descriptors)
+	return fmt.Sprintf("%.1f MB of heap, %.1f MB resident with %.1f MB of the runtime's metadata, %d goroutines, %d descriptors",
+		megabytes(v.Heap), megabytes(v.Resident), megabytes(v.Metadata), v.Goroutines, v.Descriptors)
+}
+
+func megabytes(n int64) float64 { return float64(n) / (1 << 20) }
+
+func metric(name string) int64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }
 
 func measure(g *gateway) vitals {
 	runtime.GC() // This empties the pools into their victim caches.
 	debug.FreeOSMemory()
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/gogc:percent"}}
-	metrics.Read(samples)
-	v := vitals{Heap: int64(samples[0].Value.Uint64()), Goroutines: runtime.NumGoroutine()}
+	v := vitals{Heap: metric("/gc/heap/live:bytes"), Goroutines: runtime.NumGoroutine()}
+	for _, class := range []string{"mspan/free", "mspan/inuse", "other"} {
+		v.Metadata += metric("/memory/classes/metadata/" + class + ":bytes")
+	}
 
 	statm, _ := os.ReadFile("/proc/self/statm")
 	fmt.Sscan(string(statm), new(int64), &v.Resident)
@@ -106,6 +116,6 @@ func measure(g *gateway) vitals {
 	maxStack := debug.SetMaxStack(1 << 30)
 	debug.SetMaxStack(maxStack)
 	v.Settings = fmt.Sprintf("directory %s, variable %q, stack %d, GOGC %d, timeout %v, logger %T", dir,
-		os.Getenv("GATEWAY_CHANGED"), maxStack, samples[1].Value.Uint64(), http.DefaultClient.Timeout, slog.Default().Handler())
+		os.Getenv("GATEWAY_CHANGED"), maxStack, metric("/gc/gogc:percent"), http.DefaultClient.Timeout, slog.Default().Handler())
 	return v
 }

@@ -46,14 +46,19 @@ type unwinder struct {
 }
 
 type stkframe struct {
-	_                                    [2]unsafe.Pointer // fn
-	pc, continpc, lr, sp, fp, varp, argp uintptr
+	_  [2]unsafe.Pointer // fn
+	pc uintptr
+	_  [2]uintptr // continpc, lr
+	sp uintptr
+	_  [3]uintptr // fp, varp, argp
 }
 
 // unwindSilentErrors makes an unwinder stop at a frame that it cannot leave, where the collector's would throw.
 const unwindSilentErrors = 2
 
 // A worldStop is what stopTheWorld returns for startTheWorld.
+//
+//lint:ignore U1000 Its fields need names, as blank ones would not be passed on.
 type worldStop struct {
 	reason                                             uint8
 	startedStopping, finishedStopping, stoppingCPUTime int64
