@@ -64,9 +64,9 @@ func (p *Package) Stats() Stats {
 //
 // It then stops the instance's goroutines, giving them at most 200 ms to unwind,
 // closes the listeners, connections and files that it has opened, drops its timers,
-// cleanups, finalizers, signals and registrations, and frees its variables. From then
-// on a call of its functions or methods panics with [ErrClosed]. Values of its
-// types stay safe to hold, compare and reflect on. Closing it again does nothing.
+// cleanups, finalizers, signals and registrations, and lets go of its memory. From then
+// on a call of its functions or methods panics with [ErrClosed]. The strings and other
+// values that it has handed out stay safe to hold, compare and reflect on. Closing it again does nothing.
 func (p *Package) Close(ctx context.Context) error {
 	return p.pkg.Close(ctx)
 }
