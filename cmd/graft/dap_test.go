@@ -251,6 +251,14 @@ func main() {
 	}
 }
 
+func TestDebuggerFollowsLineDirectives(t *testing.T) {
+	d := newDebugging(t, "main.go", "package main\nfunc main() {\n//line /grammar.y:40\n\tprintln()\n}\n", "")
+	d.launch(map[string]any{"program": d.dir})
+	d.Break("/grammar.y", nil, 40)
+	d.Start()
+	d.Stopped("breakpoint", "main.main", 40)
+}
+
 const panicking = `package main
 func index(list []int, i int) int {
 	return list[i] // fault

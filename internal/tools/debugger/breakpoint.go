@@ -158,13 +158,12 @@ func (b *breakpoint) sitesIn(p *program) (sites []*site) {
 			}
 			continue
 		}
-		if b.Line < fn.start.line || b.Line > fn.endLine || !b.file.is(fn.start.source) {
-			continue
-		}
+		// Line directives can give any statement a place outside its function.
+		surrounds := fn.start.line <= b.Line && b.Line <= fn.endLine
 		for i := range fn.sites {
 			s := &fn.sites[i]
 			switch {
-			case s.line < b.Line:
+			case s.line < b.Line, s.line > b.Line && !surrounds, !b.file.is(s.source):
 			case sites == nil || s.line < sites[0].line:
 				sites = []*site{s}
 			case s.line == sites[0].line:

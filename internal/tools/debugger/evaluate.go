@@ -20,7 +20,9 @@ func (f Frame) Evaluate(text string) (Variable, error) {
 	if err != nil {
 		return Variable{}, err
 	}
-	return e.variable(results), nil
+	v := e.variable(results)
+	v.pkgPath = f.site.fn.Package.Path()
+	return v, nil
 }
 
 func (f Frame) evaluate(text string) (*expression, []reflect.Value, error) {

@@ -100,12 +100,17 @@ func (f Frame) Locals() []Variable {
 		name := l.obj.Name()
 		n := hiders[name]
 		hiders[name]++
-		variables[i] = Variable{Name: strings.Repeat("(", n) + name + strings.Repeat(")", n), value: l.pointer.Elem()}
-		if n == 0 {
-			variables[i].Expression = name
+		variables[i] = f.variable(name, l.pointer)
+		if n > 0 {
+			variables[i].Name = strings.Repeat("(", n) + name + strings.Repeat(")", n)
+			variables[i].Expression = ""
 		}
 	}
 	return variables
+}
+
+func (f Frame) variable(name string, pointer reflect.Value) Variable {
+	return Variable{Name: name, Expression: name, pkgPath: f.site.fn.Package.Path(), value: pointer.Elem()}
 }
 
 // Globals returns the variables of the function's package.
@@ -120,8 +125,7 @@ func (f Frame) Globals() ([]Variable, error) {
 	}
 	variables := make([]Variable, len(names))
 	for i, name := range names {
-		pointer := results[0].Index(i).Elem()
-		variables[i] = Variable{Name: name, Expression: name, value: pointer.Elem()}
+		variables[i] = f.variable(name, results[0].Index(i).Elem())
 	}
 	return variables, nil
 }

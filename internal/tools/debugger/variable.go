@@ -16,6 +16,7 @@ import (
 type Variable struct {
 	Name       string
 	Expression string // that yields it in its frame; empty if there is none
+	pkgPath    string // of that frame, which decides the fields that an expression may name
 
 	// The value is addressable, also where Go's is not. It is then a copy, which
 	// writeBack puts into the map or the interface that it has come from.
@@ -82,7 +83,7 @@ func (v Variable) Children(start, count int) (children []Variable, err error) {
 		case reflect.Map:
 			children, mapErr = v.entries(maxChildren)
 		case reflect.Pointer:
-			children = []Variable{{Name: "*", Expression: v.extend("(*%s)"), value: x.Elem()}}
+			children = []Variable{{Name: "*", Expression: v.extend("(*%s)"), pkgPath: v.pkgPath, value: x.Elem()}}
 		}
 	})
 	return children, cmp.Or(err, mapErr)
@@ -99,7 +100,7 @@ func (v Variable) content() Variable {
 	if v.value.Kind() == reflect.Pointer {
 		switch target := v.value.Elem(); target.Kind() {
 		case reflect.Struct, reflect.Array:
-			return Variable{Expression: v.Expression, value: target}
+			return Variable{Expression: v.Expression, pkgPath: v.pkgPath, value: target}
 		}
 	}
 	return v
@@ -107,7 +108,7 @@ func (v Variable) content() Variable {
 
 // part returns a variable that is stored within v.
 func (v Variable) part(name, expression string, value reflect.Value) Variable {
-	return Variable{Name: name, Expression: expression, value: value, writeBack: v.writeBack}
+	return Variable{Name: name, Expression: expression, pkgPath: v.pkgPath, value: value, writeBack: v.writeBack}
 }
 
 // after returns a function that calls store, and then puts v back.
@@ -148,8 +149,12 @@ func (v Variable) element(i int) Variable {
 }
 
 func (v Variable) field(i int) Variable {
-	name := v.value.Type().Field(i).Name
-	return v.part(name, v.extend("%s.%s", name), fieldOf(v.value, i))
+	declared := v.value.Type().Field(i)
+	field := v.part(declared.Name, "", fieldOf(v.value, i))
+	if declared.IsExported() || declared.PkgPath == v.pkgPath && declared.Name != "_" {
+		field.Expression = v.extend("%s.%s", declared.Name)
+	}
+	return field
 }
 
 // fieldOf returns a field of an addressable struct as if it were exported.
@@ -187,7 +192,7 @@ func (v Variable) entries(n int) ([]Variable, error) {
 	seen := make(map[string]int)
 	for at, i := range order {
 		key, elem := keys.Index(i), elems.Index(i)
-		entry := Variable{Name: names[i], value: elem, writeBack: func() { m.SetMapIndex(key, elem) }}
+		entry := Variable{Name: names[i], pkgPath: v.pkgPath, value: elem, writeBack: func() { m.SetMapIndex(key, elem) }}
 		if key.CanInt() || key.CanUint() || key.Kind() == reflect.String && key.Len() <= maxNested {
 			entry.Expression = v.extend("%s[%s]", names[i])
 		}
