@@ -71,17 +71,18 @@ const endOfStream = "(the end)"
 // expect takes the next line of a stream. In want, "..." stands for any text.
 func (w *watching) expect(stream chan string, want string) string {
 	w.t.Helper()
-	got := "(nothing)"
+	var got string
 	select {
 	case line, ok := <-stream:
 		got = line
 		if !ok {
 			got = endOfStream
 		}
-	case <-time.After(30 * time.Second):
+	case <-time.After(time.Minute):
+		w.t.Fatalf("got nothing, want %q", want)
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(want), `\.\.\.`, ".*") + "$"
-	if !regexp.MustCompile(pattern).MatchString(got) {
+	if !regexp.MustCompile(pattern).MatchString(got) || got == endOfStream && want != endOfStream {
 		time.Sleep(100 * time.Millisecond)
 		for len(w.stderr) > 0 {
 			w.t.Log(<-w.stderr)
