@@ -35,9 +35,6 @@ func (s *supervisor) patch(start time.Time) error {
 	if err != nil {
 		return err
 	}
-	if rev.Files == nil {
-		return s.files.Follow(s.inputs) // A directory may have been made anew.
-	}
 
 	// From here on the patcher is ahead of the program, so any failure means a restart.
 	notes, err := s.apply(rev)
@@ -45,18 +42,23 @@ func (s *supervisor) patch(start time.Time) error {
 		s.outdated = restartf("%v", err)
 		return s.outdated
 	}
-	s.lastError = ""
 	if names := changedFunctions(rev); names != "" {
 		s.say("patched %s in %d ms", names, time.Since(start).Milliseconds())
+	} else if s.failing {
+		s.say("the source compiles again, and has the code that it had")
 	}
+	s.failing = false
 	for _, note := range notes {
 		s.say("%s", note)
 	}
-	return s.files.Follow(s.inputs)
+	return s.files.Follow(s.inputs) // A directory may have been made anew.
 }
 
 // apply compiles a revision and sends it to the program. It returns what the user should know.
 func (s *supervisor) apply(rev *load.Revision) (notes []string, err error) {
+	if rev.Files == nil {
+		return nil, nil
+	}
 	if !s.child.isRunning() {
 		return nil, fmt.Errorf("%s has changed", path.Base(rev.Files[0]))
 	}

@@ -18,6 +18,8 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"time"
@@ -64,7 +66,8 @@ type supervisor struct {
 	outdated error
 
 	pending   map[string]bool // the files that may differ from what the program has
-	lastError string          // the one that was shown, until things are well again
+	failing   bool            // the source did not compile when it was last looked at
+	lastError string          // the one that has been shown since the last save
 }
 
 // Run runs the program and follows its files. It ends the process when a signal ends the
@@ -80,11 +83,22 @@ func Run(cfg Config) error {
 	for err == nil {
 		<-files.Changed()
 		err = s.update()
+		collectEarly()
 	}
 	if s.child != nil {
 		s.child.stop()
 	}
 	return err
+}
+
+// collectEarly starts a collection that would otherwise be likely to fall into the next patch.
+func collectEarly() {
+	const largePatch = 64 << 20 // what it may allocate
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/goal:bytes"}}
+	metrics.Read(heap)
+	if heap[0].Value.Uint64()+largePatch > heap[1].Value.Uint64() {
+		go runtime.GC()
+	}
 }
 
 func (s *supervisor) say(format string, args ...any) {
@@ -160,7 +174,7 @@ func (s *supervisor) restart(reason string) error {
 	s.patcher = build.Patcher
 	s.inputs = inputs
 	s.outdated = nil
-	s.lastError = ""
+	s.failing = false
 	clear(s.pending)
 	s.patcher.Source.Warm()
 	return nil
@@ -168,9 +182,10 @@ func (s *supervisor) restart(reason string) error {
 
 // report shows why the source does not compile, unless that has just been shown.
 func (s *supervisor) report(err error) {
-	if err.Error() == s.lastError {
+	if s.failing && err.Error() == s.lastError {
 		return
 	}
+	s.failing = true
 	s.lastError = err.Error()
 	if _, isMistake := errors.AsType[load.ErrorList](err); isMistake {
 		fmt.Fprintln(s.Stderr, err)
