@@ -19,6 +19,9 @@ func (o *runOptions) watch(names, args []string) int {
 	if o.guard {
 		return fail(errors.New("-watch cannot be used with -guard"))
 	}
+	if names[0] == "-" {
+		return fail(errors.New("-watch needs a program in files, not on standard input"))
+	}
 	agent := watch.FindAgent()
 	p, err := newProcess(command.Packages(), false)
 	if err != nil {

@@ -60,6 +60,12 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 	}
 
 	directives = takeDirectives(file.Package)
+	// The requirements of a script are not among the comments that the parser is sure to keep.
+	for line := range bytes.Lines(text[:lines.Offset(file.Package)]) {
+		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("//graft:")) {
+			directives += string(line) + "\n"
+		}
+	}
 	unnamed := make(map[string]int)
 	for _, node := range file.Decls {
 		if gen, ok := node.(*ast.GenDecl); ok && gen.Tok == token.IMPORT {

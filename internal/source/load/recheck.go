@@ -191,7 +191,7 @@ func (c *change) mayConfuse(t *types.Named, name string) bool {
 	for _, d := range c.decls {
 		infos[d.Info] = true
 	}
-	hasNamesake := false
+	hasNamesake := c.lateMethods[name]
 	for info := range infos {
 		for id, obj := range info.Defs {
 			if id.Name == name && obj != nil && obj.Parent() == nil { // a field or a method

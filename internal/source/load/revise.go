@@ -249,7 +249,7 @@ func (c *change) compareFile(s *source) error {
 	case s.ast.Name.Name != c.name:
 		return restartf("the package clause of %s has changed", filepath.Base(name))
 	case directives != old.directives:
-		return restartf("the //go: lines of %s have changed", filepath.Base(name))
+		return restartf("the directives of %s have changed", filepath.Base(name))
 	case !slices.Equal(file.imports, old.imports):
 		return restartf("the blank imports of %s have changed", filepath.Base(name))
 	}
@@ -285,7 +285,7 @@ func (c *change) compareDecl(old, d *edit.Decl, imports []edit.Import) error {
 	hasImports := !slices.ContainsFunc(old.Imports(), func(imp edit.Import) bool { return !slices.Contains(imports, imp) })
 	switch {
 	case d.Directives != old.Directives:
-		return restartf("the //go: lines of %s have changed", d.Name)
+		return restartf("the directives of %s have changed", d.Name)
 	case hasImports && d.File == old.File && edit.SameText(old, d):
 		c.keep(old, d)
 	case fn != nil && fn.Body != nil && old.Func().Body != nil && !old.IsEntry():
