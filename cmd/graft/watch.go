@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/source/srcfs"
 	"github.com/graftgo/graft/internal/tools/watch"
@@ -44,7 +45,7 @@ func (o *runOptions) watch(names, args []string) int {
 func (o *runOptions) buildWatched(p *process, names []string) (build *watch.Build, inputs srcfs.Inputs, err error) {
 	defer waiting().Begin(names[0])()
 	compiler := p.engine.NewCompiler()
-	cfg := compiler.PatcherConfig()
+	cfg := engine.PatcherConfig(compiler)
 	cfg.Main = true
 	env := o.configure(cfg)
 	target, err := findTarget(cfg, names)
@@ -52,7 +53,7 @@ func (o *runOptions) buildWatched(p *process, names []string) (build *watch.Buil
 		return nil, inputs, err
 	}
 	cfg.Journal = &srcfs.Journal{ModuleCache: env.GOMODCACHE}
-	defer func() { inputs = cfg.Journal.Inputs(srcfs.OS(cfg.Modules.Overlay)) }()
+	defer func() { inputs = srcfs.InputsOf(cfg.Journal, srcfs.OS(cfg.Modules.Overlay)) }()
 	g, err := cfg.Read(context.Background(), target)
 	if err != nil {
 		return nil, inputs, err
@@ -62,7 +63,7 @@ func (o *runOptions) buildWatched(p *process, names []string) (build *watch.Buil
 	n.self.Executable = true // a patch may come to ask
 	build = new(watch.Build)
 	build.Notes = wire.Encode(&n, transferNotes)
-	build.Patcher, build.Flat, err = compiler.NewPatcher(context.Background(), g, target)
+	build.Patcher, build.Flat, err = engine.NewPatcher(context.Background(), compiler, g, target)
 	if err != nil {
 		return nil, inputs, err
 	}
@@ -86,7 +87,7 @@ func (p *process) runWatched(agent *watch.Agent, first string, args []string) er
 	if err := p.become(*n); err != nil {
 		return err
 	}
-	program, err := p.engine.LinkPatchable(sent.Flat)
+	program, err := engine.LinkPatchable(p.engine, sent.Flat)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 
 // A program that is to be patched is compiled in one process, by a Patcher, and runs in
 // another, as a Patchable. The engines of both must have the same Config, which is Sole.
+//
+// Nothing here is a method of a type that hosts have. Their linkers would keep it, in case reflection calls it.
 
 // A Patcher is a program's source with the state of its compiler. It is not safe for concurrent use.
 type Patcher struct {
@@ -23,12 +25,12 @@ type Patcher struct {
 }
 
 // NewPatcher is [Compiler.Build] for a program that is to be patched. The graph must have been
-// read from target with [Compiler.PatcherConfig], and c must not be used for anything else.
-func (c *Compiler) NewPatcher(ctx context.Context, g *load.Graph, target load.Target) (*Patcher, *image.Flat, error) {
+// read from target with [PatcherConfig], and c must not be used for anything else.
+func NewPatcher(ctx context.Context, c *Compiler, g *load.Graph, target load.Target) (*Patcher, *image.Flat, error) {
 	defer g.Store().(*store).trim()
 	cfg := c.programConfig(g.HostImports)
 	library := build.New(c.buildConfig(cfg))
-	source, err := g.Live(target, library)
+	source, err := load.NewLive(g, target, library)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,8 +44,8 @@ func (c *Compiler) NewPatcher(ctx context.Context, g *load.Graph, target load.Ta
 	return p, flat, err
 }
 
-// PatcherConfig is LoadConfig for a graph that is to go to [Compiler.NewPatcher].
-func (c *Compiler) PatcherConfig() *load.Config {
+// PatcherConfig is LoadConfig for a graph that is to go to [NewPatcher].
+func PatcherConfig(c *Compiler) *load.Config {
 	cfg := c.LoadConfig()
 	cfg.Store = newStore(c.engine.cfg.Cache)
 	return cfg
@@ -61,30 +63,33 @@ func (p *Patcher) Compile(ctx context.Context, rev *load.Revision) (*compile.Pat
 }
 
 // A Patchable is the one instance of a Patcher's program.
-type Patchable struct{ *Package }
+type Patchable struct {
+	*Package
+	patched image.Patchable
+}
 
-// LinkPatchable is [Program.Link] for what [Compiler.NewPatcher] has returned.
-func (e *Engine) LinkPatchable(flat *image.Flat) (Patchable, error) {
+// LinkPatchable is [Program.Link] for what [NewPatcher] has returned.
+func LinkPatchable(e *Engine, flat *image.Flat) (Patchable, error) {
 	p, err := e.newPackage(flat.Object.Root, guard.Config{}, true)
 	if err != nil {
 		return Patchable{}, err
 	}
 	p.hostImports = flat.Object.HostImports
-	return Patchable{p}, p.link(flat, nil)
+	return Patchable{p, image.Patchable{Image: p.image}}, p.link(flat, nil)
 }
 
 // Inspect returns those of some functions that are running, and those of some words that are set.
 func (p Patchable) Inspect(funcs, words []object.SymbolID) []object.SymbolID {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	isClear := func(word object.SymbolID) bool { return !p.image.IsSet(word) }
-	return append(p.image.Running(funcs), slices.DeleteFunc(words, isClear)...)
+	isClear := func(word object.SymbolID) bool { return !p.patched.IsSet(word) }
+	return append(p.patched.Running(funcs), slices.DeleteFunc(words, isClear)...)
 }
 
-// Patch applies the next patch; see [image.Image.Patch].
+// Patch applies the next patch; see [image.Patchable.Patch].
 func (p Patchable) Patch(flat *image.Flat, redirects []object.Redirect, moves []object.LineMove) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.engine.catalog.OnImport(flat.Object.HostImports...)
-	return p.image.Patch(flat, redirects, moves)
+	return p.patched.Patch(flat, redirects, moves)
 }

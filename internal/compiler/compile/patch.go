@@ -140,7 +140,7 @@ func (p *Patcher) Patch(ctx context.Context, rev *load.Revision) (*Patch, error)
 
 // replace lowers the edits, and fills in patch.Replaced. It returns the entries of earlier objects that it may have redirected.
 func (p *Patcher) replace(rev *load.Revision, patch *Patch) (linked []*lower.Entry) {
-	lowered := p.s.c.lowered
+	lowered := lower.Redefiner{Program: p.s.c.lowered}
 	for i := range rev.Edits {
 		e := &rev.Edits[i]
 		for _, pair := range e.Pairs {

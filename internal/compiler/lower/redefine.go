@@ -24,11 +24,14 @@ import (
 //	old: func() { n++; log(name) }      adapter: n, name = its captures
 //	new: func() { log(name) }                    closure f.func1 (name) ()
 
+// A Redefiner is a Program that takes edits. It is a type of its own so that hosts do not link its methods.
+type Redefiner struct{ *Program }
+
 // Entries returns the entries of a function or a literal, by its latest syntax.
-func (p *Program) Entries(node ast.Node) []*Entry { return p.patching.entries[node] }
+func (p Redefiner) Entries(node ast.Node) []*Entry { return p.patching.entries[node] }
 
 // Redefine replaces the code of a declaration. It must be called for all of a revision's before any is lowered.
-func (p *Program) Redefine(e *load.Edit) {
+func (p Redefiner) Redefine(e *load.Edit) {
 	for current, old := range edit.SameLocalTypes(e.Old, e.New) {
 		p.Types.Identify(current, old)
 	}
@@ -50,7 +53,7 @@ func (p *Program) Redefine(e *load.Edit) {
 
 // LowerLiterals lowers the literals in the initialisers of an edited variable. The rest
 // of those has run, and is not needed again.
-func (p *Program) LowerLiterals(e *load.Edit) {
+func (p Redefiner) LowerLiterals(e *load.Edit) {
 	s := p.newScope(e.New.Info, nil)
 	s.patchable = true
 	s.usage.PerIteration = !e.SharesLoopVars
@@ -68,7 +71,7 @@ func (p *Program) LowerLiterals(e *load.Edit) {
 }
 
 // inherit files the entries of a function under its new syntax, if it has any.
-func (p *Program) inherit(pair edit.Pair) {
+func (p Redefiner) inherit(pair edit.Pair) {
 	entries := p.patching.entries
 	if pair.New != nil {
 		entries[pair.New] = slices.Concat(entries[pair.Old], entries[pair.New])
@@ -78,7 +81,7 @@ func (p *Program) inherit(pair edit.Pair) {
 
 // Succeed leads the old entries of a literal to its new code. It returns those for which
 // that cannot be done, each with the reason. They keep the code that they have.
-func (p *Program) Succeed(pair edit.Pair) (stuck map[*Entry]string) {
+func (p Redefiner) Succeed(pair edit.Pair) (stuck map[*Entry]string) {
 	stuck = make(map[*Entry]string)
 	successors := p.Entries(pair.New)
 	for _, old := range p.Entries(pair.Old) {
@@ -123,7 +126,7 @@ func (e *Entry) mismatch(next *Entry) string {
 }
 
 // adapter returns code for the closures of old that calls the code of next.
-func (p *Program) adapter(old, next *Entry) *ir.Symbol {
+func (p Redefiner) adapter(old, next *Entry) *ir.Symbol {
 	return p.define(old.Stub.Name, func(sym *ir.Symbol) *ir.Func {
 		f, params := p.newScope(nil, nil).newFunction(sym, old.typ, token.NoPos)
 		f.F.Wrapper = true

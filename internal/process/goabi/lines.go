@@ -12,9 +12,9 @@ import (
 // lines. The runtime reads a function's offset of that table anew each time, and caches what it
 // finds by that offset, so one store makes the change.
 
-// MoveLines corrects the lines of the module's functions that start in the file of a move.
+// MoveLines corrects the lines of a module's functions that start in the file of a move.
 // Reserve is told how many bytes of the data table each needs, and reports whether there is room.
-func (m *Module) MoveLines(move *object.LineMove, reserve func(n int) bool) {
+func MoveLines(m *Module, move *object.LineMove, reserve func(n int) bool) {
 	data := m.tables.Data.All()
 	name := append([]byte(move.File), 0)
 	for _, entry := range m.md.ftab[:m.nfunc] {

@@ -9,9 +9,12 @@ import (
 	"github.com/graftgo/graft/internal/process/link"
 )
 
-// Patch links a further object of a session whose code is running, and then has all later calls
+// A Patchable is the image of a session whose functions are replaced while they run.
+type Patchable struct{ *Image }
+
+// Patch links a further object, and then has all later calls
 // take the new code. No text is written to. The moves are for the code that was there before.
-func (img *Image) Patch(flat *Flat, redirects []object.Redirect, moves []object.LineMove) error {
+func (img Patchable) Patch(flat *Flat, redirects []object.Redirect, moves []object.LineMove) error {
 	for i := range moves {
 		for _, placed := range img.placements() {
 			link.MoveLines(placed, &moves[i])
@@ -32,7 +35,7 @@ func (img *Image) Patch(flat *Flat, redirects []object.Redirect, moves []object.
 }
 
 // placements returns one placement in each module that has code of the image.
-func (img *Image) placements() (list []link.Placement) {
+func (img Patchable) placements() (list []link.Placement) {
 	for part := range img.anchors.parts {
 		if !slices.ContainsFunc(list, part.placed.SharesModule) {
 			list = append(list, part.placed)
@@ -41,15 +44,15 @@ func (img *Image) placements() (list []link.Placement) {
 	return list
 }
 
-func (img *Image) word(id object.SymbolID) *atomic.Uintptr {
+func (img Patchable) word(id object.SymbolID) *atomic.Uintptr {
 	return (*atomic.Uintptr)(goabi.Pointer(img.Addr(id)))
 }
 
 // IsSet reports whether a word of a session's data is not zero.
-func (img *Image) IsSet(word object.SymbolID) bool { return img.word(word).Load() != 0 }
+func (img Patchable) IsSet(word object.SymbolID) bool { return img.word(word).Load() != 0 }
 
 // Running returns those of a session's functions that have a frame on some stack.
-func (img *Image) Running(funcs []object.SymbolID) (running []object.SymbolID) {
+func (img Patchable) Running(funcs []object.SymbolID) (running []object.SymbolID) {
 	if len(funcs) == 0 {
 		return nil
 	}

@@ -1,6 +1,9 @@
 package link
 
-import "github.com/graftgo/graft/internal/object"
+import (
+	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/process/goabi"
+)
 
 // SharesModule reports whether two units lie in one module.
 func (p Placement) SharesModule(other Placement) bool { return p.module == other.module }
@@ -11,5 +14,5 @@ func MoveLines(p Placement, move *object.LineMove) {
 	linker.Lock()
 	defer linker.Unlock()
 	m := p.module
-	m.runtime.MoveLines(move, func(n int) bool { return m.fits(sizes{tables: n}) && m.commit(sizes{tables: n}) == nil })
+	goabi.MoveLines(m.runtime, move, func(n int) bool { return m.fits(sizes{tables: n}) && m.commit(sizes{tables: n}) == nil })
 }

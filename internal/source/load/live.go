@@ -54,9 +54,9 @@ type Library interface {
 	HasInitCode(path string) bool
 }
 
-// Live is [Graph.Check] for a program that is to be patched. The graph must have been read from
+// NewLive is [Graph.Check] for a program that is to be patched. The graph must have been read from
 // target, with a [Store].
-func (g *Graph) Live(target Target, library Library) (*Live, error) {
+func NewLive(g *Graph, target Target, library Library) (*Live, error) {
 	l := g.l
 	published, rest := g.splitPublished()
 	if published != nil {

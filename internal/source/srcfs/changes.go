@@ -19,8 +19,8 @@ type note struct {
 	answer   string
 }
 
-// Inputs returns the files of t that have been asked about so far.
-func (j *Journal) Inputs(t Tree) Inputs {
+// InputsOf returns the files of t that a journal has been told about so far.
+func InputsOf(j *Journal, t Tree) Inputs {
 	script, _ := j.Transcript()
 	in := Inputs{tree: t, answers: make(map[string][]note)}
 	fields := strings.Split(string(script), "\x00")

@@ -45,7 +45,7 @@ func (s *session) watch(ctx context.Context) error {
 		if err != nil {
 			fmt.Fprintf(s.cfg.Stderr, "graft test: %v\n", err)
 		}
-		inputs := []srcfs.Inputs{loader.Journal.Inputs(srcfs.OS(loader.Modules.Overlay))}
+		inputs := []srcfs.Inputs{srcfs.InputsOf(loader.Journal, srcfs.OS(loader.Modules.Overlay))}
 
 		var reached []load.Target
 		current := make(map[string]watched)
@@ -107,7 +107,7 @@ func (s *session) readInputs(ctx context.Context, loader load.Config, target loa
 			return nil
 		})
 	}
-	pkg.inputs = loader.Journal.Inputs(tree)
+	pkg.inputs = srcfs.InputsOf(loader.Journal, tree)
 	return pkg
 }
 

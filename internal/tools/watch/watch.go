@@ -81,9 +81,9 @@ func Run(cfg Config) error {
 	s.warden = newWarden(s.say)
 	err = s.restart("")
 	for err == nil {
+		collectEarly()
 		<-files.Changed()
 		err = s.update()
-		collectEarly()
 	}
 	if s.child != nil {
 		s.child.stop()
