@@ -147,13 +147,13 @@ func Start() {
 		defer probe.Note("ended")
 		go func() {
 			defer probe.Note("ended")
-			for job := range Work { probe.Note(job) }
+			for job := range Work { if job != "" { probe.Note(job) } }
 		}()
 		select {}
 	}()
 }
 func Hang() { Start(); Work <- "started"; select {} }
-func Fail() { Start(); Work <- "started"; panic(1) }`
+func Fail() { Start(); Work <- "started"; Work <- ""; panic(1) }`
 
 func TestGoroutinesStopWithTheirCall(t *testing.T) {
 	r := newRig(t, graft.Config{})

@@ -11,6 +11,7 @@ import (
 const allocating = `
 var keep *[64]byte
 
+//go:norace
 func Small(n int) {
 	for range n {
 		keep = new([64]byte)

@@ -9,6 +9,7 @@ import (
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/guard"
 	"github.com/graftgo/graft/internal/process/image"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A Package is one instance of a compiled program. It is safe for concurrent use.
@@ -30,9 +31,11 @@ type Package struct {
 func (p *Package) Path() string { return p.path }
 
 // parts returns nils if the package has been released.
+//
+//go:norace
 func (p *Package) parts() (*image.Image, *guard.Instance) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	unseen.Lock(&p.mu)
+	defer unseen.Unlock(&p.mu)
 	return p.image, p.instance
 }
 

@@ -31,7 +31,7 @@ import (
 // expvar and net/http/pprof, and the flag of testing/quick, come back when loaded
 // code imports their package.
 func Packages() []*host.Package {
-	return slices.Concat(std.All(), codecs.Packages(), tzdata.Packages(), pluginPackages(), withdrawn())
+	return slices.Concat(withRace(slices.Clone(std.All())), codecs.Packages(), tzdata.Packages(), pluginPackages(), withdrawn())
 }
 
 var withdrawn = sync.OnceValue(func() []*host.Package {

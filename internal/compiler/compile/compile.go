@@ -25,6 +25,7 @@ import (
 	"github.com/graftgo/graft/internal/compiler/opt"
 	"github.com/graftgo/graft/internal/compiler/summary"
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/hostpkg"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -150,7 +151,8 @@ func newCompiler(cfg Config) *compiler {
 	}
 	c.lowered.Observer = cfg.Observer.Observer
 	c.lowered.Speculate = !cfg.Debug.Off["speculate"] && !cfg.Debug.Off["all"]
-	c.lowered.Intrinsics = !cfg.Debug.Off["intrinsic"]
+	// The race detector must see what the library does, and only the real functions tell it.
+	c.lowered.Intrinsics = !cfg.Debug.Off["intrinsic"] && !abi.Race
 	if cfg.DescribeClosures {
 		c.describeClosures()
 	}

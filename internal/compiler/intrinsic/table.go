@@ -190,10 +190,6 @@ var table = sync.OnceValue(func() map[string]Entry {
 
 	add("runtime.KeepAlive", keepAlive)
 
-	// The race detector must see every operation that synchronises.
-	if RaceEnabled {
-		return entries
-	}
 	add("sync.(*Mutex).Lock", changeMutex(0, abi.MutexLocked))
 	add("sync.(*Mutex).Unlock", changeMutex(abi.MutexLocked, 0))
 

@@ -37,6 +37,8 @@ type Builder struct {
 	// Source is the position of what is being emitted. It is more exact than Pos, which
 	// is only a line. Objects record it, so that tools can say where each is made.
 	Source token.Pos
+
+	NoRace bool // the race detector is not told of the function's accesses
 }
 
 // The results of the runtime's helpers and of support functions, as scalars.

@@ -74,6 +74,7 @@ func (b *Builder) FillElements(elem *concrete.Type, p, n *ir.Value, bits int64) 
 		b.ClearElements(elem, p, n)
 		return
 	}
+	b.showElements(write, elem, p, n)
 	const stride = 4 * abi.PtrSize
 	pattern := bits
 	for width := 8 * elem.Size(); width < 64; width *= 2 {

@@ -122,6 +122,7 @@ func (b *Builder) mapLen(m Value) *ir.Value {
 	n := b.F.NewVar(ir.I64)
 	b.Set(n, b.Int(0))
 	b.EmitIf(ir.Ne, m.Ptr(), b.Nil(), b.NewBlock(), func() {
+		b.showWord(read, m.Ptr())
 		b.Set(n, b.Load(ir.I64, ir.Full, m.Ptr(), abi.MapLen))
 	})
 	return b.Get(n)

@@ -163,6 +163,12 @@ func (l LockedMaps) writeUnlessNil(m Value, op func(header Value)) {
 }
 
 func (l LockedMaps) begin(key object.SupportKey, m Value) (header Value) {
+	// The runtime tells the race detector only of the header that it is given, which may be a copy.
+	if key == ir.BeginMapWrite {
+		l.B.showWord(write, m.Ptr())
+	} else {
+		l.B.showWord(read, m.Ptr())
+	}
 	return l.B.ValueOf(m.Type, l.B.CallScalars(l.marker(key), ReturnsPointer, m.Ptr())...)
 }
 

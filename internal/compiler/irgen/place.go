@@ -88,6 +88,7 @@ func (b *Builder) Address(p Place) *ir.Value { return b.Offset(p.Addr, p.Offset)
 
 // LoadValue returns the value in p. One that is not split is not copied; see Value.
 func (b *Builder) LoadValue(p Place) Value {
+	b.show(read, p)
 	switch {
 	case !p.Type.IsSplit():
 		return Value{Type: p.Type, Addr: b.Address(p)}
@@ -120,6 +121,7 @@ func (b *Builder) LoadPrivate(p Place) Value {
 
 // StoreValue assigns v to p.
 func (b *Builder) StoreValue(p Place, v Value) {
+	b.show(write, p)
 	if !p.Type.IsSplit() {
 		b.copyValue(p.Type, b.Address(p), v)
 		return
@@ -200,6 +202,7 @@ func (b *Builder) Clear(p Place) {
 	if p.Type.IsSplit() {
 		b.StoreValue(p, b.ZeroValue(p.Type))
 	} else if p.Type.Size() > 0 {
+		b.show(write, p)
 		b.Zero(p.Type.Layout(), b.Address(p))
 	}
 }

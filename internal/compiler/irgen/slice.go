@@ -85,8 +85,10 @@ func (b *Builder) Advance(elem *concrete.Type, base, i, room *ir.Value) *ir.Valu
 // CopyElements copies n elements, which may overlap.
 func (b *Builder) CopyElements(elem *concrete.Type, dst, src, n *ir.Value) {
 	if elem.HasPointers() {
-		b.CallHelper(abi.TypedSliceCopy, nil, b.Layout(elem), dst, n, src, n)
+		b.CallHelper(abi.TypedSliceCopy, nil, b.Layout(elem), dst, n, src, n) // This tells the race detector itself.
 	} else {
+		b.showElements(read, elem, src, n)
+		b.showElements(write, elem, dst, n)
 		b.CallHelper(abi.Memmove, nil, dst, src, b.OpConst(ir.OpMul, n, elem.Size()))
 	}
 }
@@ -98,6 +100,7 @@ func (b *Builder) ClearElements(elem *concrete.Type, p, n *ir.Value) {
 		helper = abi.MemclrPointers
 	}
 	b.EmitIf(ir.Ne, n, b.Int(0), b.NewBlock(), func() {
+		b.showElements(write, elem, p, n)
 		b.CallHelper(helper, nil, p, b.OpConst(ir.OpMul, n, elem.Size()))
 	})
 }
@@ -171,5 +174,6 @@ func (b *Builder) CheckUnsafeLength(p, length Value, tooLong, isNil abi.Helper) 
 // StoreLength sets the length of the slice in p, which is in memory. Leaving its
 // pointer alone spares a write barrier.
 func (b *Builder) StoreLength(p Place, length *ir.Value) {
+	b.show(write, p)
 	b.Store(ir.Full, p.Addr, p.Offset+p.Type.Parts()[1].Offset, length)
 }

@@ -88,8 +88,9 @@ func (p *Program) newVariable(obj *types.Var) *dataRef {
 		return p.assemblyVariable(obj)
 	}
 	t := p.Types.Of(obj.Type(), nil)
-	if !p.policy.freesData() && !t.HasPointers() && t.Size() > 0 {
+	if !p.policy.freesData() && !t.HasPointers() && t.Size() > 0 && !abi.Race {
 		// There is nothing to scan and nothing to free, so the collector need not know of it.
+		// But the race detector sees only the heap and the host's own data.
 		return &dataRef{target: irgen.NewData(name, t.Size(), 0)}
 	}
 	return p.policy.reference(p.newHeapData(name, t))

@@ -139,6 +139,7 @@ func (p *Program) lowerDeclaration(sym *ir.Symbol, obj *types.Func, decl *declar
 		typ = p.withReceiver(s.typeFor(sig.Recv().Type()), typ)
 	}
 	f, params := s.newFunction(sym, typ, decl.Syntax.Pos())
+	f.NoRace = decl.Pragmas&load.NoRace != 0
 	f.F.NoInline = s.patchable || decl.Pragmas&(load.NoInline|load.UintptrEscapes) != 0
 	f.enter(decl.Syntax)
 	if sig.Recv() != nil {
@@ -215,10 +216,20 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 		return
 	}
 	f.SnapshotAll(values)
+	noRace := f.NoRace
 	for i, v := range outer.results {
+		// To return a result variable as itself is no write, as far as other goroutines can tell.
+		f.NoRace = noRace || len(s.Results) == len(values) && f.names(s.Results[i], v)
 		f.StoreValue(f.home(v), values[i])
 	}
+	f.NoRace = noRace
 	f.exit()
+}
+
+// names reports whether e is the name of v.
+func (s *scope) names(e ast.Expr, v *variable) bool {
+	name, ok := ast.Unparen(e).(*ast.Ident)
+	return ok && s.info.Uses[name] == v.obj
 }
 
 // exit returns from the function that the source shows, whose result variables are set.

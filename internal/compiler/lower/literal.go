@@ -195,6 +195,7 @@ func (f *function) fillLiteral(p place, e *ast.CompositeLit) {
 	if isWorthCopying && f.areElementsStatic(e, t, false) {
 		image := irgen.NewData("literal", t.Size(), ir.ReadOnly)
 		staticWriter{f}.putElements(wholeOf(image, t), e)
+		f.ShowWrite(p)
 		f.Move(t.Layout(), f.Address(p), f.F.Addr(ir.I64, image))
 		return
 	}

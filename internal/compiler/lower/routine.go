@@ -3,7 +3,6 @@ package lower
 import (
 	"go/token"
 
-	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
@@ -11,8 +10,7 @@ import (
 
 // defineHelper returns the symbol of a function that stands for one of the runtime's, or nil.
 func (p *Program) defineHelper(r irgen.Routine) *ir.Symbol {
-	// The race detector must see each operation on a map, and only the runtime's functions tell it.
-	if !p.Intrinsics || intrinsic.RaceEnabled || !p.process.HasUsualMapGroups() {
+	if !p.Intrinsics || !p.process.HasUsualMapGroups() {
 		return nil
 	}
 	sym := p.define(r.Name, func(sym *ir.Symbol) *ir.Func {

@@ -150,7 +150,10 @@ func (in interner) Intern(sym *ir.Symbol) *ir.Symbol {
 		return p.unit.InternExternal(sym)
 	case sym.Kind == object.Runtime && sym.Flags&ir.Runtime != 0:
 		helpers := p.unit.Runtime.Helpers[:]
-		return helpers[slices.IndexFunc(helpers, func(h *ir.Symbol) bool { return h.Name == sym.Name })]
+		if i := slices.IndexFunc(helpers, func(h *ir.Symbol) bool { return h.Name == sym.Name }); i >= 0 {
+			return helpers[i]
+		}
+		return p.unit.InternExternal(sym) // It is the race detector's.
 	case sym.Flags == 0 && sym.Leaks == nil:
 		return p.unit.InternExternal(sym)
 	}

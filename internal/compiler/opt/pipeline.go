@@ -75,6 +75,7 @@ var pipeline = [...]step{
 		&pass{name: "meter", fn: (*Job).addMeters, needs: editable | objectsPlaced | abstractCalls, keeps: all, makes: metered},
 		&pass{name: "maps", fn: (*Job).lockMaps, needs: editable | objectsPlaced | abstractCalls | metered, keeps: all, makes: mapsLocked},
 		&pass{name: "guard", fn: (*Job).addGuards, needs: editable | cyclesKnown, keeps: all, makes: guarded},
+		&pass{name: "race", fn: (*Job).showFrames, needs: editable | abstractCalls, keeps: all},
 		&pass{name: "abi", fn: (*Job).expandCalls, needs: editable | abstractCalls, keeps: all &^ (abstractCalls | barriersAdded), makes: callsExpanded},
 		ifChanged{&pass{name: "promote", fn: (*Job).sroa, optional: true, needs: editable | plainAddresses, keeps: all}, simplify},
 		fold,

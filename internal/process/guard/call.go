@@ -3,6 +3,8 @@ package guard
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A call is one use of Do: the task on the caller's goroutine, and the goroutines
@@ -52,7 +54,7 @@ func (e *Engine) run(ctx context.Context, c *call, fn func()) error {
 		return ErrClosed
 	}
 	if ctx.Done() != nil {
-		unregister := context.AfterFunc(ctx, func() { e.expire(ctx, c) })
+		unregister := unseen.AfterFunc(ctx, func() { e.expire(ctx, c) })
 		defer unregister()
 	}
 	// The first end counts, so this one has an effect only if run never returns.

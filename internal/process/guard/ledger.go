@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A lock does not know who holds it, so each task keeps a ledger of those that it has
@@ -53,12 +55,14 @@ func scatter(p unsafe.Pointer, bits int) uint64 {
 }
 
 // openLedger returns an empty ledger, which is listed until it is closed.
+//
+//go:norace
 func openLedger() *ledger {
 	l := new(ledger)
 	l.holds = l.inline[:]
 	l.shard = &ledgers[scatter(unsafe.Pointer(l), 16)%uint64(len(ledgers))]
-	l.shard.mu.Lock()
-	defer l.shard.mu.Unlock()
+	unseen.Lock(&l.shard.mu)
+	defer unseen.Unlock(&l.shard.mu)
 	l.next = l.shard.first
 	if l.next != nil {
 		l.next.prev = l
@@ -68,9 +72,11 @@ func openLedger() *ledger {
 }
 
 // close takes the ledger off the list, and calls settle for each hold that is left, newest first.
+//
+//go:norace
 func (l *ledger) close(settle func(hold)) {
-	l.shard.mu.Lock()
-	defer l.shard.mu.Unlock()
+	unseen.Lock(&l.shard.mu)
+	defer unseen.Unlock(&l.shard.mu)
 	for !l.isEmpty() {
 		settle(l.pop())
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // This file counts what loaded code allocates. Compiled code takes each allocation out of its
@@ -154,12 +155,16 @@ func ChanBytes(t *goabi.Type, capacity int64) int64 {
 // count charges the instance for bytes that the calling goroutine has allocated, and stops
 // its task, which may be nil, if that is too much. It returns how much more the task may have.
 func (in *Instance) count(t *task, bytes int64) (left int64) {
+	unseen.Begin()
 	in.allocated.Add(bytes)
+	unseen.End()
 	b := in.budget(t)
 	if b == nil {
 		return maxCredit
 	}
+	unseen.Begin()
 	left = b.left.Add(-bytes)
+	unseen.End()
 	if left < 0 {
 		if t.cause() == nil {
 			t.abort(b.exceeded())

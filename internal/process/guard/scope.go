@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A scope is a set of tasks that stop together. The zero scope is ready for use.
@@ -29,10 +30,11 @@ type member struct {
 	left       chan struct{} // closed when the task leaves; nil until someone waits for that
 }
 
+//go:norace
 func (m *member) join() {
 	s := m.scope
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	unseen.Lock(&s.mu)
+	defer unseen.Unlock(&s.mu)
 	m.prev = s.last
 	if m.prev != nil {
 		m.prev.next = m
@@ -42,14 +44,16 @@ func (m *member) join() {
 	s.last = m
 	s.size++
 	if s.cause != nil {
+		unseen.Reveal(&s.mu)
 		m.task.stop(s.cause)
 	}
 }
 
+//go:norace
 func (m *member) leave() {
 	s := m.scope
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	unseen.Lock(&s.mu)
+	defer unseen.Unlock(&s.mu)
 	if m.prev != nil {
 		m.prev.next = m.next
 	} else {
@@ -63,6 +67,7 @@ func (m *member) leave() {
 	s.size--
 	m.prev, m.next = nil, nil
 	if m.left != nil {
+		unseen.Reveal(&s.mu)
 		close(m.left)
 	}
 }
@@ -80,12 +85,17 @@ func (s *scope) stop(cause error) { s.end(cause) }
 
 // end settles the outcome of a scope, unless that is settled already, and
 // returns it. A nil cause means that the tasks run on, whatever comes later.
+//
+//go:norace
 func (s *scope) end(cause error) error {
 	if s.ended.Load() {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	unseen.Lock(&s.mu)
+	defer unseen.Unlock(&s.mu)
+	if cause != nil || s.cause != nil {
+		unseen.Reveal(&s.mu)
+	}
 	switch {
 	case s.cause != nil || s.ended.Load():
 		// The outcome is settled already.
@@ -101,9 +111,11 @@ func (s *scope) end(cause error) error {
 }
 
 // len returns the number of tasks in the scope.
+//
+//go:norace
 func (s *scope) len() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	unseen.Lock(&s.mu)
+	defer unseen.Unlock(&s.mu)
 	return s.size
 }
 

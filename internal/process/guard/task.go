@@ -8,6 +8,7 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/goabi/park"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A task is a call under Do, or a goroutine that loaded code started.
@@ -53,7 +54,11 @@ type serial uint64
 
 var lastSerial atomic.Uint64
 
-func newSerial() serial { return serial(lastSerial.Add(1)) }
+func newSerial() serial {
+	unseen.Begin()
+	defer unseen.End()
+	return serial(lastSerial.Add(1))
+}
 
 // current returns the calling goroutine's task, or nil. Its scopes keep it alive.
 func current() *task { return (*task)(goroutine.Current().Tag()) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/memory"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // watch keeps loaded code from using up the process's memory, which the runtime cannot survive.
@@ -134,7 +135,10 @@ func (w *watcher) tick() {
 
 // spend notes that the calling goroutine, whose task may be nil, has taken some memory.
 func (w *watcher) spend(t *task, bytes int64) {
-	if slack := w.slack.Add(-bytes); slack < 0 {
+	unseen.Begin()
+	slack := w.slack.Add(-bytes)
+	unseen.End()
+	if slack < 0 {
 		if -slack > w.overdraft.Load() {
 			w.halt()
 		}

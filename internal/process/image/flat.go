@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/object/codec"
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/process/descriptor"
@@ -117,8 +118,9 @@ func (fl *Flattener) assign(datum *object.Datum, flat *Flat, parts *link.Parts) 
 	case d.Storage == object.Revocable:
 		parts.Static = append(parts.Static, d)
 		flat.revocable = append(flat.revocable, d.Symbol)
-	case fl.Sole && (d.Storage == object.Section || d.Layout.Size > 0):
+	case fl.Sole && (d.Storage == object.Section || d.Layout.Size > 0 && !abi.Race):
 		// What has no size stays an allocation, and so lies at runtime.zerobase, as under gc.
+		// The race detector would not see a section.
 		parts.Section = append(parts.Section, d)
 	case d.Storage == object.Section:
 		parts.Section = append(parts.Section, d)

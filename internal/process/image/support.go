@@ -3,6 +3,7 @@ package image
 import (
 	"errors"
 	"hash/fnv"
+	"maps"
 	"reflect"
 	"runtime"
 	"sync"
@@ -30,6 +31,9 @@ var runtimeSymbols = sync.OnceValue(func() map[string]uintptr {
 	}
 	for h, shortcut := range heap.Shortcuts(goabi.HelperAddr) {
 		addrs[h.String()] = shortcut
+	}
+	if abi.Race {
+		maps.Copy(addrs, goabi.RaceFuncs())
 	}
 	return addrs
 })

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
@@ -19,6 +20,7 @@ type Build struct {
 	ModFile    string
 	ModCacheRW bool
 	Overlay    map[string]string // see srcfs.OS
+	Race       bool
 	Tags       []string
 	Linker     Linker
 }
@@ -46,6 +48,7 @@ var buildFlags = []buildFlag{
 	{"modfile", true, "read `file` in place of go.mod", (*Build).setModFile},
 	{"overlay", true, "replace source files as the JSON in `file` says", (*Build).setOverlay},
 	{"tags", true, "comma-separated `list` of build tags", (*Build).setTags},
+	{"race", false, "detect data races, in a build of graft that can", (*Build).setRace}, // adds to the tags
 
 	// These concern how a binary is made, stored or logged, not what it does.
 	{"a", false, "", ignore},
@@ -78,7 +81,6 @@ var buildFlags = []buildFlag{
 	{"linkshared", false, "", onlyFalse},
 	{"msan", false, "", onlyFalse},
 	{"n", false, "", onlyFalse},
-	{"race", false, "", onlyFalse},
 	{"toolexec", true, "", only("")},
 }
 
@@ -166,6 +168,19 @@ func (b *Build) setModFile(name string) (err error) {
 // setTags takes commas, and the spaces and quotes that came before Go 1.13.
 func (b *Build) setTags(list string) error {
 	b.Tags = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(`, '"`, r) })
+	return nil
+}
+
+// setRace sets only a tag, since a command that has the race detector compiles all code for it.
+func (b *Build) setRace(value string) (err error) {
+	b.Race, err = strconv.ParseBool(value)
+	if !b.Race {
+		return err
+	}
+	if !abi.Race {
+		return errors.New("this build of graft has no race detector; to get one that has, run\n\tgo install -race github.com/graftgo/graft/cmd/graft@latest")
+	}
+	b.Tags = append(b.Tags, "race")
 	return nil
 }
 

@@ -17,7 +17,7 @@ func TestBuild(t *testing.T) {
 		{"-tags=a", "-tags=", " [] map[]"},
 		{"-race -gcflags=-l", "-race=false -gcflags= -modcacherw -x -p 2 -buildmode pie", " [] map[]"},
 		{`"-ldflags=-s -w -X 'main.v=1 2' -X=a/b.c=d=e"`, "", " [] map[a/b.c:d=e main.v:1 2]"},
-		{"-race", "", "-race (from GOFLAGS) is not supported"},
+		{"-msan", "", "-msan (from GOFLAGS) is not supported"},
 		{"", "-buildmode=plugin", "-buildmode is not supported"},
 		{"", "-ldflags=-E=start", "-ldflags: -E=start is not supported"},
 		{"", "-modfile=x", "-modfile: file x does not have .mod extension"},

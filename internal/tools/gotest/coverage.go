@@ -70,6 +70,13 @@ func (s *session) startCoverage(ctx context.Context, loader *load.Config, target
 		return nil, nil
 	}
 	c := &coverage{mode: cmp.Or(s.cover.mode, cover.Set)}
+	if s.build.Race {
+		// Goroutines would race for any other counters.
+		c.mode = cmp.Or(s.cover.mode, cover.Atomic)
+		if c.mode != cover.Atomic {
+			return nil, fmt.Errorf(`-covermode must be "atomic", not %q, when -race is enabled`, c.mode)
+		}
+	}
 	if name := s.cover.profile; name != "" {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(s.outputDir, name)

@@ -23,7 +23,7 @@ func TestFlags(t *testing.T) {
 		"-modcacherw ./... -x":         "[./...] [-test.short=true]",
 		"-pgo off -work a b":           "[a b] [-test.short=true]",
 		"-test.fuzz=X":                 "-fuzz is not supported",
-		"-race":                        "-race is not supported",
+		"-msan":                        "-msan is not supported",
 	} {
 		o := newOptions()
 		var got string
