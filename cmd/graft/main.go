@@ -3,9 +3,10 @@
 //
 // Usage:
 //
-//	graft run [-guard | -watch] [BUILD FLAGS] FILE.go... | DIR [ARGS]
+//	graft run [-guard | -watch] [BUILD FLAGS] FILE.go... | DIR | PATH@VERSION | - [ARGS]
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
+//	graft get [-script FILE] MODULE[@VERSION]...
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
@@ -45,8 +46,9 @@ type verb struct {
 }
 
 var verbs = []*verb{
-	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program", run},
+	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program; also PATH@VERSION, or - for standard input", run},
 	{"test", "[FLAGS] [PACKAGES]", "test packages, as go test does", test},
+	{"get", "[-script FILE] MODULE[@VERSION]...", "add or change a requirement, in go.mod or in a script", get},
 	{"explain", "[FLAGS] FILE.go... | DIR", "show what the compiler decides, beside the source", explainSource},
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
@@ -115,9 +117,9 @@ func isScript(name string) bool {
 func usage(w io.Writer) {
 	fmt.Fprint(w, "Graft runs Go programs without a Go toolchain.\n\nUsage:\n\n")
 	for _, v := range verbs {
-		fmt.Fprintf(w, "  graft %-38s %s\n", v.name+" "+v.args, v.summary)
+		fmt.Fprintf(w, "  graft %-39s %s\n", v.name+" "+v.args, v.summary)
 	}
-	fmt.Fprintf(w, "  graft %-38s %s\n", "FILE.go [ARGS]", "run one file; also as #!/usr/bin/env graft")
+	fmt.Fprintf(w, "  graft %-39s %s\n", "FILE.go [ARGS]", "run one file; also as #!/usr/bin/env graft")
 	fmt.Fprint(w, "\nRun \"graft COMMAND -h\" for a command's flags.\n")
 }
 

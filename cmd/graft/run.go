@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/source/load"
@@ -30,6 +31,9 @@ func run(v *verb, args []string) int {
 	n := 1
 	for isGoFile(args[0]) && n < len(args) && isGoFile(args[n]) {
 		n++
+	}
+	if *watch && args[0] == stdinName {
+		return fail(errors.New("-watch cannot follow standard input"))
 	}
 	// A copy that the program starts of itself only runs.
 	if *watch && launched.executable == "" {

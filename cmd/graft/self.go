@@ -24,7 +24,8 @@ type identity struct {
 // launched is the identity of the program in a process that a launcher has started.
 var launched struct {
 	identity
-	args []string // after arg0
+	args   []string // after arg0
+	source string   // of a program that came from standard input
 }
 
 // A selfUse says by which names a program may start itself again.
@@ -51,6 +52,9 @@ func identify(self selfUse, origin load.Origin, first string, args []string) (id
 		return launched.identity, launched.args
 	}
 	id := identity{arg0: first}
+	if namesPublished(first) {
+		id.arg0 = origin.Package
+	}
 	if base := filepath.Base(id.arg0); base == "." || base == ".." {
 		id.arg0, _ = filepath.Abs(id.arg0) // usage messages show its last element
 	}
@@ -59,11 +63,7 @@ func identify(self selfUse, origin load.Origin, first string, args []string) (id
 		return id, args
 	}
 
-	file, err := launcher.Make(programName(first, origin), launcher.Job{
-		Args: original.args[1 : len(original.args)-len(args)],
-		Dir:  original.dir,
-		Env:  buildEnv(goenv.Read()),
-	})
+	file, err := launcher.Make(programName(first, origin), newJob(origin, first, args))
 	if err != nil {
 		return id, args // where nothing can be written, the program can still do all else
 	}
@@ -72,6 +72,23 @@ func identify(self selfUse, origin load.Origin, first string, args []string) (id
 		id.arg0 = file
 	}
 	return id, args
+}
+
+// newJob returns the job by which a copy of a program is found. Its arguments are as for identify.
+func newJob(origin load.Origin, first string, args []string) launcher.Job {
+	job := launcher.Job{
+		Args: slices.Clone(original.args[1 : len(original.args)-len(args)]),
+		Dir:  original.dir,
+		Env:  buildEnv(goenv.Read()),
+	}
+	switch {
+	case first == stdinName:
+		job.Source, _ = stdinSource() // it has been read
+	case namesPublished(first):
+		// By the time that the copy starts, "latest" may mean something else.
+		job.Args[len(job.Args)-1] = origin.Package + "@" + origin.Main.Version
+	}
+	return job
 }
 
 // buildEnv returns the settings with which a copy of a program finds the same files
@@ -108,6 +125,7 @@ func launch(job *launcher.Job, args []string) int {
 	setEnv(job.Env)
 	launched.identity = identity{arg0: args[0], executable: executable}
 	launched.args = args[1:]
+	launched.source = job.Source
 	status := dispatch(job.Args)
 	if err := original.resume(); err != nil {
 		return fail(err)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
-	"github.com/graftgo/graft/internal/source/modfetch"
+	"github.com/graftgo/graft/internal/source/modget"
 	"github.com/graftgo/graft/internal/tools/progress"
 )
 
@@ -22,9 +22,9 @@ type sourceOptions struct{ given []goenv.Flag }
 // register adds the go command's build flags. It must come after the verb's own.
 func (o *sourceOptions) register(flags *flag.FlagSet) { goenv.DeclareBuildFlags(flags, &o.given) }
 
-// configure sets cfg from the flags, and what they leave open from the environment,
-// which it returns. As for any other wrong flag, the command ends if one cannot be honoured.
-func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
+// getter returns the settings of the flags, and what they leave open from the environment.
+// As for any other wrong flag, the command ends if one cannot be honoured.
+func (o *sourceOptions) getter() modget.Getter {
 	env := goenv.Read()
 	env.SetToolTags()
 	build, err := env.Build(o.given)
@@ -32,15 +32,26 @@ func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
 		fail(err)
 		os.Exit(exitUsage)
 	}
-	cfg.Tags = build.Tags
-	cfg.Linker = build.Linker
-	cfg.Modules = modfetch.Settings(env, build, waiting().Writer(os.Stderr))
-	return env
+	return modget.Getter{Env: env, Build: build, Log: waiting().Writer(os.Stderr)}
 }
 
-// findTarget returns the package that some files make up, or one directory or import path.
+// configure sets cfg from the flags and the environment, which it returns.
+func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
+	g := o.getter()
+	cfg.Tags = g.Build.Tags
+	cfg.Linker = g.Build.Linker
+	cfg.Modules = g.Settings()
+	return g.Env
+}
+
+// findTarget returns the package that some files make up, or that one other argument names.
 func findTarget(cfg *load.Config, names []string) (load.Target, error) {
-	if namesFile(names[0]) {
+	switch name := names[0]; {
+	case name == stdinName:
+		return stdinTarget()
+	case namesPublished(name):
+		return publishedTarget(cfg, name)
+	case namesFile(name):
 		return load.FilesTarget(names)
 	}
 	return cfg.SoleTarget(context.Background(), names[0])

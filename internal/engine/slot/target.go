@@ -19,6 +19,7 @@ func ForTarget(c cache.Cache, use string, cfg *load.Config, env goenv.Env, targe
 	var settings strings.Builder
 	fmt.Fprintf(&settings, "use %q\n", use)
 	fmt.Fprintf(&settings, "target %q %q %q %q\n", target.From, target.Import, target.Files, target.WorkDir)
+	fmt.Fprintf(&settings, "version %q text %q\n", target.Version, target.Text)
 	fmt.Fprintf(&settings, "tags %q %q\n", cfg.Tags, goenv.ToolTags())
 	fmt.Fprintf(&settings, "modules %q %q %q %q %q\n", m.Mod, m.ModFile, m.Overlay, m.Work, env.GOMODCACHE)
 	fmt.Fprintf(&settings, "ldflags %q\n", cfg.Linker.Flags)

@@ -30,6 +30,8 @@ type Job struct {
 	Args []string // of the command, without the program's own
 	Dir  string   // the working directory, which those are relative to
 	Env  []string // as KEY=value, what the environment must have meanwhile
+
+	Source string `json:",omitempty"` // the program, if that came from standard input
 }
 
 // Make returns the path of a launcher for job, whose last element is name.

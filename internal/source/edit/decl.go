@@ -94,6 +94,9 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 // isDirective reports whether a comment can change what code that is never inlined does.
 func isDirective(comment string) bool {
 	verb, _, _ := strings.Cut(comment, " ")
+	if strings.HasPrefix(verb, "//graft:") {
+		return true // it says which modules a script has
+	}
 	return strings.HasPrefix(verb, "//go:") && verb != "//go:noinline" && verb != "//go:generate" && verb != "//go:fix"
 }
 

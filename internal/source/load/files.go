@@ -130,35 +130,37 @@ func (l *loader) parsePackage(u *unit, files []*source) error {
 	return fmt.Errorf("no Go files in %s", u.Dir)
 }
 
-// readNamed reads and parses the package made of the named files.
-func (l *loader) readNamed(u *unit, names []string) error {
-	files, err := l.selectNamed(names)
-	if err != nil {
-		return err
-	}
+// readNamed parses the package made of the named files.
+func (l *loader) readNamed(u *unit) error {
+	files := l.named
+	l.named = nil
 	return l.parsePackage(u, l.rewrite(u, files))
 }
 
-// selectNamed reads the named files.
-func (l *loader) selectNamed(names []string) ([]*source, error) {
-	var files []*source
-	for _, name := range names {
-		if len(names) > 1 && hidden(filepath.Base(name)) {
+// selectNamed reads a target's named files into l.named. That comes before all else, since they
+// may say which modules they need, and a pipe can be read only once.
+func (l *loader) selectNamed(t Target) error {
+	if t.Text != "" {
+		l.named = []*source{newSource(t.Files[0], []byte(strings.TrimPrefix(t.Text, "\uFEFF")))}
+		return nil
+	}
+	for _, name := range t.Files {
+		if len(t.Files) > 1 && hidden(filepath.Base(name)) {
 			continue // a shell's *.go finds these too
 		}
 		switch filepath.Ext(name) {
 		case ".s", ".S":
-			return nil, fmt.Errorf("%s: named files must be .go files; name the directory of a package that has assembly", shorten(name))
+			return fmt.Errorf("%s: named files must be .go files; name the directory of a package that has assembly", shorten(name))
 		case ".c", ".h", ".cc", ".cpp":
-			return nil, fmt.Errorf("%s: cgo is not supported", shorten(name))
+			return fmt.Errorf("%s: cgo is not supported", shorten(name))
 		}
 		s, err := l.read(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		files = append(files, s)
+		l.named = append(l.named, s)
 	}
-	return files, nil
+	return nil
 }
 
 // namePackage finds the name that u's files agree on, and moves those of the

@@ -213,10 +213,8 @@ func (l *loader) resolve(path string) (modules.Location, error) {
 		err = fmt.Errorf("import %q was not granted: it is neither in Config.Imports nor in the file system", path)
 	case modules.IsStandard(path):
 		err = fmt.Errorf("package %s is not in std", path)
-	case !l.ws.InModule():
-		err = fmt.Errorf("no required module provides package %s: go.mod file not found in current directory or any parent directory", path)
 	default:
-		err = fmt.Errorf("no required module provides package %s; to add it:\n\tgo get %[1]s", path)
+		err = l.notProvided(path)
 	}
 	return loc, err
 }

@@ -77,6 +77,10 @@ type loader struct {
 	ws   *modules.Workspace
 	prog *Program
 
+	target   Target
+	named    []*source // its files, if it has named ones, until they are parsed
+	isScript bool      // those say which modules they require
+
 	units   map[string]*unit          // by import path
 	host    map[string]*types.Package // nil until imported
 	missing map[string]bool           // import paths that led nowhere

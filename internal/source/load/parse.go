@@ -29,13 +29,18 @@ type source struct {
 
 func (s *source) isTest() bool { return strings.HasSuffix(s.name, "_test.go") }
 
-// read reads a Go file. A #! line becomes a comment, so that no line moves.
+// read reads a Go file.
 func (l *loader) read(name string) (*source, error) {
 	text, err := l.tree.ReadText(name)
+	return newSource(name, text), err
+}
+
+// newSource takes over text. A #! line becomes a comment, so that no line moves.
+func newSource(name string, text []byte) *source {
 	if bytes.HasPrefix(text, []byte("#!")) {
 		copy(text, "//")
 	}
-	return &source{name: name, text: text}, err
+	return &source{name: name, text: text}
 }
 
 // parse parses files side by side. It gives them their positions first, so
@@ -104,9 +109,10 @@ func (l *loader) parseFile(s *source) {
 	}
 }
 
-// hasDirectives reports whether text may have a //go: or a line directive.
+// hasDirectives reports whether text may have a //go:, a //graft: or a line directive.
 func hasDirectives(text []byte) bool {
 	return bytes.Contains(text, []byte("//go:")) ||
+		bytes.Contains(text, []byte("//graft:")) ||
 		bytes.Contains(text, []byte("//line ")) ||
 		bytes.Contains(text, []byte("/*line "))
 }

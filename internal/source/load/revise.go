@@ -61,7 +61,7 @@ func (live *Live) Revise(ctx context.Context, names []string) (_ *Revision, err 
 	cfg := *live.l.cfg
 	cfg.Journal = nil
 	l := cfg.newLoader(ctx, cfg.osTree())
-	l.ws = live.l.ws
+	l.ws, l.target, l.isScript = live.l.ws, live.l.target, live.l.isScript
 	changes := make(map[*unit]*change)
 	defer func() {
 		if err != nil {

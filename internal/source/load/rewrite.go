@@ -60,10 +60,8 @@ func (c *Config) ReadFiles(ctx context.Context, t Target) (modules.Location, []F
 	if err != nil {
 		return modules.Location{}, nil, err
 	}
-	var files []*source
-	if t.Files != nil {
-		files, err = l.selectNamed(t.Files)
-	} else {
+	files := l.named
+	if t.Files == nil {
 		files, err = l.selectFiles(u, false)
 	}
 	return u.Location, asFiles(files), err

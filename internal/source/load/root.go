@@ -21,10 +21,22 @@ func commandLineLocation(dir string) modules.Location {
 	}
 }
 
-// openRoot opens the workspace and returns the target's unit, as yet unread.
+// openRoot opens the workspace and returns the target's unit, as yet unparsed.
 func (l *loader) openRoot(t Target) (*unit, error) {
-	if err := l.openWorkspace(t); err != nil {
+	l.target = t
+	if err := l.selectNamed(t); err != nil {
 		return nil, err
+	}
+	if err := l.openStandalone(t); err != nil {
+		return nil, err
+	}
+	if l.isScript {
+		return l.newUnit(commandLineLocation(t.From), nil), nil
+	}
+	if t.Version == "" {
+		if err := l.openWorkspace(t); err != nil {
+			return nil, err
+		}
 	}
 	if t.Files != nil {
 		return l.openFiles(t)
@@ -98,5 +110,5 @@ func (l *loader) readRoot(root *unit, t Target) error {
 			return fmt.Errorf("cannot run *_test.go files (%s)", shorten(name))
 		}
 	}
-	return l.readNamed(root, t.Files)
+	return l.readNamed(root)
 }

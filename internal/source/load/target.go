@@ -20,7 +20,9 @@ import (
 type Target struct {
 	From    string   // the directory whose module applies
 	Import  string   // an import path in that module's graph
+	Version string   // if set, Import is in the module that is published at this version, and From is empty
 	Files   []string // or the files that make up the package, all in From
+	Text    string   // if set, the content of the one file, which is not on disk
 	WorkDir string   // where the package was named, if anywhere
 }
 

@@ -50,7 +50,7 @@ func (t *Tests) read(target Target) error {
 		t.Location = self.Location // for reporting an error
 	}
 	if target.Files != nil {
-		err = l.readNamed(self, target.Files)
+		err = l.readNamed(self)
 	} else {
 		err = l.readDir(self, true)
 	}

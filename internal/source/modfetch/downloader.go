@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
+	"unicode"
 )
 
 // The program that needs a module goes on to run in this process, and must find the
@@ -112,12 +114,25 @@ func (req request) do(transport http.RoundTripper, dst io.Writer) error {
 	defer resp.Body.Close()
 	if code := resp.StatusCode; code != http.StatusOK {
 		return &downloadError{
-			message:  fmt.Sprintf("reading %s: %d %s", get.URL.Redacted(), code, http.StatusText(code)),
+			message:  fmt.Sprintf("reading %s: %d %s%s", get.URL.Redacted(), code, http.StatusText(code), explanation(resp)),
 			notFound: code == http.StatusNotFound || code == http.StatusGone,
 		}
 	}
 	_, err = io.Copy(dst, resp.Body)
 	return err
+}
+
+// explanation returns what a server says about a failure, as a further line for the
+// message, if that is a short piece of plain text.
+func explanation(resp *http.Response) string {
+	const limit = 500
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, limit))
+	text := strings.Join(strings.Fields(string(body)), " ")
+	isPlain := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain")
+	if !isPlain || text == "" || strings.ContainsFunc(text, unicode.IsControl) {
+		return ""
+	}
+	return "\n\tserver response: " + text
 }
 
 // A secureTransport sees the first request and each redirect, and makes none that

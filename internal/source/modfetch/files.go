@@ -48,8 +48,8 @@ func create(name string, fill func(*os.File) error) error {
 	return os.Rename(f.Name(), name)
 }
 
-// writeFile is os.WriteFile, but makes the file whole or not at all.
-func writeFile(name string, data []byte) error {
+// WriteFile is os.WriteFile, but makes the file whole or not at all.
+func WriteFile(name string, data []byte) error {
 	return create(name, func(f *os.File) error {
 		_, err := f.Write(data)
 		return err

@@ -34,44 +34,50 @@ func proxies(list string) iter.Seq2[string, bool] {
 	}
 }
 
-// download puts one of a module's files in the cache, if verify accepts it.
-func (s *store) download(ctx context.Context, e entry, ext string, limit int64, verify func(name string) error) error {
-	const advice = `Graft does not use version control; run "go mod download"`
-	if s.env.GOPROXY != "off" && module.MatchPrefixPatterns(s.env.GONOPROXY, e.Path) {
-		return fmt.Errorf("%v: GOPRIVATE or GONOPROXY keeps it from the proxy, and %s", e.Version, advice)
-	}
-	var last error
-	for proxy, anyFailure := range proxies(s.env.GOPROXY) {
-		if proxy == "off" || proxy == "direct" {
-			switch {
-			case last != nil: // the failure of an earlier proxy says more
-			case proxy == "off":
-				last = errors.New("module lookup disabled by GOPROXY=off")
-			default:
-				last = errors.New("GOPROXY=direct, but " + advice)
-			}
-			break
-		}
-		var rejected error
-		last = create(e.file+ext, func(f *os.File) error {
-			if err := s.get(ctx, proxy, e.url+ext, f, limit); err != nil {
+// download puts one of a module's files in the cache, if verify accepts it. Counter sees the bytes arrive.
+func (s *store) download(ctx context.Context, e entry, ext string, limit int64, counter io.Writer, verify func(name string) error) error {
+	var rejected error
+	err := s.tryProxies(e.Path, func(proxy string) error {
+		err := create(e.file+ext, func(f *os.File) error {
+			if err := s.get(ctx, proxy, e.url+ext, io.MultiWriter(f, counter), limit); err != nil {
 				return err
 			}
 			rejected = verify(f.Name())
 			return rejected
 		})
-		// A bad checksum is not for the next proxy to put right.
-		if last == nil || rejected != nil {
+		if rejected != nil {
+			return nil // a bad checksum is not for the next proxy to put right
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%v: %w", e.Version, err)
+	}
+	return rejected
+}
+
+// tryProxies calls try with each proxy that may be asked about a module, until it succeeds
+// or GOPROXY says to stop. If there is none to ask, the error matches fs.ErrNotExist.
+func (s *store) tryProxies(modPath string, try func(proxy string) error) error {
+	const advice = `Graft does not use version control; run "go mod download"`
+	unavailable := func(why string) error { return &downloadError{message: why, notFound: true} }
+	if s.env.GOPROXY != "off" && module.MatchPrefixPatterns(s.env.GONOPROXY, modPath) {
+		return unavailable("GOPRIVATE or GONOPROXY keeps it from the proxy, and " + advice)
+	}
+	var last error // the failure of an earlier proxy says more than "off" or "direct"
+	for proxy, anyFailure := range proxies(s.env.GOPROXY) {
+		switch proxy {
+		case "off":
+			return cmp.Or(last, unavailable("module lookup disabled by GOPROXY=off"))
+		case "direct":
+			return cmp.Or(last, unavailable("GOPROXY=direct, but "+advice))
+		}
+		last = try(proxy)
+		if last == nil || !anyFailure && !errors.Is(last, fs.ErrNotExist) {
 			return last
 		}
-		if !anyFailure && !errors.Is(last, fs.ErrNotExist) {
-			break
-		}
 	}
-	if last == nil {
-		last = errors.New("GOPROXY has no entries")
-	}
-	return fmt.Errorf("%v: %w", e.Version, last)
+	return cmp.Or(last, errors.New("GOPROXY has no entries"))
 }
 
 // get copies a file of at most limit bytes from below a server's address to dst.

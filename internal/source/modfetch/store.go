@@ -15,8 +15,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/sumdb"
 	"golang.org/x/mod/sumdb/dirhash"
 	modzip "golang.org/x/mod/zip"
 
@@ -29,20 +31,13 @@ import (
 // Each download is announced on progress.
 func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Settings {
 	open := func(where modules.Sums) (modules.Store, error) {
-		if !filepath.IsAbs(env.GOMODCACHE) {
-			return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
-		}
 		sums, err := readSums(where.Tree, where.Files)
 		if err != nil {
 			return nil, err
 		}
-		s := &store{
-			tree:     where.Tree,
-			env:      env,
-			build:    build,
-			progress: progress,
-			sums:     sums,
-			verified: make(map[module.Version]string),
+		s, err := newStore(where.Tree, env, build, progress, sums)
+		if err != nil {
+			return nil, err
 		}
 		if where.Add {
 			s.addTo = where.Files[0]
@@ -79,9 +74,30 @@ type store struct {
 	build    goenv.Build
 	progress io.Writer
 
-	sums     sums
-	addTo    string                    // the file for missing checksums; empty if those are errors
+	// These say where missing checksums go. With neither, they are errors.
+	addTo       string // a file
+	addInMemory bool
+
+	checker *sumdb.Client // if set, serves every lookup, so that they share what they download
+
+	mu       sync.Mutex                // for progress and the rest, since modules may be fetched side by side
 	verified map[module.Version]string // the checksum of each module known to be good
+	sums     sums
+	database string // the address of the checksum database, once it has been found
+}
+
+func newStore(tree srcfs.Tree, env goenv.Env, build goenv.Build, progress io.Writer, sums sums) (*store, error) {
+	if !filepath.IsAbs(env.GOMODCACHE) {
+		return nil, fmt.Errorf("GOMODCACHE must be an absolute path, not %q", env.GOMODCACHE)
+	}
+	verified := make(map[module.Version]string)
+	return &store{tree: tree, env: env, build: build, progress: progress, sums: sums, verified: verified}, nil
+}
+
+// A meter is a writer for progress that can also show how far a download has got.
+type meter interface {
+	// Downloading returns a writer that counts what has arrived, until it is closed.
+	Downloading(name string) io.WriteCloser
 }
 
 // An entry names the files of one module version in the cache.
@@ -116,7 +132,7 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := module.Version{Path: m.Path, Version: m.Version + "/go.mod"}
+	key := GoModKey(m)
 	if err := s.requireSum(key); err != nil {
 		return nil, err
 	}
@@ -134,7 +150,7 @@ func (s *store) GoMod(ctx context.Context, m module.Version) ([]byte, error) {
 	if err == nil {
 		return data, verify(data)
 	}
-	err = s.download(ctx, e, ".mod", modzip.MaxGoMod, func(name string) (err error) {
+	err = s.download(ctx, e, ".mod", modzip.MaxGoMod, io.Discard, func(name string) (err error) {
 		data, err = os.ReadFile(name)
 		if err != nil {
 			return err
@@ -150,13 +166,16 @@ func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err
 	if err != nil {
 		return "", "", err
 	}
-	if sum, ok := s.verified[m]; ok {
+	s.mu.Lock()
+	sum, ok := s.verified[m]
+	s.mu.Unlock()
+	if ok {
 		return e.dir, sum, nil
 	}
 	if err := s.requireSum(m); err != nil {
 		return "", "", err
 	}
-	sum, ok := e.complete()
+	sum, ok = e.complete()
 	if ok {
 		err = s.verify(ctx, m, sum)
 	} else {
@@ -167,6 +186,8 @@ func (s *store) Dir(ctx context.Context, m module.Version) (dir, sum string, err
 	}
 	s.tree.DependOn(e.file + ".ziphash")
 	s.tree.DependOn(e.file + ".partial")
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.verified[m] = sum
 	return e.dir, sum, nil
 }
@@ -206,7 +227,7 @@ func (s *store) install(ctx context.Context, e entry) (string, error) {
 		}
 	}
 	// This goes last, since it is what marks the module as complete.
-	return sum, writeFile(e.file+".ziphash", []byte(sum))
+	return sum, WriteFile(e.file+".ziphash", []byte(sum))
 }
 
 // fetchZip makes sure that the cache has a good zip file, and returns its checksum.
@@ -226,13 +247,21 @@ func (s *store) fetchZip(ctx context.Context, e entry) (sum string, err error) {
 		return sum, err
 	}
 	if s.env.GOPROXY != "off" {
+		s.mu.Lock()
 		fmt.Fprintf(s.progress, "graft: downloading %s %s\n", e.Path, e.Version.Version)
+		s.mu.Unlock()
 	}
-	if err := s.download(ctx, e, ".zip", modzip.MaxZipFile, verify); err != nil {
+	counter := io.Discard
+	if m, ok := s.progress.(meter); ok {
+		shown := m.Downloading(e.Path + " " + e.Version.Version)
+		defer shown.Close()
+		counter = shown
+	}
+	if err := s.download(ctx, e, ".zip", modzip.MaxZipFile, counter, verify); err != nil {
 		return "", err
 	}
 	// Only the go command reads this, and it can do without.
-	_ = s.download(ctx, e, ".info", modzip.MaxGoMod, func(string) error { return nil })
+	_ = s.download(ctx, e, ".info", modzip.MaxGoMod, io.Discard, func(string) error { return nil })
 	return sum, nil
 }
 

@@ -24,11 +24,15 @@ const maxReply = 1 << 20
 
 // lookUp returns the checksum that the database of GOSUMDB gives for key.
 func (s *store) lookUp(ctx context.Context, key module.Version) (string, error) {
-	db, err := s.openDatabase(ctx)
-	if err != nil {
-		return "", err
+	checker := s.checker
+	if checker == nil {
+		db, err := s.openDatabase(ctx)
+		if err != nil {
+			return "", err
+		}
+		checker = sumdb.NewClient(db)
 	}
-	lines, err := sumdb.NewClient(db).Lookup(key.Path, key.Version)
+	lines, err := checker.Lookup(key.Path, key.Version)
 	if err != nil {
 		return "", err
 	}
@@ -58,16 +62,10 @@ func (s *store) openDatabase(ctx context.Context) (*database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("invalid GOSUMDB: %w", err)
 	}
-	if address == "" {
-		address, err = s.findDatabase(ctx, verifier.Name())
-		if err != nil {
-			return nil, err
-		}
-	}
 	if !filepath.IsAbs(s.env.GOPATH) { // see configFile
 		return nil, fmt.Errorf("GOPATH must be an absolute path, not %q", s.env.GOPATH)
 	}
-	return &database{ctx: ctx, store: s, key: key, address: address}, nil
+	return &database{ctx: ctx, store: s, name: verifier.Name(), key: key, address: address}, nil
 }
 
 // findDatabase returns the address of the named database: at the first proxy
@@ -94,15 +92,35 @@ func (s *store) findDatabase(ctx context.Context, name string) (string, error) {
 // A database implements [sumdb.ClientOps]. It gives the client its network and its
 // files, which it shares with the go command.
 type database struct {
-	ctx          context.Context
-	store        *store
-	key, address string
+	ctx       context.Context
+	store     *store
+	name, key string
+	address   string // empty if GOSUMDB gives none
 }
 
 func (db *database) ReadRemote(path string) ([]byte, error) {
+	address, err := db.locate()
+	if err != nil {
+		return nil, err
+	}
 	var buf bytes.Buffer
-	err := db.store.get(db.ctx, db.address, path, &buf, maxReply)
+	err = db.store.get(db.ctx, address, path, &buf, maxReply)
 	return buf.Bytes(), err
+}
+
+// locate returns the database's address. It is not sought until a file is wanted from there,
+// so a checksum that has been looked up before needs no network.
+func (db *database) locate() (address string, err error) {
+	if db.address != "" {
+		return db.address, nil
+	}
+	s := db.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.database == "" {
+		s.database, err = s.findDatabase(db.ctx, db.name)
+	}
+	return s.database, err
 }
 
 // configFile is where the latest signed tree is kept: outside the module cache,
@@ -144,7 +162,7 @@ func (db *database) ReadCache(file string) ([]byte, error) {
 }
 
 func (db *database) WriteCache(file string, data []byte) {
-	_ = writeFile(db.cacheFile(file), data) // it can be fetched again
+	_ = WriteFile(db.cacheFile(file), data) // it can be fetched again
 }
 
 func (db *database) Log(string) {}

@@ -87,6 +87,12 @@ func (s sums) format() (text []byte) {
 // record adds a checksum to the file that takes additions. It reads that again under
 // the lock, since another process may have added to it.
 func (s *store) record(ctx context.Context, key module.Version, hash string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.addInMemory {
+		s.sums.add(key, hash)
+		return nil
+	}
 	if _, overlaid := s.build.Overlay[s.addTo]; overlaid {
 		return fmt.Errorf("%s needs an entry for %v, but is part of the overlay", s.addTo, key)
 	}
@@ -103,10 +109,17 @@ func (s *store) record(ctx context.Context, key module.Version, hash string) err
 	return err
 }
 
+// recorded returns the checksums that are known for key.
+func (s *store) recorded(key module.Version) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sums.hashes(key)
+}
+
 // requireSum makes sure that there will be something to check key against, before
 // anything is downloaded.
 func (s *store) requireSum(key module.Version) error {
-	if s.addTo != "" || len(s.sums.hashes(key)) > 0 {
+	if s.addTo != "" || s.addInMemory || len(s.recorded(key)) > 0 {
 		return nil
 	}
 	return fmt.Errorf("missing go.sum entry for %v; to add it, set GOFLAGS=-mod=mod or run:\n\tgo mod download %s", key, key.Path)
@@ -115,7 +128,7 @@ func (s *store) requireSum(key module.Version) error {
 // verify checks a checksum against go.sum. One that go.sum lacks is checked
 // against the checksum database, and added.
 func (s *store) verify(ctx context.Context, key module.Version, hash string) error {
-	recorded := s.sums.hashes(key)
+	recorded := s.recorded(key)
 	for _, want := range recorded {
 		if err := compare(key, hash, want, "go.sum"); err != nil {
 			return err

@@ -72,13 +72,16 @@ func (g *graphReader) read(ctx context.Context) error {
 // drain reads the go.mod of each module in the queue, and of those that this adds to it.
 func (g *graphReader) drain(ctx context.Context) error {
 	for len(g.queue) > 0 {
-		at := g.queue[0]
-		g.queue = g.queue[1:]
-		s, err := g.summary(ctx, at.module)
-		if err != nil {
-			return err
+		level := g.queue
+		g.queue = nil
+		g.prefetch(ctx, level)
+		for _, at := range level {
+			s, err := g.summary(ctx, at.module)
+			if err != nil {
+				return err
+			}
+			g.follow(s.requires, "go"+s.goLine, at.depth)
 		}
-		g.follow(s.requires, "go"+s.goLine, at.depth)
 	}
 	return nil
 }

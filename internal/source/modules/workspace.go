@@ -34,6 +34,9 @@ type Settings struct {
 
 	// OpenStore is called when a module that is not in the tree is first needed.
 	OpenStore func(Sums) (Store, error)
+
+	// Standalone, if set, serves the programs that need no go.mod.
+	Standalone Standalone
 }
 
 // Sums says where the checksums of published modules are.
@@ -104,15 +107,7 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 	default:
 		return nil, fmt.Errorf("-mod=%s not supported (can be '', 'mod', 'readonly', or 'vendor')", settings.Mod)
 	}
-	w := &Workspace{
-		tree:        tree,
-		settings:    settings,
-		start:       dir,
-		replace:     make(replacements),
-		workReplace: make(replacements),
-		exclude:     make(map[module.Version]bool),
-		summaries:   make(map[module.Version]*summary),
-	}
+	w := newWorkspace(tree, dir, settings)
 	workFile, err := findWorkFile(tree, dir, settings.Work)
 	if err != nil {
 		return nil, err
@@ -126,6 +121,18 @@ func Open(tree srcfs.Tree, dir string, settings Settings) (*Workspace, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+func newWorkspace(tree srcfs.Tree, dir string, settings Settings) *Workspace {
+	return &Workspace{
+		tree:        tree,
+		settings:    settings,
+		start:       dir,
+		replace:     make(replacements),
+		workReplace: make(replacements),
+		exclude:     make(map[module.Version]bool),
+		summaries:   make(map[module.Version]*summary),
+	}
 }
 
 // findWorkFile returns the go.work file that applies in dir under a setting of GOWORK, or "".
@@ -230,6 +237,11 @@ func (w *Workspace) readMain(dir, name string) (*mainModule, error) {
 	if err != nil {
 		return nil, err
 	}
+	return w.addMain(dir, name, file)
+}
+
+// addMain is readMain for a file that has been parsed.
+func (w *Workspace) addMain(dir, name string, file *modfile.File) (_ *mainModule, err error) {
 	if file.Module == nil {
 		return nil, fmt.Errorf("%s: missing module declaration", name)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/graftgo/graft/internal/engine/slot"
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/load"
-	"github.com/graftgo/graft/internal/source/modfetch"
+	"github.com/graftgo/graft/internal/source/modget"
 	"github.com/graftgo/graft/internal/tools/gotest/cover"
 	"github.com/graftgo/graft/internal/tools/gotest/testmain"
 )
@@ -66,7 +66,7 @@ func (j *job) config(cfg Config, progress io.Writer) *load.Config {
 	settings := *cfg.Load
 	settings.Tags = j.Build.Tags
 	settings.Linker = j.Build.Linker
-	settings.Modules = modfetch.Settings(j.Env, j.Build, progress)
+	settings.Modules = modget.Getter{Env: j.Env, Build: j.Build, Log: progress}.Settings()
 	if j.Cover != nil {
 		settings.Rewriter = &j.Cover.Selection
 	}

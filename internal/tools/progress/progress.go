@@ -4,6 +4,7 @@
 // before anything else is printed:
 //
 //	graft: compiling (3s) 41/120 k8s.io/api/core/v1
+//	graft: downloading (2s) 3.1 MB k8s.io/api v0.31.0
 //
 // It takes only carriage returns and spaces, so any terminal will do.
 package progress
@@ -41,8 +42,12 @@ type Display struct {
 
 type wait struct {
 	start   time.Time
+	verb    string
 	subject string
+	arrived int // the bytes of a download so far
 }
+
+const downloading = "downloading"
 
 // New returns the display for screen, or nil if that is no terminal.
 func New(screen *os.File) *Display {
@@ -66,14 +71,23 @@ func New(screen *os.File) *Display {
 }
 
 // Begin starts a wait for the compiling of subject. Waits may overlap, and the line is
-// about the oldest. End may be called more than once. When it returns the line is erased.
+// about the oldest, or a download. End may be called more than once. When it returns the line is erased.
 func (d *Display) Begin(subject string) (end func()) {
+	return d.begin(&wait{verb: "compiling", subject: subject})
+}
+
+// BeginResolving is Begin for the choosing of subject's versions.
+func (d *Display) BeginResolving(subject string) (end func()) {
+	return d.begin(&wait{verb: "resolving", subject: subject})
+}
+
+func (d *Display) begin(w *wait) (end func()) {
 	if d == nil {
 		return func() {}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w := &wait{start: time.Now(), subject: subject}
+	w.start = time.Now()
 	d.waits = append(d.waits, w)
 	if len(d.waits) == 1 {
 		d.due = w.start.Add(delay)
@@ -99,8 +113,11 @@ func (d *Display) Update(done, total int, path string) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.waits) > 0 {
-		d.waits[len(d.waits)-1].subject = fmt.Sprintf("%d/%d %s", done, total, path)
+	for _, w := range slices.Backward(d.waits) {
+		if w.verb != downloading {
+			w.subject = fmt.Sprintf("%d/%d %s", done, total, path)
+			return
+		}
 	}
 }
 
@@ -130,7 +147,12 @@ func (d *Display) tick() {
 		return
 	}
 	w := d.waits[0]
-	d.draw(fmt.Sprintf("graft: compiling (%ds) %s", int(time.Since(w.start).Seconds()), w.subject))
+	subject := w.subject
+	if i := slices.IndexFunc(d.waits, func(w *wait) bool { return w.verb == downloading }); i >= 0 {
+		w = d.waits[i]
+		subject = fmt.Sprintf("%.1f MB %s", float64(w.arrived)/1e6, w.subject)
+	}
+	d.draw(fmt.Sprintf("graft: %s (%ds) %s", w.verb, int(time.Since(w.start).Seconds()), subject))
 }
 
 // draw replaces the line with text. A carriage return could not undo a line that had
@@ -177,4 +199,28 @@ func (w writer) Write(p []byte) (int, error) {
 	w.hide()
 	w.midLine = p[len(p)-1] != '\n'
 	return w.to.Write(p)
+}
+
+// Downloading starts a wait for a download. The result counts the bytes that are written to it, until it is closed.
+func (w writer) Downloading(name string) io.WriteCloser {
+	c := counter{Display: w.Display, wait: &wait{verb: downloading, subject: name}}
+	w.begin(c.wait)
+	return c
+}
+
+type counter struct {
+	*Display
+	wait *wait
+}
+
+func (c counter) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.wait.arrived += len(p)
+	return len(p), nil
+}
+
+func (c counter) Close() error {
+	c.end(c.wait)
+	return nil
 }
