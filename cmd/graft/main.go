@@ -7,12 +7,12 @@
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
 //	graft get [-script FILE] MODULE[@VERSION]...
-//	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | DIR
+//	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | PACKAGES
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
 //	graft dap [-listen ADDR]
 //	graft clean
-//	graft version
+//	graft version, or graft --version
 //
 // The second form serves a script that starts with "#!/usr/bin/env graft". The
 // build flags are the go command's, such as -C, -tags and -mod.
@@ -49,7 +49,7 @@ var verbs = []*verb{
 	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program; also PATH@VERSION, or - for standard input", run},
 	{"test", "[FLAGS] [PACKAGES]", "test packages, as go test does", test},
 	{"get", "[-script FILE] MODULE[@VERSION]...", "add or change a requirement, in go.mod or in a script", get},
-	{"explain", "[FLAGS] FILE.go... | DIR", "show what the compiler decides, beside the source", explainSource},
+	{"explain", "[FLAGS] FILE.go... | PACKAGES", "show what the compiler decides, beside the source", explainSource},
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
 	{"dap", "[-listen ADDR]", "serve an editor as a debugger", serveDAP},
@@ -82,6 +82,9 @@ func dispatch(args []string) int {
 			return exitUsage
 		}
 		args = []string{"repl"}
+	}
+	if args[0] == "--version" || args[0] == "-version" {
+		args[0] = "version"
 	}
 	for _, v := range verbs {
 		if v.name == args[0] {
