@@ -69,7 +69,11 @@ func (l *loader) notProvided(path string) error {
 	case t.Files != nil:
 		return fmt.Errorf("%s; to add it:\n\tgraft get -script %s %s", message, shellWord(shorten(t.Files[0])), path)
 	}
-	return fmt.Errorf("%s: go.mod file not found in current directory or any parent directory", message)
+	message += ": go.mod file not found in current directory or any parent directory"
+	if t.From != "" { // not the REPL
+		message += "\n\tWrite one with the line \"module NAME\" and run \"graft get " + path + "\", or run a script by its file's name."
+	}
+	return errors.New(message)
 }
 
 // shellWord quotes a file's name if a shell would split it.
