@@ -19,7 +19,7 @@ func TestReadmeShowsTheExample(t *testing.T) {
 		}
 		return part
 	}
-	if shown, run := between("README.md", "```go\n", "```"), between("example_test.go", "func Example() {\n", "// Output"); shown != run {
+	if shown, run := between("README.md", "## Embedding\n\n```go\n", "```"), between("example_test.go", "func Example() {\n", "// Output"); shown != run {
 		t.Errorf("the README shows\n%s\nbut the example is\n%s", shown, run)
 	}
 }

@@ -43,6 +43,8 @@ func TestDisplay(t *testing.T) {
 			t.Helper()
 			time.Sleep(wait)
 			synctest.Wait()
+			d.mu.Lock() // the next tick will write to the screen
+			defer d.mu.Unlock()
 			if s.String() != want {
 				t.Fatalf("the screen has %q, want %q", s, want)
 			}
