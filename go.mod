@@ -6,9 +6,13 @@ require (
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/go-delve/delve v1.27.2
 	github.com/google/go-dap v0.12.0
+	github.com/hinshun/vt10x v0.0.0-20220301184237-5011da428d02
+	github.com/reeflective/readline v1.3.0
 	golang.org/x/arch v0.33.0
 	golang.org/x/mod v0.43.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
 	golang.org/x/tools v0.53.0
 )
+
+require github.com/rivo/uniseg v0.4.7 // indirect

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+	"io"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/engine"
@@ -38,7 +41,14 @@ func runREPL(v *verb, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
+	defer c.Close()
 	c.Progress = waiting()
+	c.Get = func(ctx context.Context, dir string, args []string, log io.Writer) error {
+		defer waiting().BeginResolving(strings.Join(args, " "))()
+		g := o.getter()
+		g.Log = waiting().Writer(log)
+		return g.Get(ctx, dir, args)
+	}
 	if console.OnTerminal() {
 		return c.Interact()
 	}

@@ -5,11 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/hinshun/vt10x"
 	"golang.org/x/sys/unix"
 )
 
@@ -19,6 +21,8 @@ type seat struct {
 	master *os.File
 	cmd    *exec.Cmd
 	unread string
+	all    string         // that the command has written
+	screen vt10x.Terminal // as that leaves it
 }
 
 func openPseudoTerminal(t *testing.T) (master, slave *os.File) {
@@ -45,12 +49,20 @@ func openPseudoTerminal(t *testing.T) (master, slave *os.File) {
 }
 
 // sit starts the command, without arguments, and waits for its prompt.
-func sit(t *testing.T, history string) *seat {
+// There is no go command to be found. The screen has 24 rows.
+func sit(t *testing.T, dir string, env ...string) *seat {
+	s := start(t, dir, env...)
+	s.press("", ":help", prompt)
+	return s
+}
+
+func start(t *testing.T, dir string, env ...string) *seat {
 	master, slave := openPseudoTerminal(t)
 	defer slave.Close()
 	cmd := exec.Command(self(t))
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.TempDir(), slave, slave, slave
-	cmd.Env = append(os.Environ(), asCommand+"=1", "GRAFT_HISTORY="+history)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, slave, slave, slave
+	cmd.Env = append(os.Environ(), asCommand+"=1", "PATH=", "GRAFT_HISTORY=", "TERM=xterm", "NO_COLOR=", "INPUTRC="+os.DevNull)
+	cmd.Env = append(cmd.Env, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -59,13 +71,13 @@ func sit(t *testing.T, history string) *seat {
 		cmd.Process.Kill()
 		cmd.Wait()
 	})
-	s := &seat{t: t, master: master, cmd: cmd}
-	s.press("", ":help", prompt)
-	return s
+	return &seat{t: t, master: master, cmd: cmd, screen: vt10x.New(vt10x.WithSize(120, 24))}
 }
 
 // prompt is what the REPL writes when it has taken the terminal back.
 const prompt = "\x1b[?2004h> "
+
+const ctrlC, ctrlR, altEnter, up, down, left, backspace = "\x03", "\x12", "\x1b\r", "\x1b[A", "\x1b[B", "\x1b[D", "\x7f"
 
 // press types keys, and waits until each of the texts has appeared, in order.
 func (s *seat) press(keys string, texts ...string) {
@@ -74,15 +86,38 @@ func (s *seat) press(keys string, texts ...string) {
 		s.t.Fatal(err)
 	}
 	s.master.SetReadDeadline(time.Now().Add(time.Minute))
-	buf := make([]byte, 4096)
 	for _, text := range texts {
 		for !strings.Contains(s.unread, text) {
-			n, err := s.master.Read(buf)
-			if s.unread += string(buf[:n]); err != nil {
+			if err := s.read(); err != nil {
 				s.t.Fatalf("after %q, waiting for %q: %v\nscreen: %q", keys, text, err, s.unread)
 			}
 		}
 		_, s.unread, _ = strings.Cut(s.unread, text)
+	}
+}
+
+func (s *seat) read() error {
+	buf := make([]byte, 4096)
+	n, err := s.master.Read(buf)
+	s.unread += string(buf[:n])
+	s.all += string(buf[:n])
+	s.screen.Write(buf[:n])
+	return err
+}
+
+// see types keys, and waits until the text on the screen ends in the given lines.
+func (s *seat) see(keys string, lines ...string) {
+	s.t.Helper()
+	s.press(keys)
+	for {
+		text := strings.TrimSpace(regexp.MustCompile(` +\n`).ReplaceAllString(s.screen.String(), "\n"))
+		if strings.HasSuffix(text, strings.Join(lines, "\n")) {
+			s.unread = ""
+			return
+		}
+		if err := s.read(); err != nil {
+			s.t.Fatalf("after %q, waiting for %q: %v\nscreen:\n%s", keys, lines, err, text)
+		}
 	}
 }
 
@@ -101,9 +136,8 @@ func (s *seat) leave() {
 }
 
 func TestREPLOnATerminal(t *testing.T) {
-	const ctrlC, up, left = "\x03", "\x1b[A", "\x1b[D"
-	history := filepath.Join(t.TempDir(), "history")
-	s := sit(t, history)
+	history := "GRAFT_HISTORY=" + filepath.Join(t.TempDir(), "history")
+	s := sit(t, t.TempDir(), history)
 	s.press("counter := 40\r", prompt)
 	s.press("func next() int {\r", ". ")
 	s.press("\treturn coun\t + 1 }\r", prompt)
@@ -117,30 +151,31 @@ func TestREPLOnATerminal(t *testing.T) {
 	s.press("counter = 0"+ctrlC, prompt)
 
 	// It stops a loop, a wait and a read, and leaves behind what cannot be stopped.
-	s.press("counter++; println(6 * 7); for {}\r", "42")
+	s.press("counter++; println(6 * 7); for {}\r", "42\r\n")
 	s.press(ctrlC, "interrupted", prompt)
-	s.press("println(6 * 7); select {}\r", "42")
+	s.press("println(6 * 7); select {}\r", "42\r\n")
 	s.press(ctrlC, "interrupted", prompt)
-	s.press("println(6 * 7); fmt.Scan(&counter)\r", "42")
+	s.press("println(6 * 7); fmt.Scan(&counter)\r", "42\r\n")
 	s.press(ctrlC, "interrupted", prompt)
-	s.press("var mu sync.Mutex; mu.Lock(); println(6 * 7); mu.Lock()\r", "42")
+	s.press("var mu sync.Mutex; mu.Lock(); println(6 * 7); mu.Lock()\r", "42\r\n")
 	s.press(ctrlC, "interrupted", prompt)
 	s.press("counter\r", "41 (int)", prompt)
 
-	s.press("println(6 * 7); fmt.Scan(&counter)\r", "42")
+	s.press("println(6 * 7); fmt.Scan(&counter)\r", "42\r\n")
 	s.press("77\r", "1 (int), nil (error)", prompt)
 	s.press("wake := make(chan int); go func() { panic(<-wake) }()\r", prompt)
 	s.press("wake <- 5\r", "a goroutine has ended: panic: 5")
-	s.press("", "> ")
+	s.press("0\r", "0 (int)", prompt)
 
 	// A paste is one input, whose tabs complete nothing.
 	s.press("\x1b[200~package main\r\rfunc main() {\r\tprintln(c\t* 2)\r}\r\rconst c = 21\r\x1b[201~", "main() runs it", prompt)
-	s.press("main()\r", "42", prompt)
+	s.press("main()\r", "42\r\n", prompt)
+	s.press("max(1,\r\n2)\r\n", "2 (int)", prompt)
 	s.press("1 + \x1b[200~2 +\r\n3\x1b[201~\r", "6 (int)", prompt)
 	s.press("5 * 11\r", "55 (int)", prompt)
 	s.leave()
 
-	s = sit(t, history)
+	s = sit(t, t.TempDir(), history)
 	s.press(up+"\r", "55 (int)", prompt)
 	s.leave()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/graftgo/graft/inspect"
@@ -19,7 +20,7 @@ type command struct {
 	name    string
 	operand string // what :help calls it; "" if there is none
 	summary string
-	run     func(*Console, context.Context, repl.Input) error // nil for quit, which flush sees to
+	run     func(*Console, context.Context, repl.Input) error // nil for quit, which prepare sees to
 }
 
 // commands lists the commands. A variable could not, as :help refers to the list.
@@ -30,6 +31,11 @@ func commands() []command {
 		{"asm", "FUNC", "list the machine code of a function, a method or a closure", (*Console).asm},
 		{"time", "CODE", "evaluate, and say how long it took to compile and to run", (*Console).time},
 		{"load", "FILE", "evaluate a file as one input", (*Console).load},
+		{"vars", "", "list the variables, with their types and values", (*Console).vars},
+		{"doc", "NAME", "print the declaration and comment of a name or a package", (*Console).doc},
+		{"get", "MODULE", "require a module, as graft get does, so that it can be imported", (*Console).get},
+		{"save", "FILE", "write the session as a program, to a new file", (*Console).save},
+		{"save!", "FILE", "the same, but replace the file if it exists", (*Console).saveOver},
 		{"help", "", "print this", (*Console).help},
 		{"quit", "", "leave, as Ctrl-D does", nil},
 	}
@@ -64,7 +70,7 @@ func findCommand(name string) (command, bool) {
 // takesCode reports whether the operand of a command is Go, and so may go on for lines.
 func takesCode(name string) bool {
 	cmd, _ := findCommand(name)
-	return cmd.operand != "" && cmd.operand != "FILE"
+	return cmd.operand == "EXPR" || cmd.operand == "FUNC" || cmd.operand == "CODE"
 }
 
 func (c *Console) runCommand(ctx context.Context, name string, in repl.Input) error {
@@ -82,11 +88,12 @@ func (c *Console) runCommand(ctx context.Context, name string, in repl.Input) er
 
 func (c *Console) help(context.Context, repl.Input) error {
 	fmt.Fprint(c.out, "Type Go: expressions, statements, declarations or a whole file. Packages are\n",
-		"imported on first use, and any name can be declared again.\n\n")
+		"imported on first use, and any name can be declared again. The latest value is ", repl.LastName, ".\n\n")
 	for _, cmd := range commands() {
 		fmt.Fprintf(c.out, "  %-14s %s\n", ":"+cmd.name+" "+cmd.operand, cmd.summary)
 	}
-	fmt.Fprint(c.out, "\nTab completes. Ctrl-C stops what is running, or drops what has been typed.\n")
+	fmt.Fprint(c.out, "\nTab completes, and Ctrl-R searches the history. Alt-Enter runs an input from any of its lines.\n",
+		"Ctrl-C stops what is running, or drops what has been typed.\n")
 	return nil
 }
 
@@ -100,6 +107,7 @@ func (c *Console) typeOf(ctx context.Context, in repl.Input) error {
 
 // lastValues evaluates an input for the sake of the expression that it ends in.
 func (c *Console) lastValues(ctx context.Context, in repl.Input) (values []repl.Value, err error) {
+	in.NameValue = false // nor will :save print the value
 	err = c.evaluate(ctx, in, func(r repl.Result) {
 		if r.Last {
 			values = r.Values
@@ -161,7 +169,7 @@ func (c *Console) time(ctx context.Context, in repl.Input) error {
 	}
 	compiled := time.Now()
 	var printing time.Duration // does not count as running
-	err = c.run(ctx, prog, func(r repl.Result) {
+	err = c.run(ctx, in, prog, func(r repl.Result) {
 		start := time.Now()
 		c.print(r)
 		printing += time.Since(start)
@@ -181,10 +189,31 @@ func roundDuration(d time.Duration) time.Duration {
 }
 
 func (c *Console) load(ctx context.Context, in repl.Input) error {
-	name := strings.Trim(strings.TrimSpace(in.Text), `"`)
+	name := fileOperand(in)
 	text, err := srcfs.Tree{}.ReadText(name)
 	if err != nil {
 		return err
 	}
-	return c.evaluate(ctx, repl.Input{Name: name, Text: string(text)}, c.print)
+	in.Name, in.Text = name, string(text)
+	return c.evaluate(ctx, in, c.print)
+}
+
+func fileOperand(in repl.Input) string { return strings.Trim(strings.TrimSpace(in.Text), `"`) }
+
+// vars evaluates the names of all the variables as one input, so that their String methods run under the guards.
+func (c *Console) vars(ctx context.Context, in repl.Input) error {
+	const maxWidth = 60 // of a value
+	names := c.session.Variables()
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	return c.evaluate(ctx, repl.Input{Name: in.Name, Text: strings.Join(names, "\n")}, func(r repl.Result) {
+		var p printer
+		p.value(reflect.ValueOf(r.Values[0].Value), 0)
+		value := []rune(strings.NewReplacer("\n", " ", "\t", " ").Replace(p.String()))
+		if len(value) > maxWidth {
+			value = append(value[:maxWidth], []rune("...")...)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", names[0], r.Values[0].Type, string(value))
+		names = names[1:]
+	})
 }

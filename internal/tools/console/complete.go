@@ -2,57 +2,43 @@ package console
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
-// complete is the editor's AutoCompleteCallback, which gets each key that the editor
-// has no use for. Tab indents at the start of a line. Elsewhere it adds what all the
-// candidates have in common, or lists them if that is nothing.
-func (t *terminal) complete(line string, pos int, key rune) (newLine string, newPos int, ok bool) {
-	if key != '\t' {
-		return "", 0, false
-	}
-	before, after := line[:pos], line[pos:]
-	addition := indent
-	if strings.TrimSpace(before) != "" {
-		word, names := t.candidates(before)
-		addition = strings.TrimPrefix(commonPrefix(names), word)
-		if addition == "" && len(names) > 1 {
-			fmt.Fprint(t.editor, columns(names, t.width))
-		}
-	}
-	return before + addition + after, pos + len(addition), true
-}
+// Complete returns the word that text ends in, and what it could become. The text is all
+// that comes before the cursor, and may have commands in it. It runs nothing.
+func (c *Console) Complete(ctx context.Context, text string) (word string, names []string) {
+	// splitInputs drops blank lines, so the last line is given something to keep it.
+	const cursor = "x"
+	inputs := splitInputs(text + cursor)
+	text = strings.TrimSuffix(inputs[len(inputs)-1], cursor+"\n")
 
-// indent stands for a tab, which the editor would take to be one column wide.
-const indent = "    "
-
-// candidates returns the word that text ends in, and what it could become.
-func (c *Console) candidates(text string) (word string, names []string) {
 	name, operand := cutCommand(text)
-	if name == "" || c.pending != "" {
-		return c.session.Complete(context.Background(), text)
+	if name == "" {
+		return c.session.Complete(ctx, text)
 	}
-	nameIsFinished := strings.Contains(strings.TrimLeft(text, " "), " ")
-	switch {
-	case !nameIsFinished:
+	nameIsFinished := strings.ContainsAny(strings.TrimLeft(text, " \t"), " \t\n")
+	if !nameIsFinished {
 		word = strings.TrimSpace(text)
 		return word, completeCommand(word)
-	case takesCode(name):
-		return c.session.Complete(context.Background(), operand)
 	}
-	return completeFile(strings.TrimSpace(operand))
+	cmd, _ := findCommand(name)
+	switch cmd.operand {
+	case "FILE":
+		return completeFile(strings.TrimSpace(operand))
+	case "", "MODULE":
+		return "", nil
+	}
+	return c.session.Complete(ctx, operand)
 }
 
 // completeCommand returns the commands that start with word, colon included.
 func completeCommand(word string) (names []string) {
 	for _, cmd := range commands() {
-		if strings.HasPrefix(":"+cmd.name, word) {
+		// A command that overwrites has to be typed out.
+		if strings.HasPrefix(":"+cmd.name, word) && !strings.HasSuffix(cmd.name, "!") {
 			names = append(names, ":"+cmd.name+" ")
 		}
 	}
@@ -77,36 +63,4 @@ func completeFile(path string) (word string, names []string) {
 		}
 	}
 	return word, names
-}
-
-func commonPrefix(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	prefix := names[0]
-	for _, name := range names {
-		for !strings.HasPrefix(name, prefix) {
-			_, size := utf8.DecodeLastRuneInString(prefix)
-			prefix = prefix[:len(prefix)-size]
-		}
-	}
-	return prefix
-}
-
-// columns lays names out in rows that fit the screen.
-func columns(names []string, width int) string {
-	const gap = 2
-	cellWidth := 0
-	for _, name := range names {
-		cellWidth = max(cellWidth, utf8.RuneCountInString(name)+gap)
-	}
-	var text strings.Builder
-	perRow := max(width/cellWidth, 1)
-	for row := range slices.Chunk(names, perRow) {
-		for _, name := range row[:len(row)-1] {
-			fmt.Fprintf(&text, "%-*s", cellWidth, name)
-		}
-		fmt.Fprintln(&text, row[len(row)-1])
-	}
-	return text.String()
 }

@@ -9,6 +9,9 @@
 // through [Console.Read]. Either way they collect until they are a complete input, which is
 // Go code or a command such as ":type x". An input that panics, exits or is interrupted
 // is reported, and the session goes on.
+//
+// Another front end needs no terminal: it calls [Console.Eval], [Console.Complete],
+// [Console.Doc] and [Incomplete]. Only terminal.go knows of the line editor.
 package console
 
 import (
@@ -24,6 +27,7 @@ import (
 
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/tools/journal"
 	"github.com/graftgo/graft/internal/tools/progress"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
@@ -33,21 +37,29 @@ type Console struct {
 	// Progress shows the wait for an input that is slow to compile, as one with a large import is.
 	Progress *progress.Display
 
+	// Get is "graft get" for the module that holds dir. It writes its messages to log.
+	Get func(ctx context.Context, dir string, args []string, log io.Writer) error
+
 	engine  *engine.Engine
 	session *repl.Session
+	journal journal.Journal // for :save
+
+	dir       string   // where the session started
+	tags      []string // of its builds
+	ownModule string   // the directory of the module that :get has made, if dir is in none
 
 	out, errs io.Writer
 
-	// asyncErrs is where the failures of goroutines are reported. While the user types
-	// it is the line editor, which draws the prompt again below the message.
-	mu        sync.Mutex // guards asyncErrs
-	asyncErrs io.Writer
+	// notify, unless nil, offers the line editor the failure of a goroutine. It takes that while the user types.
+	mu     sync.Mutex // guards notify
+	notify func(message string) bool
 
 	// These two are nil unless there is a terminal.
 	interrupts <-chan os.Signal        // Ctrl-C
 	abortReads func() (restore func()) // makes reads of standard input fail until restore
 
 	pending string // the lines of an unfinished input
+	comment string // the latest inputs, if they are lines of comment
 	count   int    // how many inputs there have been
 	status  int    // the outcome of the last one, as an exit status
 	done    bool   // the user has asked to leave
@@ -58,8 +70,9 @@ func New(cfg engine.Config, session repl.Config) (*Console, error) {
 	c := &Console{
 		out:  cmp.Or[io.Writer](cfg.Runtime.Stdout, os.Stdout),
 		errs: cmp.Or[io.Writer](cfg.Runtime.Stderr, os.Stderr),
+		dir:  session.Dir,
+		tags: session.Tags,
 	}
-	c.asyncErrs = c.errs
 	cfg.Runtime.OnError = c.goroutineFailed
 	cfg.Runtime.Limits.Grace = -1 // An input cannot see Ctrl-C, so it would make no use of any.
 	session.HoldUndefined = true
@@ -82,7 +95,7 @@ func New(cfg engine.Config, session repl.Config) (*Console, error) {
 func (c *Console) Read(r io.Reader) int {
 	for !c.done {
 		line, err := readLine(r)
-		c.feed(line, false)
+		c.feed(line)
 		if err == io.EOF {
 			c.flush()
 			break
@@ -108,53 +121,98 @@ func readLine(r io.Reader) (string, error) {
 	}
 }
 
-// feed takes one line, and evaluates the input if that completes it. If midPaste is
-// set, the line was pasted along with further ones, which belong to the same input.
-func (c *Console) feed(line string, midPaste bool) {
-	// A command is an input of its own, even in a paste, so it ends the code before it.
-	if isCommand(line) && !c.incomplete() {
-		c.flush()
-	}
+// feed takes one line, and evaluates the input if that completes it.
+func (c *Console) feed(line string) {
 	if c.pending == "" && strings.TrimSpace(line) == "" {
 		return
 	}
 	c.pending += line + "\n"
-	if midPaste && !isCommand(c.pending) {
-		return
-	}
-	if !c.incomplete() {
+	if !needsMore(c.pending) {
 		c.flush()
 	}
 }
 
-// incomplete reports whether what is pending needs more lines.
-func (c *Console) incomplete() bool {
-	cmd, text := cutCommand(c.pending)
-	return (cmd == "" || takesCode(cmd)) && repl.Incomplete(text)
-}
-
 // flush evaluates what is pending.
 func (c *Console) flush() {
-	if c.pending == "" {
-		return
+	if c.pending != "" {
+		input := c.pending
+		c.pending = ""
+		c.submit(input)
 	}
-	name, text := cutCommand(c.pending)
-	c.pending = ""
-	c.status = 0
-	c.count++
-	in := repl.Input{Name: fmt.Sprint("input", c.count), Text: text}
+}
 
-	if cmd, _ := findCommand(name); name != "" && cmd.name == "quit" {
-		c.done = true
+// needsMore reports whether one input, code or a command, needs more lines.
+func needsMore(input string) bool {
+	name, text := cutCommand(input)
+	return (name == "" || takesCode(name)) && repl.Incomplete(text)
+}
+
+// splitInputs cuts text that has come at once, as a paste or a notebook's cell does.
+// A command is an input of its own, and all the code between two commands is one.
+func splitInputs(text string) (inputs []string) {
+	input := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		atCommand := isCommand(line) || isCommand(input)
+		if input != "" && atCommand && !needsMore(input) {
+			inputs = append(inputs, input)
+			input = ""
+		}
+		if input != "" || strings.TrimSpace(line) != "" {
+			input += line + "\n"
+		}
+	}
+	if input != "" {
+		inputs = append(inputs, input)
+	}
+	return inputs
+}
+
+// Incomplete reports whether text, which may have commands in it, needs more lines.
+func Incomplete(text string) bool {
+	inputs := splitInputs(text)
+	return inputs != nil && needsMore(inputs[len(inputs)-1])
+}
+
+// Eval evaluates code and commands, up to the first that fails. It prints values and notes,
+// but leaves the error to the caller; see [FormatError]. Calls must not overlap.
+func (c *Console) Eval(ctx context.Context, text string) error {
+	for _, input := range splitInputs(text) {
+		if err := c.prepare(input)(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// submit evaluates one input, which Ctrl-C may stop, and reports how it has ended.
+func (c *Console) submit(input string) {
+	if c.done {
 		return
 	}
-	err := c.interruptibly(func(ctx context.Context) error {
-		if name != "" {
-			return c.runCommand(ctx, name, in)
-		}
-		return c.evaluate(ctx, in, c.print)
-	})
-	c.report(err)
+	c.status = 0
+	c.report(c.interruptibly(c.prepare(input)))
+}
+
+// prepare numbers an input, and returns the function that evaluates it.
+func (c *Console) prepare(input string) func(context.Context) error {
+	name, text := cutCommand(input)
+	c.count++
+	in := repl.Input{Name: fmt.Sprint("input", c.count), Text: text, NameValue: true, Record: true}
+
+	// Typed line by line, a doc comment is an input of its own. It is kept for the next.
+	in.Comment, c.comment = c.comment, ""
+	if line := strings.TrimSpace(text); name == "" && strings.HasPrefix(line, "//") && !strings.Contains(line, "\n") {
+		c.comment = in.Comment + line + "\n"
+	}
+
+	if name == "" {
+		return func(ctx context.Context) error { return c.evaluate(ctx, in, c.print) }
+	}
+	if cmd, _ := findCommand(name); cmd.name == "quit" {
+		c.done = true
+		return func(context.Context) error { return nil }
+	}
+	return func(ctx context.Context) error { return c.runCommand(ctx, name, in) }
 }
 
 func (c *Console) evaluate(ctx context.Context, in repl.Input, show func(repl.Result)) error {
@@ -162,7 +220,7 @@ func (c *Console) evaluate(ctx context.Context, in repl.Input, show func(repl.Re
 	if err != nil {
 		return err
 	}
-	return c.run(ctx, prog, show)
+	return c.run(ctx, in, prog, show)
 }
 
 func (c *Console) compile(ctx context.Context, in repl.Input) (*repl.Program, error) {
@@ -174,9 +232,12 @@ func (c *Console) compile(ctx context.Context, in repl.Input) (*repl.Program, er
 }
 
 // run runs a compiled input, and then tells the user what else it has changed.
-func (c *Console) run(ctx context.Context, prog *repl.Program, show func(repl.Result)) error {
+func (c *Console) run(ctx context.Context, in repl.Input, prog *repl.Program, show func(repl.Result)) error {
 	if err := prog.Run(ctx, show); err != nil {
 		return err
+	}
+	if prog.Record != nil {
+		c.journal.Add(prog.Record, !in.NameValue)
 	}
 	for _, note := range prog.Notes {
 		fmt.Fprintln(c.errs, note)

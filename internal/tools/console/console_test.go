@@ -16,6 +16,7 @@ import (
 
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/tools/lineedit"
 	"github.com/graftgo/graft/internal/tools/repl"
 	"github.com/graftgo/graft/std"
 )
@@ -78,12 +79,12 @@ func replay(c *Console, s *screen, transcript string) string {
 		switch line = strings.TrimSuffix(line, "\n"); {
 		case line == "" || strings.HasPrefix(line, "# "):
 			fmt.Fprintln(&got, line)
-		case strings.HasPrefix(line, firstPrompt) || strings.HasPrefix(line, nextPrompt):
-			prompt, typed := firstPrompt, line[len(firstPrompt):]
+		case strings.HasPrefix(line, lineedit.FirstPrompt) || strings.HasPrefix(line, lineedit.NextPrompt):
+			prompt, typed := lineedit.FirstPrompt, line[len(lineedit.FirstPrompt):]
 			if c.pending != "" {
-				prompt = nextPrompt
+				prompt = lineedit.NextPrompt
 			}
-			c.feed(typed, false)
+			c.feed(typed)
 			fmt.Fprint(&got, prompt, typed, "\n", s.take())
 		}
 	}
@@ -166,7 +167,7 @@ func TestCommands(t *testing.T) {
 		{"make(chan int, 2)", `^0x[0-9a-f]+ len 0 cap 2 \(chan int\)\n$`},
 		{"strings.Repeat(`a`, -1)", `^panic: .*\n\t.*strings.go:\d+ in strings.Repeat\n\tinput12:1\n$`},
 	} {
-		if c.feed(test.input, false); !regexp.MustCompile(test.want).MatchString(s.text.String()) {
+		if c.feed(test.input); !regexp.MustCompile(test.want).MatchString(s.text.String()) {
 			t.Errorf("%s: reply does not match %s:\n%s", test.input, test.want, s.text.String())
 		}
 		s.take()
@@ -214,7 +215,7 @@ func TestImportSeesAMendedPackage(t *testing.T) {
 		if err := os.WriteFile("p/p.go", []byte("package p; "+test.source), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		c.feed("p.C", false)
+		c.feed("p.C")
 		if got := s.take(); !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %q, want %q", test.source, got, test.want)
 		}
@@ -247,30 +248,18 @@ import rnd "math/rand/v2"`))
 		{".", ""},
 		{":in", ":inspect "},
 		{":type items[0].la", "label"},
+		{":sa", ":save "},
+		{":doc first().la", "label"},
+		{":vars\nif true {\n\tfir", "first"},
+		{"x := 1\n:save! li", "lib/"},
 		{":load li", "lib/"},
 		{":load lib/o", "one.go"},
 	} {
-		if _, names := c.candidates(test.line); strings.Join(names, " ") != test.want {
+		if _, names := c.Complete(t.Context(), test.line); strings.Join(names, " ") != test.want {
 			t.Errorf("%s: got %q, want %s", test.line, names, test.want)
 		}
 	}
 	compareLines(t, s.take(), "")
-}
-
-func TestHistoryLastsAndIsBounded(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "new", "history")
-	h := openHistory(file)
-	for i := range 2*maxHistory + 1 {
-		h.Add(fmt.Sprint(i))
-	}
-	for _, line := range []string{"\tx", "\tx", " "} {
-		h.Add(line)
-	}
-	for range 2 {
-		if h = openHistory(file); h.Len() != maxHistory || h.At(0) != "    x" || h.At(1) != fmt.Sprint(2*maxHistory) {
-			t.Fatalf("%d lines, ending in %q", h.Len(), h.lines[h.Len()-2:])
-		}
-	}
 }
 
 // BenchmarkReply measures the time from a line to its reply, in a console that is
@@ -294,7 +283,7 @@ func BenchmarkReply(b *testing.B) {
 						b.StartTimer()
 					}
 					start := time.Now()
-					if c.feed(kind.input, false); c.status != 0 {
+					if c.feed(kind.input); c.status != 0 {
 						b.Fatal("the input failed")
 					}
 					times = append(times, time.Since(start))
@@ -316,7 +305,7 @@ func agedConsole(b *testing.B, inputs int) *Console {
 		"f%d()",
 	}
 	for i := range inputs {
-		if c.feed(fmt.Sprintf(forms[i%len(forms)], i/len(forms)), false); c.status != 0 {
+		if c.feed(fmt.Sprintf(forms[i%len(forms)], i/len(forms))); c.status != 0 {
 			b.Fatal(s.take())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (c *Console) report(err error) {
 	default:
 		c.status = 1
 	}
-	fmt.Fprintln(c.errs, formatError(err))
+	fmt.Fprintln(c.errs, FormatError(err))
 }
 
 // goroutineFailed reports the failure of a goroutine that some input has started.
@@ -33,17 +34,27 @@ func (c *Console) report(err error) {
 func (c *Console) goroutineFailed(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	fmt.Fprintln(c.asyncErrs, "a goroutine has ended:", formatError(err))
+	message := "a goroutine has ended: " + FormatError(err)
+	if c.notify == nil || !c.notify(message) {
+		fmt.Fprintln(c.errs, message)
+	}
 }
 
-func formatError(err error) string {
+// FormatError words the failure of an input. A panic comes with the user's part of its traceback.
+func FormatError(err error) string {
 	if p, ok := err.(*guard.PanicError); ok {
-		return p.Error() + formatStack(string(p.Stack))
+		return explainNamesakes(p.Error()) + formatStack(string(p.Stack))
 	}
 	if errors.Is(err, context.Canceled) {
 		return "interrupted"
 	}
 	return err.Error()
+}
+
+// explainNamesakes rewords the runtime's message for an assertion from one of the session's types to another of its name.
+func explainNamesakes(message string) string {
+	namesakes := regexp.MustCompile(`(, not \S*main\.(\w+).*) \(types from different (scopes|packages)\)$`)
+	return namesakes.ReplaceAllString(message, "$1 (two types: $2 was declared again, or got a method, between the value and the assertion)")
 }
 
 // formatStack returns the frames of a traceback that belong to the user's code and to

@@ -1,7 +1,7 @@
 package console
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -10,11 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
-)
 
-const (
-	firstPrompt = "> "
-	nextPrompt  = ". "
+	"github.com/graftgo/graft/internal/tools/lineedit"
 )
 
 // OnTerminal reports whether there is a user to prompt.
@@ -22,41 +19,9 @@ func OnTerminal() bool {
 	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 }
 
-// A terminal reads lines through the editor of x/term. That one understands
-// bracketed paste, so the tabs in pasted code do not ask for completion.
-type terminal struct {
-	*Console
-	in, screen *os.File
-	keys       *keyboard
-	editor     *term.Terminal
-	width      int
-	cooked     *term.State // to go back to; nil unless the terminal is raw
-}
-
-func newTerminal(c *Console) *terminal {
-	t := &terminal{
-		Console: c,
-		in:      os.Stdin,
-		screen:  os.Stdout,
-		keys:    newKeyboard(os.Stdin),
-		width:   80, // until the terminal tells
-	}
-	device := struct {
-		io.Reader
-		io.Writer
-	}{t.keys, t.screen}
-	t.editor = term.NewTerminal(device, firstPrompt)
-	t.editor.History = openHistory(historyFile())
-	t.editor.AutoCompleteCallback = t.complete
-	return t
-}
-
 // Interact prompts for inputs until the user leaves, and returns the exit status.
 func (c *Console) Interact() int {
-	t := newTerminal(c)
-	restore := enableEscapes(t.screen)
-	defer restore()
-
+	read := c.reader()
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
@@ -65,23 +30,70 @@ func (c *Console) Interact() int {
 
 	fmt.Fprintf(c.out, "Graft, with %s. Type :help for help; Ctrl-D leaves.\n", runtime.Version())
 	for !c.done {
-		line, err := t.readLine()
+		c.takeInterrupt() // a signal that came too late for one input is not meant for the next
+		text, err := read()
 		switch err {
 		case nil:
-			c.feed(line, t.keys.pasting)
-		case errCancelled:
-			c.pending = ""
+			for _, input := range splitInputs(text) {
+				c.submit(input)
+			}
+		case lineedit.ErrCancelled:
 		case io.EOF:
-			// Ctrl-D drops an unfinished input, and leaves only if there is none.
-			fmt.Fprintln(c.out)
-			c.done = c.pending == ""
-			c.pending = ""
+			return 0
 		default:
 			c.report(err)
 			return c.status
 		}
 	}
 	return 0
+}
+
+// reader returns the function that prompts for an input.
+func (c *Console) reader() func() (string, error) {
+	history := lineedit.OpenHistory(lineedit.HistoryFile())
+	if os.Getenv("TERM") == "dumb" {
+		keys := os.Stdin
+		return func() (string, error) { return c.readPlain(keys, history) }
+	}
+	editor := lineedit.New(lineedit.Config{
+		Incomplete: Incomplete,
+		Complete:   func(text string) (string, []string) { return c.Complete(context.Background(), text) },
+		History:    history,
+		Colour:     os.Getenv("NO_COLOR") == "",
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notify = editor.Notify
+	return editor.Read
+}
+
+// readPlain prompts on a terminal that cannot move its cursor, and so does what editing there is by itself.
+func (c *Console) readPlain(keys io.Reader, history *lineedit.History) (text string, err error) {
+	for prompt := lineedit.FirstPrompt; text == "" || Incomplete(text); prompt = lineedit.NextPrompt {
+		fmt.Fprint(c.out, prompt)
+		line, err := readLine(keys)
+		if err != nil {
+			fmt.Fprintln(c.out)
+			return "", err
+		}
+		// At Ctrl-C the terminal has dropped only the line.
+		if c.takeInterrupt() {
+			text = ""
+		}
+		text += line + "\n"
+	}
+	history.Add(text)
+	return text, nil
+}
+
+// takeInterrupt reports whether Ctrl-C has sent a signal, and forgets it.
+func (c *Console) takeInterrupt() bool {
+	select {
+	case <-c.interrupts:
+		return true
+	default:
+		return false
+	}
 }
 
 // reopenStdin gives inputs a standard input whose reads can be cut short. Otherwise an
@@ -102,70 +114,4 @@ func reopenStdin() (abortReads func() (restore func())) {
 		tty.SetReadDeadline(time.Now())
 		return func() { tty.SetReadDeadline(time.Time{}) }
 	}
-}
-
-// readLine prompts for a line. The terminal is raw only meanwhile, so inputs find it
-// as a program would. During a paste it stays raw, or it would echo the rest.
-func (t *terminal) readLine() (string, error) {
-	if t.cooked == nil {
-		if err := t.enterRawMode(); err != nil {
-			return "", err
-		}
-	}
-	prompt := firstPrompt
-	if t.pending != "" {
-		prompt = nextPrompt
-	}
-	t.editor.SetPrompt(prompt)
-	line, err := t.editor.ReadLine()
-	if t.keys.takeCancelled() {
-		err = errCancelled
-	} else if err == term.ErrPasteIndicator {
-		err = nil // the line was pasted, which is no failure
-	}
-	if !t.keys.pasting || err != nil || isCommand(line) {
-		t.leaveRawMode()
-	}
-	return line, err
-}
-
-// errCancelled says that Ctrl-C has ended the line.
-var errCancelled = errors.New("the line was dropped")
-
-// enterRawMode gives the terminal to the editor.
-func (t *terminal) enterRawMode() (err error) {
-	t.cooked, err = term.MakeRaw(int(t.in.Fd()))
-	if err != nil {
-		return err
-	}
-	keepNewlines(t.screen)
-	if width, height, err := term.GetSize(int(t.screen.Fd())); err == nil && width > 0 {
-		// The editor must know its column. A full row of spaces wraps unless it starts
-		// in the first, so this ends a line that an input has left open, and no other.
-		fmt.Fprintf(t.screen, "%*s\r", width, "")
-		t.width = width
-		t.editor.SetSize(width, height)
-	}
-	t.editor.SetBracketedPasteMode(true)
-	t.setAsyncErrs(t.editor)
-	// A signal that came too late for one input is not meant for the next.
-	select {
-	case <-t.interrupts:
-	default:
-	}
-	return nil
-}
-
-// leaveRawMode puts the terminal back as it was, for an input to run.
-func (t *terminal) leaveRawMode() {
-	t.setAsyncErrs(t.errs)
-	t.editor.SetBracketedPasteMode(false)
-	term.Restore(int(t.in.Fd()), t.cooked)
-	t.cooked = nil
-}
-
-func (t *terminal) setAsyncErrs(w io.Writer) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.asyncErrs = w
 }

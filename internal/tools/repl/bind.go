@@ -24,7 +24,11 @@ func (d *draft) bind() {
 		d.bindDeclaration(it, decls[i], d.define)
 	}
 	stmts := d.stmtSyntax()
-	for i := range d.stmts {
+	for i, it := range d.stmts {
+		if it == d.namedItem {
+			d.bindLast(stmts[i])
+			continue
+		}
 		d.bindVariables(stmts[i])
 		stmts[i] = d.hoistVariables(stmts[i])
 	}
@@ -50,7 +54,9 @@ func (d *draft) bindDependents() {
 			// The variable has a new type, and the same memory.
 			v := d.Types.Scope().Lookup(key).(*types.Var)
 			d.aliases[v] = old.obj.(*types.Var)
-			d.top.set(key, variableBinding(v))
+			b := variableBinding(v)
+			b.isLast = old.isLast
+			d.top.set(key, b)
 		case isHeld(key):
 			d.bindDeclaration(old.decl, lastDecl(d.Files[file]), d.define)
 		default:

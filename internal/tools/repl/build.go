@@ -27,7 +27,11 @@ type builder struct {
 	script script // the items that no step has taken yet
 	last   *item  // the item that ends the input
 
+	comment      string // see Input.Comment
+	mentionsLast bool   // some item has LastName in it
+
 	address   bool // see Input.Address
+	nameValue bool // see Input.NameValue
 	allowType bool // the last item may be a type
 	checkOnly bool // nothing is going to be compiled
 
@@ -39,19 +43,26 @@ type builder struct {
 	results      []Result                  // without their values
 	operand      types.TypeAndValue        // of the last item, if it is an expression
 	notes        []string
-	declares     bool // some step has a declaration or a dependent, and not only statements
+	record       *Record // nil unless the input asks for one
+	declares     bool    // some step has a declaration or a dependent, and not only statements
 }
 
 func (s *Session) newBuilder(ctx context.Context, in Input) *builder {
-	return &builder{
+	b := &builder{
 		Session:      s,
 		ctx:          ctx,
 		input:        inputSpan(in),
 		address:      in.Address,
 		allowType:    in.Address,
+		nameValue:    in.NameValue,
+		comment:      in.Comment,
 		entryObjects: make(map[string]types.Object),
 		aliases:      make(map[*types.Var]*types.Var),
 	}
+	if in.Record {
+		b.record = &Record{Continues: make(map[types.Object]types.Object)}
+	}
+	return b
 }
 
 func (b *builder) notef(format string, args ...any) {
@@ -66,7 +77,10 @@ func (b *builder) checkSteps() (err error) {
 	}
 	if n := len(b.script.items); n > 0 {
 		b.last = b.script.items[n-1]
+		first := b.script.items[0]
+		first.comment = b.comment + first.comment
 	}
+	b.mentionsLast = slices.ContainsFunc(b.script.items, func(it *item) bool { return it.mentions[LastName] })
 	// If the last step defines a name that is in use, an empty step comes after it,
 	// just for the dependents.
 	for len(b.script.items) > 0 || slices.ContainsFunc(b.lastDefined, b.top.hasUsers) {
@@ -87,6 +101,7 @@ func (b *builder) checkStep(st *step) error {
 		searched:  make(map[string]bool),
 		failed:    make(map[string]bool),
 		wantShown: make(map[*item]bool),
+		resultOf:  make(map[*item]int),
 	}
 	if n := len(b.functions); n > 0 {
 		d.function += fmt.Sprint(n + 1)
@@ -94,6 +109,10 @@ func (b *builder) checkStep(st *step) error {
 	if err := d.finish(); err != nil {
 		return err
 	}
+	if b.record != nil {
+		d.recordPieces()
+	}
+	d.noteTypeHome()
 	d.bind()
 	if st.decls != nil || len(d.fileKeys) > 1 {
 		b.declares = true

@@ -42,6 +42,8 @@ type draft struct {
 	failed    map[string]bool   // the keys of the dependents that are left out
 	wantShown map[*item]bool    // the expressions whose values are to be shown
 	showStmts map[*item]string  // the statements that show those; nil until the rest compiles
+	resultOf  map[*item]int     // the index of each one's result
+	namedItem *item             // the one that defines LastName, if any
 
 	// The latest attempt.
 	*load.Fragment
@@ -100,7 +102,10 @@ func (d *draft) attempt() (err error) {
 		texts = append(texts, d.dependentFile(key))
 	}
 	d.Fragment, err = d.loader.Check(d.ctx, texts, d.lookupEarlier)
-	return err
+	if err != nil {
+		return err
+	}
+	return d.markOutdatedTypes(texts)
 }
 
 // lookupEarlier returns what a name means if the files of d do not declare it.

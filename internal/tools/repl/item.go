@@ -15,6 +15,7 @@ type item struct {
 	isStmt  bool        // it is a statement, or a var declaration that runs as one
 	names   []string    // the names that it declares; for a method, just the method's
 	recv    string      // the type that a method is declared on
+	comment string      // the lines of comment above it that its text lacks
 
 	// These come from the syntax alone, so they include local names and fields.
 	mentions map[string]bool     // every identifier in it
@@ -27,6 +28,14 @@ func (it *item) source() string {
 		return "type " + it.span.source() // see addDeclaration
 	}
 	return it.span.source()
+}
+
+// commented returns the item as it would stand in a file of the user's. It ends in it.text.
+func (it *item) commented() string {
+	if it.keyword == token.TYPE {
+		return it.comment + "type " + it.text
+	}
+	return it.comment + it.text
 }
 
 // keys returns what the item declares, as a scope knows it.
@@ -127,7 +136,8 @@ func (s *script) addDeclaration(c chunk, decl ast.Decl, spanOf func(ast.Node) sp
 	if c.keyword == token.TYPE {
 		for _, spec := range decl.(*ast.GenDecl).Specs {
 			alone := &ast.GenDecl{Specs: []ast.Spec{spec}}
-			s.addItem(spanOf(spec), c.keyword, spec, declaredBy(alone))
+			it := s.addItem(spanOf(spec), c.keyword, spec, declaredBy(alone))
+			it.comment = typeComment(c, decl.(*ast.GenDecl), spec.(*ast.TypeSpec))
 		}
 		return
 	}
@@ -139,6 +149,20 @@ func (s *script) addDeclaration(c chunk, decl ast.Decl, spanOf func(ast.Node) sp
 		}
 	}
 	s.addItem(c.span, c.keyword, decl, declaredBy(decl))
+}
+
+// typeComment returns the comment above a type that is declared in c.
+func typeComment(c chunk, decl *ast.GenDecl, spec *ast.TypeSpec) (comment string) {
+	if !decl.Lparen.IsValid() {
+		keyword := scanText(c.text).lexemes[0]
+		return c.text[:keyword.offset]
+	}
+	if spec.Doc != nil {
+		for _, line := range spec.Doc.List {
+			comment += line.Text + "\n"
+		}
+	}
+	return comment
 }
 
 func (s *script) addItem(where span, keyword token.Token, syntax ast.Node, names []*ast.Ident) *item {

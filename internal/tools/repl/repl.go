@@ -26,6 +26,7 @@ package repl
 import (
 	"context"
 	"go/token"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -59,6 +60,9 @@ type Session struct {
 	top      *scope
 	loader   *load.Incremental
 	packages *packageIndex
+
+	typeHomes  []typeHome    // see outdated.go
+	unusedLast reflect.Value // the variable that has LastName, if no code refers to it
 }
 
 // New returns a session in which nothing is declared. It ends with the engine.
@@ -91,6 +95,15 @@ type Input struct {
 	// interface is not converted. The expression may then be a type too, and the
 	// pointer is nil.
 	Address bool
+
+	// NameValue asks for the first value of the last expression to become a variable called [LastName].
+	NameValue bool
+
+	// Record asks for [Program.Record].
+	Record bool
+
+	// Comment is whole lines of comment that document the first declaration, and were an input of their own.
+	Comment string
 }
 
 // exclusive calls fn with the session and the host's types to itself. Whatever fn
@@ -119,6 +132,8 @@ type Program struct {
 	Notes []string
 	// HasMain is set if the input is a file that declares func main.
 	HasMain bool
+	// Record is nil unless the input asks for it.
+	Record *Record
 
 	session     *Session
 	imports     *load.Program // nil unless it imports source packages for the first time
@@ -162,6 +177,15 @@ func (p *Program) compile(ctx context.Context, in Input) error {
 		p.initImports = added.Init
 	}
 
+	if b.record != nil {
+		for v, earlier := range b.aliases {
+			b.record.Continues[v] = earlier
+		}
+	}
+	if b.mentionsLast {
+		s.unusedLast = reflect.Value{}
+	}
+	p.Record = b.record
 	p.Notes = b.notes
 	p.results = b.results
 	p.changes = s.top.rollback()
@@ -191,9 +215,14 @@ func (p *Program) Run(ctx context.Context, show func(Result)) error {
 	}
 
 	// The generated code passes the values of its i-th result to callbacks[i].
+	// One more argument, if there is one, points to the variable that has LastName.
+	var last any
 	callbacks := make([]func(...any), len(p.results))
 	for i, result := range p.results {
 		callbacks[i] = func(values ...any) {
+			if n := len(result.Values); len(values) > n {
+				values, last = values[:n], values[n]
+			}
 			for j, v := range values {
 				result.Values[j].Value = v
 			}
@@ -208,6 +237,11 @@ func (p *Program) Run(ctx context.Context, show func(Result)) error {
 	if err != nil {
 		return err
 	}
-	s.locked(func() { s.top.commit(p.changes) })
+	s.locked(func() {
+		s.top.commit(p.changes)
+		if last != nil {
+			s.replaceLast(last)
+		}
+	})
 	return nil
 }

@@ -21,8 +21,9 @@ type binding struct {
 	decl    *item
 	imports map[string]string // the paths of the packages that decl uses, by name
 
-	uses  []string // the keys that it depends on
-	stale bool     // it could not be declared again, and the user has been told
+	uses   []string // the keys that it depends on
+	stale  bool     // it could not be declared again, and the user has been told
+	isLast bool     // it is the latest value, and the user has not declared it; see last.go
 }
 
 const heldPrefix = "?"

@@ -113,10 +113,14 @@ func (d *draft) showExpression(it *item, e ast.Expr) {
 	case result.Last && d.address && !tv.IsNil():
 		// { _value0 := x; _show[0](&_value0) }
 		stmt = fmt.Sprintf("{ %s := %s; %s(%s) }", temporaries("", result), it.source(), show, temporaries("&", result))
+	case result.Last && !result.Printing && !tv.IsNil() && d.mayNameValue():
+		stmt = namingStmt(it, result, show)
+		d.namedItem = it
 	default:
 		stmt = show + "(" + it.source() + ")"
 	}
 	d.showStmts[it] = stmt
+	d.resultOf[it] = len(d.results)
 	d.results = append(d.results, result)
 }
 

@@ -143,6 +143,12 @@ func Incomplete(text string) bool {
 	return s.needsMore() || awaitsDecl
 }
 
+// Parses reports whether text is a whole input without syntax errors.
+func Parses(text string) bool {
+	_, err := parse(inputSpan(Input{Name: "input", Text: text}))
+	return err == nil
+}
+
 // noKeyword stands for the keyword of a declaration where there is a statement instead.
 const noKeyword = token.ILLEGAL
 

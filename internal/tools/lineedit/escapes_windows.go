@@ -1,12 +1,10 @@
-package console
+package lineedit
 
 import (
 	"os"
 
 	"golang.org/x/sys/windows"
 )
-
-func keepNewlines(*os.File) {}
 
 // enableEscapes makes the console obey the sequences that the editor writes.
 func enableEscapes(screen *os.File) (restore func()) {
