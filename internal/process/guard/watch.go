@@ -216,10 +216,15 @@ func (w *watcher) promise(size int64, mayCollect bool) (admitted bool, wait *cen
 }
 
 // keepPromise notes that the goroutine has what it was promised, if anything.
+//
+//go:norace
 func (w *watcher) keepPromise(g *goroutine.G) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.promises, g)
+	unseen.Lock(&w.mu)
+	defer unseen.Unlock(&w.mu)
+	if len(w.promises) > 0 {
+		unseen.Reveal(&w.mu)
+		delete(w.promises, g)
+	}
 }
 
 // The methods from here on are called with the lock held.

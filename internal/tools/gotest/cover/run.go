@@ -57,6 +57,7 @@ func snapshot() counts {
 
 // Fraction is testing.Coverage. As under gc, that is a rough measure: the counters that are
 // set, out of all the words that gc has for them, which are three more for each function.
+// But gc leaves out the functions that its linker drops.
 func Fraction() float64 {
 	const wordsPerFunc = 3
 	var set, words int
