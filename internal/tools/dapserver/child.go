@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"github.com/google/go-dap"
+
+	"github.com/graftgo/graft/internal/tools/outpipe"
 )
 
 // A child is the process of a program that the adapter has launched.
 type child struct {
 	cmd            *exec.Cmd
-	stdout, stderr *outputPipe
+	stdout, stderr *outpipe.Pipe
 
 	// These tell the adapter what happens, in this order.
 	connected chan net.Conn    // has the connection to its session, if it gets that far
@@ -85,20 +87,20 @@ func startChild(args *launchArguments, client *conn) (_ *child, err error) {
 
 // start starts the command, with pipes for its output.
 func (c *child) start(client *conn) (err error) {
-	c.stdout, err = newOutputPipe(func(text string) { client.output("stdout", text) })
+	c.stdout, err = outpipe.New(func(text string) { client.output("stdout", text) })
 	if err != nil {
 		return err
 	}
-	c.stderr, err = newOutputPipe(func(text string) {
+	c.stderr, err = outpipe.New(func(text string) {
 		c.noteComplaint(text)
 		client.output("stderr", text)
 	})
 	if err != nil {
-		c.stdout.close()
+		c.stdout.Close()
 		return err
 	}
-	c.cmd.Stdout = c.stdout.writer
-	c.cmd.Stderr = c.stderr.writer
+	c.cmd.Stdout = c.stdout.Writer
+	c.cmd.Stderr = c.stderr.Writer
 	err = c.cmd.Start()
 	if err != nil {
 		c.closeOutput()
@@ -139,11 +141,11 @@ func (c *child) complaint() string {
 }
 
 func (c *child) flushOutput() {
-	c.stdout.flush()
-	c.stderr.flush()
+	c.stdout.Flush()
+	c.stderr.Flush()
 }
 
 func (c *child) closeOutput() {
-	c.stdout.close()
-	c.stderr.close()
+	c.stdout.Close()
+	c.stderr.Close()
 }

@@ -1,31 +1,36 @@
-package dapserver
+// Package outpipe carries what a program prints to a function, for the tools that pass it on in messages.
+package outpipe
 
 import (
 	"bytes"
 	"crypto/rand"
 	"os"
+	"sync"
 	"unicode/utf8"
 )
 
-// An outputPipe carries one of a program's streams to a function.
+// A Pipe carries one stream, and never cuts it inside a character. It is safe for concurrent use.
 //
-// The user must see what the program has printed before hearing that it has stopped. There is no
+// The user must see what the program has printed before hearing of what it did next. There is no
 // portable way to ask whether a pipe is empty, and its end may never come, as the program's own
-// children can hold it open. So flush sends a marker through it.
-type outputPipe struct {
-	writer  *os.File
-	reader  *os.File
-	marker  []byte
-	flushed chan struct{}
+// children can hold it open. So Flush sends a marker through it.
+type Pipe struct {
+	Writer *os.File // for the program
+
+	reader   *os.File
+	marker   []byte
+	flushing sync.Mutex // there is one marker in the pipe at most
+	flushed  chan struct{}
 }
 
-func newOutputPipe(emit func(text string)) (*outputPipe, error) {
+// New returns a pipe that calls emit, on a goroutine of its own, as text arrives.
+func New(emit func(text string)) (*Pipe, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	p := &outputPipe{
-		writer:  writer,
+	p := &Pipe{
+		Writer:  writer,
 		reader:  reader,
 		marker:  []byte("\x00" + rand.Text()),
 		flushed: make(chan struct{}),
@@ -34,19 +39,22 @@ func newOutputPipe(emit func(text string)) (*outputPipe, error) {
 	return p, nil
 }
 
-// flush returns when all that has been written so far has been emitted.
-func (p *outputPipe) flush() {
-	if _, err := p.writer.Write(p.marker); err == nil {
+// Flush returns when all that has been written so far has been emitted.
+func (p *Pipe) Flush() {
+	p.flushing.Lock()
+	defer p.flushing.Unlock()
+	if _, err := p.Writer.Write(p.marker); err == nil {
 		<-p.flushed
 	}
 }
 
-func (p *outputPipe) close() {
-	p.writer.Close()
+// Close drops what has not been emitted yet.
+func (p *Pipe) Close() {
+	p.Writer.Close()
 	p.reader.Close()
 }
 
-func (p *outputPipe) copy(emit func(text string)) {
+func (p *Pipe) copy(emit func(text string)) {
 	defer close(p.flushed)
 	emitSome := func(text []byte) {
 		if len(text) > 0 {
@@ -73,7 +81,7 @@ func (p *outputPipe) copy(emit func(text string)) {
 }
 
 // wholeLength returns the length of text without the beginning of a marker or of a character at its end.
-func (p *outputPipe) wholeLength(text []byte) int {
+func (p *Pipe) wholeLength(text []byte) int {
 	for i := max(len(text)-len(p.marker), 0); i < len(text); i++ {
 		if bytes.HasPrefix(p.marker, text[i:]) || !utf8.FullRune(text[i:]) {
 			return i
