@@ -11,6 +11,7 @@
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
 //	graft dap [-listen ADDR]
+//	graft kernel install
 //	graft clean
 //	graft version, or graft --version
 //
@@ -53,6 +54,7 @@ var verbs = []*verb{
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
 	{"dap", "[-listen ADDR]", "serve an editor as a debugger", serveDAP},
+	{"kernel", "install | [FLAGS] CONNECTION-FILE", "register the Jupyter kernel, or serve it", serveKernel},
 	{"clean", "", "empty the cache of compiled programs", clean},
 	{"version", "", "print the version of Graft and of its Go", version},
 }
@@ -143,12 +145,16 @@ func version(v *verb, args []string) int {
 		flags.Usage()
 		return exitUsage
 	}
-	release := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		release = info.Main.Version
-	}
-	fmt.Printf("graft version %s %s %s/%s\n", release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	fmt.Printf("graft version %s %s %s/%s\n", release(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return 0
+}
+
+// release returns the version of Graft.
+func release() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // fail reports err, and returns the exit status for it. Mistakes in the source are

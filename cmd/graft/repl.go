@@ -25,6 +25,20 @@ func runREPL(v *verb, args []string) int {
 		flags.Usage()
 		return exitUsage
 	}
+	c, err := newConsole(&o)
+	if err != nil {
+		return fail(err)
+	}
+	defer c.Close()
+	c.Progress = waiting()
+	if console.OnTerminal() {
+		return c.Interact()
+	}
+	return c.Read(os.Stdin)
+}
+
+// newConsole starts the session of a REPL or a notebook, in the working directory.
+func newConsole(o *sourceOptions) (*console.Console, error) {
 	runtime.UnlockOSThread() // only a program needs the main thread; see steps.go
 	os.Args = os.Args[:1]    // for inputs that parse flags
 
@@ -33,24 +47,23 @@ func runREPL(v *verb, args []string) int {
 	dir, _ := os.Getwd() // without one there are still the standard packages
 	c, err := console.New(
 		engine.Config{
-			Cache:    cacheRoot(),
-			Progress: waiting().Update,
-			Imports:  command.Packages(), Unsafe: true, SharesGlobals: true, Debug: compile.ParseDebug(os.Getenv("GRAFTDEBUG"))},
+			Cache:         cacheRoot(),
+			Progress:      waiting().Update,
+			Imports:       append(command.Packages(), inspectPackage),
+			Unsafe:        true,
+			SharesGlobals: true,
+			Debug:         compile.ParseDebug(os.Getenv("GRAFTDEBUG")),
+		},
 		repl.Config{Dir: dir, Tags: settings.Tags, Linker: settings.Linker, Modules: settings.Modules},
 	)
 	if err != nil {
-		return fail(err)
+		return nil, err
 	}
-	defer c.Close()
-	c.Progress = waiting()
 	c.Get = func(ctx context.Context, dir string, args []string, log io.Writer) error {
 		defer waiting().BeginResolving(strings.Join(args, " "))()
 		g := o.getter()
 		g.Log = waiting().Writer(log)
 		return g.Get(ctx, dir, args)
 	}
-	if console.OnTerminal() {
-		return c.Interact()
-	}
-	return c.Read(os.Stdin)
+	return c, nil
 }

@@ -126,7 +126,12 @@ func (c *Console) inspect(ctx context.Context, in repl.Input) error {
 		return err
 	}
 	for _, v := range values {
-		fmt.Fprintln(c.out, strings.TrimRight(viewOf(v).String(), "\n"))
+		view := viewOf(v)
+		if c.Display != nil {
+			c.Display.View(view)
+		} else {
+			fmt.Fprintln(c.out, strings.TrimRight(view.String(), "\n"))
+		}
 	}
 	return nil
 }

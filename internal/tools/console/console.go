@@ -37,6 +37,9 @@ type Console struct {
 	// Progress shows the wait for an input that is slow to compile, as one with a large import is.
 	Progress *progress.Display
 
+	// Display, unless nil, is given the values that would be printed.
+	Display Display
+
 	// Get is "graft get" for the module that holds dir. It writes its messages to log.
 	Get func(ctx context.Context, dir string, args []string, log io.Writer) error
 
@@ -173,31 +176,21 @@ func Incomplete(text string) bool {
 	return inputs != nil && needsMore(inputs[len(inputs)-1])
 }
 
-// Eval evaluates code and commands, up to the first that fails. It prints values and notes,
-// but leaves the error to the caller; see [FormatError]. Calls must not overlap.
-func (c *Console) Eval(ctx context.Context, text string) error {
-	for _, input := range splitInputs(text) {
-		if err := c.prepare(input)(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // submit evaluates one input, which Ctrl-C may stop, and reports how it has ended.
 func (c *Console) submit(input string) {
 	if c.done {
 		return
 	}
 	c.status = 0
-	c.report(c.interruptibly(c.prepare(input)))
+	c.count++
+	evaluate := c.prepare(fmt.Sprint("input", c.count), input)
+	c.report(c.interruptibly(evaluate))
 }
 
-// prepare numbers an input, and returns the function that evaluates it.
-func (c *Console) prepare(input string) func(context.Context) error {
+// prepare returns the function that evaluates an input, whose positions are to be in the given file.
+func (c *Console) prepare(file, input string) func(context.Context) error {
 	name, text := cutCommand(input)
-	c.count++
-	in := repl.Input{Name: fmt.Sprint("input", c.count), Text: text, NameValue: true, Record: true}
+	in := repl.Input{Name: file, Text: text, NameValue: true, Record: true}
 
 	// Typed line by line, a doc comment is an input of its own. It is kept for the next.
 	in.Comment, c.comment = c.comment, ""
@@ -249,12 +242,17 @@ func (c *Console) run(ctx context.Context, in repl.Input, prog *repl.Program, sh
 }
 
 func (c *Console) print(r repl.Result) {
-	if !r.Printing {
-		fmt.Fprintln(c.out, formatResult(r))
+	switch {
+	case r.Printing:
+	case c.Display != nil:
+		c.Display.Result(r)
+	default:
+		fmt.Fprintln(c.out, FormatValues(r.Values...))
 	}
 }
 
-var errAbandoned = errors.New("interrupted; the input is blocked in a library function, and stops when that returns")
+// ErrAbandoned is the error of an input that was interrupted, and has not stopped.
+var ErrAbandoned = errors.New("interrupted; the input is blocked in a library function, and stops when that returns")
 
 // interruptibly calls fn with a context that Ctrl-C ends. Nothing can stop a call
 // such as a read, so fn has a goroutine of its own, which can be left behind.
@@ -274,10 +272,15 @@ func (c *Console) interruptibly(fn func(context.Context) error) error {
 	restore := c.abortReads()
 	defer restore()
 	fmt.Fprintln(c.errs) // after the terminal's ^C
+	return awaitStop(done)
+}
+
+// awaitStop returns the outcome of an input that has been interrupted, if that comes soon.
+func awaitStop(done <-chan error) error {
 	select {
 	case err := <-done:
 		return err
 	case <-time.After(5 * guard.Grace):
-		return errAbandoned
+		return ErrAbandoned
 	}
 }

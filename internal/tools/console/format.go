@@ -14,9 +14,10 @@ import (
 	"github.com/graftgo/graft/internal/tools/repl"
 )
 
-func formatResult(r repl.Result) string {
-	texts := make([]string, len(r.Values))
-	for i, v := range r.Values {
+// FormatValues returns the line that is printed for the values of an expression.
+func FormatValues(values ...repl.Value) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
 		texts[i] = formatValue(v)
 	}
 	return strings.Join(texts, ", ")

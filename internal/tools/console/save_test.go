@@ -50,8 +50,8 @@ func TestSavedProgramsRun(t *testing.T) {
 
 func TestEvalStopsAtTheFirstError(t *testing.T) {
 	c, s := newConsole(t)
-	err := c.Eval(t.Context(), "x := 1\n\ny := `\n:a`\n:type max(x,\n2)\n:vars\nz\n:type x")
-	if err == nil || FormatError(err) != "input4:1:1: undefined: z" {
+	err := c.Eval(t.Context(), "cell", "x := 1\n\ny := `\n:a`\n:type max(x,\n2)\n:vars\nz\n:type x")
+	if err == nil || FormatError(err) != "cell:8:1: undefined: z" {
 		t.Errorf("got the error %v", err)
 	}
 	compareLines(t, s.take(), "int\nx  int     1\ny  string  \"\\n:a\"\n")
