@@ -69,7 +69,7 @@ func TestExamplesRunInAnotherModule(t *testing.T) {
 func TestHostLinksNothingOfTheCommand(t *testing.T) {
 	deps := strings.Fields(newModule(t).run("go", "list", "-deps", "github.com/graftgo/graft"))
 	for _, dep := range deps {
-		for _, heavy := range []string{"net", "testing", "/modfetch", "/modget", "/script", "/console", "/term", "/gotest", "/bind", "/std", "/assembler"} {
+		for _, heavy := range []string{"net", "testing", "/modfetch", "/modget", "/script", "/console", "/readline", "/journal", "/term", "/gotest", "/bind", "/std", "/assembler"} {
 			if dep == heavy || heavy[0] == '/' && strings.HasSuffix(dep, heavy) {
 				t.Errorf("package graft depends on %s", dep)
 			}

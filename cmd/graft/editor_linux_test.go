@@ -66,6 +66,16 @@ func TestREPLTakesWideCharacters(t *testing.T) {
 	s.leave()
 }
 
+func TestREPLSurvivesAFailingKey(t *testing.T) {
+	s := sit(t, t.TempDir())
+	s.see("x := 6\r", ">")
+	// The library's Alt-T panics at some of these places.
+	s.press("( x ,\r世 ) "+strings.Repeat("\x1bt"+left, 12), "that key has failed")
+	s.press(ctrlC, prompt)
+	s.press("x * 7\r", "42 (int)", prompt)
+	s.leave()
+}
+
 func TestREPLColours(t *testing.T) {
 	s := sit(t, t.TempDir())
 	s.press(`if len("a") > 0 {} // b`, "\x1b[35mif\x1b[0m \x1b[36mlen\x1b[0m(\x1b[32m\"a\"\x1b[0m) > \x1b[33m0\x1b[0m {} \x1b[2m// b")

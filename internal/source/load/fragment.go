@@ -20,6 +20,9 @@ type Fragment struct {
 	// may be able to repair them, so the rest is filled in as far as possible.
 	Mistakes []Mistake
 
+	// Unused has the variables and labels that are declared and not used.
+	Unused []token.Pos
+
 	imports []*unit // the source packages among its imports
 	prog    *Program
 }
@@ -190,6 +193,7 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 	f.Types = f.newPackage(earlier)
 	f.Info = newInfo(0)
 	f.Mistakes = nil
+	f.Unused = nil
 
 	anyError := false
 	excused := false // the latest error, and so the messages that continue it
@@ -198,6 +202,9 @@ func (f *Fragment) checkTypes(c checker, earlier func(string) types.Object) {
 		e := err.(types.Error)
 		if !strings.HasPrefix(e.Msg, "\t") {
 			excused = isExcused(e)
+		}
+		if isUnused(e) {
+			f.Unused = append(f.Unused, e.Pos)
 		}
 		if !excused {
 			f.addMistake(e)
@@ -233,6 +240,9 @@ func (f *Fragment) addMistake(err types.Error) {
 // isExcused reports whether a fragment may do what err objects to. A name may go
 // unused, and one file may import a package under a name that another declares.
 func isExcused(err types.Error) bool {
-	return err.Soft && strings.Contains(err.Msg, "declared and not used") ||
-		strings.Contains(err.Msg, " already declared through import of ")
+	return isUnused(err) || strings.Contains(err.Msg, " already declared through import of ")
+}
+
+func isUnused(err types.Error) bool {
+	return err.Soft && strings.Contains(err.Msg, "declared and not used")
 }

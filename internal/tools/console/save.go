@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/source/modules"
 	"github.com/graftgo/graft/internal/source/srcfs"
 	"github.com/graftgo/graft/internal/tools/repl"
@@ -75,7 +74,7 @@ func (c *Console) writeProgram(ctx context.Context, name string, flag int) error
 	if !strings.HasSuffix(base, ".go") || strings.HasSuffix(base, "_test.go") || strings.ContainsAny(base[:1], "._") {
 		return fmt.Errorf("go run would not take %s: the name must end in .go but not _test.go, and not start with . or _", name)
 	}
-	prog, err := c.journal.Program(func(text string) (load.ErrorList, error) { return c.session.CheckFile(ctx, text) })
+	prog, err := c.journal.Program(func(text string) (repl.Findings, error) { return c.session.CheckFile(ctx, text) })
 	if err != nil {
 		return err
 	}

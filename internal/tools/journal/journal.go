@@ -16,12 +16,13 @@
 //	                                            _ = s
 //	                                        }
 //
-// The work has four stages:
+// The work has five stages:
 //
 //	entity.go     which objects are one thing, and which declarations are needed
 //	variable.go   which variables must be at package level
 //	names.go      a name for each thing
 //	write.go      the text
+//	unused.go     what Go wants to be used
 package journal
 
 import (
@@ -34,7 +35,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/graftgo/graft/internal/source/load"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
 
@@ -75,11 +75,11 @@ type Program struct {
 	Notes   []string // how it differs from the session
 }
 
-// Program writes out the session. The function check returns the type errors in a file.
+// Program writes out the session. The function check type-checks a file.
 //
 // A few sessions cannot be said in Go, such as one in which a type implements an interface and later,
 // with a method declared again, does not. What check objects to is left out, with a note.
-func (j *Journal) Program(check func(text string) (load.ErrorList, error)) (Program, error) {
+func (j *Journal) Program(check func(text string) (repl.Findings, error)) (Program, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	omitted := make(map[*entry]bool)
@@ -87,13 +87,14 @@ func (j *Journal) Program(check func(text string) (load.ErrorList, error)) (Prog
 	for {
 		p := newPlan(j, omitted)
 		f := p.write()
-		mistakes, err := check(f.String())
+		found, err := check(f.String())
 		if err != nil {
 			return Program{}, fmt.Errorf("the program does not compile: %w", err)
 		}
+		mistakes := found.Mistakes
 		if mistakes == nil {
-			text, err := format.Source([]byte(f.String()))
-			return Program{Text: string(text), Imports: f.imports, Notes: slices.Concat(p.notes, notes)}, err
+			text, err := finish(f.String(), found.Unused)
+			return Program{Text: text, Imports: f.imports, Notes: slices.Concat(p.notes, notes)}, err
 		}
 
 		before := len(omitted)
@@ -108,6 +109,16 @@ func (j *Journal) Program(check func(text string) (load.ErrorList, error)) (Prog
 			return Program{}, errors.New("the program does not compile: " + mistakes[0].Msg)
 		}
 	}
+}
+
+// finish makes a file without mistakes into one that Go accepts, and formats it.
+func finish(text string, unused []int) (string, error) {
+	text, err := useUnused(text, unused)
+	if err != nil {
+		return "", err
+	}
+	formatted, err := format.Source([]byte(text))
+	return string(formatted), err
 }
 
 // summary returns the first line of e that is no comment.

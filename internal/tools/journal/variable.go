@@ -149,34 +149,6 @@ func belongsToFunction(text string) (found bool) {
 	return found
 }
 
-// assignedIn returns the offsets of the names that a statement declares or assigns to. Go does not count those as used.
-func assignedIn(text string) map[int]bool {
-	stmt, offset := parseStatement(text)
-	assigned := make(map[int]bool)
-	mark := func(list ...ast.Expr) {
-		for _, e := range list {
-			if name, ok := ast.Unparen(e).(*ast.Ident); ok {
-				assigned[offset(name.Pos())] = true
-			}
-		}
-	}
-	for n := range ast.Preorder(stmt) {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			mark(n.Lhs...)
-		case *ast.IncDecStmt:
-			mark(n.X)
-		case *ast.RangeStmt:
-			mark(n.Key, n.Value)
-		case *ast.ValueSpec:
-			for _, name := range n.Names {
-				mark(name)
-			}
-		}
-	}
-	return assigned
-}
-
 // An assignment is a statement that gives variables their first values.
 type assignment struct {
 	names []string

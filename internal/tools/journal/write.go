@@ -109,7 +109,6 @@ func (p *plan) main() []passage {
 	}
 
 	list := []passage{{text: "func main() {"}}
-	read := p.readVariables()
 	rest := slices.DeleteFunc(slices.Clone(p.entries), func(e *entry) bool { return !p.goesInMain(e) })
 	for len(rest) > 0 {
 		input := rest[0].input
@@ -117,7 +116,7 @@ func (p *plan) main() []passage {
 		if n < 0 {
 			n = len(rest)
 		}
-		stmts := p.statements(rest[:n], read)
+		stmts := p.statements(rest[:n])
 		if p.wrapped[input] {
 			stmts = slices.Concat([]passage{{text: "func() {"}}, stmts, []passage{{text: "}()"}})
 		}
@@ -131,25 +130,8 @@ func (p *plan) main() []passage {
 	return append(list, passage{text: "}"})
 }
 
-// readVariables returns the entities that statements use in Go's sense.
-func (p *plan) readVariables() map[types.Object]bool {
-	read := make(map[types.Object]bool)
-	for e := range p.needed {
-		if !e.IsStmt {
-			continue
-		}
-		assigned := assignedIn(e.Text)
-		for _, name := range e.Names {
-			if !assigned[name.Offset] {
-				read[p.entity(name.Object)] = true
-			}
-		}
-	}
-	return read
-}
-
 // statements returns what main does for some entries of one input.
-func (p *plan) statements(entries []*entry, read map[types.Object]bool) (list []passage) {
+func (p *plan) statements(entries []*entry) (list []passage) {
 	for len(entries) > 0 {
 		// Declarations take effect together, as in a package.
 		n := slices.IndexFunc(entries, func(e *entry) bool { return e.IsStmt })
@@ -164,7 +146,7 @@ func (p *plan) statements(entries []*entry, read map[types.Object]bool) (list []
 
 		e := entries[0]
 		entries = entries[1:]
-		for _, text := range p.statement(e, read) {
+		for _, text := range p.statement(e) {
 			list = append(list, passage{text, e})
 		}
 	}
@@ -194,7 +176,7 @@ func (p *plan) initialisation(entries []*entry) []passage {
 	return append(assignments, calls...)
 }
 
-func (p *plan) statement(e *entry, read map[types.Object]bool) (texts []string) {
+func (p *plan) statement(e *entry) (texts []string) {
 	if e.Result != nil {
 		return p.expression(e)
 	}
@@ -205,13 +187,7 @@ func (p *plan) statement(e *entry, read map[types.Object]bool) (texts []string) 
 		}
 		return texts
 	}
-	texts = []string{text}
-	for _, obj := range e.Declares {
-		if p.entity(obj) == obj && p.declarer[obj] == e && !read[obj] {
-			texts = append(texts, "_ = "+p.nameOf(obj))
-		}
-	}
-	return texts
+	return []string{text}
 }
 
 // expression returns the statements for an expression that the REPL has shown.
@@ -224,9 +200,9 @@ func (p *plan) expression(e *entry) []string {
 	case e.Result.Printing:
 		return []string{p.renamed(e)}
 	case value.IsType || e.quiet && value.Type == "untyped nil":
-		return p.mentions(e)
+		return nil
 	case value.Value != nil: // no variable can hold the constant
-		return append(p.mentions(e), printing(strconv.Quote(hugeText(value.Value))))
+		return []string{printing(strconv.Quote(hugeText(value.Value)))}
 	case e.quiet:
 		return []string{strings.Repeat("_, ", len(e.Result.Values)-1) + "_ = " + p.renamed(e)}
 	case e.Last == nil || !p.used[e.Last]:
@@ -256,16 +232,6 @@ func hugeText(constant any) string {
 		return f.Text('g', 20) // all its digits might take minutes
 	}
 	return fmt.Sprint(constant)
-}
-
-// mentions returns statements that only use the variables of e, in place of e.
-func (p *plan) mentions(e *entry) (texts []string) {
-	for _, name := range e.Names {
-		if v, ok := p.entity(name.Object).(*types.Var); ok {
-			texts = append(texts, "_ = "+p.nameOf(v))
-		}
-	}
-	return texts
 }
 
 // lastTargets returns the left side of an assignment that keeps only the first value of e.

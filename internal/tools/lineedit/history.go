@@ -36,9 +36,10 @@ func HistoryFile() string {
 
 // OpenHistory reads the named file, which need not exist.
 func OpenHistory(file string) *History {
-	text, _ := os.ReadFile(file)
+	data, _ := os.ReadFile(file)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	var entries [][]string
-	for line := range strings.SplitSeq(printable(string(text)), "\n") {
+	for line := range strings.SplitSeq(printable(text), "\n") {
 		rest, continues := strings.CutPrefix(line, "\t")
 		switch last := len(entries) - 1; {
 		case continues && last >= 0:

@@ -31,6 +31,7 @@ func TestHistoryOfVersion1(t *testing.T) {
 	for name, text := range map[string]string{
 		"as written":       written,
 		"from Windows":     "\uFEFF" + strings.ReplaceAll(written, "\n", "\r\n"),
+		"only returns":     strings.ReplaceAll(written, "\n", "\r"),
 		"no final newline": strings.TrimSuffix(written, "\n"),
 		"blank lines":      strings.ReplaceAll(written, "\n", "\n\n"),
 	} {

@@ -29,6 +29,9 @@ func (e *Editor) bindKeys() {
 		"insert-comment":        func() {},
 	})
 	e.addSearch(commands)
+	for name, command := range commands {
+		commands[name] = func() { e.safely(command) }
+	}
 	e.shell.Keymap.Register(commands)
 	e.shell.PasteTransformer = e.cleanPaste
 
@@ -42,9 +45,23 @@ func (e *Editor) bindKeys() {
 	}
 }
 
+// safely runs a command, and undoes it if it panics, as the library's transpose-words does
+// for some inputs. A key must not cost the user the session.
+func (e *Editor) safely(command func()) {
+	before, after := e.around()
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.set(before, after)
+			e.shell.Hint.SetTemporary(fmt.Sprint("that key has failed: ", cause))
+		}
+	}()
+	command()
+}
+
 // around returns the input, cut at the cursor.
 func (e *Editor) around() (before, after string) {
-	input, cursor := *e.shell.Line(), e.shell.Cursor().Pos()
+	input := *e.shell.Line()
+	cursor := min(e.shell.Cursor().Pos(), len(input))
 	return string(input[:cursor]), string(input[cursor:])
 }
 

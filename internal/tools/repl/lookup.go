@@ -35,8 +35,14 @@ func (s *Session) Reopen(dir string) {
 	})
 }
 
-// CheckFile returns the mistakes in a file that stands apart from the session, other than unused names.
-func (s *Session) CheckFile(ctx context.Context, text string) (mistakes load.ErrorList, err error) {
+// Findings are what Go would object to in a file.
+type Findings struct {
+	Mistakes load.ErrorList
+	Unused   []int // the offsets of the variables and labels that are declared and not used
+}
+
+// CheckFile type-checks a file that stands apart from the session.
+func (s *Session) CheckFile(ctx context.Context, text string) (found Findings, err error) {
 	err = s.exclusive(ctx, func() error {
 		f, err := s.loader.Check(ctx, []string{text}, func(string) types.Object { return nil })
 		if err != nil {
@@ -44,11 +50,14 @@ func (s *Session) CheckFile(ctx context.Context, text string) (mistakes load.Err
 		}
 		defer f.Release()
 		for _, m := range f.Mistakes {
-			mistakes = append(mistakes, m.Error)
+			found.Mistakes = append(found.Mistakes, m.Error)
+		}
+		for _, pos := range f.Unused {
+			found.Unused = append(found.Unused, int(pos-f.Files[0].FileStart))
 		}
 		return nil
 	})
-	return mistakes, err
+	return found, err
 }
 
 // A Subject is something that may have documentation, and says where to look for that.
