@@ -170,6 +170,10 @@ func (l *linking) memoryOf(c *Chunk) []byte { return l.memory[c.Segment][c.Offse
 // copyChunks fills the segments. Most of the time goes to the system, which has to
 // find a page for each that is touched, and can do so on several cores at once.
 func (l *linking) copyChunks() error {
+	if !l.Transient {
+		preferHugePages(l.memory[Text])
+		preferHugePages(l.memory[Tables])
+	}
 	errs := make([]error, len(l.Chunks))
 	var taken atomic.Int64
 	work := func() {

@@ -55,7 +55,7 @@ func (m *module) arenas() [6]*arena {
 
 // firstHint returns where the first module is best placed.
 func firstHint(arch *object.Arch) uintptr {
-	afterHost := (goabi.HostEnd() + 2*granule) &^ (granule - 1)
+	afterHost := (goabi.HostEnd() + 4*granule) &^ (2*granule - 1) // where a huge page can start
 	// The C heap starts anywhere in the gigabyte after the host. Stay clear of it if calls reach that far.
 	const pastCHeap = 1<<30 + 64<<20
 	if arch.CallReach > pastCHeap {
