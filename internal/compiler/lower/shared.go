@@ -10,9 +10,9 @@ import (
 	"github.com/graftgo/graft/internal/object"
 )
 
-// go:linkname can join declarations in packages that are compiled apart, and that need not
-// import each other. The package that has the definition offers it under the linker's name,
-// and the others pull that name. Nothing is known of what is pulled, so a function leaks
+// A go:linkname directive can join declarations in packages that are compiled apart, and that
+// need not import each other. The package that has the definition offers it under the linker's
+// name, and the others pull that name. Nothing is known of what is pulled, so a function leaks
 // all its arguments, and a variable may be any other that is pulled.
 
 func (p *Program) isShared(name string) bool { return slices.Contains(p.source.SharedNames, name) }
