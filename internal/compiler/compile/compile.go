@@ -172,7 +172,7 @@ func newCompiler(cfg Config) *compiler {
 	if cfg.Guards != nil {
 		c.passes.Guards = &opt.Guards{
 			Limit:              c.lowered.DepthLimit(),
-			MaxDepth:           cfg.Guards.MaxDepth(),
+			FreeDepth:          cfg.Guards.FreeDepth(),
 			Interrupted:        support(object.Interrupted),
 			InterruptedAtEntry: support(object.InterruptedAtEntry),
 			InterruptedAtDefer: support(object.InterruptedAtDefer),

@@ -12,8 +12,9 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// ErrInseparable says that a package's assembly names a symbol of another package, or that
-// go:linkname leaves open which of them has a variable. Such a program can be compiled only as a whole.
+// ErrInseparable says that a package's assembly names a symbol of another package, or that a
+// directive go:linkname leaves open which of them has a variable. Such a program can be compiled
+// only as a whole.
 var ErrInseparable = errors.New("packages are tied together by their linker names")
 
 // A PackageResult is a package that has been compiled apart from its imports.

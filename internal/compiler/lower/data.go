@@ -13,8 +13,8 @@ import (
 
 // A dataRef says how code finds a package-level variable or a funcval.
 //
-// Code is never freed, so an address in it would keep its target for good. If closing the
-// instance is to free the target, code loads the address from a slot, which closing clears:
+// Code may outlive its instance, and an address in it keeps its target for as long. If closing
+// the instance is to free the target, code loads the address from a slot, which closing clears:
 //
 //	addr := *slot
 //	if addr == nil { panic(ErrClosed) }

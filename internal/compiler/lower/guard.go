@@ -33,8 +33,8 @@ type Guards interface {
 	// Diverts reports whether a method of this name and type may have a stand-in, so that
 	// a call through an interface must look for one.
 	Diverts(method string, typ fmt.Stringer) bool
-	// MaxDepth returns the bytes of stack that a goroutine may use before its depth is checked.
-	MaxDepth() int64
+	// FreeDepth returns the bytes of stack that a goroutine may use before its depth is checked.
+	FreeDepth() int64
 }
 
 // A policy makes the choices in which plain and guarded code differ.
@@ -132,10 +132,10 @@ type guarded struct {
 // use unchecked. Closing the instance makes it zero, and so fails every check of the depth.
 // The program must have guards.
 func (p *Program) DepthLimit() *ir.Symbol {
-	maxDepth := p.policy.(*guarded).guards.MaxDepth()
+	freeDepth := p.policy.(*guarded).guards.FreeDepth()
 	word := irgen.NewData("guard.depthLimit", abi.PtrSize, 0)
 	word.Data.Storage = object.Revocable
-	word.Data.Bytes = binary.LittleEndian.AppendUint64(nil, uint64(maxDepth))
+	word.Data.Bytes = binary.LittleEndian.AppendUint64(nil, uint64(freeDepth))
 	return word
 }
 

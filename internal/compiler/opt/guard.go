@@ -12,8 +12,8 @@ import (
 type Guards struct {
 	// Limit is a word that holds the most stack that a goroutine may use unchecked, and
 	// zero once the package has been closed.
-	Limit    *ir.Symbol
-	MaxDepth int64 // what Limit holds until then
+	Limit     *ir.Symbol
+	FreeDepth int64 // what Limit holds until then
 
 	Interrupted        *ir.Symbol // called when a poll in a loop finds the flag raised
 	InterruptedAtEntry *ir.Symbol // likewise, for the poll on entry
@@ -144,7 +144,7 @@ func emitPoll(b *ir.Builder, then func()) {
 
 func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool, closure *ir.Value) {
 	// A function that serves every instance is never closed, so its limit is a constant.
-	limit := b.Int(g.MaxDepth)
+	limit := b.Int(g.FreeDepth)
 	if !b.F.Shared {
 		limit = b.Load(ir.I64, ir.Full, b.F.Addr(ir.I64, g.Limit), 0)
 	}

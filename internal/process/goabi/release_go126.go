@@ -9,5 +9,6 @@ type (
 		typelinks []int32
 		itablinks []uintptr
 	}
+	//lint:ignore U1000 The fields are only copied, all at once.
 	mapSlots struct{ slotSize, elemOff uintptr }
 )

@@ -239,5 +239,5 @@ func (Policy) Diverts(method string, typ fmt.Stringer) bool {
 	return types != nil && slices.Contains(types, typ.String())
 }
 
-// MaxDepth returns the bytes of stack that a goroutine may use before its depth is checked.
-func (Policy) MaxDepth() int64 { return freeDepth }
+// FreeDepth returns the bytes of stack that a goroutine may use before its depth is checked.
+func (Policy) FreeDepth() int64 { return freeDepth }

@@ -36,9 +36,10 @@ func (s *helperSet) byHelper() map[abi.Helper]*uintptr {
 	}
 }
 
+//lint:ignore U1000 The assembly reads it.
 const bufferSize = abi.TmpStringBuf
 
-// The assembly reads these.
+//lint:ignore U1000 The assembly reads these.
 var (
 	helpers helperSet // the runtime's own
 
