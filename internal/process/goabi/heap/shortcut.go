@@ -1,5 +1,7 @@
 //go:build linux && amd64 && goexperiment.greenteagc && !(race || msan || asan || valgrind || goexperiment.runtimefreegc || goexperiment.runtimesecret)
 
+//lint:file-ignore U1000 Some names are used only by the assembly.
+
 package heap
 
 import (
@@ -36,10 +38,9 @@ func (s *helperSet) byHelper() map[abi.Helper]*uintptr {
 	}
 }
 
-//lint:ignore U1000 The assembly reads it.
 const bufferSize = abi.TmpStringBuf
 
-//lint:ignore U1000 The assembly reads these.
+// The assembly reads these.
 var (
 	helpers helperSet // the runtime's own
 
