@@ -106,3 +106,13 @@ func TestOnlyTheCodeCounts(t *testing.T) {
 		t.Error("a callee keeps another argument, but the fingerprint is the same")
 	}
 }
+
+func TestCodeIsNotTakenForPadding(t *testing.T) {
+	// None of the bytes of this call and jump is valid UTF-8, and nor is a breakpoint.
+	if isPadding([]byte{0xe8, 0xfa, 0xc3, 0xef, 0xff, 0xeb, 0xd8, 0xcc}) {
+		t.Error("a call is taken for padding")
+	}
+	if !isPadding([]byte{0xcc, 0xcc}) {
+		t.Error("breakpoints are taken for code")
+	}
+}

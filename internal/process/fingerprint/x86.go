@@ -1,8 +1,8 @@
 package fingerprint
 
 import (
-	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // This file finds the length of an amd64 instruction, and nothing about what it does.
@@ -28,7 +28,10 @@ func (inst instruction) distance(code []byte) int {
 }
 
 // isPadding reports whether code is only the breakpoints that the linker puts between functions.
-func isPadding(code []byte) bool { return len(bytes.TrimLeft(code, "\xcc")) == 0 }
+func isPadding(code []byte) bool {
+	const breakpoint = 0xcc
+	return !slices.ContainsFunc(code, func(b byte) bool { return b != breakpoint })
+}
 
 // These tables say what follows each opcode, sixteen to a row:
 //
