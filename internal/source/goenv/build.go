@@ -178,7 +178,7 @@ func (b *Build) setRace(value string) (err error) {
 		return err
 	}
 	if !abi.Race {
-		return errors.New("this build of graft has no race detector; to get one that has, run\n\tgo install -race github.com/graftgo/graft/cmd/graft@latest")
+		return errors.New("this build of graft has no race detector; to get one that has, run this in Graft's source:\n\tgo install -race ./cmd/graft")
 	}
 	b.Tags = append(b.Tags, "race")
 	return nil
