@@ -99,6 +99,9 @@ func (u *unit) listSyntax() {
 
 // readImports reads everything that u imports, depth first.
 func (l *loader) readImports(u *unit) {
+	if keepAlive := l.cfg.Modules.KeepAlive; keepAlive != nil {
+		defer keepAlive()()
+	}
 	u.onStack = true
 	defer func() { u.onStack = false }()
 	u.listSyntax()

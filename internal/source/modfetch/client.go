@@ -11,13 +11,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 	"golang.org/x/mod/sumdb"
 	modzip "golang.org/x/mod/zip"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/source/srcfs"
@@ -25,6 +25,7 @@ import (
 
 // A Client is a [modules.Store] for choosing versions. It can also ask which versions there
 // are. It writes no go.sum: a new checksum is checked against the database, and kept in memory.
+// Its requests are safe for concurrent use.
 type Client struct {
 	*store
 	given sums // what go.sum had
@@ -72,33 +73,31 @@ func GoModKey(m module.Version) module.Version {
 // Prefetch puts the go.mod files of some modules in the cache, side by side. It
 // reports no error: whoever needs the file will meet that again.
 func (c *Client) Prefetch(ctx context.Context, list []module.Version) {
-	sideBySide(list, func(m module.Version) { _, _ = c.GoMod(ctx, m) })
-}
-
-// Download puts the source of some modules in the cache, side by side. It returns the error of any that fails.
-func (c *Client) Download(ctx context.Context, list []module.Version) error {
-	failures := make(chan error, len(list))
-	sideBySide(list, func(m module.Version) {
-		if _, _, err := c.Dir(ctx, m); err != nil {
-			failures <- err
-		}
+	_ = SideBySide(list, func(m module.Version) error {
+		_, err := c.GoMod(ctx, m)
+		return err
 	})
-	close(failures)
-	return <-failures
 }
 
-func sideBySide(list []module.Version, fetch func(module.Version)) {
-	const maxDownloads = 8
-	slots := make(chan struct{}, maxDownloads)
-	var downloads sync.WaitGroup
+// Download puts the source of some modules in the cache, side by side.
+func (c *Client) Download(ctx context.Context, list []module.Version) error {
+	return SideBySide(list, func(m module.Version) error {
+		_, _, err := c.Dir(ctx, m)
+		return err
+	})
+}
+
+// maxDownloads is how many files are asked for at once. Most of the time for each goes in waiting.
+const maxDownloads = 16
+
+// SideBySide calls fetch for each module, several at a time, and returns the first error.
+func SideBySide(list []module.Version, fetch func(module.Version) error) error {
+	var downloads errgroup.Group
+	downloads.SetLimit(maxDownloads)
 	for _, m := range list {
-		slots <- struct{}{}
-		downloads.Go(func() {
-			fetch(m)
-			<-slots
-		})
+		downloads.Go(func() error { return fetch(m) })
 	}
-	downloads.Wait()
+	return downloads.Wait()
 }
 
 // Versions returns the tagged versions of a module, from the lowest. Here and below,

@@ -1,178 +1,118 @@
 package modfetch
 
+// The program that needs a module goes on to run in this process, and must find the
+// standard library as a built program would. But the first request fixes for good
+// what HTTP_PROXY, SSL_CERT_FILE and the resolver's settings mean, before the program
+// could set them. So requests are made by a downloader: this executable, started
+// again with downloaderArg. This file is that process, and child.go its parent's side.
+//
+// It makes many requests at once. Orders come on its standard input, which unlike its
+// arguments is hidden from other users, and replies leave on its standard output:
+//
+//	<- {"ID": 1, "Request": {"URL": "https://example.com/m/@v/list"}}
+//	-> {"ID": 1, "Size": 7}  and then 7 bytes of the body
+//	-> {"ID": 1, "Last": true}
+//
+// It ends with its input, and so does not outlive its parent.
+
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"os"
-	"os/exec"
-	"strings"
-	"unicode"
+	"sync"
 )
 
-// The program that needs a module goes on to run in this process, and must find the
-// standard library as a built program would. But the first request fixes for good
-// what HTTP_PROXY, SSL_CERT_FILE and the resolver's settings mean, before the program
-// could set them. So each request is made by a downloader: this executable, started
-// again with downloaderArg.
-//
-// It reads a request from its standard input, which unlike its arguments is hidden
-// from other users. It writes the body to its standard output, and after a failure
-// the message to its standard error.
 const downloaderArg = "-graft-download"
-
-// exitNotFound is the status of a downloader whose server has no such file.
-const exitNotFound = 4
 
 // The check is in an init function so that every executable that links this package can
 // act as a downloader, tests included.
 func init() {
 	if len(os.Args) == 2 && os.Args[1] == downloaderArg {
-		os.Exit(runDownloader())
+		serveOrders(os.Stdin, os.Stdout)
+		os.Exit(0)
 	}
 }
 
-// A request is what a downloader reads, as JSON.
-type request struct {
-	URL   string
-	Login login // for a server that wants more than the address gives
+// A requestID ties replies to their order.
+type requestID int
+
+// An order starts a request. One without a Request ends the request that has its ID.
+type order struct {
+	ID      requestID
+	Request *request
 }
 
-// fetch has a downloader carry out req, and copies at most limit bytes to dst.
-func (req request) fetch(ctx context.Context, dst io.Writer, limit int64) error {
-	exe, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	var message bytes.Buffer
-	body := &limitedWriter{dst: dst, limit: limit}
-	cmd := exec.CommandContext(ctx, exe, downloaderArg)
-	cmd.Stdout = body
-	cmd.Stderr = &message
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	// If this fails, the downloader has ended, and its status says why.
-	_ = json.NewEncoder(stdin).Encode(req)
+// A reply is a line of JSON. It comes before a piece of a body, or ends a request.
+type reply struct {
+	ID   requestID
+	Size int // of the piece
 
-	err = cmd.Wait()
-	if err != nil && message.Len() > 0 {
-		err = &downloadError{
-			message:  message.String(),
-			notFound: cmd.ProcessState.ExitCode() == exitNotFound,
+	Last     bool
+	Failure  string // empty if the body is whole
+	NotFound bool
+}
+
+// serveOrders is the main function of a downloader.
+func serveOrders(in io.Reader, out io.Writer) {
+	transport := http.DefaultTransport.(*http.Transport)
+	transport.MaxIdleConnsPerHost = maxDownloads // a server without HTTP/2 needs a connection for each
+	replies := &replyWriter{out: out}
+	cancels := make(map[requestID]context.CancelFunc)
+	orders := json.NewDecoder(in)
+	for {
+		var o order
+		if orders.Decode(&o) != nil {
+			return
 		}
-	}
-	return cmp.Or(ctx.Err(), body.err, err)
-}
-
-// runDownloader is the main function of a downloader. It returns the exit status.
-func runDownloader() int {
-	var req request
-	err := json.NewDecoder(os.Stdin).Decode(&req)
-	if err == nil {
-		// The input ends early only if the parent has died.
+		if o.Request == nil {
+			cancels[o.ID]()
+			delete(cancels, o.ID)
+			continue
+		}
+		ctx, cancel := context.WithCancel(context.Background())
+		cancels[o.ID] = cancel
 		go func() {
-			io.Copy(io.Discard, os.Stdin)
-			os.Exit(1)
+			err := o.Request.do(ctx, transport, bodyWriter{replies, o.ID})
+			replies.finish(o.ID, err)
 		}()
-		err = req.do(http.DefaultTransport, os.Stdout)
 	}
-	if err == nil {
-		return 0
-	}
-	fmt.Fprint(os.Stderr, err)
-	if errors.Is(err, fs.ErrNotExist) {
-		return exitNotFound
-	}
-	return 1
 }
 
-// do makes the request in this process.
-func (req request) do(transport http.RoundTripper, dst io.Writer) error {
-	get, err := http.NewRequest(http.MethodGet, req.URL, nil)
+// A replyWriter keeps the replies of different requests apart.
+type replyWriter struct {
+	mu  sync.Mutex
+	out io.Writer
+}
+
+func (w *replyWriter) send(r reply, piece []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := json.NewEncoder(w.out).Encode(r); err != nil {
+		return 0, err
+	}
+	return w.out.Write(piece)
+}
+
+// finish sends the outcome of a request.
+func (w *replyWriter) finish(id requestID, err error) {
+	r := reply{ID: id, Last: true}
 	if err != nil {
-		return err
+		r.Failure = err.Error()
+		r.NotFound = errors.Is(err, fs.ErrNotExist)
 	}
-	if req.Login != (login{}) {
-		get.SetBasicAuth(req.Login.User, req.Login.Password)
-	}
-	client := &http.Client{Transport: secureTransport{transport}}
-	resp, err := client.Do(get)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if code := resp.StatusCode; code != http.StatusOK {
-		return &downloadError{
-			message:  fmt.Sprintf("reading %s: %d %s%s", get.URL.Redacted(), code, http.StatusText(code), explanation(resp)),
-			notFound: code == http.StatusNotFound || code == http.StatusGone,
-		}
-	}
-	_, err = io.Copy(dst, resp.Body)
-	return err
+	w.send(r, nil) // if this fails, the parent has died
 }
 
-// explanation returns what a server says about a failure, as a further line for the
-// message, if that is a short piece of plain text.
-func explanation(resp *http.Response) string {
-	const limit = 500
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, limit))
-	text := strings.Join(strings.Fields(string(body)), " ")
-	isPlain := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain")
-	if !isPlain || text == "" || strings.ContainsFunc(text, unicode.IsControl) {
-		return ""
-	}
-	return "\n\tserver response: " + text
+// A bodyWriter passes on the body of one request.
+type bodyWriter struct {
+	replies *replyWriter
+	id      requestID
 }
 
-// A secureTransport sees the first request and each redirect, and makes none that
-// would give away a password or give up encryption.
-type secureTransport struct{ http.RoundTripper }
-
-func (t secureTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != "https" {
-		if redirect := req.Response; redirect != nil && redirect.Request.URL.Scheme == "https" {
-			return nil, fmt.Errorf("redirected from secure URL %s to an insecure one", redirect.Request.URL.Redacted())
-		}
-		if req.Header.Get("Authorization") != "" {
-			return nil, errors.New("refusing to pass credentials to insecure URL")
-		}
-	}
-	return t.RoundTripper.RoundTrip(req)
-}
-
-// A downloadError matches fs.ErrNotExist if the server has no such file.
-type downloadError struct {
-	message  string
-	notFound bool
-}
-
-func (e *downloadError) Error() string        { return e.message }
-func (e *downloadError) Is(target error) bool { return e.notFound && target == fs.ErrNotExist }
-
-// A limitedWriter fails past its limit, and remembers why it failed.
-type limitedWriter struct {
-	dst            io.Writer
-	limit, written int64
-	err            error
-}
-
-func (w *limitedWriter) Write(p []byte) (n int, _ error) {
-	w.written += int64(len(p))
-	if w.written > w.limit {
-		w.err = fmt.Errorf("download is larger than the limit of %d MB", w.limit>>20)
-	} else {
-		n, w.err = w.dst.Write(p)
-	}
-	return n, w.err
+func (w bodyWriter) Write(piece []byte) (int, error) {
+	return w.replies.send(reply{ID: w.id, Size: len(piece)}, piece)
 }

@@ -40,7 +40,7 @@ func TestRedirects(t *testing.T) {
 		plain.URL + "?to=" + secure.URL + "?to=" + plain.URL:               "redirected from secure URL",
 		plain.URL + "?to=" + strings.Replace(plain.URL, "//", "//a:b@", 1): "refusing to pass credentials",
 	} {
-		err := request{URL: url}.do(secure.Client().Transport, io.Discard)
+		err := request{URL: url}.do(t.Context(), secure.Client().Transport, io.Discard)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", url, err, want)
 		}

@@ -108,3 +108,17 @@ func (s *store) get(ctx context.Context, server, path string, dst io.Writer, lim
 	_, err = io.Copy(&limitedWriter{dst: dst, limit: limit}, f)
 	return err
 }
+
+// A limitedWriter fails past its limit.
+type limitedWriter struct {
+	dst            io.Writer
+	limit, written int64
+}
+
+func (w *limitedWriter) Write(p []byte) (int, error) {
+	w.written += int64(len(p))
+	if w.written > w.limit {
+		return 0, fmt.Errorf("download is larger than the limit of %d MB", w.limit>>20)
+	}
+	return w.dst.Write(p)
+}

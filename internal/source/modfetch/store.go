@@ -50,6 +50,7 @@ func Settings(env goenv.Env, build goenv.Build, progress io.Writer) modules.Sett
 		Overlay:   build.Overlay,
 		Work:      env.GOWORK,
 		OpenStore: open,
+		KeepAlive: KeepAlive,
 	}
 }
 

@@ -35,6 +35,9 @@ type Settings struct {
 	// OpenStore is called when a module that is not in the tree is first needed.
 	OpenStore func(Sums) (Store, error)
 
+	// KeepAlive, if set, lets a store's downloads share their connections until end is called.
+	KeepAlive func() (end func())
+
 	// Standalone, if set, serves the programs that need no go.mod.
 	Standalone Standalone
 }
