@@ -4,7 +4,9 @@ import (
 	"crypto/rand"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/mod/sumdb"
@@ -174,6 +177,59 @@ func TestScriptIsResolvedOnce(t *testing.T) {
 	expect(t, dir, offline, "", "tool", `^edited b1.1.1\n$`)
 	save(strings.Replace(printsB, "latest", "v1.0.0", 1))
 	expect(t, dir, env, "", "tool", `\nb1.0\n$`)
+}
+
+func TestGetTakesBranchesAndCommits(t *testing.T) {
+	t.Parallel()
+	const version = "v0.0.0-20240102030405-0123456789ab"
+	r := newRegistry(t)
+	for _, revision := range []string{"!main", "0123456"} { // the proxy's form of Main
+		r.HandleFunc("/example.com/untagged/@v/"+revision+".info", func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"Version": %q, "Time": "2024-01-02T03:04:05Z"}`, version)
+		})
+	}
+	env := r.serve(t)
+	for _, revision := range []string{"Main", "0123456"} {
+		dir := unpack(t, "-- go.mod --\nmodule m\n-- s.go --\n//graft:require example.com/untagged "+revision+"\npackage main\nfunc main() { print(1) }")
+		arg := "example.com/untagged@" + revision
+		expect(t, dir, env, "", "run "+arg, `a commit\n$`)
+		expect(t, dir, env, "", "get "+arg, `^graft: added example.com/untagged `+version+`\n$`)
+		expect(t, dir, env, "", "s.go", `^1$`)
+		expect(t, dir, env, "", "get -script s.go "+arg, version+`\n$`)
+	}
+}
+
+// The proxy and the checksum database are asked a dozen times. The program finds no trace of that.
+func TestRequestsShareConnections(t *testing.T) {
+	t.Parallel()
+	r := newRegistry(t)
+	var connections, requests atomic.Int32
+	server := httptest.NewUnstartedServer(r)
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			connections.Add(1)
+		case http.StateActive:
+			requests.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	const program = `//graft:require example.com/a latest
+package main
+import ("os"; "path/filepath"; _ "example.com/a")
+func main() {
+	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	for _, name := range lists {
+		children, _ := os.ReadFile(name)
+		print(string(children))
+	}
+	print("done")
+}`
+	expect(t, t.TempDir(), r.user(t, server.URL), program, "run -", `\ndone$`)
+	if connections.Load() > requests.Load()/2 {
+		t.Errorf("%d connections for %d requests", connections.Load(), requests.Load())
+	}
 }
 
 func TestChecksumDatabaseGuardsScriptsAndGet(t *testing.T) {

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"context"
-	"io"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
 	"github.com/graftgo/graft/internal/engine"
@@ -59,11 +56,6 @@ func newConsole(o *sourceOptions) (*console.Console, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Get = func(ctx context.Context, dir string, args []string, log io.Writer) error {
-		defer waiting().BeginResolving(strings.Join(args, " "))()
-		g := o.getter()
-		g.Log = waiting().Writer(log)
-		return g.Get(ctx, dir, args)
-	}
+	c.Get = o.getInSession
 	return c, nil
 }

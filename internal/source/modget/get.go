@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/build"
 	"go/version"
 	"io/fs"
 	"maps"
@@ -19,16 +18,15 @@ import (
 
 	"github.com/graftgo/graft/internal/source/modfetch"
 	"github.com/graftgo/graft/internal/source/modules"
-	"github.com/graftgo/graft/internal/source/script"
 	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
 // ErrNoModule is the error of [Getter.Get] for a directory that is in no module.
 var ErrNoModule = errors.New("go.mod file not found in current directory or any parent directory")
 
-// Get is "go get" for the module that dir, an absolute name, lies in. Each argument is the
-// path of a module or a package, perhaps with "@" and a query. If it fails, go.mod and go.sum are as they were.
-func (g Getter) Get(ctx context.Context, dir string, args []string) error {
+// Get is "go get" in dir, an absolute name. If it fails, go.mod and go.sum are as they were.
+func (g Getter) Get(ctx context.Context, dir string, r Request) error {
+	defer modfetch.KeepAlive()()
 	root, ok := modules.Root(srcfs.Tree{}, dir)
 	if !ok {
 		return ErrNoModule
@@ -44,29 +42,19 @@ func (g Getter) Get(ctx context.Context, dir string, args []string) error {
 		return err
 	}
 	rootsBefore, goLineBefore := maps.Clone(e.roots), e.goLine
-	before, err := e.selected(ctx, args)
+	ws, list, err := e.getInModule(ctx, dir, r)
 	if err != nil {
-		return err
-	}
-	if file.Go == nil {
-		e.setGoLine(runningRelease(), before)
-	}
-	ws, after, err := e.get(ctx, args, before.Versions)
-	if err != nil {
-		return err
-	}
-	if err := e.renewSums(ctx, ws, before, after); err != nil {
 		return err
 	}
 
 	// The checksums go first: if the process dies in between, spare ones do no harm.
 	var edits []modfetch.Edit
 	var changed bool
-	goSum.New, changed = e.goSum(ws, after)
+	goSum.New, changed = e.goSum(ws, list)
 	if changed {
 		edits = append(edits, goSum)
 	}
-	if !maps.Equal(rootsBefore, e.roots) || len(file.Require) != len(e.roots) || goLineBefore != e.goLine {
+	if e.changesFile() {
 		goMod.New, err = e.format()
 		if err != nil {
 			return err
@@ -77,11 +65,32 @@ func (g Getter) Get(ctx context.Context, dir string, args []string) error {
 		return err
 	}
 	e.warn(ctx)
-	if goLineBefore != e.goLine {
+	if goLineBefore != "" && goLineBefore != e.goLine {
 		fmt.Fprintf(g.Log, "graft: upgraded go %s => %s\n", goLineBefore, e.goLine)
 	}
 	e.report(rootsBefore, e.roots)
 	return nil
+}
+
+// getInModule carries out a request that was made in workDir, in memory.
+func (e *editor) getInModule(ctx context.Context, workDir string, r Request) (ws *modules.Workspace, after modules.BuildList, err error) {
+	var own []string
+	own, r.Args, err = e.ownPackages(workDir, r.Args)
+	if err != nil {
+		return nil, after, err
+	}
+	before, err := e.selected(ctx, r.Args)
+	if err != nil {
+		return nil, after, err
+	}
+	if e.goLine == "" {
+		e.setGoLine(runningRelease(), before)
+	}
+	ws, after, err = e.get(ctx, r, own, before.Versions)
+	if err != nil {
+		return nil, after, err
+	}
+	return ws, after, e.renewSums(ctx, ws, before, after)
 }
 
 // readModule fills in the old content of go.mod and go.sum, and parses the first.
@@ -116,159 +125,6 @@ func runningRelease() string {
 	return strings.TrimPrefix(release, "go")
 }
 
-// GetScript is Get for the //graft:require lines of the named file.
-func (g Getter) GetScript(ctx context.Context, name string, args []string) error {
-	text, err := srcfs.Tree{}.ReadFile(name, srcfs.MaxText)
-	if err != nil {
-		return err
-	}
-	file, err := script.Parse(name, text)
-	if err != nil {
-		return err
-	}
-	syntax := parseImports(script.Source(text))
-	if !syntax.Package.IsValid() {
-		return fmt.Errorf("%s is not a Go file: it has no package clause", name)
-	}
-	abs, err := filepath.Abs(name)
-	if err != nil {
-		return err
-	}
-	memo := g.scriptMemo(abs, file.Lines)
-	memo.read()
-	e, err := g.newEditor(ctx, filepath.Dir(abs), blankFile(), []byte(memo.GoSum))
-	if err != nil {
-		return err
-	}
-	// A line that an argument is about to change need not be a good one.
-	var lines []script.Line
-	for _, line := range file.Lines {
-		if !overrides(args, line.Path) {
-			lines = append(lines, line)
-		}
-	}
-	if err := e.requireLines(ctx, lines, memo.Named); err != nil {
-		return err
-	}
-	started := maps.Clone(e.roots)
-	before, err := e.selected(ctx, args)
-	if err != nil {
-		return err
-	}
-	if _, _, err := e.get(ctx, args, before.Versions); err != nil {
-		return err
-	}
-
-	old, versions := make(map[string]string), make(map[string]string)
-	for _, line := range file.Lines {
-		old[line.Path] = line.Version.Version
-	}
-	for path, v := range e.roots {
-		switch {
-		case e.found[path] || old[path] != "" && v != started[path]:
-			versions[path] = v
-		case old[path] != "":
-			versions[path] = old[path] // which may be a query
-		}
-	}
-	if edited := file.Edit(versions); !bytes.Equal(edited, text) {
-		if err := modfetch.Rewrite(ctx, modfetch.Edit{Name: name, Old: text, New: edited}); err != nil {
-			return err
-		}
-	}
-	e.warn(ctx)
-	e.report(old, versions)
-	return nil
-}
-
-// overrides reports whether an argument sets a module's version, whatever that is now.
-func overrides(args []string, modPath string) bool {
-	for _, arg := range args {
-		path, query, _ := strings.Cut(arg, "@")
-		if path == modPath && query != "" && query != "upgrade" && query != "patch" {
-			return true
-		}
-	}
-	return false
-}
-
-// selected returns the build list before any change. If a requirement is broken, and
-// an argument is about to change it, the list is of the others.
-func (e *editor) selected(ctx context.Context, args []string) (modules.BuildList, error) {
-	_, list, err := e.selectFrom(ctx, e.roots)
-	if err == nil {
-		return list, nil
-	}
-	others := maps.Clone(e.roots)
-	maps.DeleteFunc(others, func(path, _ string) bool { return overrides(args, path) })
-	if len(others) < len(e.roots) {
-		_, list, err = e.selectFrom(ctx, others)
-	}
-	return list, err
-}
-
-// get carries out the arguments. Current has the versions that were selected before.
-func (e *editor) get(ctx context.Context, args []string, current map[string]string) (*modules.Workspace, modules.BuildList, error) {
-	d := demand{lookUp: true}
-	for _, arg := range args {
-		path, query, err := splitArgument(arg)
-		if err != nil {
-			return nil, modules.BuildList{}, err
-		}
-		isPackage, err := e.request(ctx, path, query, current)
-		if err != nil {
-			return nil, modules.BuildList{}, fmt.Errorf("%s: %w", arg, err)
-		}
-		if isPackage {
-			d.packages = append(d.packages, path)
-		}
-	}
-	return e.supply(ctx, d)
-}
-
-// splitArgument reads PATH or PATH@QUERY.
-func splitArgument(arg string) (path, query string, err error) {
-	path, query, hasQuery := strings.Cut(arg, "@")
-	switch {
-	case hasQuery && query == "":
-		return "", "", fmt.Errorf("%s: version must not be empty", arg)
-	case build.IsLocalImport(path) || filepath.IsAbs(path) || strings.Contains(path, "..."):
-		return "", "", fmt.Errorf("%s: must be the path of a module or a package, not a directory or a pattern", arg)
-	}
-	path = strings.TrimSuffix(path, "/")
-	return path, cmp.Or(query, "upgrade"), module.CheckImportPath(path)
-}
-
-// request changes the requirement that one argument is about, and reports whether that names a package.
-func (e *editor) request(ctx context.Context, path, query string, current map[string]string) (isPackage bool, err error) {
-	m := module.Version{Path: path, Version: none}
-	if path == e.file.Module.Mod.Path {
-		return false, errors.New("cannot request a version of the main module")
-	}
-	if query != none {
-		m, isPackage, err = e.findPackage(ctx, path, query, current)
-		if err != nil {
-			return false, err
-		}
-	}
-	e.found[m.Path] = true
-	other, isPinned := e.pinned[m.Path]
-	switch {
-	case isPinned && query == "upgrade":
-	case isPinned && other != m.Version:
-		return false, fmt.Errorf("conflicts with %s@%s", m.Path, other)
-	case query == "upgrade":
-		e.roots[m.Path] = m.Version // and others may take it further
-	case query == none:
-		e.pinned[m.Path] = none
-		delete(e.roots, m.Path)
-	default:
-		e.pinned[m.Path] = m.Version
-		e.roots[m.Path] = m.Version
-	}
-	return isPackage, nil
-}
-
 // renewSums downloads each module whose version has changed, if go.sum covered its source. So what
 // could be built before still can.
 func (e *editor) renewSums(ctx context.Context, ws *modules.Workspace, before, after modules.BuildList) error {
@@ -283,10 +139,25 @@ func (e *editor) renewSums(ctx context.Context, ws *modules.Workspace, before, a
 	return e.client.Download(ctx, changed)
 }
 
+// changesFile reports whether go.mod must be written again. If not, it keeps its layout.
+func (e *editor) changesFile() bool {
+	if e.file.Go == nil || e.file.Go.Version != e.goLine {
+		return true
+	}
+	unlisted := maps.Clone(e.roots)
+	for _, r := range e.file.Require {
+		if unlisted[r.Mod.Path] != r.Mod.Version || r.Indirect && e.direct[r.Mod.Path] {
+			return true
+		}
+		delete(unlisted, r.Mod.Path)
+	}
+	return len(unlisted) > 0
+}
+
 // format puts the requirements and the go line in e.file, and returns its text.
 func (e *editor) format() ([]byte, error) {
-	// As with "go get", a new requirement counts as indirect until "go mod tidy" finds an import of it.
-	direct := make(map[string]bool)
+	// As with "go get", a new requirement counts as indirect unless an import of it has been seen.
+	direct := maps.Clone(e.direct)
 	for _, r := range e.file.Require {
 		direct[r.Mod.Path] = direct[r.Mod.Path] || !r.Indirect
 	}
@@ -307,4 +178,19 @@ func (e *editor) format() ([]byte, error) {
 	}
 	e.file.Cleanup()
 	return e.file.Format()
+}
+
+// goSum returns the text of go.sum for a build list, and whether that has anything new. Of
+// the checksums that have been met, it takes those that are still of use.
+func (e *editor) goSum(ws *modules.Workspace, list modules.BuildList) (text []byte, changed bool) {
+	keep := make(map[module.Version]bool)
+	for _, m := range list.GoMods {
+		keep[modfetch.GoModKey(m)] = true
+	}
+	for _, m := range sorted(list.Versions) {
+		actual := ws.Actual(m)
+		keep[actual] = true
+		keep[modfetch.GoModKey(actual)] = true
+	}
+	return e.client.GoSum(keep)
 }

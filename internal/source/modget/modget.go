@@ -7,7 +7,7 @@
 //  1. Queries such as "latest" become exact versions (query.go).
 //  2. The list is made consistent with minimal version selection (settle.go).
 //  3. Each module that supplies an imported package joins the list (packages.go). That
-//     brings its own requirements into the graph, so step 2 runs again.
+//     brings its own requirements into the graph, so step 2 runs again. So it does after -u.
 //
 // No file changes until all three have succeeded.
 package modget
@@ -19,6 +19,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
@@ -54,14 +55,33 @@ type editor struct {
 	dir    string        // of the main module
 	file   *modfile.File // as it was, and so only for its other lines
 
-	goLine string
-	roots  map[string]string // the require lines: a version for each module path
-	pinned map[string]string // the versions that were asked for, which must be the ones selected
-	found  map[string]bool   // the modules that were named, or looked up for an import
+	goLine   string            // empty if go.mod has none
+	roots    map[string]string // the require lines: a version for each module path
+	pinned   map[string]string // the versions that were asked for, which must be the ones selected
+	found    map[string]bool   // the modules that were named, upgraded, or looked up for an import
+	direct   map[string]bool   // those that the main module has been seen to import from
+	upgraded map[string]bool   // those that -u has dealt with
 
-	tags    map[string][]string // each module's versions
-	notices map[string]*notices // by module path
 	imports map[string][]string // of the package in each directory
+
+	// These are by module path. Queries for different modules may run side by side.
+	tags    table[[]string]
+	notices table[*notices]
+}
+
+// A table remembers an answer for each key. It is safe for concurrent use.
+type table[T any] struct{ answers sync.Map }
+
+// get returns the answer for key, from compute if that has not given one yet.
+func (t *table[T]) get(key string, compute func() (T, error)) (T, error) {
+	if answer, ok := t.answers.Load(key); ok {
+		return answer.(T), nil
+	}
+	answer, err := compute()
+	if err == nil {
+		t.answers.Store(key, answer)
+	}
+	return answer, err
 }
 
 // newEditor starts from a go.mod file in dir, and the text of its go.sum.
@@ -71,17 +91,16 @@ func (g Getter) newEditor(ctx context.Context, dir string, file *modfile.File, g
 		return nil, err
 	}
 	e := &editor{
-		client:  client,
-		log:     g.Log,
-		dir:     dir,
-		file:    file,
-		goLine:  "1.16", // what a go.mod without one means
-		roots:   make(map[string]string),
-		pinned:  make(map[string]string),
-		found:   make(map[string]bool),
-		tags:    make(map[string][]string),
-		notices: make(map[string]*notices),
-		imports: make(map[string][]string),
+		client:   client,
+		log:      g.Log,
+		dir:      dir,
+		file:     file,
+		roots:    make(map[string]string),
+		pinned:   make(map[string]string),
+		found:    make(map[string]bool),
+		direct:   make(map[string]bool),
+		upgraded: make(map[string]bool),
+		imports:  make(map[string][]string),
 	}
 	if file.Go != nil {
 		e.goLine = file.Go.Version
@@ -102,7 +121,9 @@ func (e *editor) raise(m module.Version) {
 // open returns the workspace that the main module would have with the given requirements.
 func (e *editor) open(roots map[string]string) (*modules.Workspace, error) {
 	file := *e.file
-	file.Go = &modfile.Go{Version: e.goLine}
+	if e.goLine != "" {
+		file.Go = &modfile.Go{Version: e.goLine}
+	}
 	file.Require = requireLines(roots)
 	return modules.OpenFile(srcfs.Tree{}, e.dir, &file, "mod", e.client)
 }

@@ -26,6 +26,9 @@ import (
 //
 // A release is preferred to a prerelease. Only an exact version or a revision can be a retracted one.
 
+// followsCurrent reports whether a query starts from the version that is in use.
+func followsCurrent(query string) bool { return query == "upgrade" || query == "patch" }
+
 // A noMatchError says that a module exists, and has no version that a query admits.
 type noMatchError struct{ path, query string }
 
@@ -84,7 +87,7 @@ func (e *editor) query(ctx context.Context, modPath, query, current string) (str
 	// Whoever names a version from before modules, or has one, is not steered away from those.
 	named := strings.TrimLeft(query, "<>=")
 	_, pathMajor, _ := module.SplitPathVersion(modPath)
-	keepsCurrent := current != "" && (query == "upgrade" || query == "patch")
+	keepsCurrent := current != "" && followsCurrent(query)
 	wantsIncompatible := keepsCurrent && isIncompatible(current) || semver.IsValid(named) && module.CheckPathMajor(named, pathMajor) != nil
 
 	versions, err := e.allowedVersions(ctx, modPath, wantsIncompatible)
@@ -178,6 +181,9 @@ func (e *editor) queryRevision(ctx context.Context, m module.Version) (string, e
 	isReplaced := e.isReplaced(m) && m.Version == module.CanonicalVersion(m.Version)
 	if !isReplaced && !e.client.IsCached(m) {
 		info, err := e.client.Stat(ctx, m.Path, m.Version)
+		if err != nil && semver.IsValid("v"+m.Version) {
+			return "", fmt.Errorf("%w\n\ta version starts with v, as in v%s", err, m.Version)
+		}
 		if err != nil {
 			return "", err
 		}

@@ -59,15 +59,25 @@ func (e *editor) requireLines(ctx context.Context, lines []script.Line, resolved
 			m.Version, err = e.query(ctx, m.Path, line.Version.Version, "")
 		}
 		if err != nil {
-			return line.Errorf("%v", err)
+			return e.explain(ctx, line, err)
 		}
 		e.raise(m)
 	}
 	return nil
 }
 
+// explain returns the error for a line whose module cannot be had. Its path is often that of a package.
+func (e *editor) explain(ctx context.Context, line script.Line, cause error) error {
+	m, isPackage, _ := e.findPackage(ctx, line.Path, line.Version.Version, nil)
+	if isPackage && m.Path != line.Path {
+		return line.Errorf("%s is a package; require its module, %s", line.Path, m.Path)
+	}
+	return line.Errorf("%v", cause)
+}
+
 // FindCommand implements [modules.Standalone]. It needs no network for a version that is exact already.
 func (g Getter) FindCommand(ctx context.Context, arg string) (module.Version, error) {
+	defer modfetch.KeepAlive()()
 	path, query, err := splitArgument(arg)
 	switch {
 	case err != nil:
@@ -135,6 +145,7 @@ func (e *editor) requireCommand(ctx context.Context, pkg module.Version) (releas
 // openMemo returns the workspace that a memo describes, with its main module in dir. If the memo
 // does not meet d, it is first made anew, from the requirements that start gives an editor.
 func (g Getter) openMemo(ctx context.Context, tree srcfs.Tree, dir string, m *memo, d demand, start func(*editor) error) (*modules.Workspace, error) {
+	defer modfetch.KeepAlive()()
 	m.read()
 	if m.Demand != d.String() {
 		e, err := g.newEditor(ctx, dir, blankFile(), []byte(m.GoSum))

@@ -16,9 +16,11 @@ import (
 // taggedVersions returns a module's versions, from the lowest: those that the proxy
 // lists, and those that go.mod replaces.
 func (e *editor) taggedVersions(ctx context.Context, modPath string) ([]string, error) {
-	if versions, ok := e.tags[modPath]; ok {
-		return slices.Clone(versions), nil
-	}
+	versions, err := e.tags.get(modPath, func() ([]string, error) { return e.listVersions(ctx, modPath) })
+	return slices.Clone(versions), err
+}
+
+func (e *editor) listVersions(ctx context.Context, modPath string) ([]string, error) {
 	versions, err := e.client.Versions(ctx, modPath)
 	for _, r := range e.file.Replace {
 		if r.Old.Path != modPath {
@@ -31,12 +33,8 @@ func (e *editor) taggedVersions(ctx context.Context, modPath string) ([]string, 
 			versions = append(versions, r.Old.Version)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
 	semver.Sort(versions)
-	e.tags[modPath] = versions
-	return slices.Clone(versions), nil
+	return versions, err
 }
 
 // allowedVersions returns the tagged versions that are neither excluded nor retracted.
@@ -86,20 +84,19 @@ type notices struct {
 
 // noticesOf returns a module's notices. As in the go command, it is no error if they cannot be read.
 func (e *editor) noticesOf(ctx context.Context, modPath string) *notices {
-	if n := e.notices[modPath]; n != nil {
-		return n
-	}
-	n := new(notices)
-	e.notices[modPath] = n
+	n, _ := e.notices.get(modPath, func() (*notices, error) { return e.readNotices(ctx, modPath), nil })
+	return n
+}
+
+func (e *editor) readNotices(ctx context.Context, modPath string) *notices {
 	if e.isReplaced(module.Version{Path: modPath}) {
-		return n
+		return new(notices)
 	}
 	file, err := e.latestGoMod(ctx, modPath)
-	if err == nil && file.Module != nil {
-		n.retracted = file.Retract
-		n.deprecated = file.Module.Deprecated
+	if err != nil || file.Module == nil {
+		return new(notices)
 	}
-	return n
+	return &notices{retracted: file.Retract, deprecated: file.Module.Deprecated}
 }
 
 // latestGoMod returns the go.mod of a module's latest version, even if that retracts itself.
