@@ -2,8 +2,11 @@ package lineedit
 
 import (
 	"errors"
+	"go/scanner"
+	"go/token"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/tools/repl"
@@ -37,42 +40,75 @@ func HistoryFile() string {
 // OpenHistory reads the named file, which need not exist.
 func OpenHistory(file string) *History {
 	data, _ := os.ReadFile(file)
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	var entries [][]string
-	for line := range strings.SplitSeq(printable(text), "\n") {
-		rest, continues := strings.CutPrefix(line, "\t")
-		switch last := len(entries) - 1; {
-		case continues && last >= 0:
-			entries[last] = append(entries[last], rest)
-		case !isBlank(line):
-			entries = append(entries, []string{line})
-		}
-	}
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	text = printable(strings.ReplaceAll(text, "\r", "\n"))
 
-	h := &History{file: file}
-	for len(entries) > 0 {
-		input, n := firstInput(entries)
-		h.inputs = append(h.inputs, input)
-		entries = entries[n:]
+	// A character that printable has removed stands in for the line breaks within an entry.
+	const lineBreak = "\x00"
+	entries := strings.Split(strings.ReplaceAll(text, "\n\t", lineBreak), "\n")
+	entries = slices.DeleteFunc(entries, isBlank)
+	for i, entry := range entries {
+		entries[i] = strings.ReplaceAll(entry, lineBreak, "\n")
 	}
-	return h
+	return &History{file: file, inputs: joinLines(entries)}
 }
 
-// firstInput returns the input that entries start with, and how many of them it takes.
-//
-// Version 1 has an entry for each line. Those of one input are joined again if the result
-// parses. Otherwise the user may have dropped the input halfway, and they stay apart.
-func firstInput(entries [][]string) (input string, n int) {
-	const maxLines = 200 // bounds the work for an input that never ends
-	first := strings.Join(entries[0], "\n")
-	input = first
-	for n = 1; n < min(len(entries), maxLines) && len(entries[n-1]) == 1 && repl.Incomplete(input); n++ {
-		input += "\n" + strings.Join(entries[n], "\n")
+// These bound the work of joinLines, so that a REPL starts quickly whatever its history.
+const (
+	maxJoined = 3000 // the latest entries are looked at; version 1 cut a file back once it had 2,000
+	maxLines  = 200  // of one input
+)
+
+// joinLines makes inputs of the entries of a file, in place. Version 1 has an entry for each line.
+// Those of one input are joined again if the result parses. Otherwise the user may have dropped
+// the input halfway, and they stay apart.
+func joinLines(entries []string) []string {
+	old := max(len(entries)-maxJoined, 0)
+	inputs, rest := entries[:old], entries[old:]
+	for len(rest) > 0 {
+		n := linesOfInput(rest[:min(len(rest), maxLines)])
+		inputs = append(inputs, strings.Join(rest[:n], "\n"))
+		rest = rest[n:]
 	}
-	if n > 1 && !repl.Parses(input) {
-		return first, 1
+	return inputs
+}
+
+// linesOfInput returns how many entries make up the input that the first one starts.
+func linesOfInput(entries []string) int {
+	if whole := slices.IndexFunc(entries, func(e string) bool { return strings.Contains(e, "\n") }); whole >= 0 {
+		entries = entries[:whole] // version 2 wrote that
 	}
-	return input, n
+	if len(entries) < 2 || !repl.Incomplete(entries[0]) {
+		return 1
+	}
+	input := firstInput(strings.Join(entries, "\n"))
+	if input == "" || !repl.Parses(input) {
+		return 1
+	}
+	return strings.Count(input, "\n") + 1
+}
+
+// firstInput returns text up to the first line that ends a statement outside brackets, or "" if none does.
+func firstInput(text string) string {
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	var s scanner.Scanner
+	s.Init(file, []byte(text), nil, 0)
+	depth := 0
+	for {
+		pos, tok, literal := s.Scan()
+		switch tok {
+		case token.LPAREN, token.LBRACK, token.LBRACE:
+			depth++
+		case token.RPAREN, token.RBRACK, token.RBRACE:
+			depth--
+		case token.SEMICOLON:
+			if depth <= 0 && literal == "\n" {
+				return text[:file.Offset(pos)]
+			}
+		case token.EOF:
+			return ""
+		}
+	}
 }
 
 // Add appends an input, unless it is blank or repeats the one before.

@@ -46,10 +46,15 @@ func TestHistoryOfVersion1(t *testing.T) {
 	}
 }
 
+// The second file has inputs that never end, which would take minutes to try in full.
 func TestLongHistoryOpensWhole(t *testing.T) {
-	h := OpenHistory(historyWith(t, strings.Repeat("1\n2\n", 2500)))
-	if len(h.inputs) != 5000 {
-		t.Errorf("%d of 5000 inputs", len(h.inputs))
+	const n = 100_000
+	const last = "if x { // of version 1\n    y = `\n)` +\n1\n}"
+	for _, pair := range []string{"1\nf(\n\t2)\n", "for {\nif x {\n"} {
+		inputs := OpenHistory(historyWith(t, strings.Repeat(pair, n/2)+last)).inputs
+		if len(inputs) != n+1 || inputs[n] != last {
+			t.Errorf("%q: %d of %d inputs, and the last is %q", pair, len(inputs), n+1, inputs[len(inputs)-1])
+		}
 	}
 }
 
