@@ -116,6 +116,12 @@ class Cells(KernelTest):
         self.assertEqual(self.only("stderr", 'syscall.Write(2, []byte("raw")); return'), "raw")
         self.assertEqual(self.only("stderr", 'println("built in")'), "built in\n")
 
+    def test_closing_a_stream_lasts_for_one_cell(self):
+        for name in ("Stdout", "Stderr"):
+            self.assertEqual(self.only(name.lower(), f'fmt.Fprint(os.{name}, "last"); _ = os.{name}.Close()'), "last")
+            self.assertEqual(self.only(name.lower(), f'fmt.Fprint(os.{name}, "again")'), "again")
+        self.assertEqual(self.only("stdout", "closed := 1\n:type closed"), "int\n")
+
     def test_much_output(self):
         text = self.only("stdout", 'fmt.Print(strings.Repeat("世", 100000)); for i := range 50000 { fmt.Println(i) }')
         self.assertTrue(text == "世" * 100000 + "".join(f"{i}\n" for i in range(50000)))

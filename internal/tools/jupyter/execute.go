@@ -32,6 +32,9 @@ func (k *kernel) execute(req *request) (dict, error) {
 	if req.received.Before(k.failedAt) {
 		return dict{"status": "aborted", "execution_count": k.count.Load()}, nil
 	}
+	if err := k.output.reopen(); err != nil {
+		return nil, err
+	}
 	if args.Numbered && !args.Silent {
 		k.count.Add(1)
 	}

@@ -72,7 +72,7 @@ func Serve(connectionFile string, c *console.Console, version string) error {
 	signal.Notify(k.signals, os.Interrupt)
 	go k.interruptOnSignals()
 
-	logFile, err := duplicate(os.Stderr)
+	logFile, err := duplicate(os.Stderr, "log")
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package jupyter
 
 import (
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -16,11 +17,15 @@ import (
 type output struct {
 	publish func(parent *request, kind string, content dict)
 	pipes   []*outpipe.Pipe
+	streams []stream
 	// replaced keeps the process's own files alive, as the collector would close them.
 	replaced []os.File
 
 	cell atomic.Pointer[request] // nil while output is dropped
 }
+
+// A stream is os.Stdout or os.Stderr, and the pipe that it leads to.
+type stream struct{ file, pipe *os.File }
 
 // streamInterval is the least time between two messages of a stream. Meanwhile text collects
 // in the pipe, and when that is full its writer waits. So a loop that prints makes few messages,
@@ -42,15 +47,33 @@ func (o *output) newPipe(name string) (*os.File, error) {
 	return pipe.Writer, nil
 }
 
-// captureFile makes os.Stdout or os.Stderr lead to a pipe, and leaves its descriptor as it is.
+// captureFile makes os.Stdout or os.Stderr lead to a pipe.
+func (o *output) captureFile(file, pipe *os.File) error {
+	s := stream{file: file, pipe: pipe}
+	o.streams = append(o.streams, s)
+	o.replaced = append(o.replaced, *file)
+	return s.open()
+}
+
+// open gives the stream a descriptor of its own, so that a cell that closes it closes nothing else.
 // The File itself is overwritten, for packages that have kept its address, as log has.
-func (o *output) captureFile(name string, stream *os.File) error {
-	pipe, err := o.newPipe(name)
-	if err != nil {
-		return err
+func (s stream) open() error {
+	own, err := duplicate(s.pipe, s.file.Name())
+	if err == nil {
+		*s.file = *own
 	}
-	o.replaced = append(o.replaced, *stream)
-	*stream = *pipe
+	return err
+}
+
+// reopen opens the streams that an earlier cell has closed.
+func (o *output) reopen() error {
+	for _, s := range o.streams {
+		if _, err := s.file.Write(nil); errors.Is(err, os.ErrClosed) {
+			if err := s.open(); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
