@@ -153,7 +153,7 @@ func Hello() string { return "hello" }
 		s := sit(t, dir, env...)
 		s.press(":get example.com/missing\r", "example.com/missing: ", prompt)
 		s.press(":get example.com/greet\r", "added example.com/greet v1.2.0", prompt)
-		s.see("import \"example.com/greet\"\rgreet.Hello()\r", `"hello" (string)`, ">")
+		s.see("greet.Hello()\r", `"hello" (string)`, ">")
 		s.see(":doc greet.Hello\r", "    Hello greets.", ">")
 		s.press(":save saved.go\r", "wrote saved.go", prompt)
 		s.leave()

@@ -4,7 +4,9 @@ package goenv
 
 import (
 	"cmp"
+	"go/build"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -53,6 +55,21 @@ func Read() Env {
 		GOARM64:      get("GOARM64"),
 		GOEXPERIMENT: get("GOEXPERIMENT"),
 	}
+}
+
+// Root returns where the user's Go installation would be, or "". Nothing that runs depends on one.
+func Root() string {
+	if root := cmp.Or(os.Getenv("GOROOT"), readFile()["GOROOT"]); root != "" {
+		return root
+	}
+	command, err := exec.LookPath("go")
+	if err == nil {
+		command, err = filepath.EvalSymlinks(command)
+	}
+	if err != nil {
+		return build.Default.GOROOT // the one that built this executable, unless with -trimpath
+	}
+	return filepath.Dir(filepath.Dir(command))
 }
 
 // readFile returns the settings in the file that "go env -w" writes.

@@ -6,6 +6,9 @@ import (
 	"context"
 	"fmt"
 	"go/types"
+	"slices"
+
+	"golang.org/x/mod/module"
 )
 
 // Import returns the package at path, as an input that imports it would see it.
@@ -34,8 +37,22 @@ func (inc *Incremental) SourceDir(path string) string {
 	return ""
 }
 
-// Reopen makes later imports follow the go.mod of dir, as it is now. The packages that are in use stay.
-func (inc *Incremental) Reopen(dir string) {
+// Reopen makes later imports follow the go.mod of dir, as it is now. The packages that are in use
+// stay. It returns their modules, if go.mod now leads to other versions of those.
+func (inc *Incremental) Reopen(ctx context.Context, dir string) (outdated []module.Version) {
 	inc.dir = dir
 	inc.ws = nil
+	inc.Forget() // what is left is in use
+	ws, err := inc.workspace()
+	if err != nil {
+		return nil // the next import will report it
+	}
+	for path, u := range inc.units {
+		now, _ := ws.Resolve(ctx, path)
+		if old := u.Location.Module; now.Module.Version != old.Version {
+			outdated = append(outdated, module.Version{Path: old.Path, Version: old.Version})
+		}
+	}
+	module.Sort(outdated)
+	return slices.Compact(outdated)
 }

@@ -48,8 +48,7 @@ func (c *Console) Eval(ctx context.Context, name, text string) error {
 
 // untilDone calls fn, and leaves it behind if it has not returned a while after ctx has ended.
 func untilDone(ctx context.Context, fn func(context.Context) error) error {
-	done := make(chan error, 1)
-	go func() { done <- fn(ctx) }()
+	done := inBackground(ctx, fn)
 	select {
 	case err := <-done:
 		return err

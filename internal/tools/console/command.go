@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"text/tabwriter"
@@ -203,7 +205,15 @@ func (c *Console) load(ctx context.Context, in repl.Input) error {
 	return c.evaluate(ctx, in, c.print)
 }
 
-func fileOperand(in repl.Input) string { return strings.Trim(strings.TrimSpace(in.Text), `"`) }
+// fileOperand returns the name that follows a command. As in a shell, it may be quoted or start with "~/".
+func fileOperand(in repl.Input) string {
+	name := strings.Trim(strings.TrimSpace(in.Text), `"`)
+	below, inHome := strings.CutPrefix(name, "~/")
+	if home, err := os.UserHomeDir(); inHome && err == nil {
+		return filepath.Join(home, below)
+	}
+	return name
+}
 
 // vars evaluates the names of all the variables as one input, so that their String methods run under the guards.
 func (c *Console) vars(ctx context.Context, in repl.Input) error {

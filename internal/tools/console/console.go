@@ -47,9 +47,9 @@ type Console struct {
 	session *repl.Session
 	journal journal.Journal // for :save
 
-	dir       string   // where the session started
-	tags      []string // of its builds
-	ownModule string   // the directory of the module that :get has made, if dir is in none
+	dir       string     // where the session started
+	tags      []string   // of its builds
+	ownModule *ownModule // nil until :get makes one
 
 	out, errs io.Writer
 
@@ -254,13 +254,11 @@ func (c *Console) print(r repl.Result) {
 // ErrAbandoned is the error of an input that was interrupted, and has not stopped.
 var ErrAbandoned = errors.New("interrupted; the input is blocked in a library function, and stops when that returns")
 
-// interruptibly calls fn with a context that Ctrl-C ends. Nothing can stop a call
-// such as a read, so fn has a goroutine of its own, which can be left behind.
+// interruptibly calls fn with a context that Ctrl-C ends.
 func (c *Console) interruptibly(fn func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- fn(ctx) }()
+	done := inBackground(ctx, fn)
 	select {
 	case err := <-done:
 		return err
@@ -273,6 +271,13 @@ func (c *Console) interruptibly(fn func(context.Context) error) error {
 	defer restore()
 	fmt.Fprintln(c.errs) // after the terminal's ^C
 	return awaitStop(done)
+}
+
+// inBackground calls fn on a goroutine of its own. Nothing can stop a call such as a read, so it may have to be left behind.
+func inBackground(ctx context.Context, fn func(context.Context) error) (done <-chan error) {
+	outcome := make(chan error, 1)
+	go func() { outcome <- fn(ctx) }()
+	return outcome
 }
 
 // awaitStop returns the outcome of an input that has been interrupted, if that comes soon.

@@ -53,6 +53,7 @@ func newConsole(t testing.TB, files ...txtar.File) (*Console, *screen) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
+	t.Setenv("GOROOT", filepath.Join(dir, "goroot")) // for :doc
 	return openConsole(t, engine.Config{Cache: t.TempDir()})
 }
 

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graftgo/graft/internal/source/goenv"
+	"github.com/graftgo/graft/internal/source/modules"
 	"github.com/graftgo/graft/internal/source/srcfs"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
@@ -34,6 +36,10 @@ func (c *Console) documentation(ctx context.Context, in repl.Input) (string, err
 	if err != nil {
 		return "", err
 	}
+	isBuiltIn := subject.Path != "" && subject.Dir == ""
+	if isBuiltIn {
+		subject.Dir = standardDir(subject.Path)
+	}
 	fset := token.NewFileSet()
 	files, err := c.sourceOf(fset, subject)
 	if err != nil {
@@ -50,8 +56,11 @@ func (c *Console) documentation(ctx context.Context, in repl.Input) (string, err
 		}
 		prose = cmp.Or(prose, doc.Text())
 	}
-	if subject.Path != "" && subject.Dir == "" {
-		prose = "Package " + subject.Path + " is built into Graft, without its comments."
+	if isBuiltIn && subject.Dir == "" {
+		prose = "Graft has package " + subject.Path + " without its comments."
+		if modules.IsStandard(subject.Path) {
+			prose += " It would take them from a Go installation, in GOROOT or on PATH."
+		}
 	}
 
 	layout := comment.Printer{TextPrefix: "    ", TextCodePrefix: "        "}
@@ -60,6 +69,15 @@ func (c *Console) documentation(ctx context.Context, in repl.Input) (string, err
 		text += line + "\n"
 	}
 	return text, nil
+}
+
+// standardDir returns the directory of a package in the user's Go installation, or "".
+func standardDir(importPath string) string {
+	dir := filepath.Join(goenv.Root(), "src", importPath)
+	if !filepath.IsAbs(dir) || !(srcfs.Tree{}).IsDir(dir) {
+		return ""
+	}
+	return dir
 }
 
 // sourceOf parses the files that may declare subject. Those of a package are read afresh, as the cache keeps no comments.
@@ -90,7 +108,9 @@ func (c *Console) sourceOf(fset *token.FileSet, subject repl.Subject) (files []*
 		if err != nil {
 			return nil, err
 		}
-		ast.FileExports(file)
+		if subject.Path != repl.BuiltinPath {
+			ast.FileExports(file)
+		}
 		files = append(files, file)
 	}
 	return files, nil

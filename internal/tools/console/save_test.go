@@ -39,6 +39,7 @@ func TestSavedProgramsRun(t *testing.T) {
 			}
 			program, _ := os.ReadFile("saved.go")
 			t.Log(reply, string(program))
+			t.Setenv("GOROOT", "")
 			out, err := exec.Command("go", "run", "saved.go").CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v\n%s", err, out)

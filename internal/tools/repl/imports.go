@@ -76,6 +76,8 @@ type packageIndex struct {
 	loader *load.Incremental
 	host   map[string][]string // import paths by package name, the likeliest first
 	module map[string][]string // the same for the module's packages; nil until needed
+
+	fetched []string // the paths that :get has been given, which count as the module's
 }
 
 func newPackageIndex(loader *load.Incremental, granted []*host.Package, unsafe bool) *packageIndex {
@@ -118,9 +120,8 @@ func (index *packageIndex) inModule(ctx context.Context) map[string][]string {
 		return index.module
 	}
 	found := make(map[string][]string)
-	for _, importPath := range index.loader.ModulePackages(ctx) {
-		unversioned, _, _ := module.SplitPathVersion(importPath)
-		name := path.Base(cmp.Or(unversioned, importPath))
+	for _, importPath := range slices.Concat(index.loader.ModulePackages(ctx), index.fetched) {
+		name := likelyName(importPath)
 		found[name] = append(found[name], importPath)
 	}
 	// A walk that was cancelled may have missed packages, so it is not remembered.
@@ -128,6 +129,17 @@ func (index *packageIndex) inModule(ctx context.Context) map[string][]string {
 		index.module = found
 	}
 	return found
+}
+
+// likelyName returns the name that custom gives a package: yaml for gopkg.in/yaml.v3,
+// redis for github.com/redis/go-redis/v9, and nats for github.com/nats-io/nats.go.
+func likelyName(importPath string) string {
+	unversioned, _, _ := module.SplitPathVersion(importPath)
+	name := strings.TrimPrefix(path.Base(cmp.Or(unversioned, importPath)), "go-")
+	if end := strings.IndexAny(name, ".-"); end > 0 {
+		return name[:end]
+	}
+	return name
 }
 
 // search returns the path of a package with the given name, or "". It is the first

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/module"
+
 	"github.com/graftgo/graft/internal/source/load"
 )
 
@@ -27,12 +29,15 @@ func (s *Session) Variables() (names []string) {
 	return names
 }
 
-// Reopen makes later imports follow the go.mod of dir, as it is now.
-func (s *Session) Reopen(dir string) {
+// Reopen makes later imports follow the go.mod of dir, as it is now. The packages at some paths
+// will be imported on first use. It returns the modules that are in use, and so stay, at other versions than go.mod's.
+func (s *Session) Reopen(ctx context.Context, dir string, paths []string) (outdated []module.Version) {
 	s.locked(func() {
-		s.loader.Reopen(dir)
+		outdated = s.loader.Reopen(ctx, dir)
+		s.packages.fetched = append(s.packages.fetched, paths...)
 		s.packages.module = nil
 	})
+	return outdated
 }
 
 // Findings are what Go would object to in a file.
@@ -60,9 +65,12 @@ func (s *Session) CheckFile(ctx context.Context, text string) (found Findings, e
 	return found, err
 }
 
+// BuiltinPath is the package in which Go documents the names that the language declares.
+const BuiltinPath = "builtin"
+
 // A Subject is something that may have documentation, and says where to look for that.
 type Subject struct {
-	Path   string // of its package; "" for what an input or the language declares
+	Path   string // of its package; "" for what an input declares
 	Name   string // at the package's top level; "" for the package itself
 	Member string // a field or method of the type Name, or ""
 
@@ -208,6 +216,8 @@ func (s *Session) subjectOf(obj types.Object, owner *types.TypeName) Subject {
 		subject.Contents = strings.Split(declarationOf(obj.Type()), "\n")[1:]
 	}
 	switch {
+	case types.Universe.Lookup(top.Name()) == top:
+		subject.Path = BuiltinPath
 	case top.Pkg() == nil:
 	case !isOwn(top.Pkg()):
 		subject.Path = top.Pkg().Path()
