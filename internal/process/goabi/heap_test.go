@@ -48,3 +48,12 @@ func TestHeapMirrorsAgreeWithTheSource(t *testing.T) {
 		}
 	}
 }
+
+func TestHeapGrowsAsHugePagesAssume(t *testing.T) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("this platform asks for none")
+	}
+	s := readSource(t)
+	s.checkConstant("runtime.pallocChunkBytes", heap.ChunkSize)
+	s.lookup("runtime._cgo_mmap")
+}

@@ -25,6 +25,10 @@ import "github.com/graftgo/graft/internal/object/abi"
 // entries addr gives. It must not be called while any of them may be running.
 func Shortcuts(addr func(abi.Helper) uintptr) map[abi.Helper]uintptr { return shortcuts(addr) }
 
+// PreferHugePages has the next limit bytes by which the heap grows ask the system for huge pages,
+// in a build that has shortcuts. The setting disablethp of GODEBUG still overrules that.
+func PreferHugePages(limit uintptr) { preferHugePages(limit) }
+
 // What the shortcuts take for granted about the heap. goabi's tests check it.
 const (
 	MaxSize  = 512      // a larger object with pointers has a header
@@ -36,6 +40,8 @@ const (
 	PageSize    = 8192
 	MarksSize   = 128
 	pointerBits = PageSize - MarksSize - PageSize/abi.PtrSize/8
+
+	ChunkSize = 4 << 20 // the heap grows by a multiple of this
 
 	MaskOnDemand = 1 << 4 // a flag of a type whose gcdata is no plain mask
 )

@@ -5,3 +5,5 @@ package heap
 import "github.com/graftgo/graft/internal/object/abi"
 
 func shortcuts(func(abi.Helper) uintptr) map[abi.Helper]uintptr { return nil }
+
+func preferHugePages(uintptr) {}
