@@ -32,7 +32,6 @@ import (
 	"reflect"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -62,11 +61,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, nil) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}}
 
 var common = table.Layer{{
 	Path: "bufio", Name: "bufio",

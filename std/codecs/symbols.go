@@ -10,8 +10,6 @@ import (
 	"image/gif"
 	"image/jpeg"
 	"image/png"
-	"slices"
-	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/std/internal/table"
@@ -19,11 +17,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, nil) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}}
 
 var common = table.Layer{{
 	Path: "image/gif", Name: "gif",

@@ -8,8 +8,6 @@ package expvar
 
 import (
 	"expvar"
-	"slices"
-	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/std/internal/table"
@@ -17,11 +15,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, nil) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}}
 
 var common = table.Layer{{
 	Path: "expvar", Name: "expvar",

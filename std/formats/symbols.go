@@ -41,8 +41,6 @@ import (
 	"mime"
 	"mime/multipart"
 	"mime/quotedprintable"
-	"slices"
-	"sync"
 	"text/scanner"
 	"text/tabwriter"
 	template2 "text/template"
@@ -56,11 +54,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, base.Packages()) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}, Base: base.Packages}
 
 var common = table.Layer{{
 	Path: "archive/tar", Name: "tar",

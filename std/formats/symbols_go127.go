@@ -20,7 +20,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, go127) }
+func init() { group.Layers = append(group.Layers, go127) }
 
 var go127 = table.Layer{{
 	Path: "database/sql", Name: "sql",

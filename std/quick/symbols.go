@@ -7,8 +7,6 @@
 package quick
 
 import (
-	"slices"
-	"sync"
 	"testing/quick"
 
 	"github.com/graftgo/graft/host"
@@ -17,11 +15,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, nil) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}}
 
 var common = table.Layer{{
 	Path: "testing/quick", Name: "quick",

@@ -21,8 +21,6 @@ import (
 	"runtime/metrics"
 	"runtime/pprof"
 	"runtime/trace"
-	"slices"
-	"sync"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/std/base"
@@ -32,11 +30,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, base.Packages()) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}, Base: base.Packages}
 
 var common = table.Layer{{
 	Path: "flag", Name: "flag",

@@ -12,7 +12,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, darwinAMD64) }
+func init() { group.Layers = append(group.Layers, darwinAMD64) }
 
 var darwinAMD64 = table.Layer{{
 	Path: "log/syslog", Name: "syslog",

@@ -12,7 +12,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, darwinARM64) }
+func init() { group.Layers = append(group.Layers, darwinARM64) }
 
 var darwinARM64 = table.Layer{{
 	Path: "log/syslog", Name: "syslog",

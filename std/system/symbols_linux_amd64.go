@@ -12,7 +12,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, linuxAMD64) }
+func init() { group.Layers = append(group.Layers, linuxAMD64) }
 
 var linuxAMD64 = table.Layer{{
 	Path: "log/syslog", Name: "syslog",

@@ -12,7 +12,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, linuxARM64) }
+func init() { group.Layers = append(group.Layers, linuxARM64) }
 
 var linuxARM64 = table.Layer{{
 	Path: "log/syslog", Name: "syslog",

@@ -11,7 +11,7 @@ import (
 	"github.com/graftgo/graft/std/internal/table"
 )
 
-func init() { layers = append(layers, windowsAMD64) }
+func init() { group.Layers = append(group.Layers, windowsAMD64) }
 
 var windowsAMD64 = table.Layer{{
 	Path: "syscall", Name: "syscall",

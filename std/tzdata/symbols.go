@@ -7,8 +7,6 @@
 package tzdata
 
 import (
-	"slices"
-	"sync"
 	_ "time/tzdata"
 
 	"github.com/graftgo/graft/host"
@@ -17,11 +15,9 @@ import (
 
 // Packages returns the packages in a new slice. They are shared, and must not
 // be changed.
-func Packages() []*host.Package { return slices.Clone(merged()) }
+func Packages() []*host.Package { return group.Packages() }
 
-var merged = sync.OnceValue(func() []*host.Package { return table.Merge(layers, nil) })
-
-var layers = []table.Layer{common}
+var group = table.Group{Layers: []table.Layer{common}}
 
 var common = table.Layer{{
 	Path: "time/tzdata", Name: "tzdata",

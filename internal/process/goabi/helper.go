@@ -28,12 +28,11 @@ func WriteBarrierFlag() uintptr { return uintptr(unsafe.Pointer(&writeBarrier)) 
 func findHelpers() error {
 	missing := make(map[string]abi.Helper, abi.NumHelpers)
 	for h := range abi.NumHelpers {
-		missing[strings.TrimPrefix(h.String(), "runtime.")] = h
+		missing[h.String()] = h
 	}
 	for name, f := range hostFuncs {
-		name, ok := strings.CutPrefix(name, "runtime.")
 		h, wanted := missing[name]
-		if !ok || !wanted || isABIWrapper(f) {
+		if !wanted || isABIWrapper(f) {
 			continue
 		}
 		helperAddrs[h] = f.entry()

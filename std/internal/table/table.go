@@ -9,6 +9,9 @@ import (
 	"embed"
 	"slices"
 	"strings"
+	"sync"
+	"unsafe"
+	"weak"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/process/goabi"
@@ -32,24 +35,61 @@ type Generic struct {
 	Hidden []host.Symbol // what Source calls to get at the host's internals
 }
 
-// Merge returns the packages that the layers describe together. They may need
-// each other and those in base.
-func Merge(layers []Layer, base []*host.Package) []*host.Package {
-	var pkgs []*host.Package
-	parts := make(map[string]partList, len(layers[0]))
-	for _, layer := range layers {
+// A Group is the packages that some layers describe together. It is safe for concurrent use.
+type Group struct {
+	Layers []Layer
+	Base   func() []*host.Package // the others that these may need; nil for none
+
+	// The packages lie in one array, which is kept only while someone else has a pointer
+	// into it. The command has none once it has linked its program.
+	mu    sync.Mutex
+	first weak.Pointer[host.Package]
+	count int
+}
+
+// Packages returns the packages in a new slice. They are the same ones on each call.
+func (g *Group) Packages() []*host.Package {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	first := g.first.Value()
+	if first == nil {
+		merged := g.merge()
+		first = &merged[0]
+		g.first = weak.Make(first)
+		g.count = len(merged)
+	}
+	return pointersTo(unsafe.Slice(first, g.count))
+}
+
+func pointersTo(packages []host.Package) []*host.Package {
+	pointers := make([]*host.Package, len(packages))
+	for i := range packages {
+		pointers[i] = &packages[i]
+	}
+	return pointers
+}
+
+// merge joins the parts of each package.
+func (g *Group) merge() []host.Package {
+	packages := make([]host.Package, 0, len(g.Layers[0]))
+	parts := make(map[string]partList, len(g.Layers[0]))
+	for _, layer := range g.Layers {
 		goabi.StopScanning(layer)
 		for i := range layer {
 			part := &layer[i]
 			goabi.StopScanning(part.Symbols)
 			if parts[part.Path] == nil {
-				pkgs = append(pkgs, &host.Package{Path: part.Path, Name: part.Name, Standard: true})
+				packages = append(packages, host.Package{Path: part.Path, Name: part.Name, Standard: true})
 			}
 			parts[part.Path] = append(parts[part.Path], part)
 		}
 	}
-	known := slices.Concat(base, pkgs)
-	for _, p := range pkgs {
+	own := pointersTo(packages)
+	known := own
+	if g.Base != nil {
+		known = append(g.Base(), own...)
+	}
+	for _, p := range own {
 		list := parts[p.Path]
 		// These are functions, so a package that is never imported costs nothing more.
 		p.Symbols = list.symbols
@@ -62,7 +102,7 @@ func Merge(layers []Layer, base []*host.Package) []*host.Package {
 			}
 		}
 	}
-	return pkgs
+	return packages
 }
 
 // A partList is the parts of one package.

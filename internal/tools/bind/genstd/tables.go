@@ -28,7 +28,7 @@ const (
 //	symbols_linux_amd64.go   on that platform but not on all
 //	symbols_go127.go         on all platforms, since Go 1.27
 //
-// Each build compiles the layers that apply to it, and table.Merge joins them at run time.
+// Each build compiles the layers that apply to it, and a table.Group joins them at run time.
 
 // A library is the standard library in all configurations, by import path.
 type library map[string]*stdPackage
@@ -172,7 +172,7 @@ func (lib library) file(g *group, l layer) ([]byte, error) {
 		writePackagesFunc(f, g)
 	} else {
 		name = l.platform.os + strings.ToUpper(l.platform.arch) + l.release.suffix
-		f.Printf("func init() { layers = append(layers, %s) }\n", name)
+		f.Printf("func init() { group.Layers = append(group.Layers, %s) }\n", name)
 	}
 	f.Printf("var %s = table.Layer{%s}", name, strings.Join(entries, ", "))
 	return f.Bytes()
@@ -181,15 +181,14 @@ func (lib library) file(g *group, l layer) ([]byte, error) {
 // writePackagesFunc writes the API of a group's package, which goes in its first layer.
 func writePackagesFunc(f *bind.File, g *group) {
 	f.Doc = fmt.Sprintf("Package %s grants %s", g.name, g.doc)
-	base := "nil"
+	base := ""
 	if g.name != baseGroup && !g.optional {
-		base = f.Import(stdPath+"/"+baseGroup, baseGroup) + ".Packages()"
+		base = ", Base: " + f.Import(stdPath+"/"+baseGroup, baseGroup) + ".Packages"
 	}
 	f.Import("github.com/graftgo/graft/host", "host")
 	f.Printf("// Packages returns the packages in a new slice. They are shared, and must not\n// be changed.")
-	f.Printf("func Packages() []*host.Package { return %s.Clone(merged()) }\n", f.Import("slices", "slices"))
-	f.Printf("var merged = %s.OnceValue(func() []*host.Package { return table.Merge(layers, %s) })\n", f.Import("sync", "sync"), base)
-	f.Printf("var layers = []table.Layer{common}\n")
+	f.Printf("func Packages() []*host.Package { return group.Packages() }\n")
+	f.Printf("var group = table.Group{Layers: []table.Layer{common}%s}\n", base)
 }
 
 // entry returns the table.Package literal for p's part of l, or "".
