@@ -49,7 +49,7 @@ func (p *process) link(s *slot.Slot, cfg *load.Config, read engine.Reader) (*eng
 	if err != nil {
 		return nil, err
 	}
-	n := notes{origin: g.Origin, imports: g.HostImports, self: findSelfUse(g)}
+	n := takeNotes(g)
 	if err := p.become(n); err != nil {
 		return nil, err
 	}
@@ -85,10 +85,15 @@ func (p *process) linkCached(s *slot.Slot) (*engine.Package, bool) {
 
 // notes are what the command needs to know about a program, other than its code.
 type notes struct {
-	origin  load.Origin
-	imports []string // from the standard library
-	self    selfUse
-	code    slot.CodeID // only of tests, whose results are kept under it
+	origin     load.Origin
+	imports    []string // from the standard library
+	self       selfUse
+	unprofiled bool        // it cannot read the heap profile
+	code       slot.CodeID // only of tests, whose results are kept under it
+}
+
+func takeNotes(g *load.Graph) notes {
+	return notes{origin: g.Origin, imports: g.HostImports, self: findSelfUse(g), unprofiled: !canReadHeapProfile(g)}
 }
 
 func transferNotes(s *wire.Stream, n *notes) {
@@ -101,6 +106,7 @@ func transferNotes(s *wire.Stream, n *notes) {
 	wire.List(s, &n.imports, (*wire.Stream).Text)
 	s.Flag(&n.self.Arg0)
 	s.Flag(&n.self.Executable)
+	s.Flag(&n.unprofiled)
 	s.Fixed(n.code[:])
 }
 

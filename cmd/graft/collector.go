@@ -5,7 +5,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"sync"
+
+	"github.com/graftgo/graft/internal/process/goabi/heap"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // While it compiles, the command paces the collector itself, whatever GOGC the program is
@@ -29,6 +33,11 @@ const ballastSize = 7 << 20
 
 var ballast []byte
 
+// To touch fresh memory costs a fault for each page, which is up to a fifth of the time of a
+// short job. So the heap asks for huge pages, as any gets where the system gives them unasked.
+// The bound is on what that can waste in a heap that is sparse, or has shrunk.
+const hugeHeap = 256 << 20
+
 const (
 	// maxGarbage is the most that the command may leave on the heap for the program's
 	// first collection. Below that, to collect would add much to the time to start.
@@ -41,10 +50,14 @@ const (
 
 // relaxCollector sets the collector for compiling. It returns the function that frees
 // the compiler's memory and gives the program the settings that it would have had.
-func relaxCollector() (restore func(compiled bool)) {
+func relaxCollector() (restore func(compiled, profiles bool)) {
 	// The program's heap profile is to show only its own allocations.
 	profileRate := runtime.MemProfileRate
 	runtime.MemProfileRate = 0
+
+	if os.Getenv("GOMEMLIMIT") == "" {
+		heap.PreferHugePages(hugeHeap)
+	}
 
 	gogc := debug.SetGCPercent(compilingGOGC(0))
 	var mu sync.Mutex // keeps the cleanup from undoing the program's setting
@@ -64,7 +77,7 @@ func relaxCollector() (restore func(compiled bool)) {
 	mu.Lock()
 	defer mu.Unlock()
 	afterGC = runtime.AddCleanup(new(*int), pace, struct{}{})
-	return func(compiled bool) {
+	return func(compiled, profiles bool) {
 		mu.Lock()
 		defer mu.Unlock()
 		restored = true
@@ -82,8 +95,19 @@ func relaxCollector() (restore func(compiled bool)) {
 			runtime.KeepAlive(ballast)
 		}
 		debug.SetGCPercent(gogc)
-		runtime.MemProfileRate = profileRate
+		if profiles {
+			runtime.MemProfileRate = profileRate
+		}
 	}
+}
+
+// canReadHeapProfile reports whether a program may. If not, gc's linker turns the profile off,
+// which saves walking the stack for a sample of the allocations.
+func canReadHeapProfile(g *load.Graph) bool {
+	readers := []string{"runtime/pprof", "net/http/pprof", "testing"}
+	isReader := func(path string) bool { return slices.Contains(readers, path) }
+	return slices.ContainsFunc(g.HostImports, isReader) ||
+		g.Selects("runtime", "MemProfile") || g.Selects("runtime", "MemProfileRecord")
 }
 
 // freeGarbage frees what the command has allocated. It takes two collections, as a

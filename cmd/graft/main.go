@@ -68,6 +68,9 @@ const (
 // dispatch carries out a command line, and returns the exit status. A program that
 // it has compiled has not run yet; see steps.go.
 func dispatch(args []string) int {
+	if dapserver.HasJob() || gotest.IsBinary() || !isRun(args) {
+		startTools()
+	}
 	if dapserver.HasJob() {
 		return debugJob()
 	}
@@ -103,6 +106,11 @@ func dispatch(args []string) int {
 	}
 	fmt.Fprintf(os.Stderr, "graft: unknown command %q\nRun \"graft help\" for usage.\n", args[0])
 	return exitUsage
+}
+
+// isRun reports whether a command line starts with "run", or with a program.
+func isRun(args []string) bool {
+	return len(args) > 0 && (args[0] == "run" || isGoFile(args[0]) || isScript(args[0]))
 }
 
 // isScript reports whether name is a file that starts with "#!".

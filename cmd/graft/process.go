@@ -27,7 +27,7 @@ type process struct {
 	guarded          bool
 	testing          bool // it is a test binary
 	compiled         bool // the program has not come from the cache
-	restoreCollector func(compiled bool)
+	restoreCollector func(compiled, profiles bool)
 
 	// The rest is of the program, once that is loaded.
 	identity
@@ -56,6 +56,7 @@ func newProcess(imports []*host.Package, guarded bool) (*process, error) {
 		Separate: true,
 		Progress: func(done, total int, path string) { waiting().Update(done, total, path) },
 
+		OnImport:        startImports,
 		InspectOnImport: true,
 	})
 	if err != nil {
@@ -160,7 +161,8 @@ func (p *process) handOver() {
 		goabi.KeepImageFormats(func(name string) bool { return slices.Contains(p.imports, "image/"+name) })
 	}
 	goabi.ReportDeadlocks()
-	p.restoreCollector(p.compiled)
+	profiles := !p.unprofiled || p.guarded || p.testing // guards read the profile too
+	p.restoreCollector(p.compiled, profiles)
 }
 
 // die ends the process as the failure of guarded code would have without the

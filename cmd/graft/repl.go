@@ -47,6 +47,7 @@ func newConsole(o *sourceOptions) (*console.Console, error) {
 			Cache:         cacheRoot(),
 			Progress:      waiting().Update,
 			Imports:       append(command.Packages(), inspectPackage),
+			OnImport:      startImports,
 			Unsafe:        true,
 			SharesGlobals: true,
 			Debug:         compile.ParseDebug(os.Getenv("GRAFTDEBUG")),

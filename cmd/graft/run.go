@@ -35,6 +35,9 @@ func run(v *verb, args []string) int {
 	if *watch && args[0] == stdinName {
 		return fail(errors.New("-watch cannot follow standard input"))
 	}
+	if *watch || o.guard {
+		startTools()
+	}
 	// A copy that the program starts of itself only runs.
 	if *watch && launched.executable == "" {
 		return o.watch(args[:n], args[n:])

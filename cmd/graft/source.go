@@ -40,7 +40,7 @@ func (o *sourceOptions) configure(cfg *load.Config) goenv.Env {
 	g := o.getter()
 	cfg.Tags = g.Build.Tags
 	cfg.Linker = g.Build.Linker
-	cfg.Modules = g.Settings()
+	cfg.Modules = startingTools(g.Settings())
 	return g.Env
 }
 

@@ -59,8 +59,10 @@ func (o *runOptions) buildWatched(p *process, names []string) (build *watch.Buil
 		return nil, inputs, err
 	}
 
-	n := notes{origin: g.Origin, imports: g.HostImports, self: findSelfUse(g)}
-	n.self.Executable = true // a patch may come to ask
+	n := takeNotes(g)
+	// A patch may come to ask for these.
+	n.self.Executable = true
+	n.unprofiled = false
 	build = new(watch.Build)
 	build.Notes = wire.Encode(&n, transferNotes)
 	build.Patcher, build.Flat, err = engine.NewPatcher(context.Background(), compiler, g, target)

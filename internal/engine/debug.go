@@ -131,7 +131,7 @@ func (d *Debuggee) Granted(name string) (paths []string) {
 
 // AddExpression compiles an extension that exports [lower.Debugging.Expression].
 func (d *Debuggee) AddExpression(ctx context.Context, e lower.Expression, hostImports []string) (ExtensionID, error) {
-	d.Program.engine.catalog.OnImport(hostImports...)
+	d.Program.engine.onImport(hostImports)
 	return d.add(d.session.Expression(ctx, e))
 }
 

@@ -42,6 +42,9 @@ type Config struct {
 	// Progress is as in build.Config.
 	Progress func(done, total int, path string)
 
+	// OnImport, if set, gets a program's host imports just before their own hooks run.
+	OnImport func(paths []string)
+
 	// ListUses says that each program is to list the host's symbols that it mentions.
 	ListUses bool
 
@@ -122,6 +125,14 @@ func (cfg *Config) check(r guard.Config) error {
 
 // Imports returns the host packages that loaded code may import.
 func (e *Engine) Imports() []*host.Package { return e.cfg.Imports }
+
+// onImport readies the host's packages for code that imports them, and is about to run.
+func (e *Engine) onImport(paths []string) {
+	if e.cfg.OnImport != nil {
+		e.cfg.OnImport(paths)
+	}
+	e.catalog.OnImport(paths...)
+}
 
 func (e *Engine) closed() bool {
 	e.mu.Lock()

@@ -43,7 +43,7 @@ func (p *Package) parts() (*image.Image, *guard.Instance) {
 // it readies the host's packages, and returns the functions to call. The package
 // must have no guards.
 func (p *Package) Inits() ([]func(), error) {
-	p.engine.catalog.OnImport(p.hostImports...)
+	p.engine.onImport(p.hostImports)
 	return p.inits()
 }
 

@@ -90,6 +90,6 @@ func (p Patchable) Inspect(funcs, words []object.SymbolID) []object.SymbolID {
 func (p Patchable) Patch(flat *image.Flat, redirects []object.Redirect, moves []object.LineMove) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.engine.catalog.OnImport(flat.Object.HostImports...)
+	p.engine.onImport(flat.Object.HostImports)
 	return p.patched.Patch(flat, redirects, moves)
 }

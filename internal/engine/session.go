@@ -113,7 +113,7 @@ func (s *Session) Add(ctx context.Context, in Input) (Addition, error) {
 		return Addition{}, err
 	}
 	added := Addition{Init: func() {
-		s.pkg.engine.catalog.OnImport(result.Object.HostImports...)
+		s.pkg.engine.onImport(result.Object.HostImports)
 		callAll(inits)
 	}}
 	added.Entry, _ = s.pkg.Lookup(in.Entry)

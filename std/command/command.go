@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/graftgo/graft/host"
+	"github.com/graftgo/graft/internal/process/goabi/inittask"
 	"github.com/graftgo/graft/std"
 	"github.com/graftgo/graft/std/codecs"
 	stdexpvar "github.com/graftgo/graft/std/expvar"
@@ -31,7 +32,17 @@ import (
 // expvar and net/http/pprof, and the flag of testing/quick, come back when loaded
 // code imports their package.
 func Packages() []*host.Package {
-	return slices.Concat(withRace(slices.Clone(std.All())), codecs.Packages(), tzdata.Packages(), pluginPackages(), withdrawn())
+	return slices.Concat(withRace(std.All()), codecs.Packages(), tzdata.Packages(), pluginPackages(), selfRegistering())
+}
+
+// The graft command initialises the packages that register themselves only when they are imported.
+var startedOnImport = slices.Contains(inittask.Postponed(), "expvar")
+
+func selfRegistering() []*host.Package {
+	if startedOnImport {
+		return slices.Concat(stdexpvar.Packages(), stdpprof.Packages(), quick.Packages())
+	}
+	return withdrawn()
 }
 
 var withdrawn = sync.OnceValue(func() []*host.Package {

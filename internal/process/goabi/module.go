@@ -45,7 +45,7 @@ type moduledata struct {
 	ptab                  [3]uintptr
 	pluginpath            string
 	pkghashes             [3]uintptr
-	inittasks             [3]uintptr
+	inittasks             []unsafe.Pointer
 	modulename            string
 	modulehashes          [3]uintptr
 	hasmain               uint8

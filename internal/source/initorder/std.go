@@ -35,3 +35,21 @@ func stdImports() map[string][]string {
 	}
 	return imports
 }
+
+// WithImports returns the set of paths, with each standard package that has an init
+// task and that one of them imports, directly or not.
+func WithImports(paths []string) map[string]bool {
+	imports := stdImports()
+	set := make(map[string]bool)
+	var add func(paths []string)
+	add = func(paths []string) {
+		for _, path := range paths {
+			if !set[path] {
+				set[path] = true
+				add(imports[path])
+			}
+		}
+	}
+	add(paths)
+	return set
+}

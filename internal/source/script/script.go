@@ -66,6 +66,9 @@ func Parse(name string, text []byte) (*File, error) {
 	}
 }
 
+// MayHaveDirective is a quick test that reports false only if Parse would find nothing in text.
+func MayHaveDirective(text []byte) bool { return bytes.Contains(text, []byte(prefix)) }
+
 // Source returns text as Go can read it: a #! line is a comment, and no byte has moved.
 func Source(text []byte) []byte {
 	source := bytes.Clone(text)
