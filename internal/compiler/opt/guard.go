@@ -48,6 +48,12 @@ func (j *Job) findCycles() bool {
 	return false
 }
 
+// hasLargeFrame reports whether f makes a call whose arguments and results take so much of its frame
+// that a few such frames could fill the memory.
+func hasLargeFrame(f *ir.Func) bool {
+	return anyValue(f, func(v *ir.Value) bool { return v.Op.IsCall() && v.Sig != nil && v.Sig.Size >= abi.LargeFrame })
+}
+
 // callsOut reports whether f makes a call that may come back to loaded code
 // other than by static calls. Every cycle that is not all static has such a function.
 func callsOut(f *ir.Func) bool {
@@ -59,7 +65,7 @@ func callsOut(f *ir.Func) bool {
 // addGuards adds the checks that let a host stop loaded code. Code can run for ever
 // only through a loop, which may be the host's, or a cycle of calls. So it polls
 // on each back edge and on entering any function, where it also checks that its
-// package is still open. A function that can be part of a cycle measures the stack:
+// package is still open. One that can be part of a cycle, or has a large frame, measures the stack:
 //
 //	entry:       if depth >= limit { if limit == 0 { Closed() }; if depth >= g.mark { Overflow() } }
 //	             if flag is raised { InterruptedAtEntry() }
@@ -74,6 +80,7 @@ func (j *Job) addGuards() bool {
 	}
 	f := j.F
 	isLatch := splitBackEdges(f)
+	measures := g != nil && (j.cyclic || hasLargeFrame(f))
 	entered := false
 	var closure *ir.Value // of a defer statement's wrapper that captures something
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
@@ -93,7 +100,7 @@ func (j *Job) addGuards() bool {
 		if g != nil && atLatch {
 			emitPoll(b, func() { b.CallScalars(g.Interrupted, nil) })
 		} else if g != nil && atEntry {
-			g.emitEntryChecks(b, j.cyclic, closure)
+			g.emitEntryChecks(b, measures, closure)
 		}
 		if !v.IsControl() {
 			b.Append(v)
@@ -142,14 +149,14 @@ func emitPoll(b *ir.Builder, then func()) {
 	emitUnlikelyIf(b, ir.Ne, flag, b.F.Const(ir.I32, notRaised), then)
 }
 
-func (g *Guards) emitEntryChecks(b *ir.Builder, cyclic bool, closure *ir.Value) {
+func (g *Guards) emitEntryChecks(b *ir.Builder, measures bool, closure *ir.Value) {
 	// A function that serves every instance is never closed, so its limit is a constant.
 	limit := b.Int(g.FreeDepth)
 	if !b.F.Shared {
 		limit = b.Load(ir.I64, ir.Full, b.F.Addr(ir.I64, g.Limit), 0)
 	}
 	checkOpen := func() { b.PanicIf(ir.Eq, limit, b.Int(0), g.Closed) }
-	if cyclic {
+	if measures {
 		// Any depth is past a limit of zero, so one comparison serves both checks.
 		depth := b.Emit(ir.OpDepth, ir.I64)
 		emitUnlikelyIf(b, ir.GeU, depth, limit, func() {

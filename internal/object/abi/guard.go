@@ -29,5 +29,8 @@ const MaxAlloc int64 = 1 << 48
 // LargeAlloc is the size from which guarded code asks before it allocates.
 const LargeAlloc = 1 << 20
 
+// LargeFrame is the size of frame from which guarded code always measures its stack.
+const LargeFrame = 256 << 10
+
 // BufferBuf is the offset of bytes.Buffer.buf, a []byte.
 const BufferBuf = 0

@@ -46,6 +46,16 @@ func HostFuncAt(entry uintptr) (HostFunc, bool) {
 	}, true
 }
 
+// FuncOfFrame returns the function, loaded or the host's, whose frame has the return address pc. The
+// entry is 0 if that is no Go code. It ignores inlining, and so is much quicker than runtime.FuncForPC.
+func FuncOfFrame(pc uintptr) (entry uintptr, name string) {
+	f, module := findfunc(pc - 1)
+	if f == nil {
+		return 0, ""
+	}
+	return f.entry(), cString(module.funcnametab[f.nameOff:])
+}
+
 // hostFuncs yields the host's functions with their names, in order of address.
 func hostFuncs(yield func(string, *_func) bool) {
 	for _, e := range hostFtab() {

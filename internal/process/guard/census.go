@@ -1,15 +1,9 @@
 package guard
 
 import (
-	"fmt"
 	"runtime"
 	"sync/atomic"
 	"time"
-)
-
-var (
-	errFilling = fmt.Errorf("%w: the process is running out of memory, and this code is filling it", ErrLimit)
-	errBarred  = fmt.Errorf("%w: the process is running out of memory, and this package holds it", ErrLimit)
 )
 
 // A census collects the garbage, to see what is truly live. If that is past the alarm, it
@@ -118,7 +112,7 @@ func (w *watcher) awaitStopped() {
 	const patience = 2 * time.Second
 	for start := time.Now(); time.Since(start) < patience; {
 		unwinding := false
-		w.eachTask(func(t *task) { unwinding = unwinding || t.cause() == errFilling && t.g.Load() != nil })
+		w.eachTask(func(t *task) { unwinding = unwinding || t.lacksMemory() && t.g.Load() != nil })
 		if !unwinding {
 			return
 		}

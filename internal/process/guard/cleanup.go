@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"runtime"
 	"strings"
 	"time"
 	"unsafe"
@@ -163,12 +162,8 @@ func (t *task) cleaningUp() bool {
 // makesDeferredCall reports whether pc is a return address in a function that
 // exists to make deferred calls: the runtime's, or a defer statement's wrapper.
 func makesDeferredCall(pc uintptr) bool {
-	f := runtime.FuncForPC(pc - 1)
-	if f == nil {
-		return false
-	}
-	outermost := runtime.FuncForPC(f.Entry()) // The first may be a function that was inlined into this one.
-	return f.Entry() == goabi.HelperAddr(abi.DeferReturn) || strings.Contains(outermost.Name(), ".deferwrap")
+	entry, name := goabi.FuncOfFrame(pc)
+	return entry == goabi.HelperAddr(abi.DeferReturn) || strings.Contains(name, ".deferwrap")
 }
 
 // limitWait sees to it that the wait which a deferred function is about to begin ends in time.

@@ -29,6 +29,17 @@ var (
 	errGoexit = errors.New("runtime.Goexit called on a goroutine of the host")
 )
 
+// A memoryError is the cause of a stop that saves the process from running out of memory.
+type memoryError string
+
+const (
+	errFilling memoryError = "the process is running out of memory, and this code is filling it"
+	errBarred  memoryError = "the process is running out of memory, and this package holds it"
+)
+
+func (e memoryError) Error() string { return ErrLimit.Error() + ": " + string(e) }
+func (memoryError) Unwrap() error   { return ErrLimit }
+
 // An ExitError is graft.ExitError.
 type ExitError struct {
 	Code int

@@ -36,13 +36,13 @@ func Interrupted() {
 // A function that is stopped there has not reached its first defer statement,
 // so "defer wg.Done()" would be lost, and so would all of a function that is
 // itself deferred. As these polls are needed only to end a recursion, the first
-// few let it pass.
+// few let it pass, unless there is no memory for their frames.
 func InterruptedAtEntry() {
 	t := current()
 	if t == nil || t.finishesCriticalSection() {
 		return
 	}
-	if t.cause() != nil && !t.isUnwinding() && t.cleanup.entries < spareChecks {
+	if t.cause() != nil && !t.isUnwinding() && !t.lacksMemory() && t.cleanup.entries < spareChecks {
 		t.cleanup.entries++
 		return
 	}

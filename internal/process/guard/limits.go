@@ -50,15 +50,24 @@ func (in *Instance) admitGoroutine(parent *task) error {
 		return errBarred
 	}
 
+	// To stop goroutines takes time, and more memory than they have while they wait. So they
+	// must be stopped well before they fill it.
+	const bytesToUnwind = 10 << 10
+	alive := in.goroutines.len()
+	if capacity := watch.capacity.Load(); capacity > 0 && int64(alive) > capacity/bytesToUnwind {
+		return memoryError(fmt.Sprintf("the process has no room for more than %d goroutines", capacity/bytesToUnwind))
+	}
+
 	// A goroutine says that it is done a moment before it ends. Code that starts
 	// another just then has kept to the limit as well as it can, so this waits a little.
 	const pauses, pause = 4, 250 * time.Microsecond
 	limit := in.env.limits.Goroutines
-	for i := 0; limit > 0 && in.goroutines.len() > limit; i++ {
+	for i := 0; limit > 0 && alive > limit; i++ {
 		if i == pauses {
 			return fmt.Errorf("%w: more than %d goroutines", ErrLimit, limit)
 		}
 		time.Sleep(pause)
+		alive = in.goroutines.len()
 	}
 	return nil
 }

@@ -36,11 +36,13 @@ type meter struct {
 	total   int64     // the bytes that it has reported, with its stack and the goroutines that it started
 	stack   uint32    // the largest size of its stack that it has reported
 	granted uint32    // its latest credit, in full
+	leaping bool      // it counts in watcher.leaps
 
 	// These are for a census.
 	epoch        atomic.Uint32 // the latest in which its stack was made or has grown
 	summoned     atomic.Bool   // see summon
 	examinations atomic.Int32  // see suspects.examine
+	largest      int64         // the most that it has asked for at once
 	liveAtStart  int64         // the process's live memory when it started
 
 	// What the goroutine had before the task.
@@ -51,7 +53,7 @@ type meter struct {
 // startMeter is called as the task takes its goroutine.
 func (t *task) startMeter(g *goroutine.G) {
 	// A goroutine that has a large stack already may be about to end, and must not sit on that.
-	if watch.halted.Load() && g.StackSize() <= freeDepth {
+	if watch.isHalted() && g.StackSize() <= freeDepth {
 		t.waitToStart()
 	}
 	t.meter.epoch.Store(watch.epoch.Load())
@@ -205,52 +207,4 @@ func (in *Instance) budget(t *task) *budget {
 
 func (b *budget) exceeded() error {
 	return fmt.Errorf("%w: the call allocates more than %d bytes", ErrLimit, b.instance.env.limits.Alloc)
-}
-
-// deepen is called when the goroutine has passed its depth mark, but not MaxDepth. That happens
-// up to twice for each size of its stack: just after that has doubled, and shortly before it does so again.
-func deepen(g *goroutine.G, t *task) {
-	size := g.StackSize()
-	// The last check before it doubles may be a whole frame short of its end.
-	const recentFrames = 8
-	nearlyFull := size - size/4 - int64(g.LargestFrame(recentFrames))
-	if size >= MaxDepth {
-		nearlyFull = MaxDepth // It is not meant to double again.
-	}
-	isNearlyFull := int64(g.Depth()) >= nearlyFull
-	// The mark comes first, as the deferred functions of a refused task run at this depth.
-	g.SetDepthMark(nearlyFull)
-	if isNearlyFull {
-		g.SetDepthMark(size)
-	}
-
-	// The report comes first, as the other may have to wait for the lock.
-	if t != nil {
-		t.reportStack(g)
-	} else {
-		watch.spend(nil, size)
-	}
-	watch.keepPromise(g)
-	if !isNearlyFull {
-		return
-	}
-	// A task that has been stopped may pass a few prologues, but not one that costs this much.
-	cleaningUp := t != nil && t.check()
-	if !cleaningUp {
-		watch.admit(2 * size)
-	}
-}
-
-// reportStack tells the watcher if the task's stack has grown. A task also does that as it is about to
-// wait, for it is by waiting that thousands of them can each keep a stack that is short of freeDepth.
-func (t *task) reportStack(g *goroutine.G) {
-	const small = 8 << 10
-	size := g.StackSize()
-	if size <= max(int64(t.meter.stack), small) {
-		return
-	}
-	t.meter.stack = uint32(size)
-	t.meter.total += size
-	t.meter.epoch.Store(watch.epoch.Load())
-	watch.spend(t, size)
 }

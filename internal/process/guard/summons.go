@@ -19,11 +19,19 @@ func (w *watcher) halt() {
 	}
 }
 
-// heedHalt is for a task that has just been woken. Closing a channel may wake thousands, and
-// whoever halts them may lose its processor before it has summoned them all.
+// isHalted reports whether tasks are to wait before they start or go on.
+func (w *watcher) isHalted() bool { return w.halted.Load() || w.leaps.Load() > 0 }
+
+// heedHalt is for a task that has just been woken. Closing a channel may wake thousands, and whoever
+// halts them may lose its processor before it has summoned them all. The task's next check
+// would be too late if its next frame is large.
 func heedHalt() {
-	if watch.halted.Load() {
-		current().summon()
+	t := current()
+	if watch.isHalted() {
+		t.answerSummons()
+	}
+	if t.lacksMemory() {
+		t.check()
 	}
 }
 
@@ -45,7 +53,7 @@ func (t *task) answerSummons() {
 	for {
 		news := watch.news.next()
 		c := watch.census.Load()
-		held := watch.halted.Load() || c != nil && c.holds(t)
+		held := watch.isHalted() && !t.meter.leaping || c != nil && c.holds(t)
 		if t.cause() != nil {
 			break
 		}
@@ -68,7 +76,7 @@ func (t *task) answerSummons() {
 func (t *task) waitToStart() {
 	for {
 		news := watch.news.next()
-		if !watch.halted.Load() || t.isCall() && t.cause() != nil {
+		if !watch.isHalted() || t.isCall() && t.cause() != nil {
 			return
 		}
 		t.awaitNews(news)
@@ -78,13 +86,13 @@ func (t *task) waitToStart() {
 // awaitNews waits for news from the watcher. A call also looks up now and then, as its context may end.
 // Goroutines do not, for they may be so many that the census would get no time to run.
 func (t *task) awaitNews(news <-chan struct{}) {
-	var lookUp <-chan time.Time
-	if t.isCall() {
-		lookUp = time.After(20 * time.Millisecond)
+	if !t.isCall() {
+		<-news
+		return
 	}
 	select {
 	case <-news:
-	case <-lookUp:
+	case <-time.After(20 * time.Millisecond):
 	}
 }
 

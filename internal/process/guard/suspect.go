@@ -3,6 +3,7 @@ package guard
 import (
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,10 +19,22 @@ import (
 
 // suspects is the state of that search.
 type suspects struct {
-	// funcs has the entry of each suspect, and the most live memory that the process can have
-	// had when a guilty task started. A task that came later has had no time to fill it.
-	funcs   map[uintptr]int64
+	funcs   map[uintptr]suspicion // by entry
 	stopped atomic.Bool
+}
+
+// A suspicion says which of the tasks inside a suspect are guilty.
+type suspicion struct {
+	// liveAtStart is the most that the process can have had when such a task started. One
+	// that came later has had no time to fill it.
+	liveAtStart int64
+	// buffer, unless it is zero, is the size of a buffer whose next doubling would be fatal. A task
+	// that has asked for that much will ask again, and can be refused then.
+	buffer int64
+}
+
+func (s suspicion) fallsOn(t *task) bool {
+	return t.meter.liveAtStart <= s.liveAtStart && (s.buffer == 0 || t.meter.largest < s.buffer/2)
 }
 
 // examineFor is how long tasks are examined at each check.
@@ -33,14 +46,16 @@ const haltedChecks = 32
 // stopSuspects stops the tasks for which the host's code fills the memory, and reports whether there were any.
 func (w *watcher) stopSuspects(c *census, alarmed bool, growth, enough int64) bool {
 	sites := allocationSites()
-	s := &suspects{funcs: make(map[uintptr]int64)}
+	s := &suspects{funcs: make(map[uintptr]suspicion)}
 	w.mu.Lock()
 	r := w.reading
 	for entry, site := range sites {
-		fills := alarmed && site.bytes >= enough
-		cannotDouble := site.buffer >= r.Capacity/16 && !w.hasRoom(2*site.buffer)
-		if fills || cannotDouble {
-			s.funcs[entry] = r.Live - min(site.bytes, growth)/4
+		liveAtStart := r.Live - min(site.bytes, growth)/4
+		switch {
+		case alarmed && site.bytes >= enough:
+			s.funcs[entry] = suspicion{liveAtStart: liveAtStart}
+		case site.buffer >= r.Capacity/16 && !w.hasRoom(2*site.buffer):
+			s.funcs[entry] = suspicion{liveAtStart: liveAtStart, buffer: site.buffer}
 		}
 	}
 	w.mu.Unlock()
@@ -72,8 +87,9 @@ func (s *suspects) examine(t *task, g *goroutine.G) (runOn bool) {
 	}
 	frames := 0
 	for pc := range g.Returns(t.base) {
-		limit, isSuspect := s.funcs[entryOf(pc)]
-		if isSuspect && t.meter.liveAtStart <= limit {
+		entry, _ := goabi.FuncOfFrame(pc)
+		suspicion, isSuspect := s.funcs[entry]
+		if isSuspect && suspicion.fallsOn(t) {
 			s.stopped.Store(true)
 			t.abort(errFilling)
 			break
@@ -86,18 +102,10 @@ func (s *suspects) examine(t *task, g *goroutine.G) (runOn bool) {
 	return true
 }
 
-// entryOf returns the entry of the function that a return address is in, after any inlining.
-func entryOf(pc uintptr) uintptr {
-	if f := runtime.FuncForPC(pc - 1); f != nil {
-		return f.Entry()
-	}
-	return 0
-}
-
 // A site is what is live of what the host's code has allocated under one loaded function.
 type site struct {
 	bytes  int64
-	buffer int64 // the size of the largest buffer among that; see growsBuffer
+	buffer int64 // the size of the largest buffer among that
 }
 
 // allocationSites reads the heap profile, as of the last collection. It returns the sites by their functions' entries.
@@ -120,7 +128,7 @@ func allocationSites() map[uintptr]site {
 		size := record.InUseBytes() / record.InUseObjects()
 		probability := 1 - math.Exp(-float64(size)/float64(max(runtime.MemProfileRate, 1)))
 		s.bytes += int64(float64(record.InUseBytes()) / probability)
-		if growsBuffer(record.Stack()[:depth]) {
+		if slices.ContainsFunc(record.Stack()[:depth], isInBuffer) {
 			s.buffer = max(s.buffer, size)
 		}
 		sites[entry] = s
@@ -132,7 +140,8 @@ func allocationSites() map[uintptr]site {
 func innermostLoaded(stack []uintptr) (entry uintptr, depth int) {
 	for i, pc := range stack {
 		if !goabi.InHost(goabi.Pointer(pc)) {
-			return entryOf(pc), i
+			entry, _ = goabi.FuncOfFrame(pc)
+			return entry, i
 		}
 	}
 	return 0, 0
@@ -150,22 +159,10 @@ func isMetered(frames []uintptr) bool {
 	return true
 }
 
-// growsBuffer reports whether frames of the host are those of code that writes to a buffer of
-// its own accord. Where loaded code calls the buffer's method, it has asked for the room first.
-func growsBuffer(frames []uintptr) bool {
-	var inBuffer, calledByHost bool
-	for _, pc := range frames {
-		name := runtime.FuncForPC(pc - 1).Name()
-		switch {
-		case strings.HasPrefix(name, "bytes.(*Buffer)."), strings.HasPrefix(name, "strings.(*Builder)."):
-			inBuffer = true
-		case strings.Contains(name, "/process/guard."):
-			return false // The stand-ins ask too.
-		case inBuffer:
-			calledByHost = true
-		}
-	}
-	return calledByHost
+// isInBuffer reports whether a return address is in a method of a buffer that grows.
+func isInBuffer(pc uintptr) bool {
+	name := runtime.FuncForPC(pc - 1).Name()
+	return strings.HasPrefix(name, "bytes.(*Buffer).") || strings.HasPrefix(name, "strings.(*Builder).")
 }
 
 // currentSuspects returns those whom the census is looking for, or nil. The census may be nil.

@@ -37,7 +37,13 @@ func init() {
 var rlockerType = reflect.TypeOf(new(sync.RWMutex).RLocker())
 
 // waitGroupWait stands in for WaitGroup.Wait.
-func waitGroupWait(wg *sync.WaitGroup) { park.WaitGroupOf(wg).Wait(currentWaiter()) }
+func waitGroupWait(wg *sync.WaitGroup) {
+	w := currentWaiter()
+	park.WaitGroupOf(wg).Wait(w)
+	if w != nil {
+		heedHalt()
+	}
+}
 
 // condWait stands in for Cond.Wait. It takes the lock again even after a stop,
 // since the caller's deferred functions expect to hold it.

@@ -114,7 +114,10 @@ func (t *task) attach() {
 func (t *task) run(fn func()) error {
 	t.attach()
 	t.catches = true
-	err := t.catch(fn)
+	var err error
+	if !t.lacksMemory() { // Even the first frame of fn may be too much.
+		err = t.catch(fn)
+	}
 	t.settleLocks(err != nil || t.cause() != nil)
 	if t.spared > manySpared && errors.Is(t.cause(), ErrLimit) {
 		t.recallSpared()
@@ -175,6 +178,12 @@ func (t *task) cause() error {
 		return *cause
 	}
 	return nil
+}
+
+// lacksMemory reports whether the task has been stopped to save the process's memory.
+func (t *task) lacksMemory() bool {
+	_, ok := t.cause().(memoryError)
+	return ok
 }
 
 // hasInterrupt reports whether a stop, a request or a summons is waiting for the task.

@@ -34,7 +34,9 @@ type watcher struct {
 	slack     atomic.Int64           // the bytes that it may allocate before the next reading
 	overdraft atomic.Int64           // how far past that it may go before it is halted
 	halted    atomic.Bool            // all tasks are to wait; see halt
+	leaps     atomic.Int32           // the goroutines that are asking for more stack after a leap; see deepen
 	live      atomic.Int64           // of the latest reading
+	capacity  atomic.Int64           // likewise
 	sampling  atomic.Bool            // memory is full enough for samples to matter
 	epoch     atomic.Uint32          // counts the changes of floor
 	census    atomic.Pointer[census] // the one that is being taken
@@ -160,8 +162,12 @@ func (w *watcher) spend(t *task, bytes int64) {
 
 // admit returns if the calling goroutine can allocate size bytes at once, and otherwise aborts its task.
 func (w *watcher) admit(size int64) {
+	t := current()
+	if t != nil {
+		t.meter.largest = max(t.meter.largest, size)
+	}
 	if w.census.Load() == nil && size <= w.slack.Load() {
-		w.spend(current(), size)
+		w.spend(t, size)
 		return
 	}
 	// The room may be taken by garbage, or by somebody who is about to be stopped. The first
@@ -171,10 +177,10 @@ func (w *watcher) admit(size int64) {
 		admitted, wait := w.promise(size, censuses < maxCensuses)
 		switch {
 		case admitted:
-			w.spend(current(), 0)
+			w.spend(t, 0)
 			return
 		case wait == nil:
-			abortCurrent(fmt.Errorf("%w: the process has no room for %d more bytes", ErrLimit, size))
+			abortCurrent(memoryError(fmt.Sprintf("the process has no room for %d more bytes", size)))
 		case wait == briefly:
 			sleep(time.Millisecond)
 		default:
@@ -201,6 +207,9 @@ func (w *watcher) promise(size int64, mayCollect bool) (admitted bool, wait *cen
 		} else {
 			promised += p.size
 		}
+	}
+	if size > w.reading.Capacity/32 {
+		w.gauge.Forget()
 	}
 	w.read()
 	switch {
@@ -256,6 +265,7 @@ func (w *watcher) read() {
 	previous, r := w.reading, w.gauge.Read()
 	w.reading = r
 	w.live.Store(r.Live)
+	w.capacity.Store(r.Capacity)
 	w.floor = min(w.floor, r.Live)
 	if r.SoftLimit != w.ownLimit {
 		w.hostLimit, w.ownLimit = r.SoftLimit, 0
@@ -281,9 +291,12 @@ func (w *watcher) read() {
 		w.setSoftLimit(0)
 	}
 
+	growth := r.Used - previous.Used
 	switch {
 	case r.Used >= w.ceiling():
 		w.startCensus(holdAll)
+	case growth >= r.Capacity/8 && !w.hasRoom(2*growth):
+		w.startCensus(holdAll) // If that was a buffer which has doubled, the next time would be fatal.
 	case r.Live >= w.alarm():
 		w.startCensus(holdHeavy)
 	case r.Plain >= max(r.Capacity/12, r.Live/2, w.plain/5*6):
@@ -298,7 +311,7 @@ func (w *watcher) read() {
 	// Stacks start no collection, and are not metered up to freeDepth.
 	stacksMatter := int64(runtime.NumGoroutine())*2*freeDepth > (w.ceiling()-r.Used)/2
 	const change = 256 << 10 // more than the readings themselves take
-	if stacksMatter || matters && max(r.Used-previous.Used, previous.Used-r.Used) > change {
+	if stacksMatter || matters && max(growth, -growth) > change {
 		w.setTimer()
 	}
 }

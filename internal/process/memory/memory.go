@@ -47,6 +47,7 @@ type Gauge struct {
 	// The system is asked only now and then, as that takes several files to be read.
 	asked            time.Time
 	askedAtSize      int64 // what the runtime had mapped then
+	threads          int64 // and how many threads it had
 	resident, mapped int64 // the most that the runtime can have of each
 }
 
@@ -67,6 +68,7 @@ const (
 	softLimit
 	cycles
 	runnable
+	threads
 )
 
 var metricNames = [...]string{
@@ -79,9 +81,13 @@ var metricNames = [...]string{
 	softLimit: "/gc/gomemlimit:bytes",
 	cycles:    "/gc/cycles/total:gc-cycles",
 	runnable:  "/sched/goroutines/runnable:goroutines",
+	threads:   "/sched/threads/total:threads",
 }
 
 func (g *Gauge) capacity() int64 { return max(min(g.resident, g.mapped), 1) }
+
+// Forget makes the next reading ask the system. It is for when much depends on the answer.
+func (g *Gauge) Forget() { g.asked = time.Time{} }
 
 // Read returns the state of the process's memory now.
 func (g *Gauge) Read() Reading {
@@ -97,10 +103,12 @@ func (g *Gauge) Read() Reading {
 	if value(total) < g.capacity()/16 {
 		trust = askEveryIfLow
 	}
-	if time.Since(g.asked).Abs() > trust || value(total)-g.askedAtSize > g.capacity()/16 {
+	hasGrown := value(total)-g.askedAtSize > g.capacity()/16
+	hasNewThreads := value(threads) > g.threads // With cgo, each takes some 70 MB of addresses.
+	if time.Since(g.asked).Abs() > trust || hasGrown || hasNewThreads {
 		// If the runtime grows meanwhile, the bounds come out too low, which is safe.
 		system := askSystem()
-		g.asked, g.askedAtSize = time.Now(), value(total)
+		g.asked, g.askedAtSize, g.threads = time.Now(), value(total), value(threads)
 		// A page that the runtime has never touched is not resident, and is yet to be paid for.
 		g.resident = min(value(total)-value(released), system.resident) + system.residentLeft
 		g.mapped = value(total) + system.addressesLeft

@@ -1,0 +1,82 @@
+package guard
+
+import (
+	"runtime"
+
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
+)
+
+// This file counts stacks. The runtime doubles one without asking, and ends the process if it cannot.
+// So a goroutine asks for that room itself, while its stack is still short of full.
+
+// deepen is called when the goroutine has passed its depth mark, but not MaxDepth. That happens
+// up to twice for each size of its stack: just after that has doubled, and shortly before it does so again.
+// The task may be nil.
+func deepen(g *goroutine.G, t *task) {
+	// The last check before it doubles may be a whole frame short of its end.
+	const recentFrames = 8
+	size, frame := g.StackSize(), int64(g.LargestFrame(recentFrames))
+	nearlyFull := size - size/4 - frame
+	if size >= MaxDepth {
+		nearlyFull = MaxDepth // It is not meant to double again.
+	}
+	isNearlyFull := int64(g.Depth()) >= nearlyFull
+	// The mark comes first, as the deferred functions of a refused task run at this depth.
+	g.SetDepthMark(nearlyFull)
+	if isNearlyFull {
+		g.SetDepthMark(size)
+	}
+
+	needed := 2 * size
+	if frame >= abi.LargeFrame && t != nil {
+		// With such a frame a new stack leaps to megabytes before any check, and the next goroutine's may
+		// do the same. So leave room for those that are running, and let no other run while this one waits.
+		needed += min(2*frame*int64(runtime.GOMAXPROCS(0)), watch.capacity.Load()/4)
+		t.beginLeap()
+		defer t.endLeap()
+	}
+
+	// The report comes first, as the other may have to wait for the lock.
+	if t != nil {
+		t.reportStack(g)
+	} else {
+		watch.spend(nil, size)
+	}
+	watch.keepPromise(g)
+	if !isNearlyFull {
+		return
+	}
+	// A task that has been stopped may pass a few prologues, but not one that costs this much.
+	cleaningUp := t != nil && t.check()
+	if !cleaningUp {
+		watch.admit(needed)
+	}
+}
+
+// beginLeap holds up all other tasks as they start or wake, until endLeap.
+func (t *task) beginLeap() {
+	t.meter.leaping = true
+	watch.leaps.Add(1)
+}
+
+func (t *task) endLeap() {
+	t.meter.leaping = false
+	if watch.leaps.Add(-1) == 0 {
+		watch.news.send()
+	}
+}
+
+// reportStack tells the watcher if the task's stack has grown. A task also does that as it is about to
+// wait, for it is by waiting that thousands of them can each keep a stack that is short of freeDepth.
+func (t *task) reportStack(g *goroutine.G) {
+	const small = 8 << 10
+	size := g.StackSize()
+	if size <= max(int64(t.meter.stack), small) {
+		return
+	}
+	t.meter.stack = uint32(size)
+	t.meter.total += size
+	t.meter.epoch.Store(watch.epoch.Load())
+	watch.spend(t, size)
+}
