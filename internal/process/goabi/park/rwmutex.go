@@ -91,7 +91,9 @@ func (rw *RWMutex) awaitReaders(w *Waiter) {
 
 // Unlock undoes Lock, or reports false if no writer holds rw.
 func (rw *RWMutex) Unlock() bool {
-	raceRelease(unsafe.Pointer(&rw.readerSem))
+	// A goroutine that has waited in a writer's place is not ordered after the earlier
+	// writers. So it must add to what they have released, and not replace that.
+	raceReleaseMerge(unsafe.Pointer(&rw.readerSem))
 	for {
 		old := rw.readerCount.Load()
 		if old >= 0 || rw.readerWait.Load() != 0 {
