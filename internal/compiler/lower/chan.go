@@ -14,7 +14,7 @@ import (
 
 func (f *function) sendStmt(s *ast.SendStmt) {
 	ch, elem := f.sendOperands(s)
-	f.callWaiting(abi.ChanSend, nil, ch.Ptr(), elem)
+	f.p.policy.send(f, ch.Ptr(), elem)
 }
 
 // sendOperands makes both passes over a send, and returns the channel and the address of the value.
@@ -31,13 +31,8 @@ func (f *function) sendOperands(s *ast.SendStmt) (ch value, elem *ir.Value) {
 // receive returns <-ch, and whether a send made it.
 func (f *function) receive(ch value) (x value, ok *ir.Value) {
 	elem := f.NewTemp(ch.Type.Elem())
-	ok = f.ExtendBool(f.callWaiting(abi.ChanRecv, irgen.ReturnsBool, ch.Ptr(), elem)[0])
+	ok = f.ExtendBool(f.p.policy.receive(f, ch.Ptr(), elem))
 	return f.LoadPrivate(irgen.Memory(ch.Type.Elem(), elem)), ok
-}
-
-// callWaiting is CallHelper for an operation that may wait.
-func (f *function) callWaiting(h abi.Helper, out []ir.Type, args ...*ir.Value) []*ir.Value {
-	return f.CallScalars(f.p.policy.waitFunc(f, h), out, args...)
 }
 
 // A commCase is a case of a select statement whose operands have been evaluated.
@@ -150,7 +145,7 @@ func (f *function) chooseCase(cases []commCase, sends int, waits bool) (chosen, 
 	ok = f.Bool(false)
 	if len(cases) == 0 {
 		if waits {
-			f.callWaiting(abi.Block, nil)
+			f.p.policy.block(f)
 		}
 		return chosen, ok
 	}
@@ -172,9 +167,9 @@ func (f *function) chooseCase(cases []commCase, sends int, waits bool) (chosen, 
 	only := cases[0]
 	switch {
 	case waits && only.isSend:
-		f.callWaiting(abi.ChanSend, nil, only.ch.Ptr(), only.elem)
+		f.p.policy.send(f, only.ch.Ptr(), only.elem)
 	case waits:
-		ok = f.ExtendBool(f.callWaiting(abi.ChanRecv, irgen.ReturnsBool, only.ch.Ptr(), only.elem)[0])
+		ok = f.ExtendBool(f.p.policy.receive(f, only.ch.Ptr(), only.elem))
 	case only.isSend:
 		chosen = indexIf(f.CallHelper(abi.SelectSend, irgen.ReturnsBool, only.ch.Ptr(), only.elem)[0])
 	default:

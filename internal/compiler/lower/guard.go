@@ -15,7 +15,7 @@ import (
 
 // Plain code has the process to itself, as a built program does. Guarded code is a guest: its
 // host can stop it, close it and give it its own output, and it cannot end the process.
-// This file has all that lowering does differently for the two. The rest of the package
+// This file and wait.go have all that lowering does differently for the two. The rest of the package
 // asks the policy, and never which kind of code it is making.
 //
 // The checks in loops and on entering functions, and the accounting for memory, are added later, by package opt.
@@ -56,9 +56,12 @@ type policy interface {
 	// maps returns how f operates on maps.
 	maps(f *function) irgen.Maps
 
-	// waitFunc returns the function for a channel operation that may wait:
-	// abi.ChanSend, abi.ChanRecv or abi.Block.
-	waitFunc(f *function, h abi.Helper) *ir.Symbol
+	// send does ch <- *elem.
+	send(f *function, ch, elem *ir.Value)
+	// receive does *elem = <-ch, and returns what chanrecv2 does.
+	receive(f *function, ch, elem *ir.Value) *ir.Value
+	// block does select {}.
+	block(f *function)
 	// waitSelect runs a select that has no default, and returns what selectgo does.
 	waitSelect(f *function, cases selectTable) []*ir.Value
 
@@ -93,7 +96,12 @@ func (plain) methodCode(_ *function, _ *selectedMethod, code *ir.Value) *ir.Valu
 
 func (plain) maps(f *function) irgen.Maps { return irgen.PlainMaps{B: &f.Builder} }
 
-func (plain) waitFunc(f *function, h abi.Helper) *ir.Symbol { return f.Helper(h) }
+func (plain) send(f *function, ch, elem *ir.Value) { f.CallHelper(abi.ChanSend, nil, ch, elem) }
+func (plain) block(f *function)                    { f.CallHelper(abi.Block, nil) }
+
+func (plain) receive(f *function, ch, elem *ir.Value) *ir.Value {
+	return f.CallHelper(abi.ChanRecv, irgen.ReturnsBool, ch, elem)[0]
+}
 
 func (plain) waitSelect(f *function, cases selectTable) []*ir.Value {
 	return cases.callRuntime(&f.Builder, true)
@@ -187,21 +195,6 @@ func (g *guarded) methodCode(f *function, s *selectedMethod, code *ir.Value) *ir
 
 // maps makes a race on a map a panic.
 func (*guarded) maps(f *function) irgen.Maps { return irgen.LockedMaps{B: &f.Builder} }
-
-// waitFunc returns a function like the runtime's, which a stop can wake.
-func (g *guarded) waitFunc(_ *function, h abi.Helper) *ir.Symbol {
-	switch h {
-	case abi.ChanSend:
-		return g.unit.Support(object.Send)
-	case abi.ChanRecv:
-		return g.unit.Support(object.Recv)
-	}
-	return g.unit.Support(object.Block)
-}
-
-func (*guarded) waitSelect(f *function, cases selectTable) []*ir.Value {
-	return f.CallSupport(object.Select, selectResults, cases.table, cases.order, cases.sends, cases.receives)
-}
 
 // goroutineFunc has the instance wrap fn, so that the goroutine can be stopped and its panic caught.
 func (g *guarded) goroutineFunc(f *function, s *ast.GoStmt, fn value) value {

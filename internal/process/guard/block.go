@@ -15,6 +15,30 @@ import (
 // The pointers elem, cases and order lead into the caller's stack, and must not
 // be stored in the heap.
 
+// BeginWait reports whether the caller may itself call the runtime to wait for ch, and then
+// EndWait. If not, it must leave the operation to Send, Recv or Select.
+func BeginWait(ch unsafe.Pointer) bool {
+	t := current()
+	if t == nil || ch == nil || t.hasInterrupt() {
+		return false
+	}
+	t.reportStack(t.g.Load())
+	return t.waiter.TryEnterChannel(ch)
+}
+
+// BeginSelect is BeginWait for a select statement. The arguments are those of runtime.selectgo.
+func BeginSelect(cases unsafe.Pointer, nsends, nrecvs int) bool {
+	// A send that panics skips EndWait. That is harmless only if it is the channel that has been noted.
+	return nsends <= 1 && BeginWait(park.FirstChannel(cases, nsends+nrecvs))
+}
+
+// EndWait reports whether the operation since BeginWait has taken place. If not, a stop
+// has ended the wait, and the caller must leave the operation to Send, Recv or Select.
+func EndWait() bool {
+	heedHalt()
+	return current().waiter.LeaveChannel()
+}
+
 // Send does ch <- *elem.
 func Send(ch, elem unsafe.Pointer) {
 	if goabi.TrySend(ch, elem) {

@@ -22,7 +22,16 @@ type diversionTable struct {
 	types map[string][]string // by a method's name, its types without the receiver
 	code  map[uintptr]uintptr // from the code of each method to that of its stand-in
 
+	// mayHave is set at the filterIndex of each key of code. It spares most calls the lookup.
+	mayHave [1 << 12]bool
+
 	methods map[reflect.Type]map[string]reflect.Value // the stand-ins that reflection can call, by receiver and name
+}
+
+// filterIndex returns the place of a function in diversionTable.mayHave.
+func filterIndex(code uintptr) uintptr {
+	const alignment = 16 // at least, of the start of a function
+	return code / alignment % uintptr(len(diversionTable{}.mayHave))
 }
 
 // diversions is nil until it is needed, and after each Register.
@@ -32,6 +41,10 @@ func loadDiversions() *diversionTable {
 	if table := diversions.Load(); table != nil {
 		return table
 	}
+	return makeDiversions()
+}
+
+func makeDiversions() *diversionTable {
 	table := &diversionTable{
 		types:   make(map[string][]string),
 		code:    make(map[uintptr]uintptr),
@@ -62,16 +75,18 @@ func (table *diversionTable) add(name string, s StandIn) {
 	for _, m := range goabi.Methods(receiver) {
 		if m.Name == name && !m.Pruned {
 			table.code[m.Ifn] = standIn.Pointer()
+			table.mayHave[filterIndex(m.Ifn)] = true
 		}
 	}
 }
 
 // Divert returns the code to call in place of what an itab has.
 func Divert(code uintptr) uintptr {
-	if !goabi.IsHostCode(code) {
+	table := loadDiversions()
+	if !table.mayHave[filterIndex(code)] {
 		return code
 	}
-	if standIn, ok := loadDiversions().code[code]; ok {
+	if standIn, ok := table.code[code]; ok {
 		return standIn
 	}
 	return code

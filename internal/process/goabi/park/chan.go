@@ -10,7 +10,8 @@ import (
 // An hchan is a channel as the runtime knows it.
 type hchan struct {
 	_            [3]uintptr // qcount, dataqsiz, buf
-	_            [2]uint32  // elemsize, closed
+	_            uint32     // elemsize
+	closed       atomic.Uint32
 	_            [4]uintptr // timer, elemtype, sendx, recvx
 	recvq, sendq waitq
 	_            uintptr // bubble
@@ -28,11 +29,10 @@ func Send(w *Waiter, ch, elem unsafe.Pointer) {
 	if ch == nil {
 		Block(w)
 	}
-	defer w.forgetChannel()
 	for {
 		w.enterChannel(ch)
 		goabi.Send(ch, elem)
-		if w.leaveChannel() {
+		if w.LeaveChannel() {
 			return
 		}
 	}
@@ -46,7 +46,7 @@ func Recv(w *Waiter, ch, elem unsafe.Pointer) (ok bool) {
 	for {
 		w.enterChannel(ch)
 		ok = goabi.Recv(ch, elem)
-		if w.leaveChannel() {
+		if w.LeaveChannel() {
 			return ok
 		}
 	}
@@ -54,26 +54,30 @@ func Recv(w *Waiter, ch, elem unsafe.Pointer) (ok bool) {
 
 // Select does a select statement that has no default. The arguments are those of runtime.selectgo.
 func Select(w *Waiter, cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK bool) {
-	// The goroutine will be in the queue of each channel, so any one serves to rouse it.
-	var ch unsafe.Pointer
-	for _, c := range unsafe.Slice((*goabi.SelectCase)(cases), nsends+nrecvs) {
-		if c.Chan != nil {
-			// No channel is in a stack. Copying the word hides from gc that it comes from cases.
-			ch = goabi.Pointer(uintptr(c.Chan))
-			break
-		}
-	}
+	ch := FirstChannel(cases, nsends+nrecvs)
 	if ch == nil {
 		Block(w)
 	}
-	defer w.forgetChannel()
+	defer w.forgetChannel() // A send on another channel may panic.
 	for {
 		w.enterChannel(ch)
 		chosen, recvOK = goabi.Select(cases, order, nsends, nrecvs, true)
-		if w.leaveChannel() {
+		if w.LeaveChannel() {
 			return chosen, recvOK
 		}
 	}
+}
+
+// FirstChannel returns the first channel among the n cases of a select, or nil. The goroutine
+// will be in the queue of each channel, so any one serves to rouse it.
+func FirstChannel(cases unsafe.Pointer, n int) unsafe.Pointer {
+	for _, c := range unsafe.Slice((*goabi.SelectCase)(cases), n) {
+		if c.Chan != nil {
+			// No channel is in a stack. Copying the word hides from gc that it comes from cases.
+			return goabi.Pointer(uintptr(c.Chan))
+		}
+	}
+	return nil
 }
 
 // Block does select {}. The runtime would put the goroutine in no queue for that.
@@ -89,13 +93,25 @@ func (w *Waiter) enterChannel(ch unsafe.Pointer) {
 	w.catchUp()
 }
 
-// leaveChannel comes after it, and reports whether it has really taken place.
-func (w *Waiter) leaveChannel() bool {
+// TryEnterChannel is enterChannel for a caller that has asked the owner already, and
+// makes the operation by itself. After an alarm it does nothing, and reports false.
+func (w *Waiter) TryEnterChannel(ch unsafe.Pointer) bool {
+	atomic.StorePointer(&w.channel, ch)
+	if w.alarmed.Load() {
+		w.forgetChannel()
+		return false
+	}
+	return true
+}
+
+// LeaveChannel comes after the operation, and reports whether that has really taken place.
+// A send on a closed channel panics and so skips it, which [Waiter.queue] allows for.
+func (w *Waiter) LeaveChannel() bool {
 	w.forgetChannel()
 	return !w.wasRoused()
 }
 
-// forgetChannel is also deferred where leaveChannel may be skipped, as a send on a closed channel panics.
+// forgetChannel undoes the noting of a channel.
 //
 // The store need not be atomic, which would be slow. It matters only to one who finds
 // the goroutine in the queue again, and the channel's lock orders it before that.

@@ -40,7 +40,7 @@ type Owner interface {
 type Waiter struct {
 	Owner Owner
 
-	// At most one of these is set. Channels have a field of their own, which saves an allocation.
+	// At most one of these is in use. Channels have a field of their own, which saves an allocation.
 	channel unsafe.Pointer // an *hchan; see forgetChannel
 	other   atomic.Pointer[queue]
 
@@ -68,8 +68,9 @@ func (w *Waiter) Alarm(g *goroutine.G) {
 
 // queue returns what w is waiting for, or nil.
 func (w *Waiter) queue() queue {
-	if c := atomic.LoadPointer(&w.channel); c != nil {
-		return (*hchan)(c)
+	// Nobody waits for a closed channel. It may have been left here by a send that has panicked.
+	if c := (*hchan)(atomic.LoadPointer(&w.channel)); c != nil && c.closed.Load() == 0 {
+		return c
 	}
 	if q := w.other.Load(); q != nil {
 		return *q
