@@ -22,7 +22,7 @@ const (
 
 	// The map must not be nil, and nothing between these two may panic.
 	BeginMapWrite object.SupportKey = "marker.beginMapWrite"
-	EndMapWrite   object.SupportKey = "marker.endMapWrite" // also takes the map's descriptor
+	EndMapWrite   object.SupportKey = "marker.endMapWrite" // also takes the map's descriptor, and whether each entry is allocated
 )
 
 // IsMarker reports whether s is one of those.

@@ -155,7 +155,8 @@ func (l LockedMaps) checkAssignable(m, key Value) {
 func (l LockedMaps) write(m Value, op func(header Value)) {
 	header := l.begin(ir.BeginMapWrite, m)
 	op(header)
-	l.B.CallSupport(ir.EndMapWrite, nil, m.Ptr(), header.Ptr(), l.B.Descriptor(m.Type.Under()))
+	allocatesEntries := l.B.Bool(isIndirect(m.Type.Key()) || isIndirect(m.Type.Elem()))
+	l.B.CallSupport(ir.EndMapWrite, nil, m.Ptr(), header.Ptr(), l.B.Descriptor(m.Type.Under()), allocatesEntries)
 }
 
 func (l LockedMaps) writeUnlessNil(m Value, op func(header Value)) {

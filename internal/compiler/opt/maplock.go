@@ -16,8 +16,8 @@ import (
 //	if !compareAndSwap(&m.state, state, state+locked) panic
 //	header = *m
 //	... the operation, on &header ...
-//	if header.used != m.used || header.dirPtr != m.dirPtr { CommitMap(m, &header) }
-//	else { m.state = state + 2*locked }
+//	if the map has shrunk or allocated { CommitMap(m, &header) }
+//	else { m.used = header.used; m.state = state + 2*locked }
 //
 // A reader writes nothing, so readers do not slow one another:
 //
@@ -126,7 +126,7 @@ func (l *mapLocker) expand(b *ir.Builder, marker *ir.Value) {
 	case ir.BeginMapWrite:
 		l.lastHeader = l.beginWrite(b, m)
 	case ir.EndMapWrite:
-		l.endWrite(b, m, marker.Args[2])
+		l.endWrite(b, m, marker.Args[2], marker.Args[3].IsConst(1))
 	}
 }
 
@@ -166,19 +166,36 @@ func (l *mapLocker) beginWrite(b *ir.Builder, m *ir.Value) *ir.Value {
 	return l.header()
 }
 
-// endWrite unlocks m, whose type has the given descriptor. Most writes change only an
-// element, and leave nothing to copy back.
-func (l *mapLocker) endWrite(b *ir.Builder, m, descriptor *ir.Value) {
+// endWrite unlocks m, whose type has the given descriptor, and may allocate for each entry.
+// Most writes change an element or fill a free slot, and leave only the length to copy back.
+func (l *mapLocker) endWrite(b *ir.Builder, m, descriptor *ir.Value, allocatesEntries bool) {
 	header := l.header()
 	changed, same, done := b.F.NewBlock(), b.F.NewBlock(), b.F.NewBlock()
-	jumpIfChanged := func(t ir.Type, offset int64) {
+	changed.Cold = true
+	jumpIf := func(cond ir.Cond, x, y *ir.Value, to *ir.Block) {
 		rest := b.F.NewBlock()
-		b.Branch(ir.Ne, b.Load(t, ir.Full, header, offset), b.Load(t, ir.Full, m, offset), changed, rest)
+		b.Branch(cond, x, y, to, rest)
 		b.Block = rest
 	}
-	jumpIfChanged(ir.I64, abi.MapLen)
-	jumpIfChanged(ir.Ptr, abi.MapDirPtr)
-	b.Jump(same)
+	dirPtr := b.Load(ir.Ptr, ir.Full, m, abi.MapDirPtr)
+	jumpIf(ir.Ne, b.Load(ir.Ptr, ir.Full, header, abi.MapDirPtr), dirPtr, changed)
+	length := b.Load(ir.I64, ir.Full, header, abi.MapLen)
+	before := b.Load(ir.I64, ir.Full, m, abi.MapLen)
+	jumpIf(ir.Eq, length, before, same)
+	if allocatesEntries {
+		b.Jump(changed)
+	} else {
+		jumpIf(ir.Lt, length, before, changed)
+		// A directory's only table is replaced as it grows. See goabi.MapHeader.Growth.
+		added := b.F.NewBlock()
+		jumpIf(ir.Ne, b.Load(ir.I64, ir.Full, m, abi.MapDirLen), b.Int(1), added)
+		first := b.Load(ir.I64, ir.Full, dirPtr, 0)
+		b.Branch(ir.Eq, first, b.Load(ir.I64, ir.Full, header, firstWord), added, changed)
+
+		b.Block = added
+		b.Store(ir.Full, m, abi.MapLen, length)
+		b.Jump(same)
+	}
 
 	b.Block = changed
 	b.CallScalars(support[object.CommitMap], nil, l.Guards.meter(b), descriptor, m, header)
@@ -213,7 +230,7 @@ func (l *mapLocker) callHostWriter(b *ir.Builder, call *ir.Value) {
 
 	b.Block = notNil
 	callOn(l.beginWrite(b, m))
-	l.endWrite(b, m, b.Int(0)) // The host allocates, so the growth is not counted.
+	l.endWrite(b, m, b.Int(0), false) // The host allocates, so the growth is not counted.
 	b.Jump(done)
 	b.Block = done
 }

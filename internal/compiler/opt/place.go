@@ -13,20 +13,21 @@ import (
 //	on the heap:     p = mallocgc(size, &T, true)
 //	omitted:         p is nil
 //
-// It reports whether it omitted an object other than a Scratch one. The tests of such
-// a pointer are then worth folding.
-func (j *Job) placeObjects() (omitted bool) {
+// It reports whether there are tests for nil to fold: if it has omitted an object other
+// than a Scratch one, or the code branches on whether an object is there.
+func (j *Job) placeObjects() (settled bool) {
 	f := j.F
 	f.CFG()
 	if !anyValue(f, func(v *ir.Value) bool { return v.Op.Allocates() || v.Op == ir.OpEscape }) {
 		return false
 	}
+	settled = anyValue(f, func(v *ir.Value) bool { return v.Op == ir.OpBranch && v.Args[0].Op.Allocates() })
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) {
 		switch {
 		case v.Op.Allocates():
 			o := f.Objects[v.Index]
 			if o.Placement == ir.Omitted && !o.Scratch {
-				omitted = true
+				settled = true
 			}
 			v.Replace(j.placeObject(b, v, o))
 		case v.Op == ir.OpEscape:
@@ -36,7 +37,7 @@ func (j *Job) placeObjects() (omitted bool) {
 		}
 	})
 	f.ForwardPhis()
-	return omitted
+	return settled
 }
 
 // placeObject emits the code that makes o, the object of v, and returns its address.

@@ -35,8 +35,9 @@ func BeginSelect(cases unsafe.Pointer, nsends, nrecvs int) bool {
 // EndWait reports whether the operation since BeginWait has taken place. If not, a stop
 // has ended the wait, and the caller must leave the operation to Send, Recv or Select.
 func EndWait() bool {
+	tookPlace := current().waiter.LeaveChannel()
 	heedHalt()
-	return current().waiter.LeaveChannel()
+	return tookPlace
 }
 
 // Send does ch <- *elem.
