@@ -43,9 +43,12 @@ const (
 )
 
 // updates has the statement by which each mode counts a run of block i.
+//
+// Even Count is atomic. On amd64, gc increments a counter in one instruction. We would load and store it, and
+// a goroutine that is preempted in between would undo all that the others have counted meanwhile.
 var updates = map[Mode]string{
 	Set:    "_graftCounts[i] = 1",
-	Count:  "_graftCounts[i]++",
+	Count:  "_graftAtomic.AddUint32(&_graftCounts[i], 1)",
 	Atomic: "_graftAtomic.AddUint32(&_graftCounts[i], 1)",
 }
 
