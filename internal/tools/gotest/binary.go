@@ -1,7 +1,6 @@
 package gotest
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -172,7 +171,13 @@ func (j *job) replay(name string, code slot.CodeID, stdout io.Writer) bool {
 		return false
 	}
 	earlier, ok := j.Run.lookUp(c, code)
-	if !ok || j.Cover != nil && !writeNew(name+profileSuffix, []byte(earlier.profile)) || !writeNew(name+cachedSuffix, nil) {
+	if !ok {
+		return false
+	}
+	if j.Cover != nil && !writeNew(name+profileSuffix, []byte(earlier.profile)) {
+		return false
+	}
+	if !writeNew(name+cachedSuffix, nil) {
 		return false
 	}
 	io.WriteString(stdout, earlier.output)
@@ -214,15 +219,8 @@ func (j *job) inWorkDir(fn func() error) (err error) {
 	return fn()
 }
 
-// read reads the package with its tests and a generated main.
+// read is the [engine.Reader] of the job.
 func (j *job) read(loader *load.Config) (*load.Graph, error) {
-	tests, err := loader.Tests(context.Background(), j.Target)
-	if err != nil {
-		return nil, err
-	}
-	main, err := generate(tests)
-	if err != nil {
-		return nil, err
-	}
-	return tests.Read(main)
+	g, _, err := Read(loader, j.Target)
+	return g, err
 }

@@ -6,8 +6,7 @@ import (
 	"github.com/graftgo/graft/internal/source/load"
 )
 
-// Read reads a package with its tests and a main that runs them, for a caller that starts the
-// program itself. It also returns the package's directory.
+// Read reads a package with its tests and a main that runs them. It also returns the package's directory.
 func Read(loader *load.Config, target load.Target) (g *load.Graph, dir string, err error) {
 	tests, err := loader.Tests(context.Background(), target)
 	if err != nil {

@@ -38,31 +38,15 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	if !s.showPass() {
 		out.to = &out.held
 	}
-	args := s.args
-	if bin.Run != nil {
-		args = append([]string{"-test.testlogfile=" + bin.name + logSuffix}, args...)
-	}
-	var env []string
-	if bin.Cover != nil {
-		counts := bin.name + countsSuffix
-		os.Mkdir(counts, 0o777) // If this fails, the binary says so.
-		args = append([]string{"-test.coverprofile=" + bin.name + profileSuffix, "-test.gocoverdir=" + counts}, args...)
-		env = []string{cover.DirVariable + "=" + counts}
-	}
 	if bin.Run != nil || bin.Cover != nil {
 		out.to = io.MultiWriter(out.to, &out.whole)
 	}
-	cmd := exec.CommandContext(ctx, bin.name, args...)
-	cmd.Dir = bin.dir
-	cmd.Env = append(cmd.Environ(), env...)
-	cmd.Stdout = out
-	cmd.Stderr = out
-	cmd.WaitDelay = outputDelay
+	cmd := bin.command(ctx, s.args, out)
 	start := time.Now()
 	endProgress := s.showCompiling(r.pkg, bin)
 	err := cmd.Run()
 	endProgress()
-	elapsed := time.Since(start).Seconds()
+	elapsed := fmt.Sprintf("%.3fs", time.Since(start).Seconds())
 
 	// A binary that got as far as writing output did compile. The errors are
 	// then those of a copy of it that a test started.
@@ -76,33 +60,60 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	// Tests that fail have a profile too.
 	profile, _ := os.ReadFile(bin.name + profileSuffix)
 	_, r.profile, _ = strings.Cut(string(profile), "\n")
-	if err == nil && bin.untested != nil {
+
+	switch {
+	case err != nil:
+		s.explainFailure(ctx, r, out, err)
+		r.summarize("fail", "FAIL\t%s\t%s", r.pkg, elapsed)
+	case bin.untested != nil:
 		r.profile = string(bin.untested.Lines)
 		r.summarize("pass", "\t%s\t\t%s", r.pkg, bin.untested.Summary(""))
-		return
-	}
-	if err == nil && bin.CheckOnly {
+	case bin.CheckOnly:
 		r.summarize("skip", "?   \t%s\t[no test files]", r.pkg)
-		return
+	case exists(bin.name + cachedSuffix):
+		r.summarize("pass", "ok  \t%s\t(cached)%s", r.pkg, s.passNote(bin, out))
+	default:
+		bin.keepResult(start, result{out.whole.String(), string(profile)})
+		r.summarize("pass", "ok  \t%s\t%s%s", r.pkg, elapsed, s.passNote(bin, out))
 	}
-	if err == nil {
-		note := ""
-		if bin.Cover != nil && !s.streams() {
-			note = coverageNote(out.whole.Bytes())
-		}
-		if out.noTests && !s.streams() {
-			note += " [no tests to run]"
-		}
-		took := "(cached)"
-		if !exists(bin.name + cachedSuffix) {
-			took = fmt.Sprintf("%.3fs", elapsed)
-			bin.keepResult(start, result{out.whole.String(), string(profile)})
-		}
-		r.summarize("pass", "ok  \t%s\t%s%s", r.pkg, took, note)
-		return
-	}
+}
 
-	// The package has failed, so its output is shown after all.
+// command returns the command that runs bin with the user's arguments, and with those for its log and its coverage.
+func (bin *binary) command(ctx context.Context, args []string, out io.Writer) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, bin.name)
+	cmd.Dir = bin.dir
+	cmd.Stdout = out
+	cmd.Stderr = out
+	cmd.WaitDelay = outputDelay
+	if bin.Cover != nil {
+		counts := bin.name + countsSuffix
+		os.Mkdir(counts, 0o777) // If this fails, the binary says so.
+		cmd.Args = append(cmd.Args, "-test.coverprofile="+bin.name+profileSuffix, "-test.gocoverdir="+counts)
+		cmd.Env = append(cmd.Environ(), cover.DirVariable+"="+counts)
+	}
+	if bin.Run != nil {
+		cmd.Args = append(cmd.Args, "-test.testlogfile="+bin.name+logSuffix)
+	}
+	cmd.Args = append(cmd.Args, args...)
+	return cmd
+}
+
+// passNote returns what the last line of a package that has passed repeats from output that is not shown.
+func (s *session) passNote(bin *binary, out *transcript) (note string) {
+	if s.streams() {
+		return ""
+	}
+	if bin.Cover != nil {
+		note = coverageNote(out.whole.Bytes())
+	}
+	if out.noTests {
+		note += " [no tests to run]"
+	}
+	return note
+}
+
+// explainFailure shows the output that was held back, and why the binary has ended if that does not say.
+func (s *session) explainFailure(ctx context.Context, r *report, out *transcript, err error) {
 	r.Write(out.held.Bytes())
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -112,7 +123,6 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	case s.streams() || out.tail == nil:
 		fmt.Fprintln(r, err)
 	}
-	r.summarize("fail", "FAIL\t%s\t%.3fs", r.pkg, elapsed)
 }
 
 // keepResult puts the result of a run that has passed into the cache, if it may go there.

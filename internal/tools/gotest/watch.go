@@ -25,6 +25,12 @@ type watched struct {
 	testdata string
 }
 
+// A watchList is what is known of the packages that the patterns match.
+type watchList struct {
+	packages map[string]watched // by the target, spelt out; nil before the first run
+	inputs   []srcfs.Inputs     // those of all the packages, and what was read to match the patterns
+}
+
 // watch tests the packages, and then those that each edit reaches, until the context ends.
 func (s *session) watch(ctx context.Context) error {
 	files, err := watch.NewFiles()
@@ -32,38 +38,14 @@ func (s *session) watch(ctx context.Context) error {
 		return err
 	}
 	defer files.Close()
-	var known map[string]watched // by the target, spelt out
+	var list watchList
 	var changed []string
 	for {
-		// The patterns are matched again each time, as a directory may have become a package.
-		loader := s.job.config(s.cfg, s.cfg.Stderr)
-		loader.Journal = &srcfs.Journal{ModuleCache: s.job.Env.GOMODCACHE}
-		targets, err := s.match(ctx, loader)
-		if err != nil && known == nil {
+		reached, err := s.update(ctx, &list, changed)
+		if err != nil {
 			return err
 		}
-		if err != nil {
-			fmt.Fprintf(s.cfg.Stderr, "graft test: %v\n", err)
-		}
-		inputs := []srcfs.Inputs{srcfs.InputsOf(loader.Journal, srcfs.OS(loader.Modules.Overlay))}
-
-		var reached []load.Target
-		current := make(map[string]watched)
-		for _, target := range targets {
-			key := fmt.Sprintf("%#v", target)
-			pkg, isKnown := known[key]
-			if !isKnown || slices.ContainsFunc(changed, pkg.inputs.MayConcern) {
-				before := pkg
-				pkg = s.readInputs(ctx, *loader, target)
-				if !isKnown || !pkg.inputs.HasSameFiles(before.inputs) || slices.ContainsFunc(changed, pkg.hasInTestdata) {
-					reached = append(reached, target)
-				}
-			}
-			current[key] = pkg
-			inputs = append(inputs, pkg.inputs)
-		}
-		known = current
-		if err := files.Follow(inputs...); err != nil {
+		if err := files.Follow(list.inputs...); err != nil {
 			return err
 		}
 
@@ -73,9 +55,7 @@ func (s *session) watch(ctx context.Context) error {
 				return err
 			}
 			// What the tests have written to their testdata must not start them again.
-			changed = slices.DeleteFunc(files.Take(settleDelay), func(name string) bool {
-				return watch.IsTestData(name) && !slices.ContainsFunc(inputs, func(in srcfs.Inputs) bool { return in.WasRead(name) })
-			})
+			changed = slices.DeleteFunc(files.Take(settleDelay), list.isOnlyTestData)
 			fmt.Fprintln(s.cfg.Stderr, "graft test: waiting for an edit")
 		}
 		for len(changed) == 0 {
@@ -87,6 +67,43 @@ func (s *session) watch(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// update brings list up to date with the files that have changed, and returns the packages that those reach.
+func (s *session) update(ctx context.Context, list *watchList, changed []string) (reached []load.Target, _ error) {
+	// The patterns are matched again each time, as a directory may have become a package.
+	loader := s.job.config(s.cfg, s.cfg.Stderr)
+	loader.Journal = &srcfs.Journal{ModuleCache: s.job.Env.GOMODCACHE}
+	targets, err := s.match(ctx, loader)
+	if err != nil && list.packages == nil {
+		return nil, err
+	}
+	if err != nil {
+		fmt.Fprintf(s.cfg.Stderr, "graft test: %v\n", err)
+	}
+
+	known := list.packages
+	list.packages = make(map[string]watched)
+	list.inputs = []srcfs.Inputs{srcfs.InputsOf(loader.Journal, srcfs.OS(loader.Modules.Overlay))}
+	for _, target := range targets {
+		key := fmt.Sprintf("%#v", target)
+		before, isKnown := known[key]
+		pkg := before
+		if !isKnown || slices.ContainsFunc(changed, before.inputs.MayConcern) {
+			pkg = s.readInputs(ctx, *loader, target)
+			if !isKnown || !pkg.inputs.HasSameFiles(before.inputs) || slices.ContainsFunc(changed, pkg.hasInTestdata) {
+				reached = append(reached, target)
+			}
+		}
+		list.packages[key] = pkg
+		list.inputs = append(list.inputs, pkg.inputs)
+	}
+	return reached, nil
+}
+
+// isOnlyTestData reports whether a file is in a testdata directory, and is no package's source.
+func (list *watchList) isOnlyTestData(name string) bool {
+	return watch.IsTestData(name) && !slices.ContainsFunc(list.inputs, func(in srcfs.Inputs) bool { return in.WasRead(name) })
 }
 
 // readInputs finds what the tests of a package are made of. A mistake is left for the run to report.
