@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -224,8 +225,11 @@ func TestBreakpointsApplyToLaterLoads(t *testing.T) {
 func TestOtherPluginsAreCompiledAsEver(t *testing.T) {
 	f := newFixture(t, dap.Config{Dirs: []string{"another"}})
 	_, add := f.load()
-	if f.Break(f.path, nil, line("add"))[0].Verified {
-		t.Fatal("the plugin can be debugged")
+	if b := f.Break(f.path, nil, line("add"))[0]; b.Verified || !strings.Contains(b.Message, "after dap.Listen") {
+		t.Fatalf("the breakpoint is %+v", b)
+	}
+	if said := f.Output["console"]; !strings.Contains(said, "nothing to debug yet") {
+		t.Errorf("the console has %q", said)
 	}
 	add(1)
 }
@@ -254,7 +258,7 @@ func TestAddresses(t *testing.T) {
 	}
 }
 
-func TestOtherHostsLinkNoDebugger(t *testing.T) {
+func TestOtherHostsLinkNoTools(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil || testing.Short() {
 		t.Skip("builds a program")
 	}
@@ -270,6 +274,13 @@ func TestOtherHostsLinkNoDebugger(t *testing.T) {
 		"engine.(*Debuggee).link":   false,
 		"tools/debugger.":           false,
 		"google/go-dap":             false,
+		"tools/watch.":              false,
+		"fsnotify":                  false,
+		"gotest/cover.":             false,
+		"compile.(*Patcher)":        false,
+		"load.(*Live)":              false,
+		"source/edit.":              false,
+		"runtime.graftHidden":       false,
 	} {
 		if bytes.Contains(binary, []byte(name)) != want {
 			t.Errorf("whether the host has %s is not %v", name, want)

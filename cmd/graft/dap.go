@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -81,17 +82,10 @@ func debugJob() int {
 
 // startDebugJob compiles the program of a job, waits for the client's breakpoints, and leaves the program in steps.
 func startDebugJob(job *dapserver.Job) error {
-	var o sourceOptions
-	flags := flag.NewFlagSet("buildFlags", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	o.register(flags)
-	if err := flags.Parse(job.BuildFlags); err != nil {
+	o, err := parseBuildFlags(job.BuildFlags)
+	if err != nil {
 		return fmt.Errorf("buildFlags: %w", err)
 	}
-	if flags.NArg() > 0 {
-		return fmt.Errorf("buildFlags: %s is not a flag", flags.Arg(0))
-	}
-
 	imports := command.Packages()
 	if job.Test {
 		imports = gotest.Imports(imports)
@@ -100,11 +94,11 @@ func startDebugJob(job *dapserver.Job) error {
 	if err != nil {
 		return err
 	}
-	g, dir, err := readDebugJob(job, &o, p.compiler)
+	g, dir, err := readDebugJob(job, o, p.compiler)
 	if err != nil {
 		return err
 	}
-	if err := p.become(notes{origin: g.Origin, imports: g.HostImports, self: findSelfUse(g)}); err != nil {
+	if err := p.become(takeNotes(g)); err != nil {
 		return err
 	}
 	d := debugger.New()
@@ -124,12 +118,11 @@ func startDebugJob(job *dapserver.Job) error {
 	}
 
 	if job.Test {
-		p.arg0, p.args = filepath.Base(dir)+".test", job.Args
+		p.arg0 = filepath.Base(dir) + ".test"
+		p.args = job.Args
+		job.Dir = cmp.Or(job.Dir, dir)
 	} else {
 		p.identity, p.args = identify(p.self, p.origin, job.Program, job.Args)
-	}
-	if job.Dir == "" && job.Test {
-		job.Dir = dir
 	}
 	if job.Dir != "" {
 		if err := os.Chdir(job.Dir); err != nil {
@@ -143,6 +136,20 @@ func startDebugJob(job *dapserver.Job) error {
 		}
 	}
 	return p.schedule(pkg)
+}
+
+func parseBuildFlags(args []string) (*sourceOptions, error) {
+	o := new(sourceOptions)
+	flags := flag.NewFlagSet("buildFlags", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	o.register(flags)
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("%s is not a flag", flags.Arg(0))
+	}
+	return o, nil
 }
 
 // readDebugJob reads the program of a job, and also returns the directory of its package.

@@ -97,6 +97,6 @@ func (p *process) runWatched(agent *watch.Agent, first string, args []string) er
 	if err := p.schedule(program.Package); err != nil {
 		return err
 	}
-	go agent.Serve(program)
+	agent.Start(program)
 	return nil
 }

@@ -129,6 +129,7 @@ func (w *watching) must(err error) {
 //	> TEXT             for the program's standard input
 //	< TEXT             the next line of standard output
 //	! TEXT             the next line of standard error
+//	until ! TEXT       a later line of it
 //	edit FILE EDITS    see watching.edited
 //	write FILE TEXT
 //	remove FILE
@@ -156,6 +157,9 @@ func TestWatch(t *testing.T) {
 					w.expect(w.stdout, rest)
 				case "!":
 					w.expect(w.stderr, rest)
+				case "until":
+					for w.expect(w.stderr, "...") != text {
+					}
 				case "edit":
 					w.save(name, w.edited(name, text))
 				case "write":

@@ -78,12 +78,21 @@ func LinkPatchable(e *Engine, flat *image.Flat) (Patchable, error) {
 	return Patchable{p, image.Patchable{Image: p.image}}, p.link(flat, nil)
 }
 
-// Inspect returns those of some functions that are running, and those of some words that are set.
-func (p Patchable) Inspect(funcs, words []object.SymbolID) []object.SymbolID {
+// An Inspection is what a running program has said of some of its functions and words.
+type Inspection struct {
+	Running   []object.SymbolID // the functions that have a frame on some stack
+	UnderMain []object.SymbolID // those that have one on the goroutine of main
+	Set       []object.SymbolID // the words that are not zero
+}
+
+// Inspect looks at some functions and words.
+func (p Patchable) Inspect(funcs, words []object.SymbolID) (found Inspection) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	isClear := func(word object.SymbolID) bool { return !p.patched.IsSet(word) }
-	return append(p.patched.Running(funcs), slices.DeleteFunc(words, isClear)...)
+	found.Running, found.UnderMain = p.patched.Running(funcs)
+	found.Set = slices.DeleteFunc(words, isClear)
+	return found
 }
 
 // Patch applies the next patch; see [image.Patchable.Patch].

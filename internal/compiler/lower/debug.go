@@ -43,6 +43,7 @@ type DebugFunc struct {
 type DebugStop struct {
 	Pos   token.Pos // where the user sees it
 	Scope token.Pos // where the same names are visible
+	End   token.Pos // of a statement, or of its header if it has a block; otherwise none
 }
 
 // Debugging is the state of lowering a program for a debugger.
@@ -145,7 +146,26 @@ func (p *debugProbes) statement(s ast.Stmt) {
 		}
 	}
 	p.latest = s
-	p.stop(DebugStop{Pos: s.Pos(), Scope: s.Pos()})
+	p.stop(DebugStop{Pos: s.Pos(), Scope: s.Pos(), End: headerEnd(s)})
+}
+
+// headerEnd returns the end of s without the blocks that it has.
+func headerEnd(s ast.Stmt) token.Pos {
+	switch s := s.(type) {
+	case *ast.IfStmt:
+		return s.Body.Lbrace
+	case *ast.ForStmt:
+		return s.Body.Lbrace
+	case *ast.RangeStmt:
+		return s.Body.Lbrace
+	case *ast.SwitchStmt:
+		return s.Body.Lbrace
+	case *ast.TypeSwitchStmt:
+		return s.Body.Lbrace
+	case *ast.SelectStmt:
+		return s.Body.Lbrace
+	}
+	return s.End()
 }
 
 // loopBody adds a stop at the loop's own line after each iteration. So even an empty loop can be paused.

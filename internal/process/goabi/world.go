@@ -14,7 +14,7 @@ import (
 // tracebacks will not do: they leave out wrappers, and most of a deep stack. So this file
 // drives the unwinder that the collector uses.
 
-// A g is the start of a runtime.g, as far as its number.
+// A g is the start of a runtime.g, as far as the reason for which it waits.
 type g struct {
 	_            [7]uintptr // stack to m
 	_            [6]uintptr // sched
@@ -24,18 +24,25 @@ type g struct {
 	atomicstatus atomic.Uint32
 	_            uint32 // stackLock
 	goid         uint64
+	_            uintptr // schedlink
+	_            int64   // waitsince
+	waitreason   uint8
 }
 
-// These are the values of g.atomicstatus that say that it has no frames, and a bit that may be added to any.
+// These are some values of g.atomicstatus, and a bit that may be added to any.
 const (
 	gIdle      = 0
+	gSyscall   = 3
+	gWaiting   = 4
 	gDead      = 6
 	gDeadExtra = 11
 	gScan      = 0x1000
 )
 
+func (gp *g) status() uint32 { return gp.atomicstatus.Load() &^ gScan }
+
 func (gp *g) hasFrames() bool {
-	status := gp.atomicstatus.Load() &^ gScan
+	status := gp.status()
 	return status != gIdle && status != gDead && status != gDeadExtra
 }
 
@@ -97,13 +104,12 @@ var findWorldFuncs = sync.OnceValue(func() *worldFuncs {
 	return funcs
 })
 
-// WalkStacks stops the world, and calls visit with the program counter of each frame of each
-// goroutine, the caller's included. If that has missed none, it calls then before the world
-// goes on.
+// WalkStacks stops the world, and calls visit for each frame of each goroutine, the caller's
+// included. If that has missed none, it calls then before the world goes on.
 //
 // Both functions must be quick. They must not allocate, wait for a lock or enter the
 // scheduler, as any system call but a raw one does.
-func WalkStacks(visit func(pc uintptr), then func()) {
+func WalkStacks(visit func(goid uint64, pc uintptr), then func()) {
 	rt := findWorldFuncs()
 	if rt == nil {
 		return
@@ -128,10 +134,10 @@ func WalkStacks(visit func(pc uintptr), then func()) {
 }
 
 // walk visits the frames of a goroutine that is not running, and reports whether it has reached the outermost.
-func (rt *worldFuncs) walk(u *unwinder, gp *g, visit func(pc uintptr)) bool {
+func (rt *worldFuncs) walk(u *unwinder, gp *g, visit func(goid uint64, pc uintptr)) bool {
 	const saved = ^uintptr(0) // stands for the register that gp has saved
 	for rt.initAt(u, saved, saved, saved, gp, unwindSilentErrors); u.frame.pc != 0; rt.next(u) {
-		visit(u.frame.pc)
+		visit(gp.goid, u.frame.pc)
 	}
 	return u.frame.sp == gp.stktopsp
 }

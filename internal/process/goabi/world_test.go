@@ -22,6 +22,8 @@ func TestWorldAgreesWithTheSource(t *testing.T) {
 	}
 	for name, ours := range map[string]int64{
 		"_Gidle": gIdle, "_Gdead": gDead, "_Gdeadextra": gDeadExtra, "_Gscan": gScan,
+		"_Gsyscall": gSyscall, "_Gwaiting": gWaiting, "maxWhen": noTimer,
+		"waitReasonChanReceiveNilChan": firstWaitForOther, "waitReasonSyncWaitGroupWait": lastWaitForOther, "waitReasonCoroutine": waitForCoroutine,
 		"unwindSilentErrors": unwindSilentErrors, "stwAllGoroutinesStack": stwAllGoroutinesStack,
 	} {
 		if theirs, _ := constant.Int64Val(s.lookup("runtime." + name).(*types.Const).Val()); theirs != ours {
@@ -29,11 +31,13 @@ func TestWorldAgreesWithTheSource(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{
-		"stopTheWorld":    "func(reason stwReason) worldStop",
-		"startTheWorld":   "func(w worldStop)",
-		"forEachG":        "func(fn func(gp *g))",
-		"unwinder:initAt": "func(pc0 uintptr, sp0 uintptr, lr0 uintptr, gp *g, flags unwindFlags)",
-		"unwinder:next":   "func()",
+		"stopTheWorld":      "func(reason stwReason) worldStop",
+		"startTheWorld":     "func(w worldStop)",
+		"forEachG":          "func(fn func(gp *g))",
+		"isSystemGoroutine": "func(gp *g, fixed bool) bool",
+		"timeSleepUntil":    "func() int64",
+		"unwinder:initAt":   "func(pc0 uintptr, sp0 uintptr, lr0 uintptr, gp *g, flags unwindFlags)",
+		"unwinder:next":     "func()",
 	} {
 		if got := strings.ReplaceAll(s.typeOf("runtime."+name).String(), "runtime.", ""); got != want {
 			t.Errorf("%s is a %s", name, got)
@@ -66,7 +70,7 @@ func TestWalkStacksMissesNoFrame(t *testing.T) {
 
 	pcs := make([]uintptr, 0, 100*depth)
 	complete := false
-	WalkStacks(func(pc uintptr) { pcs = append(pcs, pc) }, func() { complete = true })
+	WalkStacks(func(_ uint64, pc uintptr) { pcs = append(pcs, pc) }, func() { complete = true })
 	frames := make(map[string]int)
 	for _, pc := range pcs {
 		outermost := runtime.FuncForPC(runtime.FuncForPC(pc).Entry())

@@ -29,7 +29,7 @@ func (img Patchable) Patch(flat *Flat, redirects []object.Redirect, moves []obje
 		}
 	}
 	// While the world is stopped, no goroutine can call one new function and then another's old code.
-	goabi.WalkStacks(func(uintptr) {}, redirect)
+	goabi.WalkStacks(func(uint64, uintptr) {}, redirect)
 	redirect() // in case the world could not be stopped
 	return nil
 }
@@ -51,10 +51,10 @@ func (img Patchable) word(id object.SymbolID) *atomic.Uintptr {
 // IsSet reports whether a word of a session's data is not zero.
 func (img Patchable) IsSet(word object.SymbolID) bool { return img.word(word).Load() != 0 }
 
-// Running returns those of a session's functions that have a frame on some stack.
-func (img Patchable) Running(funcs []object.SymbolID) (running []object.SymbolID) {
+// Running returns those of a session's functions that have a frame on some stack, and those that have one on main's.
+func (img Patchable) Running(funcs []object.SymbolID) (running, underMain []object.SymbolID) {
 	if len(funcs) == 0 {
-		return nil
+		return nil, nil
 	}
 	// Nothing may be allocated during the walk, so each function's end is found beforehand.
 	ranges := make([]textRange, len(funcs))
@@ -62,9 +62,14 @@ func (img Patchable) Running(funcs []object.SymbolID) (running []object.SymbolID
 		ranges[i] = textRange{start: img.Addr(id), end: goabi.FuncEnd(img.Addr(id))}
 	}
 	hasFrame := make([]bool, len(funcs))
-	visit := func(pc uintptr) {
+	isUnderMain := make([]bool, len(funcs))
+	visit := func(goid uint64, pc uintptr) {
+		const mainGoroutine = 1
 		for i, r := range ranges {
-			hasFrame[i] = hasFrame[i] || r.start <= pc && pc < r.end
+			if r.start <= pc && pc < r.end {
+				hasFrame[i] = true
+				isUnderMain[i] = isUnderMain[i] || goid == mainGoroutine
+			}
 		}
 	}
 	goabi.WalkStacks(visit, func() {})
@@ -72,6 +77,9 @@ func (img Patchable) Running(funcs []object.SymbolID) (running []object.SymbolID
 		if hasFrame[i] {
 			running = append(running, id)
 		}
+		if isUnderMain[i] {
+			underMain = append(underMain, id)
+		}
 	}
-	return running
+	return running, underMain
 }

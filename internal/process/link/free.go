@@ -121,7 +121,7 @@ func sweep() {
 	}
 	slices.SortFunc(all, func(a, b code) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
 
-	mark := func(pc uintptr) {
+	mark := func(_ uint64, pc uintptr) {
 		i, _ := slices.BinarySearchFunc(all, pc+1, func(c code, past uintptr) int { return cmp.Compare(c.end, past) })
 		if i < len(all) && all[i].start <= pc {
 			all[i].of.inUse = true

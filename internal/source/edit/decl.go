@@ -5,7 +5,8 @@
 //	literal.go   which function literal of the new text is which of the old?
 //	lines.go     where has each line gone?
 //	mention.go   what does a declaration refer to?
-//	frame.go     will a call of this function ever end? Can this closure be kept?
+//	frame.go     will a call of this function ever end?
+//	closure.go   can this closure be kept?
 //
 // It reads no files and checks no types. Package load does both, in revise.go.
 package edit

@@ -71,6 +71,7 @@ func TestMatch(t *testing.T) {
 
 func TestNeverReturns(t *testing.T) {
 	const often = "f(); f()"
+	const others = "\nvar c chan bool\ntype T struct{}\nfunc (T) Go(func()) {}"
 	for _, test := range []struct {
 		body, main string
 		want       bool
@@ -86,10 +87,35 @@ func TestNeverReturns(t *testing.T) {
 		{"<-c", "go f()", false},
 		{"<-c", "func() { f() }()", true},
 		{"<-c", "g := f; g()", false},
+		{"for range c {}", "for range 3 { go f() }", true},
+		{"for range c {}", "for i := 0; i < 3; i++ { print(); go func() { f() }() }", true},
+		{"for range c {}", "for range 3 { f() }", false},
+		{"for range c {}", "for range c { go f() }", false},
+		{"for range c {}", "for range 3 { _ = <-c; go f() }", false},
+		{"for range c {}", "T{}.Go(f)", true},
+		{"for range c {}", "T{}.Go(func() { f() })", true},
+		{"for range c {}", "for { T{}.Go(f) }", false},
+		// These are on the goroutine of main if they say so.
+		{"for range c {}", "g := f; g()", false},
+		{"for range c {}", "g := f; g() /* main */", true},
+		{"for range c {}", "g := func() { f() }; g() /* main */", true},
+		{"for range c {}", "g := func() { go f() }; g()", false},
+		{"for range c {}", "g := f; g(); f() /* main */", false},
+		{"<-c", "g := f; g() /* main */", false},
 	} {
-		decls := declare(t, "func f() {"+test.body+"}\nvar c chan bool\nfunc main() {"+test.main+"}")
-		if got := Program(slices.Values(decls)).NeverReturns(decls[0], decls[0].Node); got != test.want {
+		decls := declare(t, "func f() {"+test.body+"}\nfunc main() {"+test.main+"}"+others)
+		underMain := strings.Contains(test.main, "/* main */")
+		if got := Program(slices.Values(decls)).NeverReturns(decls[0], decls[0].Node, underMain); got != test.want {
 			t.Errorf("%s, called by %s: got %v", test.body, test.main, got)
+		}
+	}
+}
+
+func TestNeverReturnsThroughAnInterface(t *testing.T) {
+	for main, want := range map[string]bool{"i.m()": true, "": true, "for { i.m() }": false, "i.m(); T{}.m()": false} {
+		decls := declare(t, "func (T) m() { for range c {} }\ntype T struct{}\nvar c chan bool\nvar i interface{ m() }\nfunc main() {"+main+"}")
+		if got := Program(slices.Values(decls)).NeverReturns(decls[0], decls[0].Node, true); got != want {
+			t.Errorf("called by %q: got %v", main, got)
 		}
 	}
 }

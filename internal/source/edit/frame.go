@@ -18,31 +18,55 @@ type Program iter.Seq[*Decl]
 // maxDepth bounds the chains of calls that are followed.
 const maxDepth = 16
 
-// NeverReturns reports whether a call of fn, which is d or a literal in it, lasts as long as the
-// program does. It has a loop with no way out, or its one call is what main or a goroutine consists of.
-func (p Program) NeverReturns(d *Decl, fn ast.Node) bool {
+// NeverReturns reports whether a call of fn, which is d or a literal in it, lasts as long as the program does.
+// It has a loop with no way out, or it is what main or a goroutine consists of, and no later call will come.
+// UnderMain says that it is running on the goroutine of main.
+func (p Program) NeverReturns(d *Decl, fn ast.Node, underMain bool) bool {
 	hasOpenLoop := false
-	isEndless := false
+	hasEndlessLoop := false
 	inspectOwn(fn, func(n ast.Node) {
-		switch n := n.(type) {
-		case *ast.SelectStmt:
-			isEndless = isEndless || len(n.Body.List) == 0
-		case *ast.ForStmt:
-			hasOpenLoop = hasOpenLoop || n.Post == nil || n.Cond == nil
-			isEndless = isEndless || n.Cond == nil && !canLeave(n.Body)
-		case *ast.RangeStmt:
-			if ch, ok := d.Info.TypeOf(n.X).Underlying().(*types.Chan); ok {
-				hasOpenLoop = true
-				isTicker := ch.Dir() == types.RecvOnly && ch.Elem().String() == "time.Time" // which nothing closes
-				isEndless = isEndless || isTicker && !canLeave(n.Body)
-			}
-		}
+		hasOpenLoop = hasOpenLoop || d.isOpenLoop(n)
+		hasEndlessLoop = hasEndlessLoop || d.isEndless(n)
 	})
-	if isEndless {
+	if hasEndlessLoop {
 		return true
 	}
-	once, underMain := p.runsOnce(d, fn, 0)
-	return once && (underMain || hasOpenLoop)
+	switch p.originOf(d, fn, 0) {
+	case fromMain:
+		return true
+	case fromGo:
+		return hasOpenLoop
+	case indirect:
+		return hasOpenLoop && underMain
+	}
+	return false
+}
+
+// isOpenLoop reports whether n is a loop that does not count its turns.
+func (d *Decl) isOpenLoop(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.ForStmt:
+		return n.Post == nil || n.Cond == nil
+	case *ast.RangeStmt:
+		_, isChan := d.Info.TypeOf(n.X).Underlying().(*types.Chan)
+		return isChan
+	}
+	return false
+}
+
+// isEndless reports whether n is a statement that never ends.
+func (d *Decl) isEndless(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.SelectStmt:
+		return len(n.Body.List) == 0
+	case *ast.ForStmt:
+		return n.Cond == nil && !canLeave(n.Body)
+	case *ast.RangeStmt:
+		ch, isChan := d.Info.TypeOf(n.X).Underlying().(*types.Chan)
+		isTicker := isChan && ch.Dir() == types.RecvOnly && ch.Elem().String() == "time.Time" // which nothing closes
+		return isTicker && !canLeave(n.Body)
+	}
+	return false
 }
 
 // inspectOwn visits the nodes of a function, but not those of the literals in it.
@@ -84,38 +108,104 @@ func isTargetOf(branch *ast.BranchStmt, outer ast.Node) bool {
 	return false
 }
 
-// runsOnce reports whether the program calls fn only once, and whether no go statement lies between that call and main.
-func (p Program) runsOnce(d *Decl, fn ast.Node, depth int) (once, underMain bool) {
-	isMention := func(n ast.Node) bool { return n == fn }
-	if fn == d.Node {
-		if d.Func() == nil || d.IsEntry() {
-			return true, true
-		}
-		obj := d.Objects[0]
-		d = p.soleUser(obj)
-		isMention = func(n ast.Node) bool { return d.names(n, obj) }
-	}
-	if d == nil || depth == maxDepth {
-		return false, false
-	}
-	path := pathTo(d.Node, isMention)
-	if callOf(path) == nil {
-		return false, false // as a value, it may be called any number of times
-	}
+// An origin says where the calls of a function come from.
+type origin uint8
 
-	underMain = true
+const (
+	repeated origin = iota // more may come at any time
+	fromMain               // there is one, which descends from main or from an initialiser
+	fromGo                 // the same with a go statement in between, which may start a pool of workers
+	indirect               // at most one place names it, and it is called through a func value or an interface
+)
+
+// originOf returns the origin of fn, which is d or a literal in it.
+func (p Program) originOf(d *Decl, fn ast.Node, depth int) origin {
+	if depth == maxDepth {
+		return repeated
+	}
+	if fn != d.Node {
+		return p.originAt(d, pathTo(d.Node, func(n ast.Node) bool { return n == fn }), depth)
+	}
+	if d.Func() == nil || d.IsEntry() {
+		return fromMain
+	}
+	user, ref, count := p.findReferences(d.Objects[0])
+	switch {
+	case count == 0:
+		return indirect
+	case count > 1:
+		return repeated
+	}
+	path := pathTo(user.Node, func(n ast.Node) bool { return user.objectOf(n) == ref })
+	found := p.originAt(user, path, depth)
+	if found != repeated && ref != d.Objects[0] {
+		return indirect // The interface may hold some other type.
+	}
+	return found
+}
+
+// originAt returns the origin of the function that is named or written at the end of a path in d.
+func (p Program) originAt(d *Decl, path []ast.Node, depth int) origin {
+	isStarted := isGivenToGo(path)
+	if !isStarted && callOf(path) == nil {
+		return indirect
+	}
+	caller := fromMain // unless a function lies around it, it is in the initialiser of a variable
+outwards:
 	for _, n := range slices.Backward(path[:len(path)-1]) {
 		switch n.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			return false, false
 		case *ast.GoStmt:
-			underMain = false
+			isStarted = true
+		case *ast.ForStmt, *ast.RangeStmt:
+			if !isStarted || !d.startsPool(n) {
+				return repeated
+			}
 		case *ast.FuncLit, *ast.FuncDecl:
-			once, callerUnderMain := p.runsOnce(d, n, depth+1)
-			return once, underMain && callerUnderMain
+			caller = p.originOf(d, n, depth+1)
+			break outwards
 		}
 	}
-	return true, underMain // it is in the initialiser of a variable
+	switch {
+	case isStarted && caller == fromMain:
+		return fromGo
+	case isStarted && caller == indirect:
+		return repeated // The caller may be the handler of a request.
+	}
+	return caller
+}
+
+// isGivenToGo reports whether the last node of a path is the argument of a method called Go. By
+// the convention of sync.WaitGroup, that stands for a go statement.
+func isGivenToGo(path []ast.Node) bool {
+	call, ok := path[len(path)-2].(*ast.CallExpr)
+	if !ok || callOf(path) != nil {
+		return false
+	}
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && method.Sel.Name == "Go"
+}
+
+// startsPool reports whether a loop has a known number of turns, and only calls and go statements in
+// it. One that accepts connections, say, has to assign them to something.
+func (d *Decl) startsPool(loop ast.Node) bool {
+	var body *ast.BlockStmt
+	switch loop := loop.(type) {
+	case *ast.ForStmt:
+		body = loop.Body
+	case *ast.RangeStmt:
+		if _, isIterator := d.Info.TypeOf(loop.X).Underlying().(*types.Signature); isIterator {
+			return false
+		}
+		body = loop.Body
+	}
+	for _, s := range body.List {
+		switch s.(type) {
+		case *ast.GoStmt, *ast.ExprStmt:
+		default:
+			return false
+		}
+	}
+	return !d.isOpenLoop(loop)
 }
 
 // IsEntry reports whether d is main or an init function, which only the runtime calls.
@@ -123,26 +213,28 @@ func (d *Decl) IsEntry() bool {
 	return d.Name == "init" || d.Name == "main" && d.Objects[0].Pkg().Name() == "main"
 }
 
-// soleUser returns the declaration that has the only reference to obj, or nil.
-func (p Program) soleUser(obj types.Object) (user *Decl) {
-	count := 0
+// findReferences counts the references to a function and, if it is a method, to the methods of
+// interfaces that have its name. It also returns one of them, with the declaration that it is in.
+func (p Program) findReferences(fn types.Object) (user *Decl, ref types.Object, count int) {
+	isMethod := fn.(*types.Func).Signature().Recv() != nil
 	for d := range p {
-		for _, ref := range slices.Concat(d.findMentions().refs...) {
-			if ref == obj {
-				user = d
+		for _, obj := range slices.Concat(d.findMentions().refs...) {
+			if obj == fn || isMethod && obj.Id() == fn.Id() && IsInterfaceMethod(obj) {
+				user, ref = d, obj
 				count++
 			}
 		}
 	}
-	if count != 1 {
-		return nil
-	}
-	return user
+	return user, ref, count
 }
 
-// names reports whether n is a name of obj, with any qualifier or receiver.
-func (d *Decl) names(n ast.Node, obj types.Object) bool { return d.objectOf(n) == obj }
+// IsInterfaceMethod reports whether an interface declares obj.
+func IsInterfaceMethod(obj types.Object) bool {
+	fn, ok := obj.(*types.Func)
+	return ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
+}
 
+// objectOf returns what n stands for if it is a name, with any qualifier or receiver.
 func (d *Decl) objectOf(n ast.Node) types.Object {
 	if sel, ok := n.(*ast.SelectorExpr); ok {
 		n = sel.Sel
@@ -175,81 +267,4 @@ func callOf(path []ast.Node) *ast.CallExpr {
 		return nil
 	}
 	return call
-}
-
-// IsOnlyCalled reports whether the closures of a literal in d are sure to be kept by nothing but
-// frames. Escape analysis cannot tell that of what is given to a function that may be patched.
-func (p Program) IsOnlyCalled(d *Decl, lit ast.Node) bool {
-	return p.onlyCalls(d, pathTo(d.Node, func(n ast.Node) bool { return n == lit }), nil)
-}
-
-// onlyCalls reports whether the func value at the end of a path is called, or else
-// given to a local variable or a parameter that is only called. Seen has those on the way.
-func (p Program) onlyCalls(d *Decl, path []ast.Node, seen []*types.Var) bool {
-	if callOf(path) != nil {
-		return true
-	}
-	value := path[len(path)-1].(ast.Expr)
-	var holder types.Object
-	switch user := path[len(path)-2].(type) {
-	case *ast.AssignStmt:
-		i := slices.Index(user.Rhs, value)
-		if i < 0 {
-			return true // it is a variable that is being assigned
-		}
-		if id, ok := user.Lhs[i].(*ast.Ident); ok {
-			holder = d.Info.ObjectOf(id)
-		}
-	case *ast.BinaryExpr:
-		return true // it is compared with nil
-	case *ast.CallExpr:
-		if _, starts := path[len(path)-3].(*ast.GoStmt); !starts {
-			d, holder = p.parameter(d, user, slices.Index(user.Args, value))
-		}
-	}
-	v, ok := holder.(*types.Var)
-	switch {
-	case !ok || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar || len(seen) == maxDepth:
-		return false
-	case slices.Contains(seen, v):
-		return true
-	}
-	return p.variableOnlyCalls(d, v, append(slices.Clip(seen), v))
-}
-
-// variableOnlyCalls is onlyCalls for each use of a variable of d.
-func (p Program) variableOnlyCalls(d *Decl, v *types.Var, seen []*types.Var) bool {
-	only := true
-	ast.PreorderStack(d.Node, nil, func(n ast.Node, stack []ast.Node) bool {
-		if id, ok := n.(*ast.Ident); !ok || d.Info.Uses[id] != v {
-			return only
-		}
-		only = only && p.onlyCalls(d, append(slices.Clip(stack), n), seen)
-		// A closure that captures the variable keeps its value too.
-		for i, outer := range stack {
-			if _, ok := outer.(*ast.FuncLit); ok && outer.Pos() > v.Pos() {
-				only = only && p.onlyCalls(d, stack[:i+1], seen)
-			}
-		}
-		return only
-	})
-	return only
-}
-
-// parameter returns the declaration that a call in d is of, and its parameter for an argument.
-// It returns nils if the function cannot be edited or is not known.
-func (p Program) parameter(d *Decl, call *ast.CallExpr, arg int) (*Decl, types.Object) {
-	obj := d.objectOf(call.Fun)
-	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && d.Info.Types[sel.X].IsType() {
-		return nil, nil // a method expression, whose arguments start with the receiver
-	}
-	for callee := range p {
-		if fn := callee.Func(); fn != nil && fn.Body != nil && callee.Objects[0] == obj {
-			sig := callee.Info.Defs[fn.Name].Type().(*types.Signature)
-			if arg < sig.Params().Len() && !(sig.Variadic() && arg == sig.Params().Len()-1) {
-				return callee, sig.Params().At(arg)
-			}
-		}
-	}
-	return nil, nil
 }

@@ -73,6 +73,7 @@ func (c *change) checkDecls(decls []*edit.Decl, bodies bool) (_ *types.Info, mis
 	u.Path = c.Path
 	u.Types = c.Types
 	u.Info = newInfo(0)
+	u.files = c.sources
 	for _, s := range c.sources {
 		// This file serves no other purpose, so it is cut down in place.
 		s.ast.Decls = slices.DeleteFunc(s.ast.Decls, func(node ast.Decl) bool {
@@ -104,6 +105,10 @@ func (c *change) checkDecls(decls []*edit.Decl, bodies bool) (_ *types.Info, mis
 		}
 		mistakes = u.errs
 	}()
+	check.checkTypeSizes(c.Types.Scope().Lookup)
+	if u.errs != nil {
+		return u.Info, u.errs
+	}
 	c.copyScope()
 	config := &types.Config{
 		Importer:                 check,
@@ -196,18 +201,13 @@ func (c *change) mayConfuse(t *types.Named, name string) bool {
 		for id, obj := range info.Defs {
 			if id.Name == name && obj != nil && obj.Parent() == nil { // a field or a method
 				hasNamesake = true
-				if isInterfaceMethod(obj) {
+				if edit.IsInterfaceMethod(obj) {
 					return true
 				}
 			}
 		}
 	}
 	return hasNamesake && isEmbedded(t, infos)
-}
-
-func isInterfaceMethod(obj types.Object) bool {
-	fn, ok := obj.(*types.Func)
-	return ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
 }
 
 // isEmbedded reports whether any struct in the code that infos describe embeds t.
@@ -272,7 +272,7 @@ func (c *change) checkWhole(info *types.Info) error {
 		return restartf("the order of initialisation has a cycle")
 	}
 	for _, obj := range info.Defs {
-		if obj == nil || !isInterfaceMethod(obj) {
+		if obj == nil || !edit.IsInterfaceMethod(obj) {
 			continue
 		}
 		isNamesake := func(d *edit.Decl) bool { return d.Objects[0].Name() == obj.Name() }

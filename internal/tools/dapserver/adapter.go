@@ -195,10 +195,10 @@ func (a *adapter) reportExit() {
 	}
 }
 
-// kill ends the child, if there is one, and waits for that.
+// kill ends the child, if there is one, with the processes that it has started. It waits for the child.
 func (a *adapter) kill() {
 	if a.child != nil {
-		_ = a.child.cmd.Process.Kill() // It may have ended by itself.
+		_ = killAll(a.child.cmd) // It may have ended by itself.
 		a.followChild(nil)
 	}
 }

@@ -101,6 +101,7 @@ func (c *child) start(client *conn) (err error) {
 	}
 	c.cmd.Stdout = c.stdout.Writer
 	c.cmd.Stderr = c.stderr.Writer
+	isolate(c.cmd)
 	err = c.cmd.Start()
 	if err != nil {
 		c.closeOutput()

@@ -271,12 +271,16 @@ func (s *Session) setExpression(args dap.SetExpressionArguments) (dap.ResponseMe
 
 func (s *Session) exceptionInfo() (dap.ResponseMessage, error) {
 	stop := s.Debugger.Stopped()
-	if stop == nil || stop.Reason != debugger.Panicked {
-		return nil, errors.New("the program has not stopped for a panic")
+	if stop == nil {
+		return nil, debugger.ErrRunning
+	}
+	kind, text := describeException(stop)
+	if kind == "" {
+		return nil, errors.New("the program has not stopped for a panic or a deadlock")
 	}
 	return &dap.ExceptionInfoResponse{Body: dap.ExceptionInfoResponseBody{
-		ExceptionId: "panic",
-		Description: debugger.DescribePanic(stop.Panic),
+		ExceptionId: kind,
+		Description: text,
 		BreakMode:   "always",
 	}}, nil
 }

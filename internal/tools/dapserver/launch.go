@@ -12,6 +12,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/graftgo/graft/internal/process/goabi/hidden"
+	"github.com/graftgo/graft/internal/source/goenv"
 	"github.com/graftgo/graft/internal/tools/debugger"
 )
 
@@ -78,7 +80,7 @@ func (args *launchArguments) job() (*Job, error) {
 	if args.Program == "" {
 		return nil, errors.New(`the launch configuration has no "program"`)
 	}
-	job := &Job{Program: args.Program, BuildFlags: args.BuildFlags, Args: args.Args}
+	job := &Job{Program: args.Program, BuildFlags: withoutGcflags(args.BuildFlags), Args: args.Args}
 	switch args.Mode {
 	case "", "debug":
 	case "test":
@@ -94,6 +96,20 @@ func (args *launchArguments) job() (*Job, error) {
 	var err error
 	job.Dir, err = filepath.Abs(args.Cwd)
 	return job, err
+}
+
+// withoutGcflags drops the flag with which settings that were written for Delve turn off the optimiser.
+func withoutGcflags(flags []string) (rest []string) {
+	for i := 0; i < len(flags); i++ {
+		f, isFlag := goenv.ParseFlag(flags[i])
+		switch {
+		case !isFlag || f.Name != "gcflags":
+			rest = append(rest, flags[i])
+		case !f.HasValue:
+			i++
+		}
+	}
+	return rest
 }
 
 // command returns the command that runs a job. Its arguments are those that would run the
@@ -146,8 +162,9 @@ func (job *Job) Connect(d *debugger.Debugger) error {
 	}
 	configured := make(chan struct{})
 	session := &Session{Debugger: d, Launched: true, Configured: sync.OnceFunc(func() { close(configured) })}
-	go session.Serve(fatalStream{stream})
+	hidden.Go(func() { session.Serve(fatalStream{stream}) })
 	<-configured
+	d.StopOnDeadlock()
 	return nil
 }
 

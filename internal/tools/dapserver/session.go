@@ -135,6 +135,9 @@ func (s *Session) answer(request dap.RequestMessage) (_ dap.ResponseMessage, err
 	return nil, unsupported(request.GetRequest())
 }
 
+// whichPlugins is for the user of a host, who cannot see why a breakpoint is never reached.
+const whichPlugins = "A plugin can be debugged only if the host has loaded it after dap.Listen, from one of Config.Dirs if those are given."
+
 // attach makes the client that of the debugger.
 func (s *Session) attach(arguments json.RawMessage) error {
 	var args struct{ StopOnEntry bool }
@@ -143,12 +146,15 @@ func (s *Session) attach(arguments json.RawMessage) error {
 			return err
 		}
 	}
-	if err := s.Debugger.Attach(events{s.conn}); err != nil {
+	if err := s.Debugger.Attach(events{s}); err != nil {
 		return err
 	}
 	s.attached = true
 	if args.StopOnEntry {
 		s.Debugger.StopOnEntry()
+	}
+	if !s.Debugger.HasPrograms() {
+		s.conn.output("console", "There is nothing to debug yet. "+whichPlugins+"\n")
 	}
 	s.conn.send(&dap.InitializedEvent{Event: event("initialized")})
 	return nil
@@ -179,7 +185,7 @@ func (s *Session) setBreakpoints(args dap.SetBreakpointsArguments) (dap.Response
 		wanted[i] = debugger.Breakpoint{Line: b.Line, Condition: b.Condition, Hits: b.HitCondition, Message: b.LogMessage}
 	}
 	response := new(dap.SetBreakpointsResponse)
-	response.Body.Breakpoints = describePlacements(s.Debugger.SetBreakpoints(path, wanted))
+	response.Body.Breakpoints = s.describePlacements(s.Debugger.SetBreakpoints(path, wanted))
 	for i := range response.Body.Breakpoints {
 		response.Body.Breakpoints[i].Source = &args.Source
 	}
@@ -192,64 +198,25 @@ func (s *Session) setFunctionBreakpoints(args dap.SetFunctionBreakpointsArgument
 		wanted[i] = debugger.Breakpoint{Function: b.Name, Condition: b.Condition, Hits: b.HitCondition}
 	}
 	response := new(dap.SetFunctionBreakpointsResponse)
-	response.Body.Breakpoints = describePlacements(s.Debugger.SetBreakpoints("", wanted))
+	response.Body.Breakpoints = s.describePlacements(s.Debugger.SetBreakpoints("", wanted))
 	return response
 }
 
-func describePlacements(placements []debugger.Placement) []dap.Breakpoint {
+func (s *Session) describePlacements(placements []debugger.Placement) []dap.Breakpoint {
 	described := make([]dap.Breakpoint, len(placements))
 	for i, p := range placements {
-		described[i] = describePlacement(p)
+		described[i] = s.describePlacement(p)
 	}
 	return described
 }
 
-func describePlacement(p debugger.Placement) dap.Breakpoint {
+func (s *Session) describePlacement(p debugger.Placement) dap.Breakpoint {
 	described := dap.Breakpoint{Id: int(p.ID), Line: p.Line, Verified: p.Err == nil}
 	if p.Err != nil {
 		described.Message = p.Err.Error()
 	}
+	if p.Err == debugger.ErrNoCode && !s.Launched {
+		described.Message += ". " + whichPlugins
+	}
 	return described
-}
-
-// events is the debugger's client.
-type events struct{ conn *conn }
-
-var stopReasons = [...]string{
-	debugger.AtBreakpoint: "breakpoint",
-	debugger.Stepped:      "step",
-	debugger.Entry:        "entry",
-	debugger.Paused:       "pause",
-	debugger.Panicked:     "exception",
-}
-
-func (e events) Stopped(stop debugger.Stop) {
-	body := dap.StoppedEventBody{
-		Reason:            stopReasons[stop.Reason],
-		ThreadId:          max(int(stop.Thread), placeholderThread),
-		AllThreadsStopped: true,
-	}
-	switch stop.Reason {
-	case debugger.AtBreakpoint:
-		body.HitBreakpointIds = []int{int(stop.Breakpoint)}
-	case debugger.Panicked:
-		body.Description = "panic"
-		body.Text = debugger.DescribePanic(stop.Panic)
-	}
-	if stop.Err != nil {
-		e.Log(stop.Err.Error())
-	}
-	e.conn.send(&dap.StoppedEvent{Event: event("stopped"), Body: body})
-}
-
-func (e events) Continued(thread debugger.ThreadID) {
-	body := dap.ContinuedEventBody{ThreadId: int(thread), AllThreadsContinued: true}
-	e.conn.send(&dap.ContinuedEvent{Event: event("continued"), Body: body})
-}
-
-func (e events) Log(text string) { e.conn.output("console", text+"\n") }
-
-func (e events) Changed(p debugger.Placement) {
-	body := dap.BreakpointEventBody{Reason: "changed", Breakpoint: describePlacement(p)}
-	e.conn.send(&dap.BreakpointEvent{Event: event("breakpoint"), Body: body})
 }

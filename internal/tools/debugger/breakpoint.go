@@ -3,10 +3,8 @@ package debugger
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"go/ast"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 )
@@ -27,11 +25,12 @@ type Breakpoint struct {
 // A Placement says what has become of a breakpoint.
 type Placement struct {
 	ID   BreakpointID
-	Line int   // where it is, which may be further down than was asked for
+	Line int   // where it is, which may be another line than was asked for
 	Err  error // nil if it has a place in some program
 }
 
-var errNoCode = errors.New("no loaded code can reach this place")
+// ErrNoCode is the error of a breakpoint that has no place in any program.
+var ErrNoCode = errors.New("no loaded code can reach this place")
 
 type breakpoint struct {
 	Breakpoint
@@ -39,19 +38,6 @@ type breakpoint struct {
 	placement Placement
 	counts    func(hits int64) bool // nil if Hits makes no sense
 	hits      atomic.Int64
-}
-
-// A trap is a breakpoint at one site. In each instance of a generic function, its expressions are other code.
-type trap struct {
-	*breakpoint
-	condition *expression // nil if there is none
-	message   []messagePart
-}
-
-// A messagePart is some text, and then the value of an expression if there is one.
-type messagePart struct {
-	text       string
-	expression *expression
 }
 
 // SetBreakpoints replaces those of a file or, if path is empty, those on functions. They
@@ -66,7 +52,7 @@ func (d *Debugger) SetBreakpoints(path string, wanted []Breakpoint) []Placement 
 		b := &breakpoint{Breakpoint: w, file: file}
 		var err error
 		b.counts, err = parseHits(w.Hits)
-		b.placement = Placement{ID: d.lastID, Line: w.Line, Err: cmp.Or(err, errNoCode)}
+		b.placement = Placement{ID: d.lastID, Line: w.Line, Err: cmp.Or(err, ErrNoCode)}
 		// A client sends all of a file's breakpoints when one of them changes.
 		for _, old := range d.breakpoints[path] {
 			if old.Breakpoint == w {
@@ -109,7 +95,7 @@ func (d *Debugger) placeAll(p *program) {
 		for _, b := range list {
 			before := b.placement
 			b.place(p)
-			if b.placement.Line != before.Line || before.Err == errNoCode && b.placement.Err != errNoCode {
+			if b.placement.Line != before.Line || before.Err == ErrNoCode && b.placement.Err != ErrNoCode {
 				d.tell(func(c Client) { c.Changed(b.placement) })
 			}
 		}
@@ -149,29 +135,58 @@ func (b *breakpoint) place(p *program) {
 	}
 }
 
-// sitesIn returns the sites of b's line or, if that has none, of the next line in its function that has some.
+// sitesIn returns the sites that b stands for.
 func (b *breakpoint) sitesIn(p *program) (sites []*site) {
-	for _, fn := range *p.funcs.Load() {
-		if b.Function != "" {
+	funcs := *p.funcs.Load()
+	if b.Function != "" {
+		for _, fn := range funcs {
 			if len(fn.sites) > 0 && fn.hasName(b.Function) {
 				sites = append(sites, &fn.sites[0])
 			}
-			continue
 		}
-		// Line directives can give any statement a place outside its function.
-		surrounds := fn.start.line <= b.Line && b.Line <= fn.endLine
+		return sites
+	}
+	if sites := b.sitesOn(b.Line, funcs); sites != nil {
+		return sites
+	}
+	if fn := b.innermostOf(funcs); fn != nil {
+		return b.sitesOn(b.nearestLine(fn), funcs)
+	}
+	return nil
+}
+
+// sitesOn returns the sites on a line of b's file. Line directives can put those of any function there.
+func (b *breakpoint) sitesOn(line int, funcs []*function) (sites []*site) {
+	for _, fn := range funcs {
 		for i := range fn.sites {
-			s := &fn.sites[i]
-			switch {
-			case s.line < b.Line, s.line > b.Line && !surrounds, !b.file.is(s.source):
-			case sites == nil || s.line < sites[0].line:
-				sites = []*site{s}
-			case s.line == sites[0].line:
+			if s := &fn.sites[i]; s.line == line && b.file.is(s.source) {
 				sites = append(sites, s)
 			}
 		}
 	}
 	return sites
+}
+
+// innermostOf returns the function that has b's line, or nil.
+func (b *breakpoint) innermostOf(funcs []*function) (innermost *function) {
+	for _, fn := range funcs {
+		surrounds := fn.start.line <= b.Line && b.Line <= fn.endLine && b.file.is(fn.start.source)
+		if surrounds && (innermost == nil || fn.Syntax.Pos() > innermost.Syntax.Pos()) {
+			innermost = fn
+		}
+	}
+	return innermost
+}
+
+// nearestLine returns the first line of the statement that goes on over b's line, or else of the next one. It is 0 if fn has neither.
+func (b *breakpoint) nearestLine(fn *function) (line int) {
+	for i := range fn.sites {
+		s := &fn.sites[i]
+		if s.endLine >= b.Line && b.file.is(s.source) && (line == 0 || s.line < line) {
+			line = s.line
+		}
+	}
+	return line
 }
 
 // decorations matches what a user may leave out of a function's name: type arguments, and the "(*" and ")" of a receiver.
@@ -185,112 +200,4 @@ func (fn *function) hasName(name string) bool {
 	full := "/" + decorations.ReplaceAllString(fn.Name, "")
 	name = decorations.ReplaceAllString(name, "")
 	return strings.HasSuffix(full, "/"+name) || strings.HasSuffix(full, "."+name)
-}
-
-func (b *breakpoint) newTrap(s *site) (_ *trap, err error) {
-	t := &trap{breakpoint: b}
-	p := s.fn.program
-	if strings.TrimSpace(b.Condition) != "" {
-		t.condition, err = p.compile(s, b.Condition)
-		if err != nil {
-			return nil, err
-		}
-		if !t.condition.isBoolean {
-			return nil, fmt.Errorf("the condition %s is not a boolean", b.Condition)
-		}
-	}
-	for rest := b.Message; rest != ""; {
-		var part messagePart
-		var text string
-		part.text, text, rest = cutBraces(rest)
-		if text != "" {
-			part.expression, err = p.compile(s, text)
-			if err != nil {
-				return nil, err
-			}
-		}
-		t.message = append(t.message, part)
-	}
-	return t, nil
-}
-
-// cutBraces cuts s around its first pair of braces, within which others may nest.
-func cutBraces(s string) (before, inside, after string) {
-	before, rest, _ := strings.Cut(s, "{")
-	depth := 1
-	for i, c := range rest {
-		switch c {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		}
-		if depth == 0 {
-			return before, rest[:i], rest[i+1:]
-		}
-	}
-	return s, "", ""
-}
-
-// parseHits returns the test that the text of Breakpoint.Hits stands for.
-func parseHits(text string) (func(hits int64) bool, error) {
-	text = strings.ReplaceAll(text, " ", "")
-	if text == "" {
-		return func(int64) bool { return true }, nil
-	}
-	digits := strings.TrimLeft(text, "<=>!%")
-	n, err := strconv.ParseInt(digits, 10, 64)
-	tests := map[string]func(hits int64) bool{
-		"":   func(hits int64) bool { return hits == n },
-		"==": func(hits int64) bool { return hits == n },
-		"!=": func(hits int64) bool { return hits != n },
-		"<":  func(hits int64) bool { return hits < n },
-		"<=": func(hits int64) bool { return hits <= n },
-		">":  func(hits int64) bool { return hits > n },
-		">=": func(hits int64) bool { return hits >= n },
-		"%":  func(hits int64) bool { return n != 0 && hits%n == 0 },
-	}
-	test := tests[strings.TrimSuffix(text, digits)]
-	if err != nil || test == nil {
-		return nil, fmt.Errorf("the hit condition %q is not a number, with or without one of == != < <= > >= %%", text)
-	}
-	return test, nil
-}
-
-// spring is called by the goroutine that has reached the trap. It returns the stop to make, or nil.
-func (t *trap) spring(f *frame) *Stop {
-	here := Frame{f, f.site.Load()}
-	stop := &Stop{Reason: AtBreakpoint, Breakpoint: t.placement.ID}
-	if t.condition != nil {
-		results, err := here.runHere(t.condition)
-		if err != nil {
-			stop.Err = fmt.Errorf("the condition %s has failed: %w", t.Condition, err)
-			return stop
-		}
-		if !results[0].Bool() {
-			return nil
-		}
-	}
-	if !t.counts(t.hits.Add(1)) {
-		return nil
-	}
-	if t.message == nil {
-		return stop
-	}
-
-	var text strings.Builder
-	for _, part := range t.message {
-		text.WriteString(part.text)
-		if part.expression == nil {
-			continue
-		}
-		results, err := here.runHere(part.expression)
-		if err != nil {
-			fmt.Fprintf(&text, "<%v>", err)
-		} else {
-			text.WriteString(part.expression.variable(results).Summary())
-		}
-	}
-	f.instance.debugger.tell(func(c Client) { c.Log(text.String()) })
-	return nil
 }

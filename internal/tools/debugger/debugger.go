@@ -99,6 +99,13 @@ func (d *Debugger) tell(fn func(Client)) {
 	}
 }
 
+// HasPrograms reports whether any program that has been compiled for d is in use.
+func (d *Debugger) HasPrograms() bool {
+	d.placing.Lock()
+	defer d.placing.Unlock()
+	return d.livePrograms() != nil
+}
+
 // livePrograms returns the programs that are still in use. The caller holds d.placing.
 func (d *Debugger) livePrograms() (live []*program) {
 	d.programs = slices.DeleteFunc(d.programs, func(ref weak.Pointer[program]) bool {

@@ -3,6 +3,7 @@ package debugger
 // This file has the functions that compiled code calls; see debug.go in package lower.
 
 import (
+	"reflect"
 	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/object"
@@ -32,8 +33,10 @@ type thread struct {
 	seenPanic  goroutine.Depth // the latest one that notePanic has dealt with
 }
 
-// A frame is the record of one call. Its goroutine may be running while the client
-// reads it, so what changes is atomic.
+// A frame is the record of one call. Its goroutine may be running while the client reads it.
+//
+// To write site and vars atomically would take half of the program's time, so those are races, which
+// stay within the functions marked norace. Each word is read whole, and any mix of old and new ones makes sense.
 type frame struct {
 	thread   *thread
 	instance *instance
@@ -41,8 +44,8 @@ type frame struct {
 	caller   *frame // the next one of debugged code, or nil
 	outer    *frame // if fn is the body of a loop, that of the function around it
 
-	site atomic.Pointer[site] // the latest that it has reached, or nil
-	vars []atomic.Value       // for each of fn.Vars, a pointer to its latest instance, or nil
+	site *site // the latest that it has reached, or nil
+	vars []any // for each of fn.Vars, a pointer to its latest instance, or nil
 
 	// A panic is known by the place of its record on the stack.
 	enteredIn goroutine.Depth // the one that was in progress when the call began, or 0
@@ -54,7 +57,7 @@ func enter(in *instance, index int, outer *frame) (*frame, func()) {
 	d := in.debugger
 	t := d.currentThread()
 	fn := (*in.program.funcs.Load())[index]
-	f := &frame{thread: t, instance: in, fn: fn, outer: outer, vars: make([]atomic.Value, len(fn.Vars))}
+	f := &frame{thread: t, instance: in, fn: fn, outer: outer, vars: make([]any, len(fn.Vars))}
 
 	value, panicking := goroutine.Current().Panic()
 	f.enteredIn = panicking
@@ -87,12 +90,29 @@ func (d *Debugger) currentThread() *thread {
 }
 
 // declare is given a pointer to a new instance of a variable.
-func (f *frame) declare(index int, pointer any) { f.vars[index].Store(pointer) }
+//
+//go:norace
+func (f *frame) declare(index int, pointer any) { f.vars[index] = pointer }
+
+// variable returns what declare was last given for a variable, and whether it has been called.
+//
+//go:norace
+func (f *frame) variable(index int) (pointer reflect.Value, ok bool) {
+	// Its type never changes. But the first time, one of its two words may be there without the other.
+	pointer = reflect.ValueOf(f.vars[index])
+	return pointer, pointer.IsValid() && !pointer.IsNil()
+}
+
+//go:norace
+func (f *frame) currentSite() *site { return f.site }
 
 // statement comes before each statement. Unless there may be a reason to stop, it is quick.
+//
+//go:norace
 func (f *frame) statement(index int) {
 	s := &f.fn.sites[index]
-	previous := f.site.Swap(s)
+	previous := f.site
+	f.site = s
 	if s.trap.Load() != nil || f.thread.step.Load() != nil || f.instance.debugger.stop.Load() != nil {
 		f.arrive(s, previous)
 	}

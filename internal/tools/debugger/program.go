@@ -43,8 +43,9 @@ type function struct {
 type site struct {
 	lower.DebugStop
 	location
-	fn   *function
-	trap atomic.Pointer[trap] // nil unless it has a breakpoint
+	endLine int
+	fn      *function
+	trap    atomic.Pointer[trap] // nil unless it has a breakpoint
 }
 
 type location struct {
@@ -112,6 +113,10 @@ func (p *program) addFuncs() {
 			s := &fn.sites[i]
 			s.DebugStop = stop
 			s.location = p.locate(stop.Pos)
+			s.endLine = s.line
+			if stop.End.IsValid() {
+				s.endLine = max(s.line, p.locate(stop.End).line)
+			}
 			s.fn = fn
 		}
 		funcs = append(funcs, fn)

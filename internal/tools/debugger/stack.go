@@ -54,7 +54,7 @@ type Frame struct {
 // Stack returns the frames of a goroutine, innermost first. It has none of the host's.
 func (d *Debugger) Stack(id ThreadID) (frames []Frame) {
 	for f := d.top(id); f != nil; f = f.caller {
-		if s := f.site.Load(); s != nil { // or else the call has only just begun
+		if s := f.currentSite(); s != nil { // or else the call has only just begun
 			frames = append(frames, Frame{f, s})
 		}
 	}
@@ -78,11 +78,11 @@ func (f Frame) locals() (list []local) {
 	seen := make(map[*types.Var]bool)
 	for fr := f.frame; fr != nil; fr = fr.outer {
 		for i, obj := range fr.fn.Vars {
-			pointer := fr.vars[i].Load()
+			pointer, isDeclared := fr.variable(i)
 			inScope := obj.Pos() < f.site.Scope && obj.Parent() != nil && obj.Parent().Contains(f.site.Scope)
-			if pointer != nil && inScope && !seen[obj] {
+			if isDeclared && inScope && !seen[obj] {
 				seen[obj] = true
-				list = append(list, local{obj, reflect.ValueOf(pointer)})
+				list = append(list, local{obj, pointer})
 			}
 		}
 	}

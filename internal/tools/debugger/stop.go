@@ -10,12 +10,12 @@ import (
 // A Stop is the state in which the goroutines of an instance wait at their next statement.
 type Stop struct {
 	Reason     Reason
-	Thread     ThreadID     // that has caused it; for a pause, any one
+	Thread     ThreadID     // that has caused it; for a pause or a deadlock, any one
 	Breakpoint BreakpointID // if that is the reason
 	Err        error        // of the breakpoint's condition
 	Panic      any
 
-	instance *instance // nil for a pause, which holds all of them
+	instance *instance // nil for a pause or a deadlock, which hold all of them
 }
 
 // A Reason says what has caused a stop.
@@ -27,6 +27,7 @@ const (
 	Entry
 	Paused
 	Panicked
+	Deadlocked
 )
 
 func (s *Stop) holds(in *instance) bool { return s.instance == nil || s.instance == in }
@@ -173,13 +174,15 @@ func (d *Debugger) setStep(t *thread, s *step) {
 
 // Pause stops all instances, unless there is a stop already. It is reported at once, as
 // a goroutine that is blocked may never come to a statement.
-func (d *Debugger) Pause(preferred ThreadID) {
+func (d *Debugger) Pause(preferred ThreadID) { d.stopAll(Paused, preferred) }
+
+func (d *Debugger) stopAll(reason Reason, preferred ThreadID) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.stop.Load() != nil {
 		return
 	}
-	s := &Stop{Reason: Paused, Thread: preferred}
+	s := &Stop{Reason: reason, Thread: preferred}
 	if _, ok := d.threads.Load(preferred); !ok {
 		if threads := d.Threads(); len(threads) > 0 {
 			s.Thread = threads[0].ID

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/graftgo/graft/internal/engine"
+	"github.com/graftgo/graft/internal/process/goabi/hidden"
 )
 
 // pipesVariable is in the environment of a child. It has the numbers of the pipes that it reads and writes.
@@ -28,8 +29,17 @@ func FindAgent() *Agent {
 // Receive returns the program to run.
 func (a *Agent) Receive() (*Program, error) { return receive(a.requests, transferProgram) }
 
-// Serve answers the supervisor for as long as that lives, and then ends the process.
-func (a *Agent) Serve(program engine.Patchable) {
+// Start has the agent work beside the program, unseen by it.
+func (a *Agent) Start(program engine.Patchable) {
+	hidden.Go(func() { a.serve(program) })
+	hidden.Go(func() {
+		hidden.AwaitDeadlock()
+		hidden.DieOfDeadlock()
+	})
+}
+
+// serve answers the supervisor for as long as that lives, and then ends the process.
+func (a *Agent) serve(program engine.Patchable) {
 	for {
 		r, err := receive(a.requests, transferRequest)
 		if err == io.EOF || err == io.ErrUnexpectedEOF {
@@ -40,7 +50,7 @@ func (a *Agent) Serve(program engine.Patchable) {
 		}
 		var answer reply
 		if r.flat == nil {
-			answer.found = program.Inspect(r.funcs, r.words)
+			answer.Inspection = program.Inspect(r.funcs, r.words)
 		} else if err := program.Patch(r.flat, r.redirects, r.moves); err != nil {
 			answer.failure = err.Error()
 		}

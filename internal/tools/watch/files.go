@@ -25,11 +25,17 @@ type Files struct {
 	watcher *fsnotify.Watcher
 	wake    chan struct{}
 
-	mu      sync.Mutex
-	inputs  []srcfs.Inputs
-	parents map[string]bool   // the directories above the inputs
-	links   map[string]string // for the file behind a link, the name by which it was read
+	mu sync.Mutex
+	plan
 	changed map[string]bool
+}
+
+// A plan says what has to be watched for some inputs.
+type plan struct {
+	inputs  []srcfs.Inputs
+	dirs    map[string]bool   // the directories to watch
+	parents map[string]bool   // all that lie above the inputs
+	links   map[string]string // for the file behind a link, the name by which it was read
 }
 
 // NewFiles returns a Files that follows nothing yet.
@@ -48,40 +54,16 @@ func (f *Files) Close() { f.watcher.Close() }
 
 // Follow adds the directories of some inputs, and makes those the inputs that count.
 func (f *Files) Follow(inputs ...srcfs.Inputs) error {
-	parents := make(map[string]bool)
-	links := make(map[string]string)
-	dirs := make(map[string]bool)
-	for _, in := range inputs {
-		for _, name := range in.Names() {
-			for dir := filepath.Dir(name); !parents[dir]; dir = filepath.Dir(dir) {
-				parents[dir] = true
-			}
-			if in.WasListed(name) {
-				dirs[name] = true
-			}
-			if !in.WasRead(name) {
-				continue
-			}
-			dirs[filepath.Dir(name)] = true
-			if target, ok := linkTarget(name); ok {
-				links[target] = name
-				dirs[filepath.Dir(target)] = true
-			}
-		}
-	}
-	// What lies between those is needed to see a directory come and go. What lies above is not the user's project.
-	for _, dir := range slices.Sorted(maps.Keys(parents)) {
-		dirs[dir] = dirs[dir] || dirs[filepath.Dir(dir)]
-	}
+	p := newPlan(inputs)
 	f.mu.Lock()
-	f.inputs, f.parents, f.links = inputs, parents, links
+	f.plan = p
 	f.mu.Unlock()
 
 	watched := f.watcher.WatchList()
 	slices.Sort(watched)
 	added := make(map[string]bool)
-	for dir, wanted := range dirs {
-		if _, has := slices.BinarySearch(watched, dir); has || !wanted {
+	for dir := range p.dirs {
+		if _, has := slices.BinarySearch(watched, dir); has {
 			continue
 		}
 		err := f.watcher.Add(dir)
@@ -100,6 +82,44 @@ func (f *Files) Follow(inputs ...srcfs.Inputs) error {
 		}
 	}
 	return nil
+}
+
+func newPlan(inputs []srcfs.Inputs) plan {
+	p := plan{
+		inputs:  inputs,
+		dirs:    make(map[string]bool),
+		parents: make(map[string]bool),
+		links:   make(map[string]string),
+	}
+	for _, in := range inputs {
+		for _, name := range in.Names() {
+			p.add(in, name)
+		}
+	}
+	// What lies between those is needed to see a directory come and go. What lies above is not the user's project.
+	for _, dir := range slices.Sorted(maps.Keys(p.parents)) {
+		if p.dirs[filepath.Dir(dir)] {
+			p.dirs[dir] = true
+		}
+	}
+	return p
+}
+
+func (p *plan) add(in srcfs.Inputs, name string) {
+	for dir := filepath.Dir(name); !p.parents[dir]; dir = filepath.Dir(dir) {
+		p.parents[dir] = true
+	}
+	if in.WasListed(name) {
+		p.dirs[name] = true
+	}
+	if !in.WasRead(name) {
+		return
+	}
+	p.dirs[filepath.Dir(name)] = true
+	if target, ok := linkTarget(name); ok {
+		p.links[target] = name
+		p.dirs[filepath.Dir(target)] = true
+	}
 }
 
 func linkTarget(name string) (string, bool) {

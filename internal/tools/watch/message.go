@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/wire"
 	"github.com/graftgo/graft/internal/process/image"
@@ -30,7 +31,7 @@ type request struct {
 }
 
 type reply struct {
-	found   []object.SymbolID
+	engine.Inspection
 	failure string
 }
 
@@ -51,7 +52,9 @@ func transferRequest(s *wire.Stream, r *request) {
 }
 
 func transferReply(s *wire.Stream, r *reply) {
-	wire.Array(s, &r.found)
+	wire.Array(s, &r.Running)
+	wire.Array(s, &r.UnderMain)
+	wire.Array(s, &r.Set)
 	s.Text(&r.failure)
 }
 

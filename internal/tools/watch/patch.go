@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/graftgo/graft/internal/compiler/compile"
+	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -73,7 +74,21 @@ func (s *supervisor) apply(rev *load.Revision) (notes []string, err error) {
 		return nil, err
 	}
 
-	var question request
+	answer, err := s.child.ask(questionFor(patch))
+	if err != nil {
+		return nil, err
+	}
+	notes, err = s.judge(patch, answer.Inspection)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.child.ask(&request{flat: flat, redirects: patch.Redirects, moves: rev.Moves})
+	return notes, err
+}
+
+// questionFor returns the request for what judge has to know of the program.
+func questionFor(patch *compile.Patch) *request {
+	question := new(request)
 	for _, r := range patch.Replaced {
 		if r.Changed {
 			question.funcs = append(question.funcs, r.Code...)
@@ -84,38 +99,34 @@ func (s *supervisor) apply(rev *load.Revision) (notes []string, err error) {
 		}
 	}
 	question.funcs = slices.DeleteFunc(question.funcs, func(id object.SymbolID) bool { return id == 0 })
-	answer, err := s.child.ask(&question)
-	if err != nil {
-		return nil, err
-	}
-	notes, err = s.judge(patch, func(id object.SymbolID) bool { return slices.Contains(answer.found, id) })
-	if err != nil {
-		return nil, err
-	}
-	_, err = s.child.ask(&request{flat: flat, redirects: patch.Redirects, moves: rev.Moves})
-	return notes, err
+	return question
 }
 
-// judge refuses a patch that would leave the program in old code for good. Holds reports whether a
-// function is running, or a word is set.
-func (s *supervisor) judge(patch *compile.Patch, holds func(object.SymbolID) bool) (notes []string, _ error) {
+// judge refuses a patch that would leave the program in old code for good.
+func (s *supervisor) judge(patch *compile.Patch, found engine.Inspection) (notes []string, _ error) {
 	program := s.patcher.Source.Decls()
 	for _, r := range patch.Replaced {
 		decl := r.Edit.Old
-		if r.Changed && slices.ContainsFunc(r.Code, holds) {
-			if program.NeverReturns(decl, r.Old) {
+		if r.Changed && containsAny(found.Running, r.Code) {
+			if program.NeverReturns(decl, r.Old, containsAny(found.UnderMain, r.Code)) {
 				return nil, fmt.Errorf("%s has changed, and never returns", describe(r))
 			}
 			notes = append(notes, describe(r)+" is running; those calls finish in the old code")
 		}
 		for _, stuck := range r.Stuck {
-			mayBeStored := holds(stuck.Made) && stuck.Escapes && !program.IsOnlyCalled(decl, r.Old)
-			if mayBeStored || holds(stuck.Maker) && program.NeverReturns(decl, r.Parent) {
+			mayBeStored := slices.Contains(found.Set, stuck.Made) && stuck.Escapes && !program.IsOnlyCalled(decl, r.Old)
+			makerLasts := slices.Contains(found.Running, stuck.Maker) &&
+				program.NeverReturns(decl, r.Parent, slices.Contains(found.UnderMain, stuck.Maker))
+			if mayBeStored || makerLasts {
 				return nil, fmt.Errorf("%s %s, and the program may still use its closures", describe(r), stuck.Reason)
 			}
 		}
 	}
 	return notes, nil
+}
+
+func containsAny(list, ids []object.SymbolID) bool {
+	return slices.ContainsFunc(ids, func(id object.SymbolID) bool { return slices.Contains(list, id) })
 }
 
 // describe names a function for the user.

@@ -18,6 +18,7 @@ import (
 type warden struct {
 	say      func(format string, args ...any)
 	terminal *term.State // of standard input at the start, or nil
+	orphans  *orphanage
 
 	mu        sync.Mutex
 	child     *child
@@ -28,7 +29,7 @@ type warden struct {
 const maxShutdown = time.Minute
 
 func newWarden(say func(string, ...any)) *warden {
-	w := &warden{say: say}
+	w := &warden{say: say, orphans: newOrphanage()}
 	w.terminal, _ = term.GetState(int(os.Stdin.Fd()))
 	signals := make(chan os.Signal, 8)
 	for _, sig := range slices.Concat(endingSignals, otherSignals) {
@@ -72,6 +73,7 @@ func (w *warden) replace(start func() (*child, error)) (*child, error) {
 		old.stop()
 		w.bury(old)
 	}
+	w.orphans.clear()
 
 	w.mu.Lock()
 	defer w.mu.Unlock()

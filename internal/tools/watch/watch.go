@@ -157,6 +157,9 @@ func (s *supervisor) restart(reason string) error {
 			return err // There is nothing to wait for.
 		}
 		s.report(err)
+		if s.outdated != nil { // The reason may be this very mistake, which the next edit is to mend.
+			s.outdated = restartf("an earlier edit could not be patched")
+		}
 		return s.files.Follow(s.inputs, inputs)
 	}
 	if err := s.files.Follow(inputs); err != nil {
