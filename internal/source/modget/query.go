@@ -181,7 +181,7 @@ func (e *editor) queryRevision(ctx context.Context, m module.Version) (string, e
 	isReplaced := e.isReplaced(m) && m.Version == module.CanonicalVersion(m.Version)
 	if !isReplaced && !e.client.IsCached(m) {
 		info, err := e.client.Stat(ctx, m.Path, m.Version)
-		if err != nil && semver.IsValid("v"+m.Version) {
+		if err != nil && module.Check(m.Path, "v"+m.Version) == nil {
 			return "", fmt.Errorf("%w\n\ta version starts with v, as in v%s", err, m.Version)
 		}
 		if err != nil {
