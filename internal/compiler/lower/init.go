@@ -86,6 +86,7 @@ func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
 		p.putEmbedded(wholeOf(p.global(obj).datum(), f.typeFor(obj.Type())), files)
 	}
 
+	holes := newHoleFiller()
 	var file *ast.File
 	for _, init := range pkg.Info.InitOrder {
 		// The loops in a function literal follow the version of its own file.
@@ -97,26 +98,35 @@ func (p *Program) lowerVariables(sym *ir.Symbol, pkg *load.Package) *ir.Func {
 		}
 		f.usage.Run(init.Rhs)
 		f.at(pos)
-		f.initialise(init)
+		f.initialise(init, holes)
 	}
 	f.Return(nil)
 	return f.finish()
 }
 
-// initialise sets the variables of one initialiser, as data if it can and otherwise by code.
-func (f *function) initialise(init *types.Initializer) {
+// initialise sets the variables of one initialiser, as data where it can and otherwise by code.
+func (f *function) initialise(init *types.Initializer, holes *holeFiller) {
 	want := make([]*concrete.Type, len(init.Lhs))
 	for i, obj := range init.Lhs {
 		want[i] = f.typeFor(obj.Type())
 	}
+	f.inTurn = make(map[*ast.CompositeLit]bool)
+
 	first := init.Lhs[0]
-	if len(want) == 1 && f.p.hasStorage(first) && f.isStatic(init.Rhs, want[0], true) {
-		if first.Name() != "_" {
-			staticWriter{f}.put(wholeOf(f.p.global(first).datum(), want[0]), init.Rhs)
-		}
+	isSingle := len(want) == 1 && f.p.hasStorage(first)
+	isStatic := isSingle && f.isStatic(init.Rhs, want[0], true)
+	switch {
+	case isStatic && first.Name() == "_":
+		return
+	case isStatic, isSingle && first.Name() != "_" && f.isWorthHoles(init.Rhs):
+		variable := f.p.global(first)
+		holes.refs[variable.datum()] = variable
+		staticWriter{f, holes}.put(wholeOf(variable.datum(), want[0]), init.Rhs)
+		holes.noteStatic(first, want[0], variable.datum())
 		return
 	}
-	f.inTurn = make(map[*ast.CompositeLit]bool)
+
+	holes.noteCode(f.scope, init.Rhs)
 	f.splitLiteral(init.Rhs)
 	values := f.valuesAs([]ast.Expr{init.Rhs}, want)
 	for i, obj := range init.Lhs {

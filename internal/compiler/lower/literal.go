@@ -194,7 +194,7 @@ func (f *function) fillLiteral(p place, e *ast.CompositeLit) {
 	isWorthCopying := len(list) >= minCopied && length <= maxSparseness*int64(len(list)) && t.Size() > 0
 	if isWorthCopying && f.areElementsStatic(e, t, false) {
 		image := irgen.NewData("literal", t.Size(), ir.ReadOnly)
-		staticWriter{f}.putElements(wholeOf(image, t), e)
+		staticWriter{f: f}.putElements(wholeOf(image, t), e)
 		f.ShowWrite(p)
 		f.Move(t.Layout(), f.Address(p), f.F.Addr(ir.I64, image))
 		return

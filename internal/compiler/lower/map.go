@@ -74,8 +74,8 @@ func (f *function) addFromTables(m value, entries []*ast.KeyValueExpr) {
 		elems[i] = entry.Value
 	}
 	keyType, elemType := m.Type.Key(), m.Type.Elem()
-	keyTable := staticWriter{f}.table(keys, keyType)
-	elemTable := staticWriter{f}.table(elems, elemType)
+	keyTable := staticWriter{f: f}.table(keys, keyType)
+	elemTable := staticWriter{f: f}.table(elems, elemType)
 
 	count := f.IntValue(f.Int(int64(len(entries))))
 	f.CountTo(count, func(i value, _, _ *ir.Block) {

@@ -86,35 +86,38 @@ func (s *scope) loadedGlobal(e ast.Expr) *types.Var {
 
 // A cell is the part of a datum that holds one value. It starts out as zero.
 type cell struct {
-	data   *ir.Data
+	sym    *ir.Symbol
 	offset int64
 	typ    *concrete.Type
 }
 
 // wholeOf returns all of sym, which holds a t.
-func wholeOf(sym *ir.Symbol, t *concrete.Type) cell { return cell{data: sym.Data, typ: t} }
+func wholeOf(sym *ir.Symbol, t *concrete.Type) cell { return cell{sym: sym, typ: t} }
 
 // part returns the t that lies the given number of bytes into c.
 func (c cell) part(offset int64, t *concrete.Type) cell {
-	return cell{data: c.data, offset: c.offset + offset, typ: t}
+	return cell{sym: c.sym, offset: c.offset + offset, typ: t}
 }
 
 // pointTo sets the first word of c to the address of sym.
 func (c cell) pointTo(sym *ir.Symbol) {
-	c.data.Refs = append(c.data.Refs, ir.Ref{Offset: c.offset, Sym: sym})
+	c.sym.Data.Refs = append(c.sym.Data.Refs, ir.Ref{Offset: c.offset, Sym: sym})
 }
 
 // setSlice makes c, which is a slice or a string, cover the n elements of array.
 func (c cell) setSlice(array *ir.Symbol, n int64) {
 	c.pointTo(array)
 	for _, size := range c.typ.Parts()[1:] { // the length, and any capacity
-		irgen.PutInt(c.data, c.offset+size.Offset, abi.PtrSize, n)
+		irgen.PutInt(c.sym.Data, c.offset+size.Offset, abi.PtrSize, n)
 	}
 }
 
 // A staticWriter writes static expressions down as data. They belong to the
 // function f, which also lowers the function literals among them.
-type staticWriter struct{ f *function }
+type staticWriter struct {
+	f     *function
+	holes *holeFiller // nil if all is static
+}
 
 // put writes e into c.
 func (w staticWriter) put(c cell, e ast.Expr) {
@@ -124,6 +127,10 @@ func (w staticWriter) put(c cell, e ast.Expr) {
 		return
 	}
 	f.p.At = e.Pos()
+	wasHole := w.putHole(c, e)
+	if wasHole {
+		return
+	}
 	own := f.typeOf(e)
 	if c.typ.IsInterface() && own != c.typ {
 		w.putInterface(c, e, own)
@@ -140,7 +147,7 @@ func (w staticWriter) put(c cell, e ast.Expr) {
 	switch {
 	case !isLiteral: // a constant or a function, whose lowering makes no code
 		for i, part := range f.expr(e).Parts {
-			irgen.PutScalar(c.data, c.offset, own.Parts()[i], part)
+			irgen.PutScalar(c.sym.Data, c.offset, own.Parts()[i], part)
 		}
 	case own.Kind == reflect.Pointer:
 		object := f.p.newHeapData("static", own.Elem())
@@ -188,8 +195,12 @@ func (w staticWriter) putElements(c cell, e *ast.CompositeLit) {
 	list, _ := w.f.elements(e, c.typ)
 	for _, el := range list {
 		w.f.p.poll()
-		if !el.isBlankIn(c.typ) {
-			w.put(c.part(el.offsetIn(c.typ), el.typeIn(c.typ)), el.expr)
+		t := el.typeIn(c.typ)
+		switch {
+		case !el.isBlankIn(c.typ):
+			w.put(c.part(el.offsetIn(c.typ), t), el.expr)
+		case w.holes != nil:
+			w.evaluate(el.expr, t)
 		}
 	}
 }
