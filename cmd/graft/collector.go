@@ -8,8 +8,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/heap"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/tools/disasm"
 )
 
 // While it compiles, the command paces the collector itself, whatever GOGC the program is
@@ -58,6 +60,8 @@ func relaxCollector() (restore func(compiled, profiles bool)) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		heap.PreferHugePages(hugeHeap)
 	}
+
+	goabi.AfterCollection(disasm.StopScanning)
 
 	gogc := debug.SetGCPercent(compilingGOGC(0))
 	var mu sync.Mutex // keeps the cleanup from undoing the program's setting

@@ -6,7 +6,7 @@
 //	graft run [-guard | -watch] [BUILD FLAGS] FILE.go... | DIR | PATH@VERSION | - [ARGS]
 //	graft FILE.go [ARGS]
 //	graft test [FLAGS] [PACKAGES]
-//	graft get [-script FILE] MODULE[@VERSION]...
+//	graft get [-u] [-script FILE] [MODULE[@VERSION]...]
 //	graft explain [-html | -json] [-o FILE] [-only KINDS] [-ir FUNC] [-asm FUNC] FILE.go... | PACKAGES
 //	graft repl [BUILD FLAGS]
 //	graft bind [-o FILE] [-package NAME] [-var NAME] PACKAGE
@@ -49,12 +49,12 @@ type verb struct {
 var verbs = []*verb{
 	{"run", "[FLAGS] FILE.go... | DIR [ARGS]", "compile and run a program; also PATH@VERSION, or - for standard input", run},
 	{"test", "[FLAGS] [PACKAGES]", "test packages, as go test does", test},
-	{"get", "[-script FILE] MODULE[@VERSION]...", "add or change a requirement, in go.mod or in a script", get},
+	{"get", "[FLAGS] MODULE[@VERSION]...", "add or change a requirement, in go.mod or in a script", get},
 	{"explain", "[FLAGS] FILE.go... | PACKAGES", "show what the compiler decides, beside the source", explainSource},
 	{"repl", "[FLAGS]", "evaluate Go a line at a time; also plain \"graft\" on a terminal", runREPL},
 	{"bind", "[FLAGS] PACKAGE", "write the Go code that exports a package to loaded code", bindPackage},
 	{"dap", "[-listen ADDR]", "serve an editor as a debugger", serveDAP},
-	{"kernel", "install | [FLAGS] CONNECTION-FILE", "register the Jupyter kernel, or serve it", serveKernel},
+	{"kernel", "install | [FLAGS] FILE", "register the Jupyter kernel, or serve it", serveKernel},
 	{"clean", "", "empty the cache of compiled programs", clean},
 	{"version", "", "print the version of Graft and of its Go", version},
 }

@@ -42,8 +42,10 @@ var Check = sync.OnceValue(func() error {
 	if err := findHelpers(); err != nil {
 		return err
 	}
-	for table := range linkname.Tables {
-		StopScanning(table.Symbols)
-	}
+	AfterCollection(func() {
+		for table := range linkname.Tables {
+			StopScanning(table.Symbols)
+		}
+	})
 	return hookTypeCaches()
 })

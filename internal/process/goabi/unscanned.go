@@ -1,6 +1,7 @@
 package goabi
 
 import (
+	"runtime"
 	"sync"
 	"unsafe"
 )
@@ -35,6 +36,13 @@ func StopScanning[T any](table []T) {
 			mask[i/8] &^= 1 << (i % 8)
 		}
 	}
+}
+
+// AfterCollection calls f once the next collection has ended. It is the time for
+// StopScanning, which is of no use to a process that ends before its first.
+func AfterCollection(f func()) {
+	// Nothing refers to the new object.
+	runtime.AddCleanup(new(*int), func(f func()) { f() }, f)
 }
 
 // dataMask returns the collector's mask of the host's data section.

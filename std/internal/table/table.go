@@ -57,8 +57,18 @@ func (g *Group) Packages() []*host.Package {
 		first = &merged[0]
 		g.first = weak.Make(first)
 		g.count = len(merged)
+		goabi.AfterCollection(g.stopScanning)
 	}
 	return pointersTo(unsafe.Slice(first, g.count))
+}
+
+func (g *Group) stopScanning() {
+	for _, layer := range g.Layers {
+		goabi.StopScanning(layer)
+		for _, part := range layer {
+			goabi.StopScanning(part.Symbols)
+		}
+	}
 }
 
 func pointersTo(packages []host.Package) []*host.Package {
@@ -74,10 +84,8 @@ func (g *Group) merge() []host.Package {
 	packages := make([]host.Package, 0, len(g.Layers[0]))
 	parts := make(map[string]partList, len(g.Layers[0]))
 	for _, layer := range g.Layers {
-		goabi.StopScanning(layer)
 		for i := range layer {
 			part := &layer[i]
-			goabi.StopScanning(part.Symbols)
 			if parts[part.Path] == nil {
 				packages = append(packages, host.Package{Path: part.Path, Name: part.Name, Standard: true})
 			}
