@@ -65,9 +65,18 @@ func entriesOf(t *testing.T, cache string) (entries []string) {
 // childVariable has the argument of a test that is run again, in a process of its own.
 const childVariable = "GRAFT_TEST_CHILD"
 
+// ownBinary returns the file by which a test starts itself again. It skips the test
+// if GRAFT_EMULATED says that the binary is for another processor.
+func ownBinary(t *testing.T) string {
+	if os.Getenv("GRAFT_EMULATED") != "" {
+		t.Skip("the system cannot run this binary by itself")
+	}
+	return os.Args[0]
+}
+
 // inChild runs the test again in another process, and returns what that prints.
 func inChild(t *testing.T, argument string) string {
-	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd := exec.Command(ownBinary(t), "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), childVariable+"="+argument)
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 		os.Exit(0)
 	}
 	os.Setenv("GRAFTCACHE", "off") // the user's cache is not for tests to fill
-	startTools() // the tests use some of the same packages
+	startTools()                   // the tests use some of the same packages
 	os.Exit(m.Run())
 }
 
