@@ -71,6 +71,7 @@ func (o *explainOptions) explain(names []string) error {
 	}
 	cfg := p.compiler.LoadConfig()
 	o.configure(cfg)
+	o.Overlay = cfg.Modules.Overlay
 	if slices.ContainsFunc(names, isTestFile) {
 		err = o.explainTests(p.compiler, cfg, names)
 	} else {

@@ -32,6 +32,14 @@ import "example.com/m/lib"
 var kept = lib.New()
 -- lib/only/only_test.go --
 package only
+-- overlay.json --
+{"Replace": {"bad.go": "mended.txt"}}
+-- mended.txt --
+package main
+func main() { println("mended") }
+-- marked.go --
+`+"\uFEFF"+`package main
+func main() {}
 -- bad.go --
 package main
 func main() { x := 1 }
@@ -56,6 +64,8 @@ func main() { x := 1 }
 		{"lib/x_test.go lib/a_test.go", 0, "lib.New is inlined"},
 		{"-ir Old lib", 1, "no function Old is compiled"},
 		{"bad.go", 1, "bad.go:2:15: declared and not used: x"},
+		{"-overlay overlay.json bad.go", 0, `println("mended")`},
+		{"marked.go", 0, "1 │ package main"},
 		{"-only heaps lib", 2, `there is no kind "heaps"`},
 		{"-json -html lib", 2, "usage: graft explain"},
 		{"lib -html", 2, "usage: graft explain"},

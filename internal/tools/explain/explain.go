@@ -37,21 +37,25 @@ import (
 	"github.com/graftgo/graft/internal/compiler/lower"
 	"github.com/graftgo/graft/internal/engine"
 	"github.com/graftgo/graft/internal/source/load"
+	"github.com/graftgo/graft/internal/source/srcfs"
 )
 
 // Options say what a report has.
 type Options struct {
 	Kinds   []Kind // nil for all
 	IR, Asm string // a function to list, with or without its package
+
+	Overlay map[string]string // with which the program was loaded; see [srcfs.OS]
 }
 
 // An explainer gathers the compiler's reports about one package, and makes notes of them.
 type explainer struct {
-	dir    string // the current directory, if it is known
-	fset   *token.FileSet
-	pkg    *load.Package
-	syntax inspector.Cursor // the root of the package's files
-	files  map[*token.File]*File
+	dir     string // the current directory, if it is known
+	overlay map[string]string
+	fset    *token.FileSet
+	pkg     *load.Package
+	syntax  inspector.Cursor // the root of the package's files
+	files   map[*token.File]*File
 
 	// What lowering has reported.
 	closures   []lower.Closure
@@ -70,6 +74,7 @@ type explainer struct {
 // system's files with the settings of compiler.
 func Program(ctx context.Context, prog *load.Program, compiler *engine.Compiler, opts Options) (*Report, error) {
 	e := &explainer{
+		overlay:   opts.Overlay,
 		fset:      prog.Fset,
 		pkg:       prog.Root,
 		syntax:    inspector.New(prog.Root.Files).Root(),
@@ -117,7 +122,7 @@ func Program(ctx context.Context, prog *load.Program, compiler *engine.Compiler,
 // readFile returns a File with the source of syntax, and as yet no notes.
 func (e *explainer) readFile(syntax *ast.File) (*File, error) {
 	tf := e.fset.File(syntax.FileStart)
-	data, err := os.ReadFile(tf.Name())
+	data, err := srcfs.OS(e.overlay).ReadText(tf.Name())
 	if err != nil {
 		return nil, err
 	}
