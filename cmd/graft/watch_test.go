@@ -118,6 +118,17 @@ func (w *watching) save(name string, text []byte) {
 	w.must(os.Rename(temporary, name))
 }
 
+// await waits until a file exists.
+func (w *watching) await(name string) {
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		_, err := os.Stat(filepath.Join(w.dir, name))
+		if err == nil || time.Since(start) > time.Minute {
+			w.must(err)
+			return
+		}
+	}
+}
+
 func (w *watching) must(err error) {
 	if err != nil {
 		w.t.Fatal(err)
@@ -133,6 +144,7 @@ func (w *watching) must(err error) {
 //	edit FILE EDITS    see watching.edited
 //	write FILE TEXT
 //	remove FILE
+//	await FILE         until it exists
 func TestWatch(t *testing.T) {
 	scripts, _ := filepath.Glob("testdata/watch/*.txt")
 	for _, script := range scripts {
@@ -166,6 +178,8 @@ func TestWatch(t *testing.T) {
 					w.save(name, []byte(strings.ReplaceAll(text, `\n`, "\n")))
 				case "remove":
 					w.must(os.RemoveAll(filepath.Join(dir, name)))
+				case "await":
+					w.await(name)
 				case "#", "":
 				default:
 					t.Fatalf("unknown verb %q", verb)

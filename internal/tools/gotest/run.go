@@ -48,6 +48,10 @@ func (s *session) run(ctx context.Context, r *report, bin *binary) {
 	endProgress()
 	elapsed := fmt.Sprintf("%.3fs", time.Since(start).Seconds())
 
+	if err != nil && context.Cause(ctx) == errEdited {
+		r.summarize("skip", "?   \t%s\t[interrupted]", r.pkg)
+		return
+	}
 	// A binary that got as far as writing output did compile. The errors are
 	// then those of a copy of it that a test started.
 	if text, readErr := os.ReadFile(bin.name + errorsSuffix); readErr == nil && out.tail == nil {

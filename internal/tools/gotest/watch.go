@@ -2,6 +2,7 @@ package gotest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -27,7 +28,7 @@ type watched struct {
 
 // A watchList is what is known of the packages that the patterns match.
 type watchList struct {
-	packages map[string]watched // by the target, spelt out; nil before the first run
+	packages map[string]watched // by keyOf; nil before the first run
 	inputs   []srcfs.Inputs     // those of all the packages, and what was read to match the patterns
 }
 
@@ -51,12 +52,16 @@ func (s *session) watch(ctx context.Context) error {
 
 		changed = nil
 		if reached != nil {
-			if err := s.testTargets(ctx, reached); err != nil {
+			changed, err = s.testUntilEdit(ctx, reached, files, &list)
+			switch {
+			case errors.Is(err, errEdited):
+				list.forget(reached)
+				fmt.Fprintln(s.cfg.Stderr, "graft test: starting over after an edit")
+			case err != nil:
 				return err
+			default:
+				fmt.Fprintln(s.cfg.Stderr, "graft test: waiting for an edit")
 			}
-			// What the tests have written to their testdata must not start them again.
-			changed = slices.DeleteFunc(files.Take(settleDelay), list.isOnlyTestData)
-			fmt.Fprintln(s.cfg.Stderr, "graft test: waiting for an edit")
 		}
 		for len(changed) == 0 {
 			select {
@@ -66,6 +71,55 @@ func (s *session) watch(ctx context.Context) error {
 				changed = files.Take(settleDelay)
 			}
 		}
+	}
+}
+
+// errEdited ends a run whose source has been edited. The edit may be what mends a test that hangs.
+var errEdited = errors.New("the source has been edited")
+
+// testUntilEdit tests some packages, and returns the files that have changed meanwhile.
+func (s *session) testUntilEdit(ctx context.Context, targets []load.Target, files *watch.Files, list *watchList) (changed []string, _ error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	done := make(chan error)
+	go func() { done <- s.testTargets(ctx, targets) }()
+	for {
+		select {
+		case <-files.Changed():
+			changed = append(changed, files.Take(settleDelay)...)
+			if list.haveOtherSource(targets, changed) {
+				cancel(errEdited)
+			}
+		case err := <-done:
+			changed = append(changed, files.Take(settleDelay)...)
+			if context.Cause(ctx) == errEdited {
+				err = errEdited
+			}
+			// What the tests have written to their testdata must not start them again.
+			return slices.DeleteFunc(changed, list.isOnlyTestData), err
+		}
+	}
+}
+
+func keyOf(target load.Target) string { return fmt.Sprintf("%#v", target) }
+
+// haveOtherSource reports whether any of the named files is source of some packages, and is no longer what it was.
+func (list *watchList) haveOtherSource(targets []load.Target, names []string) bool {
+	for _, target := range targets {
+		in := list.packages[keyOf(target)].inputs
+		for _, name := range names {
+			if load.IsSourceName(name, true) && in.WasRead(name) && in.Differs(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// forget has the next update take some packages for new ones.
+func (list *watchList) forget(targets []load.Target) {
+	for _, target := range targets {
+		delete(list.packages, keyOf(target))
 	}
 }
 
@@ -86,7 +140,7 @@ func (s *session) update(ctx context.Context, list *watchList, changed []string)
 	list.packages = make(map[string]watched)
 	list.inputs = []srcfs.Inputs{srcfs.InputsOf(loader.Journal, srcfs.OS(loader.Modules.Overlay))}
 	for _, target := range targets {
-		key := fmt.Sprintf("%#v", target)
+		key := keyOf(target)
 		before, isKnown := known[key]
 		pkg := before
 		if !isKnown || slices.ContainsFunc(changed, before.inputs.MayConcern) {
