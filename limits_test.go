@@ -2,6 +2,7 @@ package graft_test
 
 import (
 	"errors"
+	"math"
 	"runtime"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestAllocLimit(t *testing.T) {
 		{"up to the limit", func() { small(limit / 64) }, false},
 		{"one more", func() { small(limit/64 + 1) }, true},
 		{"the next call starts afresh", func() { small(limit / 64) }, false},
-		{"without end", func() { small(1 << 60) }, true},
+		{"without end", func() { small(math.MaxInt) }, true},
 		{"refused before it is made", func() { large(limit + 1) }, true},
 		{"goroutines within it", func() { spread(100, limit/64/110) }, false},
 		{"goroutines together past it", func() { spread(100, limit/64/99) }, true},

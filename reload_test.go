@@ -93,9 +93,13 @@ func TestReloadLeavesTheCollectorNothing(t *testing.T) {
 				metrics.Read(samples)
 				return int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
 			}
-			objects, scanned := after(10)
-			objectsAfter, scannedAfter := after(rounds)
-			if objects, scanned = objectsAfter-objects, scannedAfter-scanned; objects > 6*rounds || scanned > 1000*rounds {
+			// A leak shows in both stretches, and a table that happens to double in only one.
+			objects0, scanned0 := after(10)
+			objects1, scanned1 := after(rounds)
+			objects2, scanned2 := after(rounds)
+			objects := min(objects1-objects0, objects2-objects1)
+			scanned := min(scanned1-scanned0, scanned2-scanned1)
+			if objects > 6*rounds || scanned > 1000*rounds {
 				t.Errorf("%d rounds left %d more objects, and %d more bytes to scan", rounds, objects, scanned)
 			}
 		})
