@@ -4,9 +4,9 @@ import (
 	"hash/fnv"
 	"io"
 	"reflect"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 )
 
 // A type switch can search by the hash in a descriptor, but only for types whose hash the
@@ -22,7 +22,7 @@ func (t *Type) StableHash() (bits uint32, known bool) {
 	case t.isLiteralPointer() && t.elem.Host() != nil:
 		t.hash = t.u.host.Hash(reflect.PointerTo(t.elem.Host()))
 	case t == t.u.basics[t.Kind]:
-		t.hash = t.u.host.Hash(basicTypes[t.Kind])
+		t.hash = t.u.host.Hash(abi.Exemplars[t.Kind])
 	}
 	hash := t.ReliedHash()
 	return hash >> (32 - object.StableHashBits), hash != 0
@@ -48,26 +48,4 @@ func hashOfName(name string) uint32 {
 	// The last letters show mostly in the low bits. Multiplying carries those to the top.
 	const golden = 0x9e3779b1
 	return h.Sum32()*golden | 1
-}
-
-// basicTypes has the host's descriptors of the basic types.
-var basicTypes = [...]reflect.Type{
-	reflect.Bool:          reflect.TypeFor[bool](),
-	reflect.Int:           reflect.TypeFor[int](),
-	reflect.Int8:          reflect.TypeFor[int8](),
-	reflect.Int16:         reflect.TypeFor[int16](),
-	reflect.Int32:         reflect.TypeFor[int32](),
-	reflect.Int64:         reflect.TypeFor[int64](),
-	reflect.Uint:          reflect.TypeFor[uint](),
-	reflect.Uint8:         reflect.TypeFor[uint8](),
-	reflect.Uint16:        reflect.TypeFor[uint16](),
-	reflect.Uint32:        reflect.TypeFor[uint32](),
-	reflect.Uint64:        reflect.TypeFor[uint64](),
-	reflect.Uintptr:       reflect.TypeFor[uintptr](),
-	reflect.Float32:       reflect.TypeFor[float32](),
-	reflect.Float64:       reflect.TypeFor[float64](),
-	reflect.Complex64:     reflect.TypeFor[complex64](),
-	reflect.Complex128:    reflect.TypeFor[complex128](),
-	reflect.String:        reflect.TypeFor[string](),
-	reflect.UnsafePointer: reflect.TypeFor[unsafe.Pointer](),
 }

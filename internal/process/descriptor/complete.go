@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -76,7 +77,7 @@ func (b *builder) shape(t reflect.Type) reflect.Type {
 	case t.Kind() == reflect.Array:
 		return reflect.ArrayOf(t.Len(), b.shape(t.Elem()))
 	case t.Kind() != reflect.Struct:
-		return exemplars[t.Kind()]
+		return abi.Exemplars[t.Kind()]
 	}
 	if b.shapes[t] == nil {
 		fields := make([]reflect.StructField, t.NumField())

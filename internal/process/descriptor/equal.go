@@ -91,7 +91,7 @@ func (tab *Table) newEquality(c *object.Comparison) goabi.EqualFunc {
 // bytesEquality compares plain memory. For the size of an integer the runtime's own function is faster.
 func bytesEquality(size int64) goabi.EqualFunc {
 	for _, kind := range []reflect.Kind{reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64} {
-		if word := exemplars[kind]; int64(word.Size()) == size {
+		if word := abi.Exemplars[kind]; int64(word.Size()) == size {
 			return goabi.TypeOf(word).Equal()
 		}
 	}

@@ -3,9 +3,9 @@ package descriptor
 import (
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/graftgo/graft/internal/object"
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
@@ -157,7 +157,7 @@ func (b *builder) fromReflect(t *entry) reflect.Type {
 		}
 		return b.withEquality(t, reflect.StructOf(fields))
 	}
-	return exemplars[t.Kind]
+	return abi.Exemplars[t.Kind]
 }
 
 // withEquality replaces the equality of a type that reflect has made, which is
@@ -167,32 +167,4 @@ func (b *builder) withEquality(t *entry, made reflect.Type) reflect.Type {
 		goabi.TypeOf(made).SetEqual(b.equality(t.Comparison).fn)
 	}
 	return made
-}
-
-// exemplars has each predeclared type, and for other kinds one with the right layout.
-var exemplars = [...]reflect.Type{
-	reflect.Bool:          reflect.TypeFor[bool](),
-	reflect.Int:           reflect.TypeFor[int](),
-	reflect.Int8:          reflect.TypeFor[int8](),
-	reflect.Int16:         reflect.TypeFor[int16](),
-	reflect.Int32:         reflect.TypeFor[int32](),
-	reflect.Int64:         reflect.TypeFor[int64](),
-	reflect.Uint:          reflect.TypeFor[uint](),
-	reflect.Uint8:         reflect.TypeFor[uint8](),
-	reflect.Uint16:        reflect.TypeFor[uint16](),
-	reflect.Uint32:        reflect.TypeFor[uint32](),
-	reflect.Uint64:        reflect.TypeFor[uint64](),
-	reflect.Uintptr:       reflect.TypeFor[uintptr](),
-	reflect.Float32:       reflect.TypeFor[float32](),
-	reflect.Float64:       reflect.TypeFor[float64](),
-	reflect.Complex64:     reflect.TypeFor[complex64](),
-	reflect.Complex128:    reflect.TypeFor[complex128](),
-	reflect.String:        reflect.TypeFor[string](),
-	reflect.UnsafePointer: reflect.TypeFor[unsafe.Pointer](),
-	reflect.Chan:          reflect.TypeFor[chan int](),
-	reflect.Func:          reflect.TypeFor[func()](),
-	reflect.Interface:     reflect.TypeFor[any](),
-	reflect.Map:           reflect.TypeFor[map[int]int](),
-	reflect.Pointer:       reflect.TypeFor[*int](),
-	reflect.Slice:         reflect.TypeFor[[]int](),
 }
