@@ -20,7 +20,14 @@ import (
 
 var startMu sync.Mutex
 
-// startTools must come before any use of a tool, of guards or of downloads.
+// startGuards must come before an engine with guards is made, unless startTools has.
+func startGuards() {
+	startMu.Lock()
+	defer startMu.Unlock()
+	startup.Guards()
+}
+
+// startTools must come before any use of a tool, or of downloads.
 func startTools() {
 	startMu.Lock()
 	defer startMu.Unlock()

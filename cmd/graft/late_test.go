@@ -62,6 +62,17 @@ func TestNothingEarlyImportsWhatIsLate(t *testing.T) {
 	}
 }
 
+func TestStandInsImportNoTool(t *testing.T) {
+	for _, p := range listCommand(t) {
+		if !startup.IsLate(p.path) || startup.IsTool(p.path) {
+			continue
+		}
+		if i := slices.IndexFunc(p.deps, startup.IsTool); i >= 0 {
+			t.Errorf("%s imports %s", p.path, p.deps[i])
+		}
+	}
+}
+
 func TestToolsImportNothingThatRegistersItself(t *testing.T) {
 	waiting := inittask.Postponed() // the tools have started
 	if !slices.Contains(waiting, "expvar") {

@@ -35,8 +35,10 @@ func run(v *verb, args []string) int {
 	if *watch && args[0] == stdinName {
 		return fail(errors.New("-watch cannot follow standard input"))
 	}
-	if *watch || o.guard {
+	if *watch {
 		startTools()
+	} else if o.guard {
+		startGuards()
 	}
 	// A copy that the program starts of itself only runs.
 	if *watch && launched.executable == "" {

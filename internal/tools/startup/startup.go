@@ -5,7 +5,8 @@
 // short run, and leave thousands of objects for each of the program's collections to visit.
 // So importing this package postpones those that are late:
 //
-//	a late standard package   starts when a program imports it, or with the tools
+//	a late standard package   starts when a program imports it, or with either of these:
+//	a package of stand-ins    starts with the guards, or with the tools
 //	a tool's package          starts with the tools, which any verb but a plain "run" does first
 //
 // What is not late imports nothing that is, except package main and the tables of std, which
@@ -43,6 +44,9 @@ var (
 	tools = []string{
 		"github.com", "golang.org/x",
 		graft + "/internal/tools", graft + "/internal/source/modfetch", graft + "/internal/source/modget",
+	}
+
+	standIns = []string{
 		graft + "/internal/process/goabi/stdabi",
 		standin + "/crypto", standin + "/expvar", standin + "/formats", standin + "/network",
 		standin + "/socket", standin + "/system", standin + "/tools",
@@ -63,9 +67,12 @@ const (
 
 // IsLate reports whether the package at path is one that is postponed.
 func IsLate(path string) bool {
-	isTool := longestMatch(tools, path) > longestMatch(notTools, path)
-	return isTool || registersItself(path) || postponesStandard() && longestMatch(lateStandard, path) > 0
+	isStandIn := longestMatch(standIns, path) > 0
+	return IsTool(path) || isStandIn || registersItself(path) || postponesStandard() && longestMatch(lateStandard, path) > 0
 }
+
+// IsTool reports whether the package at path starts only with [Tools].
+func IsTool(path string) bool { return longestMatch(tools, path) > longestMatch(notTools, path) }
 
 func registersItself(path string) bool { return longestMatch(selfRegistering, path) > 0 }
 
@@ -91,6 +98,11 @@ func longestMatch(roots []string, path string) int {
 
 // Tools starts all that the command's own code may use.
 func Tools() { inittask.Run(func(path string) bool { return !registersItself(path) }) }
+
+// Guards starts all that guarded code may use.
+func Guards() {
+	inittask.Run(func(path string) bool { return !registersItself(path) && !IsTool(path) })
+}
 
 // Standard starts some standard packages. The set must have all that they import.
 func Standard(paths map[string]bool) { inittask.Run(func(path string) bool { return paths[path] }) }
