@@ -4,7 +4,6 @@ package graft_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -17,17 +16,22 @@ import (
 	"github.com/graftgo/graft"
 )
 
-// rlimits are the options of ulimit under which these tests run, each with 2 GB.
-var rlimits = []string{"-v", "-d"}
+// These are arguments of ulimit, which counts kilobytes. The time that a test takes goes with
+// the memory that it fills, so only the commonest mistakes get all of 2 GB.
+const (
+	addresses  = "-v 2097152" // which leaves some 450 MB
+	data       = "-d 2097152"
+	littleData = "-d 614400"
+)
 
-// underRlimit runs test in a child process for each rlimit, with a package of hogs and an
+// underRlimit runs test in a child process for each kind of rlimit, with a package of hogs and an
 // innocent tenant beside that. Under -short, it skips all but a quick test.
 func underRlimit(t *testing.T, quick bool, test func(*testing.T, *rig, *graft.Package)) {
-	under(t, rlimits, quick, test)
+	under(t, []string{addresses, littleData}, quick, test)
 }
 
-// under is underRlimit for the given options.
-func under(t *testing.T, options []string, quick bool, test func(*testing.T, *rig, *graft.Package)) {
+// under is underRlimit for the given limits.
+func under(t *testing.T, limits []string, quick bool, test func(*testing.T, *rig, *graft.Package)) {
 	if os.Getenv("GRAFT_TEST_RLIMIT") != "" {
 		besideInnocents(t, test)
 		return
@@ -36,14 +40,14 @@ func under(t *testing.T, options []string, quick bool, test func(*testing.T, *ri
 		t.Skip("filling the memory takes some seconds")
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	for _, option := range options {
-		script := fmt.Sprintf(`ulimit %s %d && exec "$@"`, option, 2<<20)
+	for _, limit := range limits {
+		script := "ulimit " + limit + ` && exec "$@"`
 		child := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", os.Args[0], "-test.run", pattern, "-test.v")
 		// With cgo, the C library takes 64 MB of addresses for each of the first threads.
 		child.Env = append(os.Environ(), "GRAFT_TEST_RLIMIT=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1")
 		out, err := child.CombinedOutput()
 		if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
-			t.Errorf("under ulimit %s: %v\n%s", option, err, out[:min(len(out), 2000)])
+			t.Errorf("under ulimit %s: %v\n%s", limit, err, out[:min(len(out), 2000)])
 		}
 	}
 }
@@ -111,7 +115,7 @@ func mustHold(t *testing.T, pkg *graft.Package, megabytes int) {
 }
 
 func TestHugeAllocationIsRefused(t *testing.T) {
-	underRlimit(t, true, func(t *testing.T, r *rig, hogs *graft.Package) {
+	under(t, []string{addresses, data}, true, func(t *testing.T, r *rig, hogs *graft.Package) {
 		for name, allocate := range *lookup[*map[string]func()](t, hogs, "Huge") {
 			if err := r.Do(t.Context(), allocate); !errors.Is(err, graft.ErrLimit) {
 				t.Errorf("%s: Do returned %v", name, err)
@@ -124,30 +128,42 @@ func TestHugeAllocationIsRefused(t *testing.T) {
 }
 
 func TestFillingTheMemoryIsStopped(t *testing.T) {
-	for _, name := range []string{
-		"append", "list", "map", "clones", "concatenation", "conversion", "goroutines", "frames", "stacks",
-		"Builder", "Buffer", "ReadAll", "Copy", "Fprintf", "Encoder", "container",
-	} {
-		t.Run(name, func(t *testing.T) {
-			underRlimit(t, name == "frames", func(t *testing.T, r *rig, hogs *graft.Package) {
-				fill := (*lookup[*map[string]func()](t, hogs, "Endless"))[name]
-				mustHitLimit(t, hogs.Do(t.Context(), fill))
-				mustHold(t, hogs, 100)
+	run := func(limits []string, names ...string) {
+		for _, name := range names {
+			t.Run(name, func(t *testing.T) {
+				under(t, limits, name == "frames", func(t *testing.T, r *rig, hogs *graft.Package) {
+					fill := (*lookup[*map[string]func()](t, hogs, "Endless"))[name]
+					mustHitLimit(t, hogs.Do(t.Context(), fill))
+					mustHold(t, hogs, 100)
+				})
 			})
-		})
+		}
 	}
+	run([]string{addresses, data}, "append", "list", "goroutines", "frames")
+	run([]string{addresses, littleData},
+		"map", "clones", "concatenation", "conversion", "Builder", "Buffer", "ReadAll", "ReadFile", "Copy",
+		"stacks", "shallow stacks", "arguments", "arguments after a wait",
+		"Fprintf", "Encoder", "Writer", "container")
 }
 
-// These stacks grow before anything can ask. The 450 MB that a limit on all addresses
-// leaves is not always enough of a margin for that, as docs/limits.md says.
-func TestStacksThatGrowAllAtOnceAreStopped(t *testing.T) {
-	for _, name := range []string{"arguments", "shallow stacks"} {
-		t.Run(name, func(t *testing.T) {
-			under(t, []string{"-d"}, false, func(t *testing.T, r *rig, hogs *graft.Package) {
-				mustHitLimit(t, hogs.Do(t.Context(), (*lookup[*map[string]func()](t, hogs, "Endless"))[name]))
-			})
-		})
-	}
+func TestRecursionInTheLibraryIsStopped(t *testing.T) {
+	under(t, []string{addresses, data}, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+		for _, name := range []string{"Sprint", "xml"} {
+			recurse := (*lookup[*map[string]func()](t, hogs, "Cycles"))[name]
+			deferred := lookup[*int](t, hogs, "Deferred")
+			*deferred = 0
+			err := hogs.Do(t.Context(), recurse)
+			if errors.Is(err, graft.ErrStackOverflow) {
+				mustContain(t, string(asError[*graft.PanicError](t, err).Stack), "hogs.go")
+			} else {
+				mustHitLimit(t, err)
+			}
+			if *deferred != 1 {
+				t.Errorf("%s: the deferred call has run %d times", name, *deferred)
+			}
+			runtime.GC() // It frees the stack.
+		}
+	})
 }
 
 func TestRecursionWithLargeArgumentsIsStopped(t *testing.T) {
@@ -225,13 +241,13 @@ func TestHostThatHoldsMostOfTheMemory(t *testing.T) {
 		megabytes := (hogs.Stats().Allocated - before) >> 20 * 7 / 8
 		runtime.GC()
 
-		var data [][]byte
+		var held [][]byte
 		for range megabytes {
-			data = append(data, make([]byte, 1<<20))
+			held = append(held, make([]byte, 1<<20))
 		}
 		for range 300 {
 			mustHold(t, hogs, 5)
 		}
-		runtime.KeepAlive(data)
+		runtime.KeepAlive(held)
 	})
 }

@@ -7,11 +7,14 @@ import (
 	"container/list"
 	"crypto/rand"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -19,6 +22,7 @@ import (
 var (
 	terabyte = 1 << 40
 	sink     any
+	writer   io.Writer
 	line     = strings.Repeat("x", 64<<10)
 )
 
@@ -123,6 +127,21 @@ var Endless = map[string]func(){
 		}
 		all.Wait()
 	},
+	"arguments after a wait": func() {
+		var started, all sync.WaitGroup
+		start := make(chan bool)
+		started.Add(1000)
+		for range 1000 {
+			all.Go(func() {
+				started.Done()
+				<-start
+				passLargeArgument()
+			})
+		}
+		started.Wait()
+		close(start)
+		all.Wait()
+	},
 	"stacks": func() {
 		var all sync.WaitGroup
 		for range 1000 {
@@ -154,8 +173,9 @@ var Endless = map[string]func(){
 			b.WriteString(line)
 		}
 	},
-	"ReadAll": func() { io.ReadAll(zeros{}) },
-	"Copy":    func() { io.Copy(new(bytes.Buffer), zeros{}) },
+	"ReadAll":  func() { io.ReadAll(zeros{}) },
+	"ReadFile": func() { os.ReadFile("/dev/zero") },
+	"Copy":     func() { io.Copy(new(bytes.Buffer), zeros{}) },
 
 	// In these, only the standard library allocates.
 	"Fprintf": func() {
@@ -167,6 +187,11 @@ var Endless = map[string]func(){
 	"Encoder": func() {
 		for encoder := json.NewEncoder(new(bytes.Buffer)); ; {
 			encoder.Encode(line)
+		}
+	},
+	"Writer": func() {
+		for writer = new(bytes.Buffer); ; {
+			writer.Write([]byte(strconv.Quote(line[:1<<10])))
 		}
 	},
 	"container": func() {
@@ -200,6 +225,9 @@ func holdLargeArguments(argument [8 << 20]byte, levels int) byte {
 	return holdLargeArguments(eightMegabytes, levels-1) + argument[levels]
 }
 
+//go:noinline
+func passLargeArgument() { holdLargeArguments(eightMegabytes, 0) }
+
 // descend goes down by a kilobyte at a time, and stays there.
 func descend(levels int) byte {
 	var frame [1 << 10]byte
@@ -208,6 +236,28 @@ func descend(levels int) byte {
 		select {}
 	}
 	return descend(levels-1) + frame[levels*7%len(frame)]
+}
+
+// Deferred counts the deferred calls of Cycles.
+var Deferred int
+
+func countDeferred() { Deferred += len(fmt.Sprint(0)) }
+
+// Cycles has the functions that make the standard library recurse without end.
+var Cycles = map[string]func(){
+	"Sprint": func() {
+		defer countDeferred()
+		m := make(map[string]any)
+		m["self"] = m
+		sink = fmt.Sprint(m)
+	},
+	"xml": func() {
+		defer countDeferred()
+		type link struct{ Next *link }
+		ring := new(link)
+		ring.Next = ring
+		xml.NewEncoder(io.Discard).Encode(ring)
+	},
 }
 
 type zeros struct{}

@@ -142,6 +142,7 @@ var allocators = map[string]sizer{
 	"bytes.Repeat":        product(1, 3),
 	"bufio.NewReaderSize": scaled(2, 1),
 	"bufio.NewWriterSize": scaled(2, 1),
+	"container/ring.New":  scaled(0, 4*wordSize),
 	"math/rand.Perm":      scaled(0, wordSize),
 	"math/rand/v2.Perm":   scaled(0, wordSize),
 }

@@ -42,6 +42,8 @@ type cleanup struct {
 	recovers int // how often loaded code has called recover since the stop
 	entries  int // prologues passed before the first raise
 
+	overflow goroutine.Depth // where a recursion in the host's code was stopped, if one was
+
 	*allowance // nil until the task begins to unwind
 }
 

@@ -76,15 +76,31 @@ func traceback() []byte {
 	if goroutine.Current().Depth() < deep {
 		return debug.Stack()
 	}
+	const elided = "...outer frames elided...\n"
 	pcs := make([]uintptr, shown)
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
-	text := []byte("goroutine [running]:\n")
+	pcs = pcs[:runtime.Callers(1, pcs)]
+	text := appendFrames([]byte("goroutine [running]:\n"), pcs)
+	text = append(text, elided...)
+	if entry, _ := innermostLoaded(pcs); entry != 0 {
+		return text
+	}
+	// The recursion is in the host's code. What the reader needs is the call that has started it.
+	for pc := range goroutine.Current().Returns(0) {
+		if !goabi.IsHostCode(pc) {
+			return append(appendFrames(text, []uintptr{pc}), elided...)
+		}
+	}
+	return text
+}
+
+func appendFrames(text []byte, pcs []uintptr) []byte {
+	frames := runtime.CallersFrames(pcs)
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
 		text = fmt.Appendf(text, "%s(...)\n\t%s:%d\n", f.Function, f.File, f.Line)
 	}
-	return append(text, "...outer frames elided...\n"...)
+	return text
 }
 
 func (e *PanicError) Error() string {

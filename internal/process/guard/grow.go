@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"io"
+	"os"
 	"reflect"
 	"strings"
 
@@ -17,6 +18,8 @@ func init() {
 	Register(Funcs{
 		"io.ReadAll":               Bound(func(in *Instance) any { return in.readAll }),
 		"io/ioutil.ReadAll":        Bound(func(in *Instance) any { return in.readAll }),
+		"os.ReadFile":              Bound(func(in *Instance) any { return in.readFile }),
+		"io/ioutil.ReadFile":       Bound(func(in *Instance) any { return in.readFile }),
 		"io.Copy":                  Bound(func(in *Instance) any { return in.copy }),
 		"io.CopyN":                 Bound(func(in *Instance) any { return in.copyN }),
 		"(*bytes.Buffer).ReadFrom": Bound(func(in *Instance) any { return in.readFrom }),
@@ -69,6 +72,7 @@ type meteredReader struct {
 	instance *Instance
 	total    int64
 	next     int64 // the next array takes up to this many times the total
+	copies   bool  // one more such array follows the last read
 }
 
 func (r *meteredReader) Read(p []byte) (int, error) {
@@ -79,7 +83,9 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 	}
 	r.total += int64(n)
 	charge(r.instance, int64(n), nil)
-	if size := r.next * r.total; size >= abi.LargeAlloc && (len(p)-n < bytes.MinRead || err != nil) {
+	isFull := len(p)-n < bytes.MinRead && err == nil
+	size := r.next * r.total
+	if size >= abi.LargeAlloc && (isFull || r.copies && err != nil) {
 		watch.admit(size)
 	}
 	return n, err
@@ -87,7 +93,25 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 
 // readAll stands in for io.ReadAll, which in the end copies all that it has read.
 func (in *Instance) readAll(r io.Reader) ([]byte, error) {
-	return io.ReadAll(&meteredReader{Reader: r, instance: in, next: 1})
+	return io.ReadAll(&meteredReader{Reader: r, instance: in, next: 1, copies: true})
+}
+
+// readFile stands in for os.ReadFile.
+func (in *Instance) readFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return in.readAll(f) // Nothing says where it ends.
+	}
+	size := info.Size() + bytes.MinRead // With that to spare, the buffer finds the end without growing.
+	takeAhead(in, size)
+	data := bytes.NewBuffer(make([]byte, 0, size))
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), err
 }
 
 // readFrom stands in for bytes.Buffer.ReadFrom.

@@ -59,11 +59,11 @@ func Overflow() {
 		deepen(g, t)
 		return
 	}
-	var base goroutine.Depth
+	var base, overflow goroutine.Depth
 	if t != nil {
-		base = t.base
+		base, overflow = t.base, t.cleanup.overflow
 	}
-	if g.Unwinding() > base && g.Depth() < MaxDepth+deferDepth {
+	if g.Unwinding() > base && g.Depth() < max(MaxDepth, overflow)+deferDepth {
 		return
 	}
 	if t != nil && t.cause() != nil {

@@ -32,11 +32,11 @@ const (
 
 // A meter is a task's account. Only its goroutine uses it, except where a field says otherwise.
 type meter struct {
-	payer   *Instance // who is charged for the rest of the credit, when the task ends
-	total   int64     // the bytes that it has reported, with its stack and the goroutines that it started
-	stack   uint32    // the largest size of its stack that it has reported
-	granted uint32    // its latest credit, in full
-	leaping bool      // it counts in watcher.leaps
+	payer   *Instance     // who is charged for the rest of the credit, when the task ends
+	total   int64         // the bytes that it has reported, with its stack and the goroutines that it started
+	stack   atomic.Uint32 // the largest size of its stack that it has reported
+	granted uint32        // its latest credit, in full
+	leaping bool          // it counts in watcher.leaps
 
 	// These are for a census.
 	epoch        atomic.Uint32 // the latest in which its stack was made or has grown
@@ -56,6 +56,7 @@ func (t *task) startMeter(g *goroutine.G) {
 	if watch.isHalted() && g.StackSize() <= freeDepth {
 		t.waitToStart()
 	}
+	watch.schedule.stir()
 	t.meter.epoch.Store(watch.epoch.Load())
 	t.meter.liveAtStart = watch.live.Load()
 	t.meter.outer = g.SwapMeter(goroutine.Meter{})
@@ -100,6 +101,7 @@ func Allocated(in *Instance, size int64, object unsafe.Pointer) {
 		watch.keepPromise(g)
 	}
 	if in.isBarred(t) {
+		watch.spend(t, size)    // The object is garbage, but a stream of such calls could outrun the collector.
 		abortCurrent(errBarred) // At its next check, the object might be in a variable for good.
 	}
 	if t == nil {

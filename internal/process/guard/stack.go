@@ -72,10 +72,10 @@ func (t *task) endLeap() {
 func (t *task) reportStack(g *goroutine.G) {
 	const small = 8 << 10
 	size := g.StackSize()
-	if size <= max(int64(t.meter.stack), small) {
+	if size <= max(int64(t.meter.stack.Load()), small) {
 		return
 	}
-	t.meter.stack = uint32(size)
+	t.meter.stack.Store(uint32(size))
 	t.meter.total += size
 	t.meter.epoch.Store(watch.epoch.Load())
 	watch.spend(t, size)

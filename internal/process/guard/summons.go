@@ -27,6 +27,7 @@ func (w *watcher) isHalted() bool { return w.halted.Load() || w.leaps.Load() > 0
 // would be too late if its next frame is large.
 func heedHalt() {
 	t := current()
+	watch.schedule.stir()
 	if watch.isHalted() {
 		t.answerSummons()
 	}

@@ -2,8 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"math"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -16,9 +14,8 @@ import (
 
 // watch keeps loaded code from using up the process's memory, which the runtime cannot survive.
 //
-// It takes a reading whenever loaded code has allocated a part of what was left, after each
-// collection, and from a timer while memory is changing or goroutines are many. It then acts by these
-// marks, in parts of the process's capacity:
+// It takes a reading whenever loaded code has allocated a part of what was left, and otherwise by
+// its schedule. It then acts by these marks, in parts of the process's capacity:
 //
 //	1/16   in use   allocations are sampled, to know later who holds what
 //	1/4    in use   the runtime gets a soft limit, so that garbage alone never reaches the ceiling
@@ -60,8 +57,9 @@ type watcher struct {
 	anyBarred  bool
 	nextAppeal time.Time // see staysBarred
 
-	timer     *time.Timer
-	listening bool // for the end of the next collection
+	searchedStacks int64 // the least of Reading.Stacks since the latest search for runaways
+
+	schedule schedule
 }
 
 // A promise is a large allocation that has been admitted, and that a reading may not show yet.
@@ -87,6 +85,7 @@ func (w *watcher) add(in *Instance) {
 	w.open++
 	w.makeTimer()
 	w.listen()
+	w.planReading(0)
 }
 
 // remove forgets an instance.
@@ -101,38 +100,6 @@ func (w *watcher) remove(in *Instance) {
 	if w.open == 0 {
 		w.setSoftLimit(0)
 	}
-}
-
-// listen has a reading taken after the next collection. That is how the watcher learns
-// of a heap that only the host's code is filling, be it on behalf of loaded code.
-func (w *watcher) listen() {
-	if w.listening {
-		return
-	}
-	w.listening = true
-	runtime.SetFinalizer(new(sentinel), (*sentinel).collected)
-}
-
-// A sentinel is an object that each collection finds dead. It has a pointer, so as to have a block to itself.
-type sentinel struct{ _ *byte }
-
-// collected sets itself again, which unlike a cleanup allocates nothing that a benchmark of the host's would see.
-func (s *sentinel) collected() {
-	watch.mu.Lock()
-	defer watch.mu.Unlock()
-	watch.makeTimer()
-	watch.listening = watch.open > 0
-	if watch.listening {
-		runtime.SetFinalizer(s, (*sentinel).collected)
-		watch.read()
-	}
-}
-
-// tick takes a reading that loaded code has not asked for.
-func (w *watcher) tick() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.read()
 }
 
 // spend notes that the calling goroutine, whose task may be nil, has taken some memory.
@@ -275,6 +242,7 @@ func (w *watcher) read() {
 	w.overdraft.Store(max((w.ceiling()-r.Used)/4, r.Capacity/64))
 	defer w.endHalt()
 	if w.open == 0 {
+		w.schedule.ticking.Store(false)
 		return
 	}
 
@@ -306,14 +274,9 @@ func (w *watcher) read() {
 		w.plain = r.Plain
 	}
 
-	matters := r.Used > r.Capacity/16
-	w.sampling.Store(matters)
-	// Stacks start no collection, and are not metered up to freeDepth.
-	stacksMatter := int64(runtime.NumGoroutine())*2*freeDepth > (w.ceiling()-r.Used)/2
-	const change = 256 << 10 // more than the readings themselves take
-	if stacksMatter || matters && max(growth, -growth) > change {
-		w.setTimer()
-	}
+	w.sampling.Store(r.Used > r.Capacity/16)
+	w.watchStacks()
+	w.planReading(growth)
 }
 
 // endHalt lets the tasks go on after a reading, unless a census holds them all.
@@ -331,27 +294,6 @@ func (w *watcher) setFloor(live int64, known uint64) {
 	w.floor = live
 	w.dropSamples(func(s sample) bool { return s.number <= known })
 	w.epoch.Add(1)
-}
-
-// makeTimer makes the timer if there is none, unless the caller is in a bubble of package synctest,
-// whose timers no other goroutine may touch. The clock of a bubble has no monotonic reading.
-func (w *watcher) makeTimer() {
-	now := time.Now()
-	if inBubble := now == now.Round(0); w.timer == nil && !inBubble {
-		w.timer = time.AfterFunc(math.MaxInt64, w.tick)
-		w.timer.Stop()
-	}
-}
-
-// setTimer has the next reading taken before the ceiling can be reached.
-func (w *watcher) setTimer() {
-	const bytesPerMillisecond = 4 << 20 // more than one processor can fill
-	if w.timer == nil {
-		return // The next collection makes it.
-	}
-	room := w.ceiling() - w.reading.Used
-	delay := room / (bytesPerMillisecond * int64(runtime.GOMAXPROCS(0)))
-	w.timer.Reset(time.Duration(min(max(delay, 2), 250)) * time.Millisecond)
 }
 
 // setSoftLimit replaces the host's soft limit or, given zero, puts that back.

@@ -25,9 +25,11 @@ type Reading struct {
 	Used     int64 // what it has in use: objects, garbage, stacks and its own records
 	Live     int64 // Used, with the objects that the last collection found in place of today's
 	Plain    int64 // how much of Live is objects, or parts of them, that have no pointers
+	Stacks   int64 // how much of Used is stacks
 
 	SoftLimit int64  // see runtime/debug.SetMemoryLimit
 	Cycles    uint64 // the number of collections that have finished
+	Running   int    // the goroutines that run or are ready to, the caller included
 
 	unmapped int64 // the addresses that the runtime can still get
 }
@@ -68,7 +70,9 @@ const (
 	softLimit
 	cycles
 	runnable
+	running
 	threads
+	stacks
 )
 
 var metricNames = [...]string{
@@ -82,6 +86,8 @@ var metricNames = [...]string{
 	cycles:    "/gc/cycles/total:gc-cycles",
 	runnable:  "/sched/goroutines/runnable:goroutines",
 	threads:   "/sched/threads/total:threads",
+	running:   "/sched/goroutines/running:goroutines",
+	stacks:    "/memory/classes/heap/stacks:bytes",
 }
 
 func (g *Gauge) capacity() int64 { return max(min(g.resident, g.mapped), 1) }
@@ -124,6 +130,8 @@ func (g *Gauge) Read() Reading {
 		Used:      used,
 		Live:      used - max(value(objects)-value(marked), 0),
 		Plain:     max(value(marked)-value(scanned), 0),
+		Stacks:    value(stacks),
+		Running:   int(value(running) + value(runnable)),
 		SoftLimit: value(softLimit),
 		Cycles:    uint64(value(cycles)),
 		unmapped:  g.mapped - value(total),
