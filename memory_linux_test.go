@@ -42,7 +42,7 @@ func under(t *testing.T, limits []string, quick bool, test func(*testing.T, *rig
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	for _, limit := range limits {
 		script := "ulimit " + limit + ` && exec "$@"`
-		child := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", os.Args[0], "-test.run", pattern, "-test.v")
+		child := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", ownBinary(t), "-test.run", pattern, "-test.v")
 		// With cgo, the C library takes 64 MB of addresses for each of the first threads.
 		child.Env = append(os.Environ(), "GRAFT_TEST_RLIMIT=1", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1")
 		out, err := child.CombinedOutput()
@@ -163,6 +163,10 @@ func TestRecursionInTheLibraryIsStopped(t *testing.T) {
 			}
 			runtime.GC() // It frees the stack.
 		}
+
+		err := hogs.Do(t.Context(), lookup[func()](t, hogs, "PanicWithCycle"))
+		mustContain(t, err.Error(), "panic: value of type hogs.cyclicError")
+		collectUntil(t, "the value's method has been stopped", func() bool { return !hasGoroutineIn("fmt.(*pp).printValue") })
 	})
 }
 

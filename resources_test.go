@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -285,6 +286,62 @@ func TestExitOnAGoroutineOfTheLibrary(t *testing.T) {
 	if exit := asError[*graft.ExitError](t, receive(t, r.errors)); exit.Code != 3 {
 		t.Errorf("the status is %d", exit.Code)
 	}
+}
+
+func TestPanicOnAGoroutineOfTheLibrary(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	r := newRig(t, graft.Config{})
+	pkg := r.load(`import ("net"; "net/http/httptrace")
+	type body struct{ n *int }
+	func (b body) Read([]byte) (int, error) { return *b.n, nil }
+
+	func send(ctx context.Context, url string, body io.Reader, transport *http.Transport) {
+		req, _ := http.NewRequestWithContext(ctx, "POST", url, body)
+		go transport.RoundTrip(req)
+	}
+
+	var Mistakes = map[string]func(context.Context, string){
+		"no route": func(ctx context.Context, url string) {
+			send(ctx, url, nil, &http.Transport{Dial: func(string, string) (net.Conn, error) { panic("no route") }})
+		},
+		"nil pointer": func(ctx context.Context, url string) { send(ctx, url, body{}, new(http.Transport)) },
+		"nil map": func(ctx context.Context, url string) {
+			var counts map[string]int
+			trace := &httptrace.ClientTrace{ConnectDone: func(_, addr string, _ error) { counts[addr]++ }}
+			send(httptrace.WithClientTrace(ctx, trace), url, nil, new(http.Transport))
+		},
+		"out of range": func(ctx context.Context, url string) {
+			server := new(http.Server)
+			server.RegisterOnShutdown(func() { _ = url[len(url)] })
+			server.Shutdown(ctx)
+		},
+	}`)
+	defer server.CloseClientConnections()
+	for text, mistake := range *lookup[*map[string]func(context.Context, string)](t, pkg, "Mistakes") {
+		mistake(t.Context(), server.URL)
+		failure := asError[*graft.PanicError](t, receive(t, r.errors))
+		mustContain(t, failure.Error(), text)
+		mustContain(t, string(failure.Stack), "plug.go")
+	}
+}
+
+// A goroutine of the library that has been in loaded code is still the host's.
+func TestHostsPanicOnAGoroutineOfTheLibraryIsFatal(t *testing.T) {
+	if os.Getenv("GRAFT_TEST_PANIC") == "" {
+		child := exec.Command(ownBinary(t), "-test.run", "^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "GRAFT_TEST_PANIC=1")
+		out, _ := child.CombinedOutput()
+		mustContain(t, string(out), "panic: the host's own")
+		return
+	}
+	loaded := lookup[func()](t, newRig(t, graft.Config{}).load(`func Func() {}`), "Func")
+	dial := func(context.Context, string, string) (net.Conn, error) {
+		loaded()
+		panic("the host's own")
+	}
+	client := http.Client{Transport: &http.Transport{DialContext: dial}, Timeout: patience}
+	client.Get("http://127.0.0.1:1/")
 }
 
 func TestStdinIsNotLostBetweenInstances(t *testing.T) {

@@ -260,6 +260,17 @@ var Cycles = map[string]func(){
 	},
 }
 
+type cyclicError map[string]any
+
+func (e cyclicError) Error() string { return fmt.Sprint(e["details"]) }
+
+// PanicWithCycle panics with a value whose text has no end.
+func PanicWithCycle() {
+	details := []any{nil}
+	details[0] = details
+	panic(cyclicError{"details": details})
+}
+
 type zeros struct{}
 
 func (zeros) Read(p []byte) (int, error) { return len(p), nil }

@@ -141,12 +141,11 @@ func emitUnlikelyIf(b *ir.Builder, cond ir.Cond, x, y *ir.Value, then func()) {
 	b.Block = done
 }
 
-// emitPoll emits code that runs if the goroutine's stop flag is
-// raised. The flag is the low byte of g.stackguard1, which is all ones until then.
+// emitPoll emits code that runs if the goroutine's flag is raised. That is so
+// in a new goroutine, and in one that is to stop. See abi.GGoAhead.
 func emitPoll(b *ir.Builder, then func()) {
-	const notRaised = 0xff
-	flag := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), abi.GStackGuard1)
-	emitUnlikelyIf(b, ir.Ne, flag, b.F.Const(ir.I32, notRaised), then)
+	goAhead := b.Load(ir.I32, ir.U8, b.F.Base(ir.OpG), abi.GGoAhead)
+	emitUnlikelyIf(b, ir.Eq, goAhead, b.F.Const(ir.I32, 0), then)
 }
 
 func (g *Guards) emitEntryChecks(b *ir.Builder, measures bool, closure *ir.Value) {

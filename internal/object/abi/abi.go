@@ -13,7 +13,6 @@ const (
 	GStackHi     = 8   // g.stack.hi
 	GStackGuard0 = 16  // g.stackguard0
 	GLockedM     = 208 // g.lockedm
-	GStackGuard1 = 24  // g.stackguard1; the word that guarded code polls; see goroutine.G
 
 	StackSmall = 128  // a frame this small may extend below the stack guard
 	StackBig   = 4096 // a frame this large must be checked for wraparound

@@ -8,6 +8,10 @@ const (
 	GDepthMark = 452 // the depth of stack that it may reach before it must report that
 )
 
+// GGoAhead is the word that guarded code polls: the capacity of g.writebuf. While its
+// low byte is zero, each poll calls package guard. See goroutine.G.
+const GGoAhead = 248
+
 // A map's state is a word of its header: four bytes of the runtime's, and then a version in
 // what is padding to the runtime. A write adds MapLocked as it starts and again as it ends.
 const (

@@ -109,7 +109,7 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 	for what, pair := range map[string][2]int64{
 		"the end of _func": {int64(unsafe.Offsetof(_func{}.pcdata)), sizes.Sizeof(s.lookup("runtime._func").Type())},
 		"GStackHi":         {abi.GStackHi, g["stack"] + s.offsets("runtime.stack")["hi"]},
-		"GStackGuard0":     {abi.GStackGuard0, g["stackguard0"]}, "GStackGuard1": {abi.GStackGuard1, g["stackguard1"]},
+		"GStackGuard0":     {abi.GStackGuard0, g["stackguard0"]}, "GGoAhead": {abi.GGoAhead, g["writebuf"] + s.offsets("runtime.slice")["cap"]},
 		"GLockedM": {abi.GLockedM, g["lockedm"]},
 		"TypeHash": {abi.TypeHash, s.offsets("internal/abi.Type")["hash"]},
 		"ItabType": {abi.ItabType, itab["type"]}, "ItabFun": {abi.ItabFun, itab["fun"]}, "Itab.hash": {int64(unsafe.Offsetof(Itab{}.hash)), itab["hash"]},

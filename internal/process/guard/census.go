@@ -129,6 +129,7 @@ func (w *watcher) eachInstance(yield func(*Instance) bool) {
 // scopes locked. It visits a goroutine after the one that started it.
 func (w *watcher) eachTask(f func(*task)) {
 	visit := func(m *member) { f(m.task) }
+	examiner.calls.each(visit) // It calls the methods of their panics' values.
 	seen := make(map[*Engine]bool)
 	for in := range w.eachInstance {
 		if !seen[in.engine] {

@@ -23,8 +23,8 @@ const sealDepth = 256 << 10
 // It is also how long the deferred functions of a stopped task may take between them.
 const Grace = 100 * time.Millisecond
 
-// Interrupted is what compiled code calls at a loop's back edge if the low byte
-// of the word at abi.GStackGuard1 is not 0xff. It may panic or return.
+// Interrupted is what compiled code calls at a loop's back edge if its goroutine
+// has been interrupted. It may panic or return.
 func Interrupted() {
 	if t := current(); t != nil && !t.finishesCriticalSection() {
 		t.check()
@@ -39,7 +39,11 @@ func Interrupted() {
 // few let it pass, unless there is no memory for their frames.
 func InterruptedAtEntry() {
 	t := current()
-	if t == nil || t.finishesCriticalSection() {
+	if t == nil {
+		enterWithoutTask()
+		return
+	}
+	if t.finishesCriticalSection() {
 		return
 	}
 	if t.cause() != nil && !t.isUnwinding() && !t.lacksMemory() && t.cleanup.entries < spareChecks {

@@ -8,47 +8,58 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
 
-// The standard library calls loaded code from goroutines of its own: an idle timer of net/http
-// closes a plugin's net.Conn, and database/sql rolls back through a plugin's driver. Such a
-// goroutine has no task, and nobody can put a Do round it. So when a guard panics there, the
-// goroutine first gets a backstop: a deferred call under all its frames. The panic then
-// unwinds as usual, and may be recovered as usual. If it reaches the backstop, it ends
-// the goroutine in place of the process.
+// The standard library calls loaded code from goroutines of its own: net/http dials through a
+// plugin's function, and database/sql rolls back through a plugin's driver. Such a goroutine has
+// no task, and nobody can put a Do round it. So as it first enters loaded code, it gets a
+// backstop: a deferred call under all its frames. A panic then unwinds as usual, and may be
+// recovered as usual. If it reaches the backstop, it ends the goroutine in place of the process.
 //
 // A goroutine that runs the host's own code gets none. The host can call Do, or recover.
+
+// enterWithoutTask is called at the first poll of a goroutine that has no task.
+func enterWithoutTask() {
+	goroutine.Current().Resume()
+	addBackstop()
+}
 
 // Closed is what the functions of a released image call. It panics with ErrClosed.
 func Closed() {
 	if current() == nil {
-		addBackstop(ErrClosed, nil)
+		addBackstop() // The call has not got as far as a poll.
 	}
 	panic(ErrClosed)
 }
 
-// panicWithoutTask panics with the failure of loaded code that runs outside any task.
-func panicWithoutTask(cause error) {
-	addBackstop(cause, Caller().env)
-	panic(cause)
+// addBackstop gives the calling goroutine a backstop, if it is the library's.
+func addBackstop() {
+	if runsNoHostCode(EntryFunction()) {
+		goroutine.Current().DeferLast(backstop)
+	}
 }
 
-// addBackstop prepares for a panic with cause, if the calling goroutine is the library's.
-// Env, unless it is nil, is told if the goroutine ends for that reason.
-func addBackstop(cause error, env *environment) {
-	entry := EntryFunction()
-	if !runsNoHostCode(entry) {
-		return
+// backstop ends its goroutine if loaded code is to blame for the panic that has called it.
+func backstop() {
+	value, _ := goroutine.Current().Panic()
+	culprit := Caller() // The frames of the panic are still on the stack.
+	switch {
+	case value == nil:
+		return // It is a Goexit.
+	case culprit != Shared:
+		culprit.reportPanic(value)
+	case value != ErrClosed:
+		return // The panic is the host's own.
 	}
-	g := goroutine.Current()
-	g.DeferLast(func() {
-		if !g.IsPanickingWith(cause) {
-			return // Someone has recovered it, and this is another panic or a Goexit.
-		}
-		if env != nil {
-			env.report(cause)
-		}
-		goabi.ReplaceFinalizerGoroutine(entry)
-		runtime.Goexit()
-	})
+	goabi.ReplaceFinalizerGoroutine(EntryFunction())
+	runtime.Goexit()
+}
+
+// reportPanic reports the panic that is in progress on a goroutine without a task.
+func (in *Instance) reportPanic(value any) {
+	err := errorOf(value)
+	if p, ok := err.(*PanicError); ok && p.text == "" {
+		p.text = describe(value)
+	}
+	in.env.report(err)
 }
 
 // runsNoHostCode reports whether a goroutine that started in the given function is one over

@@ -218,7 +218,7 @@ func (t *task) interrupt() {
 func fail(cause error) {
 	t := current()
 	if t == nil {
-		panicWithoutTask(cause)
+		panic(cause)
 	}
 	first := t.blame(cause)
 	if first && t.isCall() {

@@ -44,15 +44,3 @@ func (g *G) appendDefer(d *_defer) {
 	}
 	*last = d
 }
-
-// IsPanickingWith reports whether one of the panics in progress has the given value.
-//
-//go:norace
-func (g *G) IsPanickingWith(value error) bool {
-	for p := g._panic; p != nil; p = p.link {
-		if p.arg == any(value) {
-			return true
-		}
-	}
-	return false
-}

@@ -22,7 +22,7 @@ func TestDeferLast(t *testing.T) {
 			g := Current()
 			g.DeferLast(func() { order = append(order, "replaced") })
 			g.DeferLast(func() {
-				if g.IsPanickingWith(cause) && !g.IsPanickingWith(errors.New("cause")) {
+				if value, _ := g.Panic(); value == cause {
 					order = append(order, "last")
 				}
 				close(done)

@@ -8,24 +8,25 @@ import (
 	"iter"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/graftgo/graft/internal/object/abi"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // A G is the start of a runtime.g. Only Interrupt may be called from another
 // goroutine than the one that it describes.
 //
-// The runtime sets stackguard1 to all ones when it makes a g, and from then on
-// needs it only to be above any stack address. That leaves room:
+// Two words that the runtime hardly uses hold the guards' state:
 //
-//	bits 56-63  ones
-//	bits 8-55   the complement of the tag, a heap address
-//	bits 0-7    0xff, or 0 while the goroutine is interrupted
-//
-// The runtime reuses a g without resetting the word, so whoever sets a tag must
-// restore the old one before the goroutine ends.
+//   - The runtime sets stackguard1 to all ones when it makes a g, and from then on needs it only to be
+//     above any stack address. So it can hold the complement of a heap address, the tag. The runtime reuses
+//     a g without resetting the word, so whoever sets a tag must restore the old one before the goroutine ends.
+//   - Only a system stack ever has a writebuf, so its capacity is free to say whether the goroutine may go
+//     ahead. The runtime clears that as a goroutine ends, so each new one starts out interrupted.
 type G struct {
 	stack       struct{ lo, hi uintptr }
 	_           uintptr // stackguard0
-	stackguard1 atomic.Uintptr
+	stackguard1 uintptr
 	_panic      *_panic
 	_defer      *_defer
 }
@@ -43,29 +44,44 @@ type _panic struct {
 	goexit bool
 }
 
-// pollBits are the bits of stackguard1 that compiled code polls.
-const pollBits = 0xff
-
 // SetTag attaches a heap address to g, and ends any interruption. The collector
 // does not see the tag: the caller keeps it alive.
-func (g *G) SetTag(tag unsafe.Pointer) { g.stackguard1.Store(^(uintptr(tag) << 8)) }
+//
+//go:norace
+func (g *G) SetTag(tag unsafe.Pointer) {
+	g.stackguard1 = ^uintptr(tag)
+	g.Resume()
+}
 
 // Tag returns what SetTag attached, or nil.
 //
+//go:norace
 //go:nocheckptr
 func (g *G) Tag() unsafe.Pointer {
-	addr := ^g.stackguard1.Load() >> 8
+	addr := ^g.stackguard1
 	return *(*unsafe.Pointer)(unsafe.Pointer(&addr))
 }
 
+// setGoAhead is hidden from the race detector, which would order each goroutine after all that have had its g.
+func (g *G) setGoAhead(value uint32) {
+	unseen.Begin()
+	g.goAhead().Store(value)
+	unseen.End()
+}
+
+//go:nocheckptr
+func (g *G) goAhead() *atomic.Uint32 {
+	return (*atomic.Uint32)(unsafe.Add(unsafe.Pointer(g), abi.GGoAhead))
+}
+
 // Interrupt makes the polls in g's compiled code take their slow path.
-func (g *G) Interrupt() { g.stackguard1.And(^uintptr(pollBits)) }
+func (g *G) Interrupt() { g.setGoAhead(0) }
 
 // Resume undoes Interrupt.
-func (g *G) Resume() { g.stackguard1.Or(pollBits) }
+func (g *G) Resume() { g.setGoAhead(1) }
 
 // Interrupted is the poll that compiled code makes.
-func (g *G) Interrupted() bool { return g.stackguard1.Load()&pollBits != pollBits }
+func (g *G) Interrupted() bool { return g.goAhead().Load() == 0 }
 
 // A Depth is a place in a stack, as the number of bytes in use above it. Unlike
 // an address it stays true when the stack moves.

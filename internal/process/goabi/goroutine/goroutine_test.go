@@ -7,24 +7,19 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
-
-	"github.com/graftgo/graft/internal/object/abi"
 )
 
 var tag = new(int)
 
 func TestTagAndInterruptAreIndependent(t *testing.T) {
 	g := Current()
-	if off := unsafe.Offsetof(g.stackguard1); off != abi.GStackGuard1 {
-		t.Fatalf("stackguard1 is at %d, but compiled code polls %d", off, abi.GStackGuard1)
-	}
 	expect := func(when string, tag *int, interrupted bool) {
 		t.Helper()
 		if g.Tag() != unsafe.Pointer(tag) || g.Interrupted() != interrupted {
 			t.Errorf("%s: tag %p, interrupted %t; want %p, %t", when, g.Tag(), g.Interrupted(), tag, interrupted)
 		}
 	}
-	expect("at first", nil, false)
+	expect("at first", nil, true)
 	g.SetTag(unsafe.Pointer(tag))
 	g.Interrupt()
 	deep(10000, runtime.GC)
@@ -34,6 +29,20 @@ func TestTagAndInterruptAreIndependent(t *testing.T) {
 	g.Interrupt()
 	g.SetTag(nil)
 	expect("at last", nil, false)
+}
+
+// Each of these goroutines is likely to get the g of the one before.
+func TestNewGoroutineIsInterrupted(t *testing.T) {
+	for range 100 {
+		interrupted := make(chan bool, 1)
+		go func() {
+			defer Current().Resume()
+			interrupted <- Current().Interrupted()
+		}()
+		if !<-interrupted {
+			t.Fatal("it starts with the flag of an earlier one")
+		}
+	}
 }
 
 //go:noinline
