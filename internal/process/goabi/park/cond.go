@@ -57,13 +57,20 @@ func (c *Cond) leave(ticket uint32) {
 	w := &Waiter{leavingSince: time.Now()}
 	w.alarmed.Store(true)
 	signalled := w.wait(c, func() { notifyListWait(&c.notify, ticket) })
-	if signalled {
-		(*sync.Cond)(unsafe.Pointer(c)).Signal() // Another can make better use of it.
+	cond := (*sync.Cond)(unsafe.Pointer(c))
+	switch {
+	case signalled:
+		cond.Signal() // Another can make better use of it.
+	case time.Since(w.leavingSince) >= lostAfter:
+		// The ticket may not have been given back. A waiter that wakes for
+		// nothing tests its condition again, but one that misses a signal sleeps for good.
+		cond.Broadcast()
 	}
 }
 
 // lostAfter is how long a ticket may be missing from the list before leavers stop waiting for it.
-const lostAfter = 100 * time.Millisecond
+// On a busy machine its holder may be off the processor for a good part of a second.
+const lostAfter = 5 * time.Second
 
 //go:norace
 func (c *Cond) remove(s sleepers) (removed sudogList) {
