@@ -18,14 +18,14 @@ func (list partList) leaks() string {
 	switch {
 	case i < 0:
 		return ""
-	case leaksHold():
+	case leaksHold() && !slices.Contains(variablePackages, list[0].Path):
 		return strings.TrimPrefix(leakTable[i].facts, "?")
 	}
 	return leakTable[i].facts
 }
 
-// leaksHold reports whether all of the library in this binary is sure to be the
-// code that the facts were taken from.
+// leaksHold reports whether the library in this binary is sure to be the code that the
+// facts were taken from. That says nothing of variablePackages, which cgo changes.
 //
 // The same source is not enough. A function that builds a temporary around its
 // argument keeps it on the stack only if the constructor is inlined, so anything

@@ -8,6 +8,8 @@ const leakToolchain = "go1.26.8"
 
 var leakPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
 
+var variablePackages = []string{"net", "net/http", "net/textproto"}
+
 var leakTable = []packageLeaks{
 	{"bufio", `?
 Reader.Buffered - =1po4lmijttcfs
@@ -162,6 +164,49 @@ timerCtx.String 1 =163uev6xu2wyw
 valueCtx.String 1 =2g3a7pdqdk7g1
 valueCtx.Value 1 0 =nrf03o4asmpu
 `},
+	{"crypto/aes", `?
+NewCipher - =ta3yfgap7gn1
+`},
+	{"crypto/cipher", `?
+NewCFBDecrypter 0 - =1qj0wipl73t98
+NewCFBEncrypter 0 - =1txupze06q7ut
+NewGCMWithRandomNonce - =3tz3ok52qry1v
+NewOFB 0 - =z4l59b7hqkuj
+aesCtrWrapper.XORKeyStream - - - =34xt08t15yop9
+cbcDecrypter.BlockSize - =2chw1ugdnr0s4
+cbcDecrypter.CryptBlocks 1 0 0 =t7h5oukcj10p
+cbcDecrypter.SetIV - - =1lnbngz6rfiej
+cbcEncrypter.BlockSize - =3nm69dhmig4hv
+cbcEncrypter.CryptBlocks 1 0 - =1apawwdx2oaxw
+cbcEncrypter.SetIV - - =3cg73hbpuq3az
+cfb.XORKeyStream 1 - - =393lxkvsxcfl4
+ctr.XORKeyStream 1 - - =3ig7pl1q67fsy
+gcmFallback.NonceSize - =3g48y4x7x5xb7
+gcmFallback.Open 1 -0 - - - =3gfb352go9o8g
+gcmFallback.Overhead - =2c6dwpi2107qq
+gcmFallback.Seal 1 -0 - - - =1ooyae329p51e
+gcmWithRandomNonce.NonceSize - =136yol9ghjcoa
+gcmWithRandomNonce.Open - -0 - - - =2dsxugwg5fzij
+gcmWithRandomNonce.Overhead - =3gl970yh926vs
+gcmWithRandomNonce.Seal - -0 - - - =2szmriiyyeo6z
+ofb.XORKeyStream 1 - - =3i285pzxj5xri
+`},
+	{"crypto/ed25519", `?
+NewKeyFromSeed - =1pkp5vqed0b6d
+Options.HashFunc - =38evff1tz1meq
+PrivateKey.Equal - - =n20ux39aseqo
+PrivateKey.Public - =2k5k5dsjcrnvg
+PrivateKey.Seed - =2zu5mgmgy1av
+PrivateKey.Sign 0 - - 0 =2lsen1h3fw9ob
+PublicKey.Equal - - =1jg8i9iztgpor
+Sign 0 - =3gvpl00gab4z5
+Verify - - - =44zxgupkrree
+VerifyWithOptions - - - - =23h5itn8qliv4
+`},
+	{"crypto/hmac", `?
+Equal - - =3e9my7xx6vln5
+New - 0 =4mji1kbtmfuw
+`},
 	{"crypto/md5", `?
 Sum - =379q0hye1ixf9
 digest.AppendBinary - -0 =2gfok3lx245gf
@@ -173,6 +218,10 @@ digest.Size - =1tn7kmu66y7zj
 digest.Sum - -0 =3bdmz11kh7aze
 digest.UnmarshalBinary - - =1q1luha9djb8d
 digest.Write - - =1bkgqho0i397s
+`},
+	{"crypto/rand", `?
+Int 0 - =1wfqk7whd95za
+Read - =1356avnz452lc
 `},
 	{"crypto/sha1", `?
 Sum - =28t07voe0j32
@@ -191,6 +240,32 @@ digest.Write - - =3qfveiih6ymhj
 Sum224 - =2eumih7wtwklc
 Sum256 - =3it7wpl9an02d
 `},
+	{"crypto/sha3", `?
+NewCSHAKE128 - - =652i3g18w6jx
+NewCSHAKE256 - - =133g7h9gqmv86
+SHA3.AppendBinary - -0 =3dfc10wo5dhws
+SHA3.BlockSize - =g0fxe70ewofb
+SHA3.Clone - =29zggoe94h9
+SHA3.MarshalBinary - =3iimtn6iw5qgi
+SHA3.Reset - =tzk5xc8o5dll
+SHA3.Size - =26zevdnyvedq9
+SHA3.Sum - -0 =2kr0bbzxe8aqy
+SHA3.UnmarshalBinary - - =1bhs5mu6838lt
+SHA3.Write - - =3desdg8w27b6r
+SHAKE.AppendBinary - -0 =25nfoipzqdx7k
+SHAKE.BlockSize - =1auik4whc1b0o
+SHAKE.MarshalBinary - =1a5fol358idj9
+SHAKE.Read - - =cmec3hb7t4xe
+SHAKE.Reset - =3vqyk04ij3bg4
+SHAKE.UnmarshalBinary - - =2jp4pcc8m1zv7
+SHAKE.Write - - =3ho3ew6eglffj
+Sum224 - =3hqt19vrwfiqz
+Sum256 - =v2hzlanxe67m
+Sum384 - =lsrl20byf8df
+Sum512 - =4g91w8ln9o0g
+SumSHAKE128 - - =9ksh1db91t4b
+SumSHAKE256 - - =4wvu52ss3qse
+`},
 	{"crypto/sha512", `?
 Sum384 - =1msx6uo0t3j61
 Sum512 - =20hpu5yxbjkvw
@@ -202,6 +277,51 @@ ConstantTimeCompare - - =x99zja49dt96
 ConstantTimeCopy - - - =ye1s3jdwqt81
 WithDataIndependentTiming - =1csqmzge9u2o0
 XORBytes - - - =3kpnge7uw2t6x
+`},
+	{"database/sql", `?
+ColumnType.DatabaseTypeName -1 =l2md283vwzx9
+ColumnType.DecimalSize - =2j3fe17sok2a2
+ColumnType.Length - =36omo1z4v6s60
+ColumnType.Name -1 =x5dx1kuukfrf
+ColumnType.Nullable - =7zl0fi6v7c3i
+ColumnType.ScanType -1 =347k9x15n7zi2
+Conn.BeginTx 0 0 - =15qtpbt73d089
+Conn.ExecContext 0 0 0 1 =2wugxcniyvz5y
+Conn.QueryContext 0 0 0 1 =1uuq7lcdb42lm
+Conn.QueryRowContext 0 0 0 1 =36ig2d1ujz0c9
+Conn.Raw 0 - =2fzdlvgel83k5
+DB.BeginTx 0 0 - =2px9hmj0blbg6
+DB.Driver 1 =mnguefvy2yn5
+DB.Exec 0 0 1 =3u0jsosykm4y6
+DB.ExecContext 0 0 0 1 =3cqvjdzu0k7hr
+DB.Query 0 0 1 =2eiraut5578kq
+DB.QueryContext 0 0 0 1 =1xoow10b1bd0p
+DB.QueryRow 0 0 1 =1c4eku2gf1o4m
+DB.QueryRowContext 0 0 0 1 =2dwnog7147ty3
+Named -0 -0 =34cjzwz0gde6
+Row.Err -1 =r4vqt9wo7gmz
+Row.Scan 1 1 =wslqgmhhlvbz
+Rows.Scan 0 1 =2zk73hnum92s1
+Stmt.Exec 0 1 =jdbzlw3tdmzp
+Stmt.ExecContext 0 0 1 =w86mwvi0z3zv
+Stmt.Query 0 1 =6bqq0yueqjk9
+Stmt.QueryContext 0 0 1 =1h83sgqhr3swv
+Stmt.QueryRow 0 1 =2muypn56uh19h
+Stmt.QueryRowContext 0 0 1 =2fw4kopwbauhs
+Tx.Exec 0 0 1 =29x8pgkpmqkig
+Tx.ExecContext 0 0 0 1 =27hjipio2gtgz
+Tx.Query 0 0 1 =23aj0nh16m2rj
+Tx.QueryContext 0 0 0 1 =3m8od85qdgof7
+Tx.QueryRow 0 0 1 =1cam06ucnc91r
+Tx.QueryRowContext 0 0 0 1 =ohe13lpwqsny
+ccChecker.CheckNamedValue 0 1 =39yfyb05xwbkw
+connRequestSet.Add 1 0 =psvdeufb3xab
+connRequestSet.CloseAndRemoveAll - =2nypelmq01bru
+connRequestSet.Delete 1 - =3g6jw9udtxyrz
+connRequestSet.Len - =1jf6wmbqc1hcx
+connRequestSet.TakeRandom 1 =ml98qfnf6934
+driverStmt.Close 1 =22mbvc4gzhfzm
+dsnConnector.Driver -0 =2eylzlztn2953
 `},
 	{"encoding/base32", `?
 Encoding.AppendDecode - -0 - =1yn2omnr1o6i7
@@ -317,6 +437,39 @@ UnsupportedValueError.Error - =1zzlfcgq6k5bs
 Valid - =9spthtzmeyuv
 tagOptions.Contains - - =w3h9hlwrmbyb
 `},
+	{"encoding/pem", `?
+Decode --0 =2aipslc5eh5p9
+Encode 0 - =10eucbrhg8hhq
+EncodeToMemory - =1ivbvc8ftf5vr
+`},
+	{"encoding/xml", `?
+CharData.Copy - =1oxwpmcwteyv4
+Comment.Copy - =3sgg1pfi0e97b
+CopyToken 10 =rgrp8g3mhtdm
+Decoder.DecodeElement 0 0 1 =1h4suegx5rgcz
+Decoder.InputOffset - =r1hy8kh7zdme
+Decoder.InputPos - =17pg3mdpqxkhx
+Decoder.RawToken 1 =2c668dh3djiui
+Decoder.Skip 1 =v4kxx5z023gy
+Decoder.Token 1 =2lu0pisgf02j1
+Directive.Copy - =2v4i6k8wkj5d
+Encoder.Close 1 =1b5ohxcb0qdue
+Encoder.EncodeToken 0 1 =2vvvrf2hcfd8k
+Encoder.Flush 1 =3alzhhulrhang
+Encoder.Indent - 0 0 =1f0c4fvc1dgt2
+ProcInst.Copy -0 =useedkth444q
+StartElement.Copy 10 =3m0hfoyeaj1t8
+StartElement.End -0 =oiz8evf0l86s
+SyntaxError.Error - =2xmoknzj3wv7h
+TagPathError.Error 1 =2c7k4lywosl43
+UnmarshalError.Error -0 =2wbxs0b50texy
+UnsupportedTypeError.Error 1 =1xjxwgtmojca1
+printer.Close 1 =29d7cjxg2soh1
+printer.EscapeString 1 0 =dxi7mttlt899
+printer.Write 1-1 0 =3dnc39agh8mvp
+printer.WriteByte 11 - =2g0grsepjx3fm
+printer.WriteString 1-1 0 =w4nh5oysw5qt
+`},
 	{"errors", `?
 Join 1 =10u79519yr5ac
 errorString.Error -1 =3cj8ac1v3d3rw
@@ -363,6 +516,179 @@ wrapError.Error -1 =3leouip8ku32b
 wrapError.Unwrap -1 =36dhd3caql0hz
 wrapErrors.Error -1 =2j8wpp6ezwj1l
 wrapErrors.Unwrap -1 =1lj63v6zbe6vw
+`},
+	{"go/ast", `?
+ArrayType.End 1 =oz9o103rlq17
+ArrayType.Pos - =1qkg7d6k6vk1w
+AssignStmt.End 1 =3q7pd6sxw6msd
+AssignStmt.Pos 1 =35cop73a9689h
+BadDecl.End - =1vvx0eycm8ulu
+BadDecl.Pos - =1iepmolzx88fp
+BadExpr.End - =z27d7snvwk8y
+BadExpr.Pos - =3ki71d8ijs1bu
+BadStmt.End - =zlfblg3wi3yi
+BadStmt.Pos - =24ablmcthaz0k
+BasicLit.End - =l76212iibzue
+BasicLit.Pos - =1oet6yu5x4ubh
+BinaryExpr.End 1 =5ug2rilz09mn
+BinaryExpr.Pos 1 =38xstvp83h486
+BlockStmt.End 1 =3joiktge2r44x
+BlockStmt.Pos - =2gb6flfy64xny
+BranchStmt.End - =2pvhv437pq7q4
+BranchStmt.Pos - =3uhpc0i08560d
+CallExpr.End - =2c6ekmdom58tr
+CallExpr.Pos 1 =mwt37e8qjfjw
+CaseClause.End 1 =1d5bt8o7x6fre
+CaseClause.Pos - =ndof2x07b29q
+ChanType.End 1 =3ky8omzvdqcld
+ChanType.Pos - =253vju75bcyv4
+CommClause.End 1 =26nf4evgeydvw
+CommClause.Pos - =1bsi7bu1m9tys
+Comment.End - =1e629ziu32qfs
+Comment.Pos - =2ax67ksjwp44m
+CommentGroup.End - =350fl33wtbk76
+CommentGroup.Pos - =30bug8alyep22
+CommentGroup.Text 1 =15v6g2ei8xxfh
+CommentMap.Comments 1 =2l9234xf48snd
+CommentMap.String - =st60jhbv0kl2
+CommentMap.Update - - 0 =l8xvn5vrh2yr
+CompositeLit.End - =4o7uy32eoc6z
+CompositeLit.Pos 1 =392io3jay3vkn
+DeclStmt.End 1 =3nrici5wcav46
+DeclStmt.Pos 1 =2bhes15sjg3ug
+DeferStmt.End - =38ky3x2otepg7
+DeferStmt.Pos - =d693t2bgkg41
+Directive.End - =1cozbbwny9erd
+Directive.ParseArgs 1 =1spn7j2ghs6e
+Directive.Pos - =1k3svqr4uil3w
+Ellipsis.End 1 =38rjjt60dgskw
+Ellipsis.Pos - =2cxxwecsb5jjv
+EmptyStmt.End - =lcyxs6pgq4bm
+EmptyStmt.Pos - =1585rh65ne7fg
+ExprStmt.End 1 =2uwzxbbk7b4pt
+ExprStmt.Pos 1 =20p1hxwjb98gi
+Field.End 1 =w044qe9cff8y
+Field.Pos 1 =1qt1ufk3exgep
+FieldList.End 1 =2ae5tjs9nxxdm
+FieldList.NumFields - =11iqfylwut788
+FieldList.Pos 1 =31ybc701ne1p2
+File.End 1 =1avrkoek8hnn8
+File.Pos - =1wwg0k4kjzf5f
+FileExports 1 =vkaohi7mr7fl
+FilterDecl 1 - =13vxhol67c4jv
+FilterFile 1 - =5eo716hii7qm
+FilterPackage 1 - =3j6lnrqagwnbg
+ForStmt.End 1 =wv56pkgwsc2o
+ForStmt.Pos - =2xn0ird7to529
+FuncDecl.End 1 =2k6zpr8srfm0v
+FuncDecl.Pos 1 =tm9x1ujk545u
+FuncLit.End 1 =3s7ghszgd1xnz
+FuncLit.Pos 1 =38qifor9nl49b
+FuncType.End 1 =3javxcnar8ny0
+FuncType.Pos 1 =2wnsbujphesfo
+GenDecl.End 1 =2rl446k647akv
+GenDecl.Pos - =1tlwmyvmbiug8
+GoStmt.End - =3buatmhsz33lb
+GoStmt.Pos - =3cvfmzo93ovre
+Ident.End - =162f1xwbgd2ev
+Ident.IsExported - =2w51gg8aats3c
+Ident.Pos - =2p6hmvgalx733
+Ident.String -1 =1ttj7gay2ezid
+IfStmt.End 1 =1lbjn7zup6304
+IfStmt.Pos - =1q14ug670f8ar
+ImportSpec.End - =eoq49dbihg79
+ImportSpec.Pos - =2kerxwvmplyuy
+IncDecStmt.End - =11024jjskvvvl
+IncDecStmt.Pos 1 =3qplskc8v489l
+IndexExpr.End - =3tq1g30dwqwp2
+IndexExpr.Pos 1 =3c8kon959nq21
+IndexListExpr.End - =2h0wtwy631v1w
+IndexListExpr.Pos 1 =2qtm8x0qt59x4
+InterfaceType.End 1 =1g97581f6u8gx
+InterfaceType.Pos - =njgup3gb1vcx
+IsExported - =2ukhlmwk2gfg4
+IsGenerated 1 =350zgbgjmyq8l
+KeyValueExpr.End 1 =18sv0asxy9jjp
+KeyValueExpr.Pos 1 =3tvhwhgob1s9a
+LabeledStmt.End 1 =1edq57fwuqand
+LabeledStmt.Pos - =38sl60n0az7fi
+MapType.End 1 =3mv9xjm5xa3o4
+MapType.Pos - =lfrdpxy6q3n9
+MergePackageFiles 1 - =3991036ps0nii
+NewCommentMap 0 0 1 =302vcp50svqhx
+NewPackage 0 0 - 0 =9251v1t0ouv2
+NotNilFilter 0 - =2hdy0wqcrgq77
+Object.Pos - =35zpy3vrap83t
+Package.End - =1dbgc5jk135n2
+Package.Pos - =3n3s2hw3nl9sr
+PackageExports 1 =skhi26wtnmys
+ParenExpr.End - =iivt8i3rxjy2
+ParenExpr.Pos - =1w8mo3coyc5j9
+ParseDirective - -0 =3iqj8g32gzfqw
+RangeStmt.End 1 =ln14ase2j64e
+RangeStmt.Pos - =1pjs656biemc1
+ReturnStmt.End 1 =rtgp26nq6oxp
+ReturnStmt.Pos - =io6cnunccj9j
+Scope.Insert - 0 =24ir4hi1rq29v
+Scope.Lookup - - =32ve5imp5ms31
+SelectStmt.End 1 =2tqpz7yllqla2
+SelectStmt.Pos - =3btwovx9xhwf4
+SelectorExpr.End - =3fet2ilowz6bk
+SelectorExpr.Pos 1 =3cvzovf9vj598
+SendStmt.End 1 =2rsxckzzw21jx
+SendStmt.Pos 1 =34wcy1tcvm1ib
+SliceExpr.End - =ovo3hhvjg829
+SliceExpr.Pos 1 =617v1iisgbxb
+SortImports 0 1 =32cwfa6kax6qp
+StarExpr.End 1 =1llqq3oixhjg8
+StarExpr.Pos - =2vmyopuyu3xan
+StructType.End 1 =13hgi33bt0f48
+StructType.Pos - =ksdh8myg5iai
+SwitchStmt.End 1 =17hp45v5xu68v
+SwitchStmt.Pos - =thgb8f8hzbnf
+TypeAssertExpr.End - =9yj288rf1fn9
+TypeAssertExpr.Pos 1 =3smh9efpcdddw
+TypeSpec.End 1 =308lupadt5ckn
+TypeSpec.Pos - =3qn3ybmgsrull
+TypeSwitchStmt.End 1 =3a2vn3t0oee43
+TypeSwitchStmt.Pos - =3oy37xhkf6e1d
+UnaryExpr.End 1 =3kg1pmuxpspnc
+UnaryExpr.Pos - =3uob4j5m0pp4u
+Unparen -0 =3k90weadpxsux
+ValueSpec.End 1 =wmj3ncvll282
+ValueSpec.Pos - =1wgfd8j40kenv
+inspector.Visit -0 0 =d9p70u797ohm
+printer.Write 1 0 =2362eob7ykag4
+`},
+	{"go/scanner", `?
+Error.Error -0 =2mdu1q4bfhjdv
+ErrorList.Add 1 0 0 =8mekw6w48pmp
+ErrorList.Error 1 =2yud8djq5q955
+ErrorList.Len - =i4oj5awjjqs4
+ErrorList.Less - - - =3u6mxliaif94h
+ErrorList.Reset - =2omh5qic80os3
+ErrorList.Swap - - - =1sgvjph1q02q9
+Scanner.Init 1 0 0 0 - =3aqcusjds0zvd
+Scanner.Scan 1 =175ezi3ueh3ks
+`},
+	{"go/token", `?
+File.Base - =2bdw8dd5wl03k
+File.End - =9wgvfh1gzkkk
+File.Name -1 =3l5cq2nuhq1q2
+File.Offset - - =1m3cgrtvz7d6b
+File.Pos - - =31phmm5fjuo1l
+File.SetLinesForContent 0 - =16gke92aajg2l
+File.Size - =34d0q3b8eb9ax
+FileSet.AddExistingFiles 0 1 =2shr0fw9mhp3b
+FileSet.Iterate 0 - =35mupn3pfcr1f
+FileSet.Read 0 - =1n9emzuzrve41
+FileSet.Write 0 - =2ccxz77e7vtd0
+IsExported - =2m9f2ybbi20yx
+IsIdentifier - =2tbzb6ca5wmvu
+IsKeyword - =3orlcltzkdwbn
+Lookup - =30s5iyd95favi
+Position.IsValid - =39cgbte3azak7
+Position.String -0 =7d6zlmq5xnes
 `},
 	{"hash/adler32", `?
 Checksum - =2etui6xmog2jx
@@ -582,6 +908,21 @@ multiWriter.Write 1 0 =3oy0oplr3jex2
 multiWriter.WriteString 1 0 =1g7d6jyx2fdx3
 teeReader.Read 1 0 =3ivao93tt2qf9
 `},
+	{"io/fs", `?
+PathError.Error 1 =2pz8mpshfc90f
+PathError.Timeout 1 =xhebjzyptnrm
+PathError.Unwrap -1 =1bhvmatti9cho
+ValidPath - =1ffn2jxm59bxs
+WalkDir 0 0 - =2fz6wtcxj4af0
+dirInfo.Info -0 =1zu593jvz16pz
+subFS.Glob 1 - =tvy2fwkerkvj
+subFS.Lstat 1 0 =1elu0jq2wiv86
+subFS.Open 1 0 =o9kc8lsgjdo5
+subFS.ReadDir 1 0 =2z3x9unnka6k3
+subFS.ReadFile 1 0 =25x1a8aepymc9
+subFS.ReadLink 1 0 =5i3kfj5e46fn
+subFS.Sub 10 0 =2fmtfirh5uu7v
+`},
 	{"log", `?
 Fatal 1 =35fz6vkm4e6of
 Fatalf - 1 =2zre61ccnxzqb
@@ -605,6 +946,92 @@ Panicln 1 =1c5xec87aayff
 Print 1 =i6fpn87irbp8
 Printf - 1 =3axwiig4mvjc5
 Println 1 =217ptuefb1hsv
+`},
+	{"log/slog", `?
+Any -0 10 =2yxra5p60r46p
+AnyValue 10 =32k5mnsmfx7wy
+Bool -0 - =ucf5hfzb8dwq
+Debug 0 1 =37g9ms7owjf5c
+DebugContext 0 0 1 =1hunym54ciuo4
+Duration -0 - =1h7cbn6lsf2ca
+Error 0 1 =1045sclzz7aps
+ErrorContext 0 0 1 =28xnajjhhzqz9
+Float64 -0 - =27yc6mek0d9yq
+Group -0 1 =3fde6p7tsapo
+GroupAttrs -0 10 =7jkhjyziu6bs
+GroupValue 10 =1mgs9ix1my8g9
+Info 0 1 =8amf37ve73te
+InfoContext 0 0 1 =2h1w1d4s905u8
+Int -0 - =55qg82dw8p0i
+Int64 -0 - =2ilh0ry0uq4rb
+JSONHandler.Enabled 1 0 - =2qa9v9rbe56ke
+JSONHandler.Handle 1 0 0 =2iv3ax0aysyd0
+JSONHandler.WithAttrs 1 1 =213jfbbn1lkmz
+JSONHandler.WithGroup 1 0 =3prkugz6soo42
+Level.AppendText - -0 =1wtcmekwqhmik
+Level.UnmarshalJSON - - =288e2drrix2v4
+Level.UnmarshalText - - =1zy7j7cs8rw10
+LevelVar.AppendText - -0 =7q95wt6k55s1
+LevelVar.Level - =3tv4mqq8n0kx
+LevelVar.MarshalText - =2i89jkexec604
+LevelVar.Set - - =27ua6wryrir48
+LevelVar.String - =10kbvnfqmicym
+LevelVar.UnmarshalText - - =sny7agwkfdqe
+Log 0 - 0 1 =1q286tvlsxqbb
+LogAttrs 0 - 0 1 =q0p9w968ax52
+Logger.Debug 1 0 1 =fm34i1bkwqdx
+Logger.DebugContext 1 0 0 1 =1hw93mkodp1py
+Logger.Enabled 1 0 - =yb67myllvdqf
+Logger.Error 1 0 1 =zk1fhdyq9oj7
+Logger.ErrorContext 1 0 0 1 =1l5fccr4bijgm
+Logger.Handler -1 =s6wl0v1ckpic
+Logger.Info 1 0 1 =1s9qvueqn6mk5
+Logger.InfoContext 1 0 0 1 =1puobvmaumjbe
+Logger.Log 1 0 - 0 1 =3n9vibm9jj2rr
+Logger.LogAttrs 1 0 - 0 1 =1wd53mcbjrddy
+Logger.Warn 1 0 1 =18yip7jyiiy4g
+Logger.WarnContext 1 0 0 1 =1jv1h7101gwl5
+Logger.With 10 1 =2ku7086mu6i9m
+Logger.WithGroup 10 0 =3kxtre800hbsu
+MultiHandler.Enabled 1 0 - =37lw232c9nm0u
+MultiHandler.Handle 1 0 0 =1sfzm81dswk6o
+MultiHandler.WithAttrs 1 0 =2sv4wz04oi5mv
+MultiHandler.WithGroup 1 0 =fvb4c34d0x1m
+NewJSONHandler 0 1 =1jova7347gyua
+NewMultiHandler 1 =327e416qua68r
+NewRecord -0 - -0 - =37pbfaxksit2g
+NewTextHandler 0 1 =39s2vr6lclt9p
+Record.Add 1 1 =3ps5njzd3kikl
+Record.AddAttrs 1 1 =1tj6tfzna2dcm
+Record.Attrs 0 - =2f108azgh8qdo
+Record.Clone -0 =uzr0q8xuc4tc
+Record.NumAttrs - =645mwi6wbtzt
+Record.Source - =2b7bcgwldj40v
+String -0 -0 =blbwpmptxxvz
+StringValue -0 =2cl471lfig6fu
+TextHandler.Enabled 1 0 - =q2fgz7fqxuwg
+TextHandler.Handle 1 0 0 =1xeiynpwd4z7c
+TextHandler.WithAttrs 1 1 =2n8lfdex68rdu
+TextHandler.WithGroup 1 0 =1omsiynfdj17h
+Time -0 0 =13vr9lue32bmm
+Uint64 -0 - =1frrqfp2xvk3o
+Value.Bool - =c1h6mahmc0nd
+Value.Duration - =31qf9t6m2yavl
+Value.Float64 - =1h4c32ofluthn
+Value.Group -0 =1ded4auvdr2bi
+Value.Int64 - =27oixh4e1rgn6
+Value.Kind - =u630br4l2bgh
+Value.LogValuer -0 =3lcgsanzdcvua
+Value.Uint64 - =cwzn5sfjayma
+Warn 0 1 =nrx84bcsgj4v
+WarnContext 0 0 1 =2pg5c7lbto7rw
+With 1 =365slz6xvt20p
+defaultHandler.Handle 1 - 0 =1j34o87pyaa46
+defaultHandler.WithAttrs 1 1 =9q1u30ihyycb
+defaultHandler.WithGroup 1 0 =17ai75u368f20
+discardHandler.WithAttrs - - =1m05wzk0f3bkz
+discardHandler.WithGroup - - =1r9bjwfaxs2o1
+handlerWriter.Write 1 - =3109rxefcwz1k
 `},
 	{"math/big", `?
 ErrNaN.Error -0 =21cwntcdqjc4x
@@ -805,6 +1232,418 @@ Rand.UintN 1 - =i5m8jg32q9zz
 Shuffle - - =2i13vre1pq6v4
 Zipf.Uint64 1 =17brl1lh1h8fn
 `},
+	{"mime", `?
+FormatMediaType - - =fs8zrz3us2su
+TypeByExtension - =19sym28otp2mf
+WordDecoder.Decode - 0 =12gk42zw0wrfe
+WordDecoder.DecodeHeader - 0 =3g1iea6pjz22y
+WordEncoder.Encode - - 0 =czs2e9hp7auq
+`},
+	{"net", `?
+AddrError.Error -1 =1rmejvqepi4q2
+AddrError.Temporary - =3dghag1wy6v7j
+AddrError.Timeout - =1z2u32a7zszia
+Buffers.Read 1 - =2h1myq8sbt2i
+DNSConfigError.Error 1 =24jq4c2xyb7pn
+DNSConfigError.Temporary - =2uwx0z13c8j4e
+DNSConfigError.Timeout - =3l36vrkqzb4qp
+DNSConfigError.Unwrap -1 =1whql0fsh6ffh
+DNSError.Error - =1jvt6okfoelo7
+DNSError.Temporary - =30b052n8fjdot
+DNSError.Timeout - =2mixwdfsimg3x
+DNSError.Unwrap -1 =2q3yyf8fvm0bg
+Dialer.Dial 1 0 0 =1r2p695xwx1jo
+Dialer.DialContext 1 0 0 0 =i1xe66j7bdq3
+Dialer.DialIP 1 0 0 1 1 =3ast9cg5cxiqu
+Dialer.DialTCP 1 0 0 1 1 =1swig566s7b4
+Dialer.DialUDP 1 0 0 1 1 =1gbq7ocy1fii7
+Dialer.DialUnix 1 0 0 0 0 =dwlys64j0xw6
+Dialer.MultipathTCP - =2xlizq5yehqf6
+Dialer.SetMultipathTCP - - =27x4bidfutro9
+FileConn 1 =2d5gf1kn648uy
+FileListener 1 =3oc2djeumlf07
+FilePacketConn 1 =1zljvbl4sl5l0
+HardwareAddr.String - =2i8z5844odbxo
+IP.AppendText - -0 =p8sshisfjqo9
+IP.DefaultMask - =6h23tj2puaxj
+IP.Equal - - =2vwihbexkaj8l
+IP.IsGlobalUnicast - =1hau3vah6kwbh
+IP.IsInterfaceLocalMulticast - =381cn1arq2wjy
+IP.IsLinkLocalMulticast - =17y7h87dgcjy
+IP.IsLinkLocalUnicast - =1lq6r3gs8vvv6
+IP.IsLoopback - =2cob3snlhour9
+IP.IsMulticast - =20sw4669nkp4f
+IP.IsPrivate - =1e8o5icgg9l3q
+IP.IsUnspecified - =1yufkmal1u9ep
+IP.MarshalText - =3rfz40flv2c0p
+IP.Mask - - =1uvtkclecc23o
+IP.String - =2vfaye37afx2p
+IP.To16 -0 =23m606ehs13h5
+IP.To4 -0 =15bdmww70lyyc
+IP.UnmarshalText - - =3hcvs9813nqlx
+IPAddr.Network - =orqdejh4qhnw
+IPAddr.String - =42rd5yiwnbfb
+IPConn.ReadFrom 1 - =293uvr3nli64e
+IPConn.ReadFromIP 1 - =3hsy7dmlighfp
+IPConn.ReadMsgIP 1 - - =i9liql1288t2
+IPConn.SyscallConn 1 =3nabrmkbrbx91
+IPConn.WriteMsgIP 1 - - 0 =1weo7lpggbvbq
+IPConn.WriteTo 1 - 0 =27fh6yfc0iy9p
+IPConn.WriteToIP 1 - 0 =1jylp71bd1uox
+IPMask.Size - =1gpwl5fxiw8uw
+IPMask.String - =4j83f11m2cxl
+IPNet.Contains - - =3i2u5d3d7lk0e
+IPNet.Network - =3kcf3txd8cspg
+IPNet.String - =31slw5zpagrh9
+Interface.Addrs - =le3qz6a3kuqb
+Interface.MulticastAddrs - =25dofoyr3p3p2
+InterfaceByName - =3ngcc8f6n6nsd
+InvalidAddrError.Error -0 =1kvlxxx1yjs9k
+InvalidAddrError.Temporary - =6dx9d4q4aagx
+InvalidAddrError.Timeout - =36yx5arextxja
+JoinHostPort - - =1zvx7fxrf0s8u
+ListenConfig.Listen 1 0 0 0 =2vnk2gw9ser15
+ListenConfig.ListenPacket 1 0 0 0 =2f7c8skzw3vzy
+ListenConfig.MultipathTCP - =2yf1rs819exdp
+ListenConfig.SetMultipathTCP - - =3vhhklqwq7m27
+ListenMulticastUDP 0 - 0 =1d1gy0pb0wo3n
+LookupSRV - - 0 =1gy2kqn1vpwkc
+OpError.Error 1 =3bxpn50wtnjmd
+OpError.Temporary 1 =2y7y1ady3w6w1
+OpError.Timeout 1 =gqt81pe5lulw
+OpError.Unwrap -1 =2c4evp2eqezm2
+ParseError.Error - =1ph2mlqhfz6pz
+ParseError.Temporary - =1f2k8khsorq8c
+ParseError.Timeout - =2u0g919jyn5ba
+Resolver.LookupAddr - 0 0 =1ftik844cc9dj
+Resolver.LookupMX - 0 0 =1klf7twmytcws
+Resolver.LookupNS - 0 0 =14g8pemc30qvs
+Resolver.LookupPort - - 0 0 =1pui1r484s6x8
+Resolver.LookupSRV - 0 - - 0 =17i1ivjy2zhdd
+Resolver.LookupTXT - 0 0 =1jb0ip0kd7600
+TCPAddr.AddrPort - =332ib23mdrkla
+TCPAddr.Network - =6jehg5dtw6cp
+TCPAddr.String - =366rxep0gsye8
+TCPAddrFromAddrPort 1 =hidvtt5hhszw
+TCPConn.CloseRead 1 =28ps5rflj8ziv
+TCPConn.CloseWrite 1 =2w12z3p44hili
+TCPConn.MultipathTCP 1 =2a6evfmy10mkz
+TCPConn.SetKeepAlive 1 - =3mz6ef3qib5l6
+TCPConn.SetKeepAliveConfig 1 - =3e3cgiigsq8d1
+TCPConn.SetKeepAlivePeriod 1 - =ww16ru7mf6ta
+TCPConn.SetLinger 1 - =1se2f0bso2r8f
+TCPConn.SetNoDelay 1 - =1r7dhp235ycjs
+TCPConn.SyscallConn 1 =1sogboscchnek
+TCPListener.Accept 1 =34mee77tnu23o
+TCPListener.AcceptTCP 1 =2lesa5mvi2uuv
+TCPListener.Addr -2 =rgklc7gd88nj
+TCPListener.Close 1 =56fa06ettrmd
+TCPListener.File 1 =1vqf6demvdjo1
+TCPListener.SetDeadline 1 - =y30w3x03diyt
+TCPListener.SyscallConn 1 =15yjzj140hgt4
+UDPAddr.AddrPort - =3delpffmn7n9j
+UDPAddr.Network - =19numatocxxev
+UDPAddr.String - =1ahq40r9sgqok
+UDPAddrFromAddrPort 1 =3u02mraqzn5nh
+UDPConn.ReadFrom 1 - =2e853vzhv4ipx
+UDPConn.ReadFromUDP 1 - =9mebdkqlsmyo
+UDPConn.ReadFromUDPAddrPort 1 - =27o0wmsfhyror
+UDPConn.ReadMsgUDP 1 - - =1p3ynumaezsow
+UDPConn.ReadMsgUDPAddrPort 1 - - =tbedtnlhuvmf
+UDPConn.SyscallConn 1 =259nurqh53nib
+UDPConn.WriteMsgUDP 1 - - 0 =243noj989xf3t
+UDPConn.WriteMsgUDPAddrPort 1 - - 0 =1mrmv5i5ofrjv
+UDPConn.WriteTo 1 - 0 =6t0az9rqrrp6
+UDPConn.WriteToUDP 1 - 0 =9nm0nqlrgj62
+UDPConn.WriteToUDPAddrPort 1 - 0 =32r9e7kxhvo2q
+UnixAddr.Network -1 =35nr2390pixeb
+UnixAddr.String -1 =o327cxad5ned
+UnixConn.CloseRead 1 =2f94z5q47rdgb
+UnixConn.CloseWrite 1 =tplhflke4t7h
+UnixConn.ReadFrom 1 - =48w3ztvxfb2m
+UnixConn.ReadFromUnix 1 - =elh7psjszcv6
+UnixConn.ReadMsgUnix 1 - - =fssi3xirb0nx
+UnixConn.SyscallConn 1 =oos77eafp6v4
+UnixConn.WriteMsgUnix 1 - - 0 =51oeyy58s4tj
+UnixConn.WriteTo 1 - 0 =1yqoslvjzopip
+UnixConn.WriteToUnix 1 - 0 =3baclwge9j7qu
+UnixListener.Accept 1 =2bmgk9v2g7bfp
+UnixListener.AcceptUnix 1 =1vo932gy6aqnr
+UnixListener.Addr -2 =10vjxg7pfv2fi
+UnixListener.File 1 =5uoxog4y5iwd
+UnixListener.SetDeadline 1 - =m2sc01oayhw0
+UnixListener.SetUnlinkOnClose - - =kzpjyult7ezf
+UnixListener.SyscallConn 1 =2mf42x9bb9k32
+UnknownNetworkError.Error - =15v6poho7nkaj
+UnknownNetworkError.Temporary - =1jxl8yz2pyv3k
+UnknownNetworkError.Timeout - =2ro9css316tw3
+canceledError.Is - - =rvtxbb27t759
+conn.Close 1 =3svwqaikpfcaz
+conn.File 1 =2z3fam02gkufe
+conn.LocalAddr -2 =sew13x138gui
+conn.Read 1 - =1xzqagzyrfvci
+conn.RemoteAddr -2 =2m57xv86ceyu0
+conn.SetDeadline 1 - =1u7co3fqztikh
+conn.SetReadBuffer 1 - =2pijy76fwc6cu
+conn.SetReadDeadline 1 - =1lydbzvbh657x
+conn.SetWriteBuffer 1 - =1u92ju949dkfb
+conn.SetWriteDeadline 1 - =390manheizy60
+conn.Write 1 - =1e4i8yi0fgviq
+fileAddr.String -0 =2bdp6pbz8dujl
+netFD.Read 0 - =1rn65ss05ohrc
+netFD.SetDeadline 0 - =3s6irg32xkzbg
+netFD.SetReadDeadline 0 - =3akww4wf5n69m
+netFD.SetWriteDeadline 0 - =1rkjtibny09xv
+netFD.Write 0 - =jsi158exfqro
+notFoundError.Error -1 =2hz640z1tjo0m
+onlyValuesCtx.Value 1 0 =1zcyr0uc6pv4y
+pipe.Read 0 - =hfh5v1da0nw9
+pipe.SetDeadline 0 - =2f3xk2p4weobs
+pipe.SetReadDeadline 0 - =ymh1i10ex841
+pipe.SetWriteDeadline 0 - =34mq5m44owced
+policyTable.Classify -1 - =2mof2a4v360tg
+rawConn.Control 1 - =qxghs0vdh3fx
+rawConn.Network -2 =2x40xb707pzah
+rawConn.PollFD -1 =22rygy71znto7
+rawConn.Read 1 - =1ci3eiuydtsoy
+rawConn.Write 1 - =26xhb1r4f8cti
+rawListener.Read - 0 =2xcp9wuxbaj6k
+rawListener.Write - 0 =2pg28tvch88ew
+temporaryError.Error -1 =3m7h68xkruc7u
+temporaryError.Temporary - =3j04brihrlqfm
+temporaryError.Timeout - =u4ai12zsppk8
+timeoutError.Error - =11h710a3pyp7y
+timeoutError.Is - - =3gb9u8g0owxoc
+timeoutError.Temporary - =3sz7zfswjp1km
+timeoutError.Timeout - =4m0cjjchrlfy
+`},
+	{"net/http", `?
+CanonicalHeaderKey -0 =2nptgbu68nt50
+Client.CloseIdleConnections 1 =3bzy7r3dsh832
+Client.PostForm 0 0 - =9fhoq76lmr1
+ClientConn.Available 1 =hoytwley2t70
+ClientConn.Err 1 =2inkjjqzc445u
+ClientConn.InFlight 1 =385f50kj073tr
+Cookie.String 1 =29wtk63ho5igo
+Cookie.Valid 1 =2m67k234vcsj0
+CrossOriginProtection.Check 0 1 =3d3p89ntpb01d
+Dir.Open 0 - =ygoi2ofgcx60
+HandlerFunc.ServeHTTP - 0 0 =ajl1rvq8569g
+Header.Add - 0 0 =203wss3zmis70
+Header.Clone 1 =3e9xivudgm773
+Header.Del - - =1frrgsbpzytds
+Header.Get - - =3k8kd7sl18ax7
+Header.Set - 0 0 =2dmynmdpqtnqf
+Header.Values - - =2ejnq7m2f8n5j
+Header.Write 1 0 =nox9szz6kzm3
+Header.WriteSubset 1 0 - =2hmbdwxtnbdr4
+MaxBytesError.Error - =2l27oyhffu3eh
+NotFound 0 - =16h1g7tjq2ce5
+ParseHTTPVersion - =34u4qggl5lyvs
+ParseTime - =3h4rudovv0h8m
+PostForm 0 - =24124rwmulq7d
+ProtocolError.Error -1 =3oydw6gjee3fh
+ProtocolError.Is - - =1jj7cvqvmga31
+Protocols.SetHTTP1 - - =8xpjx07zcwei
+Protocols.SetHTTP2 - - =5lm6e758xdwc
+Protocols.SetUnencryptedHTTP2 - - =17oy1dngmjz5v
+ProxyFromEnvironment 1 =1f21s7d2rbmi2
+Redirect 0 1 0 - =16aqdquohbp1u
+Request.AddCookie - 1 =17q4j9i8lu32z
+Request.BasicAuth - =2s78cydmfjyax
+Request.Clone 1 0 =15qdvwmuf2nfj
+Request.Context -1 =3a9r5qv2jbxlp
+Request.Cookie - - =1kr0yp0q0qjd8
+Request.Cookies - =zhryawntb192
+Request.CookiesNamed - - =3un8ha45xgmge
+Request.FormFile 1 - =3iobkn0lp0fp5
+Request.FormValue 1 - =35oejmb3whref
+Request.MultipartReader 1 =2g7e5drh0pfdp
+Request.ParseForm 1 =fcw2ptbb2qrh
+Request.ParseMultipartForm 1 - =a620hnrt6r1e
+Request.PathValue -2 - =2wivjmthv1jnh
+Request.PostFormValue 1 - =3n4fyvtuw1z9c
+Request.ProtoAtLeast - - - =k7kgu402eyvb
+Request.Referer - =3ptfn7s54by81
+Request.SetBasicAuth - - - =5yeculorh2oo
+Request.SetPathValue - 0 0 =3ck19b5vws20u
+Request.UserAgent - =8hrea8gfan9z
+Request.WithContext 1 0 =3gn88q68szz3q
+Request.Write 1 0 =19q8acfpfq7uf
+Request.WriteProxy 1 0 =15vd091jjnue8
+Response.Cookies - =3blal8ago2g0
+Response.Location 1 =1vu95o0jskffg
+Response.ProtoAtLeast - - - =16lq5j9ob0cs1
+Response.Write 1 0 =ctemad5f52ua
+ResponseController.EnableFullDuplex 1 =3gb1at2z2ho95
+ResponseController.Flush 1 =28lr89617gdul
+ResponseController.Hijack 1 =piij6runyfsr
+ResponseController.SetReadDeadline 1 0 =ihxmyhwf1un4
+ResponseController.SetWriteDeadline 1 0 =hhf2fznko0qu
+ServeContent 0 - - - 0 =1yobpgyq3q1u2
+ServeFile 0 1 0 =1htszk83tbely
+ServeFileFS 0 1 0 0 =22ymj77h4m1zm
+ServeMux.Handler 0 1 =1s4d0xrlyjcvd
+SetCookie 0 1 =1m2gem73d2lz4
+Transport.CancelRequest 0 - =2htcnfbsmssxb
+bodyLocked.Read 1 0 =2j9mo6tnrspdw
+byteReader.Read - - =1q7dfwss6j1as
+cancelTimerBody.Close 1 =1q8jwpv7l655r
+cancelTimerBody.Read 1 0 =3mbqlp2ipw5sd
+checkConnErrorWriter.Write 1 0 =1log7846gsf53
+chunkWriter.Write 1 0 =1ywqrvcwdhtdk
+contextKey.String - =7ux6p9o4f05m
+countingWriter.Write - - =1mp4vispo3soc
+errorReader.Read --0 - =2hfxe1orokhsy
+expectContinueReader.Close 1 =37al2j9sdc4ll
+expectContinueReader.Read 1 0 =1cwc0k6agirss
+extraHeader.Write 0 1 =6wue2hvv0zki
+fileHandler.ServeHTTP 1 0 1 =13s5nrhcmeg63
+finishAsyncByteRead.Read - - =3p04ovteb9thu
+globalOptionsHandler.ServeHTTP - 0 1 =27z0isg37pdxp
+http1ClientConn.Err -1 =13lx7e65uoqvo
+http2ContinuationFrame.HeaderBlockFragment -1 =3gv0lqkiucmgr
+http2ContinuationFrame.HeadersEnded - =kz0manz25u7v
+http2DataFrame.Data -1 =sii2aesyf01h
+http2DataFrame.StreamEnded - =270eo83ew5lvh
+http2FrameWriteRequest.Consume 100 - =7dcoydpuhuxp
+http2FrameWriteRequest.DataSize - =xyfhggv32z37
+http2FrameWriteRequest.StreamID - =s18gx1m5ljmn
+http2Framer.ErrorDetail -1 =39l9np02lw198
+http2Framer.SetMaxReadFrameSize - - =320v4ckvlraqd
+http2Framer.SetReuseFrames - =60bmnsz9cnka
+http2Framer.WriteContinuation 0 - - - =jhijtrke6bw3
+http2Framer.WriteData 0 - - - =20tpg1vl3rohs
+http2Framer.WriteDataPadded 0 - - - - =2zt5nnoh7mfjc
+http2Framer.WriteGoAway 0 - - - =14xln3tpiaj28
+http2Framer.WriteHeaders 0 - =2isihycdyadji
+http2Framer.WritePushPromise 0 - =fdnahpakp7qa
+http2Framer.WriteRawFrame 0 - - - - =2x7wni04rbw09
+http2Framer.WriteSettings 0 - =z4mb6zqn8xjh
+http2GoAwayFrame.DebugData -1 =21jsedb1h4bfn
+http2HeadersFrame.HasPriority - =4gjwfg4qgg6p
+http2HeadersFrame.HeaderBlockFragment -1 =1tc8q45xj87eq
+http2HeadersFrame.HeadersEnded - =1eyac068xjlnr
+http2HeadersFrame.StreamEnded - =3gwhprm3x8meo
+http2MetaHeadersFrame.PseudoFields -1 =1a6uk9yo1t8ef
+http2MetaHeadersFrame.PseudoValue -2 - =3j1ztqe0kn1wq
+http2MetaHeadersFrame.RegularFields -1 =1ilgflxi6q63t
+http2PingFrame.IsAck - =ob1cm9xifqel
+http2PushPromiseFrame.HeaderBlockFragment -1 =2o5pckleadili
+http2PushPromiseFrame.HeadersEnded - =3wuqw6wq8k1t
+http2Server.ServeConn 0 0 1 =2ohessyuhudmr
+http2SettingsFrame.ForeachSetting - - =3jdmh81zxrlr0
+http2SettingsFrame.HasDuplicates - =25vjqjgp613lq
+http2SettingsFrame.IsAck - =1hq15v8dpph48
+http2SettingsFrame.NumSettings - =26vfuwv64m53f
+http2SettingsFrame.Setting - - =10kt1ph6wi66v
+http2SettingsFrame.Value - - =27yarwtajer3k
+http2UnknownFrame.Payload -1 =ka25d1k35ra1
+http2bufferedWriter.Available - =6o97lpj1umnu
+http2bufferedWriter.Flush 1 =3eqe3viglke4c
+http2bufferedWriterTimeoutWriter.Write 1 0 =2owf52f4azgk5
+http2chunkWriter.Write 1 0 =9o4dkbjvfxpx
+http2clientConnPool.GetClientConn 0 1 0 =3bq089aoua4ny
+http2clientConnPool.MarkDead 0 - =3o1fsfrptx4ln
+http2closeWaiter.Close - =389wsgusxwvs4
+http2closeWaiter.Init - =4wc1f60uh47i
+http2closeWaiter.Wait - =1jw26vfu0pczo
+http2dataBuffer.Len - =7ababbmmur9k
+http2dataBuffer.Read 1 - =1idtk0jnc0ac7
+http2dataBuffer.Write 1 - =jlep9fng7ztg
+http2erringRoundTripper.RoundTrip --0 0 =29n7wwgwafe56
+http2erringRoundTripper.RoundTripErr -0 =1340ohzpxdfj3
+http2errorReader.Read --0 -
+http2httpError.Error -1 =2aowd5hyehmxh
+http2httpError.Temporary - =2pnfa9thkr2j
+http2httpError.Timeout - =289823z0o3gp6
+http2noDialClientConnPool.GetClientConn 0 1 0 =k4f4tk09ept9
+http2priorityWriteSchedulerRFC7540.CloseStream 1 -
+http2priorityWriteSchedulerRFC7540.Push 1 0
+http2priorityWriteSchedulerRFC9218.AdjustStream 1 - -
+http2priorityWriteSchedulerRFC9218.CloseStream 1 -
+http2priorityWriteSchedulerRFC9218.OpenStream 1 - -
+http2priorityWriteSchedulerRFC9218.Pop 1
+http2priorityWriteSchedulerRFC9218.Push 1 0
+http2randomWriteScheduler.AdjustStream - - -
+http2randomWriteScheduler.CloseStream 1 -
+http2randomWriteScheduler.OpenStream - - -
+http2randomWriteScheduler.Pop 1
+http2randomWriteScheduler.Push 1 0
+http2requestBody.Read 1 0 =3du7btkyf5jwg
+http2responseWriter.CloseNotify 1 =2xtaokf07terq
+http2responseWriter.EnableFullDuplex - =tcqu8zckdg6j
+http2responseWriter.Flush 1 =3u9fjd0iwp07v
+http2responseWriter.FlushError 1 =1r6umckdlp6ft
+http2responseWriter.Header -2 =19yoxu0mfi2tc
+http2responseWriter.Push 1 0 1 =3l9mnqqhd1knl
+http2responseWriter.SetReadDeadline 1 0 =2jj1qqgd9b0g7
+http2responseWriter.SetWriteDeadline 1 0 =1cb998ch0ahiz
+http2responseWriter.Write 1 0 =3eaxujtbol27p
+http2responseWriter.WriteHeader 1 - =1x16swnh0oxvm
+http2responseWriter.WriteString 1 0 =2rai3lu1w2ef0
+http2roundRobinWriteScheduler.AdjustStream - - - =3ol7lxx85mwbh
+http2roundRobinWriteScheduler.CloseStream 1 - =xb3i6jbpl86l
+http2roundRobinWriteScheduler.OpenStream 1 - - =3jqx3e5vl3p53
+http2roundRobinWriteScheduler.Pop 1 =s6wnkf0fkt0e
+http2roundRobinWriteScheduler.Push 1 0 =1o5cfiznvtk6w
+http2serverConn.CloseConn 1 =3gj58hna7a4xn
+http2serverConn.Flush 1 =25d3omzp3tbqg
+http2serverConn.Framer -1 =34hbj3mi7iw3k
+http2serverConn.HeaderEncoder -10 =2y63g5ypdq3mt
+http2sortPriorityNodeSiblingsRFC7540.Len -
+http2sortPriorityNodeSiblingsRFC7540.Less - - -
+http2sortPriorityNodeSiblingsRFC7540.Swap - - -
+http2sorter.Keys 0 - =37e1wa8vsw1wi
+http2sorter.Len - =r7wb96uvt2h
+http2sorter.Less - - - =n7fwzewkgk7b
+http2sorter.Swap - - - =3clyubbaa3fhe
+http2writeData.String - =1e0ejq2f141j7
+initALPNRequest.BaseContext -0 =3rbpkjrf8b23t
+loggingConn.Close 1
+loggingConn.Read 1 0
+loggingConn.Write 1 0
+maxBytesReader.Close 1 =1w9h2y7jjifig
+maxBytesReader.Read 1 0 =19sst9dwlzkc5
+nothingWrittenError.Unwrap -0 =5urdsxbe8k6s
+pattern.String -1 =29mry9npgotoq
+persistConn.Read 1 0 =l3hl2hxg3hmk
+persistConnWriter.ReadFrom 1 0 =r4g34hu7ka0v
+persistConnWriter.Write 1 0 =1awljoo2qpjzg
+populateResponse.Header -2 =2hw28hsaehmgu
+populateResponse.Write 1 0 =pgjvkmj3r1iy
+populateResponse.WriteHeader - - =2a3vp7jqspt3b
+readTrackingBody.Close 1 =1hlevjrhocy1e
+readTrackingBody.Read 1 0 =2ivzuz6ssi1z7
+readWriteCloserBody.CloseWrite 1 =1avy4sx60r0qe
+readWriteCloserBody.Read 1 0 =3lpvgfq8i30t5
+redirectHandler.ServeHTTP 1 0 1 =18vajlbknapvi
+response.EnableFullDuplex - =839y64mjkmc
+response.Header 11 =35zgfjjd7snuv
+response.SetReadDeadline 1 0 =1m3tzhtn8c9cm
+response.SetWriteDeadline 1 0 =vg86iv3fvhiv
+serverHandler.ServeHTTP 1 0 0 =39na0cgxepa9g
+socksAddr.Network - =35voyfrey2050
+socksAddr.String - =f8sw6ns2rd0b
+socksConn.BoundAddr -1
+socksDialer.Dial 1 0 0
+socksDialer.DialContext 1 0 0 0
+socksDialer.DialWithConn 1 0 0 0 0 =1r6v96yeece50
+socksUsernamePassword.Authenticate - - 0 - =2a7u4uxn5t3q2
+statusError.Error - =2d35yzlgi19nj
+stringWriter.WriteString 0 - =27c5g30zwk4jr
+timeoutError.Error -1 =16zlpz7g4h6ma
+timeoutError.Is - - =3gs4lrria8hv5
+timeoutError.Temporary - =3c0zyi9uzjq0x
+timeoutError.Timeout - =1trbis0o8a500
+timeoutWriter.Header -1 =1y2xsmieteve4
+timeoutWriter.Push 1 0 0 =26zw01ondvt6g
+timeoutWriter.Write 0 - =27iwdgqj0zvkb
+transportReadFromServerError.Unwrap -0 =2cgs13jxk7dj1
+unencryptedHTTP2Request.BaseContext -0 =1vikujoqcnya7
+unencryptedNetConnInTLSConn.UnencryptedNetConn -0 =38sz1aso8xp48
+unsupportedTEError.Error -1 =7l5mb6e9gwnd
+`},
 	{"net/netip", `?
 Addr.AppendBinary - -0 =34vkgk08udnfs
 Addr.AppendText - -0 =cezct28umygp
@@ -872,6 +1711,32 @@ Prefix.UnmarshalText - - =3rzdq3w9zkx2q
 PrefixFrom -0 - =2j7f73jr316it
 parseAddrError.Error - =nsbghuiuqbzr
 parsePrefixError.Error - =fh2q3cxahrkq
+`},
+	{"net/textproto", `?
+CanonicalMIMEHeaderKey -0 =3mzg564bb1hb
+Conn.Close 1 =2maosau5tfu2u
+Conn.Cmd 0 - 1 =1c9jvs9nhd495
+Error.Error 1 =3bpa6andfxcx7
+MIMEHeader.Add - 0 0 =1g7yr7khnb7k5
+MIMEHeader.Del - - =3svbkzx2kd4s7
+MIMEHeader.Get - - =2udxz21xv7n12
+MIMEHeader.Set - 0 0 =2v15autsvje5a
+MIMEHeader.Values - - =2rz4ofo43gkc5
+ProtocolError.Error -0 =1u3rh1f0thmm5
+Reader.ReadCodeLine 1 - =18q7wri1sypsr
+Reader.ReadContinuedLine 1 =37v6c9y4bbwqv
+Reader.ReadContinuedLineBytes 1 =1ul4fhg0ud4zn
+Reader.ReadDotLines 1 =3uz8605gnx2om
+Reader.ReadLine 1 =1dpu49e1s4pvx
+Reader.ReadLineBytes 1 =23hl0tood60f3
+Reader.ReadMIMEHeader 1 =2gpwn6712a6hy
+Reader.ReadResponse 1 - =3g3gi3pfdjj93
+TrimBytes -0 =1dm315fj0zz64
+TrimString -0 =sl1u2bibknqj
+Writer.PrintfLine 1 - 1 =2rixgj0on0ws4
+dotReader.Read 1 - =3ls3gqzhu8h6h
+dotWriter.Close 1 =1dko749hm0dey
+dotWriter.Write 1 - =2hk421djxvi08
 `},
 	{"net/url", `?
 Error.Error 1 =bo8op5bq1nfl
@@ -1171,6 +2036,68 @@ Regexp.SubexpIndex - - =1egc0vqm5kiql
 Regexp.SubexpNames -1 =3nr0agk02rmkl
 Regexp.UnmarshalText - - =2fnqtw3t1qc7f
 `},
+	{"regexp/syntax", `?
+Compile 1 =2g9ib2b69r5wc
+Error.Error - =2ainaygb5cqx4
+ErrorCode.String -0 =33lrmob9gu0fv
+Inst.MatchEmptyWidth - - - =hljkz0j20kjq
+Inst.MatchRune - - =10ixqucmiyqcx
+Inst.MatchRunePos - - =1jd02q2bsn56y
+Inst.String - =2yvb83y2c4ssc
+Prog.Prefix - =zl3o5a6o8nhx
+Prog.StartCond - =2x9qz3p09vjsj
+Prog.String - =36c1lye6kz46c
+Regexp.CapNames 1 =2vrgyzcnv4mgz
+Regexp.Equal - - =2gc0jtsez6mju
+Regexp.MaxCap - =2llcak68qkntl
+Regexp.String 1 =jk7qx4mivkkp
+ranges.Len - =34goj4tx0y2cg
+ranges.Less - - - =3md5gz7ylfksb
+ranges.Swap - - - =b2jz4xhppcea
+`},
+	{"runtime", `?
+Callers - -
+Func.Entry -
+Func.FileLine - -
+Func.Name -
+GoroutineProfile -
+KeepAlive -
+MemProfile - -
+MemProfileRecord.InUseBytes -
+MemProfileRecord.InUseObjects -
+MemProfileRecord.Stack -0
+Pinner.Pin 1 0
+Pinner.Unpin 1
+ReadMemStats -
+StackRecord.Stack -0
+ThreadCreateProfile -
+TypeAssertionError.Error -
+atomicOffAddr.Clear -
+atomicOffAddr.Load -
+atomicOffAddr.StoreMarked - -
+atomicOffAddr.StoreMin - -
+atomicOffAddr.StoreUnmark - - -
+errorAddressString.Addr -
+errorAddressString.Error -
+errorAddressString.RuntimeError -
+errorString.Error -
+errorString.RuntimeError -
+goroutineProfileStateHolder.CompareAndSwap - - -
+goroutineProfileStateHolder.Load -
+goroutineProfileStateHolder.Store - -
+plainError.Error -0
+plainError.RuntimeError -
+synctestDeadlockError.Error -0
+traceLocker.GCSweepStart -
+traceLocker.GoCreate 0 - - -
+traceLocker.GoCreateSyscall 0 -
+traceLocker.GoSwitch 0 - -
+traceLocker.GoUnpark 0 - -
+traceLocker.HeapObjectAlloc 0 - -
+traceLocker.HeapObjectExists 0 - -
+traceLocker.ProcSteal 0 -
+traceLocker.ProcStop 0 -
+`},
 	{"sort", `?
 Find - - =21fpegl058wrm
 Float64Slice.Len - =13ai50mqxzyfa
@@ -1396,6 +2323,55 @@ Uintptr.Or - - =3v2356144irc3
 Uintptr.Store - - =2irt477ghaj40
 Uintptr.Swap - - =uhnt6cbv271d
 Value.CompareAndSwap 0 - 0 =xcy5ixadyb3w
+`},
+	{"syscall", `?
+BytePtrFromString - =1tztm5ex92rpb
+ByteSliceFromString - =2ucvvmf47cp7x
+Chdir - =1ejtsamnhzc4v
+Chmod - - =3tcll1dyuvnpx
+Chown - - - =31rc158faxxnj
+Errno.Is - - =1jhju08wx1ofw
+Exec - - - =3h4fvv3nipkpw
+Getenv - =xigockrtborb
+Gettimeofday - =2vn4j4p03g2cv
+Lchown - - - =sc0batw2mbvj
+Link - - =amnx5anc7ay0
+Mkdir - - =mkps3f6wux1q
+Open - - - =30filwpl5dpe7
+Pipe - =1qa5hobtw80ex
+Read - - =2semed7rnp4rp
+Readlink - - =g5fplm01p8tp
+Recvfrom - - - =hb5owteye0dl
+Rename - - =252a827au9pf7
+Rmdir - =1tyek0unhtc02
+Sendto - - - 0 =ik6b7jqqeblv
+SetsockoptIPMreq - - - - =1z03uoq8lpf1z
+SetsockoptIPv6Mreq - - - - =313ao94vlwlys
+SetsockoptLinger - - - - =1lhj25gix0s3o
+SetsockoptTimeval - - - - =11ojsq4oimb09
+StartProcess - - 1 =wh4paulq5x2w
+StringBytePtr - =1n8h0uk1bh0ml
+StringByteSlice - =3aosk2b5z9hc7
+Symlink - - =1pb3g5mgjd44m
+Timespec.Nano - =xffpcjwup0dy
+Timespec.Unix - =mjwtkxb7dqpx
+Timeval.Nano - =71c9woy6jzts
+Timeval.Unix - =ux7ygzw64c0n
+Unlink - =ea4xs5m6atjx
+Utimes - - =2w0eal483q9rn
+UtimesNano - - =1t2mf0rwj2ype
+Write - - =1ihpon5sfcupo
+`},
+	{"text/scanner", `?
+Position.IsValid - =372z7j8kknt8x
+Position.String -0 =16s6838349pyk
+Scanner.Init -0 0 =3f1fw5g2ad641
+Scanner.Pos -1 =24l7gbhtlsmsp
+Scanner.TokenText - =ach2d4i01nm7
+`},
+	{"text/tabwriter", `?
+Writer.Init 10 0 - - - - - =3s72htee5k55x
+Writer.Write 0 - =3q3dwbqw1tzb9
 `},
 	{"time", `?
 LoadLocationFromTZData 0 - =18rll5ag4j5a6

@@ -8,6 +8,8 @@ const leakToolchain = "go1.27.3"
 
 var leakPlatforms = []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
 
+var variablePackages = []string{"net", "net/http", "net/textproto"}
+
 var leakTable = []packageLeaks{
 	{"bufio", `?
 Reader.Buffered - =1po4lmijttcfs
@@ -163,6 +165,49 @@ timerCtx.String 1 =2n461z8avgiiy
 valueCtx.String 1 =2oj1ajuvrm8dz
 valueCtx.Value 1 0 =2klib248e41ul
 `},
+	{"crypto/aes", `?
+NewCipher - =3iqkbq9bmmu04
+`},
+	{"crypto/cipher", `?
+NewCFBDecrypter 0 - =3l48wrrboffl9
+NewCFBEncrypter 0 - =fn2h6vumqj8
+NewGCMWithRandomNonce - =nn3erjtrmxtb
+NewOFB 0 - =xm8skjrinzdo
+aesCtrWrapper.XORKeyStream - - - =a1bn2z9d19fi
+cbcDecrypter.BlockSize - =2chw1ugdnr0s4
+cbcDecrypter.CryptBlocks 1 0 0 =3gqnth6q978qc
+cbcDecrypter.SetIV - - =1lnbngz6rfiej
+cbcEncrypter.BlockSize - =3nm69dhmig4hv
+cbcEncrypter.CryptBlocks 1 0 - =6ajo8lebv8hd
+cbcEncrypter.SetIV - - =3cg73hbpuq3az
+cfb.XORKeyStream 1 - - =3i8c7qridjp5k
+ctr.XORKeyStream 1 - - =3ig7pl1q67fsy
+gcmFallback.NonceSize - =3g48y4x7x5xb7
+gcmFallback.Open 1 -0 - - - =y8c0z5e5k0sk
+gcmFallback.Overhead - =2c6dwpi2107qq
+gcmFallback.Seal 1 -0 - - - =2e7r7b044kqy0
+gcmWithRandomNonce.NonceSize - =136yol9ghjcoa
+gcmWithRandomNonce.Open - -0 - - - =4zh8lnr0ks4u
+gcmWithRandomNonce.Overhead - =3gl970yh926vs
+gcmWithRandomNonce.Seal - -0 - - - =7b7eexpb2cb3
+ofb.XORKeyStream 1 - - =3i285pzxj5xri
+`},
+	{"crypto/ed25519", `?
+NewKeyFromSeed - =dbnqu8ylqemb
+Options.HashFunc - =38evff1tz1meq
+PrivateKey.Equal - - =39zldtzacgltf
+PrivateKey.Public - =761tkert53rz
+PrivateKey.Seed - =31e8fa4a60lqv
+PrivateKey.Sign 0 - - 0 =2qu8b7rgmn2d0
+PublicKey.Equal - - =23eyreqv8j4x8
+Sign 0 - =1kjplxmsub0tt
+Verify - - - =1y3dgd2ph890a
+VerifyWithOptions - - - - =2xo9r1fll8u04
+`},
+	{"crypto/hmac", `?
+Equal - - =3q78uxtit7tub
+New - 0 =19s9q2top9t96
+`},
 	{"crypto/md5", `?
 Sum - =tlxsykwam181
 digest.AppendBinary - -0 =28iub102s4bi3
@@ -174,6 +219,10 @@ digest.Size - =1tn7kmu66y7zj
 digest.Sum - -0 =2ofq11baqlnde
 digest.UnmarshalBinary - - =16fkogpuf3mhs
 digest.Write - - =7zcuqktunmag
+`},
+	{"crypto/rand", `?
+Int 0 - =q6ee6n6umu3g
+Read - =pkzsidy5rhld
 `},
 	{"crypto/sha1", `?
 Sum - =6zniiomqmj1n
@@ -192,6 +241,32 @@ digest.Write - - =29yu19uo24btl
 Sum224 - =2izyhuz1mcrl3
 Sum256 - =1rxm2ukn2f61q
 `},
+	{"crypto/sha3", `?
+NewCSHAKE128 - - =1udikpzkxm8ew
+NewCSHAKE256 - - =hcy71nr7hk5z
+SHA3.AppendBinary - -0 =3dfc10wo5dhws
+SHA3.BlockSize - =g0fxe70ewofb
+SHA3.Clone - =29zggoe94h9
+SHA3.MarshalBinary - =msle13wxawsj
+SHA3.Reset - =tzk5xc8o5dll
+SHA3.Size - =26zevdnyvedq9
+SHA3.Sum - -0 =1jliwy0okd14q
+SHA3.UnmarshalBinary - - =ikqemwv9pn5o
+SHA3.Write - - =1c670ecu3lzwq
+SHAKE.AppendBinary - -0 =25nfoipzqdx7k
+SHAKE.BlockSize - =1auik4whc1b0o
+SHAKE.MarshalBinary - =1a5fol358idj9
+SHAKE.Read - - =38ahbytn0pt7o
+SHAKE.Reset - =1n1nc9l5wqps0
+SHAKE.UnmarshalBinary - - =1jj8o0wpp38jf
+SHAKE.Write - - =29q28sqmdg8xa
+Sum224 - =1i39lkwgbzxfu
+Sum256 - =1s9wusszvb8wj
+Sum384 - =2b2u3263jkouq
+Sum512 - =3u45fj1ahrcsd
+SumSHAKE128 - - =2uvqt5jmc0v3r
+SumSHAKE256 - - =49wsdkr1frwz
+`},
 	{"crypto/sha512", `?
 Sum384 - =2ltkba2ttlifw
 Sum512 - =1pski76lkxyjp
@@ -203,6 +278,52 @@ ConstantTimeCompare - - =1aqscnimts8eg
 ConstantTimeCopy - - - =ye1s3jdwqt81
 WithDataIndependentTiming - =1csqmzge9u2o0
 XORBytes - - - =3kpnge7uw2t6x
+`},
+	{"database/sql", `?
+ColumnType.DatabaseTypeName -1 =l2md283vwzx9
+ColumnType.DecimalSize - =2j3fe17sok2a2
+ColumnType.Length - =36omo1z4v6s60
+ColumnType.Name -1 =x5dx1kuukfrf
+ColumnType.Nullable - =7zl0fi6v7c3i
+ColumnType.ScanType -1 =347k9x15n7zi2
+Conn.BeginTx 0 0 - =3dmezhk1oe4iv
+Conn.ExecContext 0 0 0 1 =1dcjqylp9j14b
+Conn.QueryContext 0 0 0 1 =wi2s7r7ov1m4
+Conn.QueryRowContext 0 0 0 1 =aeicui79x2dj
+Conn.Raw 0 - =362smem6cmrao
+DB.BeginTx 0 0 - =3j6b9x058llvo
+DB.Driver 1 =mnguefvy2yn5
+DB.Exec 0 0 1 =28ua4tz95nlih
+DB.ExecContext 0 0 0 1 =cficbebxsdyk
+DB.Query 0 0 1 =3olpax1us3eiw
+DB.QueryContext 0 0 0 1 =2ftzt24ldvuv7
+DB.QueryRow 0 0 1 =1ajphrvudldbt
+DB.QueryRowContext 0 0 0 1 =knw2lv5sazbt
+Named -0 -0 =34cjzwz0gde6
+Row.Err -1 =r4vqt9wo7gmz
+Row.Scan 1 1 =rpoksnypzb2
+Rows.Scan 0 1 =2v2v89y56xjuk
+Stmt.Exec 0 1 =3tp54b51rxthl
+Stmt.ExecContext 0 0 1 =18mgvdlm1zmiv
+Stmt.Query 0 1 =1b76xrma17x5d
+Stmt.QueryContext 0 0 1 =3cm9xlzsuah8v
+Stmt.QueryRow 0 1 =123e3jo3qha9w
+Stmt.QueryRowContext 0 0 1 =3a0u23r33jyn9
+Tx.Exec 0 0 1 =36l579nmmgctl
+Tx.ExecContext 0 0 0 1 =3e1yi32jn3cm
+Tx.Query 0 0 1 =28z2oxi5q2ed9
+Tx.QueryContext 0 0 0 1 =ex2gnskb8v01
+Tx.QueryRow 0 0 1 =1d619ixnzfryt
+Tx.QueryRowContext 0 0 0 1 =2nw1amyfi4t46
+ccChecker.CheckNamedValue 0 1 =onm6vgf0vpjr
+closingMutex.TryRLock - =6u2mavkq0jvi
+connRequestSet.Add 1 0 =psvdeufb3xab
+connRequestSet.CloseAndRemoveAll - =1ffvybrrvhgmk
+connRequestSet.Delete 1 - =3g6jw9udtxyrz
+connRequestSet.Len - =1jf6wmbqc1hcx
+connRequestSet.TakeRandom 1 =ml98qfnf6934
+driverStmt.Close 1 =22mbvc4gzhfzm
+dsnConnector.Driver -0 =2eylzlztn2953
 `},
 	{"encoding/base32", `?
 Encoding.AppendDecode - -0 - =1jipx52q0d83s
@@ -318,6 +439,39 @@ UnmarshalTypeError.Unwrap -1 =vs3pqsbnkd
 UnsupportedTypeError.Error 1 =2hjyrjce2juwo
 UnsupportedValueError.Error - =1zzlfcgq6k5bs
 `},
+	{"encoding/pem", `?
+Decode --0 =1j46p80tfix5b
+Encode 0 - =1rj809t2mhopx
+EncodeToMemory - =1ucykoixjercd
+`},
+	{"encoding/xml", `?
+CharData.Copy - =1oxwpmcwteyv4
+Comment.Copy - =3sgg1pfi0e97b
+CopyToken 10 =1wawfviog5y9j
+Decoder.DecodeElement 0 0 1 =151vip6pq7lo3
+Decoder.InputOffset - =r1hy8kh7zdme
+Decoder.InputPos - =17pg3mdpqxkhx
+Decoder.RawToken 1 =2om6tq9qwwcnu
+Decoder.Skip 1 =38tap1heb94ma
+Decoder.Token 1 =mospxeb0e8d
+Directive.Copy - =2v4i6k8wkj5d
+Encoder.Close 1 =2crtspvv7ojf6
+Encoder.EncodeToken 0 1 =11b7mixgwfbhn
+Encoder.Flush 1 =nt5d108329xy
+Encoder.Indent - 0 0 =1f0c4fvc1dgt2
+ProcInst.Copy -0 =2miqifhgjneut
+StartElement.Copy 10 =t5sles77i0fk
+StartElement.End -0 =oiz8evf0l86s
+SyntaxError.Error - =2etd1jd9yeaod
+TagPathError.Error 1 =tqumxzjn4sum
+UnmarshalError.Error -0 =2wbxs0b50texy
+UnsupportedTypeError.Error 1 =1xjxwgtmojca1
+printer.Close 1 =1bmk9l9rhbjnt
+printer.EscapeString 1 0 =148obojd21b3y
+printer.Write 1-1 0 =3m42hzqi57tx5
+printer.WriteByte 11 - =3q174w1qtnugm
+printer.WriteString 1-1 0 =1o3j1odr1h8t4
+`},
 	{"errors", `?
 Join 1 =bmkvq61gwpmz
 errorString.Error -1 =3cj8ac1v3d3rw
@@ -364,6 +518,181 @@ wrapError.Error -1 =3leouip8ku32b
 wrapError.Unwrap -1 =36dhd3caql0hz
 wrapErrors.Error -1 =2j8wpp6ezwj1l
 wrapErrors.Unwrap -1 =1lj63v6zbe6vw
+`},
+	{"go/ast", `?
+ArrayType.End 1 =oz9o103rlq17
+ArrayType.Pos - =1qkg7d6k6vk1w
+AssignStmt.End 1 =3q7pd6sxw6msd
+AssignStmt.Pos 1 =35cop73a9689h
+BadDecl.End - =1vvx0eycm8ulu
+BadDecl.Pos - =1iepmolzx88fp
+BadExpr.End - =z27d7snvwk8y
+BadExpr.Pos - =3ki71d8ijs1bu
+BadStmt.End - =zlfblg3wi3yi
+BadStmt.Pos - =24ablmcthaz0k
+BasicLit.End - =l76212iibzue
+BasicLit.Pos - =1oet6yu5x4ubh
+BinaryExpr.End 1 =5ug2rilz09mn
+BinaryExpr.Pos 1 =38xstvp83h486
+BlockStmt.End 1 =3joiktge2r44x
+BlockStmt.Pos - =2gb6flfy64xny
+BranchStmt.End - =5ajvjkcb0n29
+BranchStmt.Pos - =3uhpc0i08560d
+CallExpr.End - =2c6ekmdom58tr
+CallExpr.Pos 1 =mwt37e8qjfjw
+CaseClause.End 1 =1d5bt8o7x6fre
+CaseClause.Pos - =ndof2x07b29q
+ChanType.End 1 =3ky8omzvdqcld
+ChanType.Pos - =253vju75bcyv4
+CommClause.End 1 =26nf4evgeydvw
+CommClause.Pos - =1bsi7bu1m9tys
+Comment.End - =1e629ziu32qfs
+Comment.Pos - =2ax67ksjwp44m
+CommentGroup.End - =350fl33wtbk76
+CommentGroup.Pos - =30bug8alyep22
+CommentGroup.Text 1 =1r2h2l90tha3a
+CommentMap.Comments 1 =321dk87aeb9qs
+CommentMap.String - =24qbdr4j4lmdz
+CommentMap.Update - - 0 =l8xvn5vrh2yr
+CompositeLit.End - =4o7uy32eoc6z
+CompositeLit.Pos 1 =392io3jay3vkn
+DeclStmt.End 1 =3nrici5wcav46
+DeclStmt.Pos 1 =2bhes15sjg3ug
+DeferStmt.End - =38ky3x2otepg7
+DeferStmt.Pos - =d693t2bgkg41
+Directive.End - =1cozbbwny9erd
+Directive.ParseArgs 1 =sfqugvyyjtbh
+Directive.Pos - =1k3svqr4uil3w
+Ellipsis.End 1 =38rjjt60dgskw
+Ellipsis.Pos - =2cxxwecsb5jjv
+EmptyStmt.End - =lcyxs6pgq4bm
+EmptyStmt.Pos - =1585rh65ne7fg
+ExprStmt.End 1 =2uwzxbbk7b4pt
+ExprStmt.Pos 1 =20p1hxwjb98gi
+Field.End 1 =1q10ar9gomzuu
+Field.Pos 1 =1qt1ufk3exgep
+FieldList.End 1 =sdzloi8jse3y
+FieldList.NumFields - =1ihltg7f4q6kq
+FieldList.Pos 1 =31ybc701ne1p2
+File.End 1 =1avrkoek8hnn8
+File.Pos - =1wwg0k4kjzf5f
+FileExports 1 =2265w5hgu5doj
+FilterDecl 1 - =2jkb71j9cl66m
+FilterFile 1 - =3o3vurs1yink4
+FilterPackage 1 - =3ivtkytro37aa
+ForStmt.End 1 =wv56pkgwsc2o
+ForStmt.Pos - =2xn0ird7to529
+FuncDecl.End 1 =11zaxz5pk6yu7
+FuncDecl.Pos 1 =3tlq13mrdsj0e
+FuncLit.End 1 =3s7ghszgd1xnz
+FuncLit.Pos 1 =12hg7cojnln0q
+FuncType.End 1 =299ay6u2wjetg
+FuncType.Pos 1 =2wnsbujphesfo
+GenDecl.End 1 =2rl446k647akv
+GenDecl.Pos - =1tlwmyvmbiug8
+GoStmt.End - =3buatmhsz33lb
+GoStmt.Pos - =3cvfmzo93ovre
+Ident.End - =162f1xwbgd2ev
+Ident.IsExported - =38lsfzu3z0y2y
+Ident.Pos - =2p6hmvgalx733
+Ident.String -1 =1ttj7gay2ezid
+IfStmt.End 1 =1lbjn7zup6304
+IfStmt.Pos - =1q14ug670f8ar
+ImportSpec.End - =3k39fen68i5wa
+ImportSpec.Pos - =2kerxwvmplyuy
+IncDecStmt.End - =11024jjskvvvl
+IncDecStmt.Pos 1 =3qplskc8v489l
+IndexExpr.End - =3tq1g30dwqwp2
+IndexExpr.Pos 1 =3c8kon959nq21
+IndexListExpr.End - =2h0wtwy631v1w
+IndexListExpr.Pos 1 =2qtm8x0qt59x4
+InterfaceType.End 1 =3c9xg400wo0l1
+InterfaceType.Pos - =njgup3gb1vcx
+IsExported - =215q0uq95kfxy
+IsGenerated 1 =1s5dlrojf4972
+KeyValueExpr.End 1 =18sv0asxy9jjp
+KeyValueExpr.Pos 1 =3tvhwhgob1s9a
+LabeledStmt.End 1 =1edq57fwuqand
+LabeledStmt.Pos - =38sl60n0az7fi
+MapType.End 1 =3mv9xjm5xa3o4
+MapType.Pos - =lfrdpxy6q3n9
+MergePackageFiles 1 - =2kvhvbq3fs7g8
+NewCommentMap 0 0 1 =3rvnizb9dj71j
+NewPackage 0 0 - 0 =dcey3va0uozj
+NotNilFilter 0 - =2ide1m3cuyz1g
+Object.Pos - =1n7kpsutnrb81
+Package.End - =1dbgc5jk135n2
+Package.Pos - =3n3s2hw3nl9sr
+PackageExports 1 =20paugqsafj5m
+ParenExpr.End - =iivt8i3rxjy2
+ParenExpr.Pos - =1w8mo3coyc5j9
+ParseDirective - -0 =1lvgdg3v49bs3
+RangeStmt.End 1 =ln14ase2j64e
+RangeStmt.Pos - =1pjs656biemc1
+ReturnStmt.End 1 =rtgp26nq6oxp
+ReturnStmt.Pos - =io6cnunccj9j
+Scope.Insert - 0 =24ir4hi1rq29v
+Scope.Lookup - - =32ve5imp5ms31
+SelectStmt.End 1 =2tqpz7yllqla2
+SelectStmt.Pos - =3btwovx9xhwf4
+SelectorExpr.End - =3fet2ilowz6bk
+SelectorExpr.Pos 1 =3cvzovf9vj598
+SendStmt.End 1 =2rsxckzzw21jx
+SendStmt.Pos 1 =34wcy1tcvm1ib
+SliceExpr.End - =ovo3hhvjg829
+SliceExpr.Pos 1 =617v1iisgbxb
+SortImports 0 1 =2sl12xej8l1ki
+StarExpr.End 1 =1llqq3oixhjg8
+StarExpr.Pos - =2vmyopuyu3xan
+StructType.End 1 =3dabzzsvdnv3o
+StructType.Pos - =ksdh8myg5iai
+SwitchStmt.End 1 =17hp45v5xu68v
+SwitchStmt.Pos - =thgb8f8hzbnf
+TypeAssertExpr.End - =9yj288rf1fn9
+TypeAssertExpr.Pos 1 =3smh9efpcdddw
+TypeSpec.End 1 =308lupadt5ckn
+TypeSpec.Pos - =3qn3ybmgsrull
+TypeSwitchStmt.End 1 =3a2vn3t0oee43
+TypeSwitchStmt.Pos - =3oy37xhkf6e1d
+UnaryExpr.End 1 =3kg1pmuxpspnc
+UnaryExpr.Pos - =3uob4j5m0pp4u
+Unparen -0 =3k90weadpxsux
+ValueSpec.End 1 =wmj3ncvll282
+ValueSpec.Pos - =1wgfd8j40kenv
+inspector.Visit -0 0 =d9p70u797ohm
+printer.Write 1 0 =19yd3ukbebdv5
+`},
+	{"go/scanner", `?
+Error.Error -0 =3c5wp81biltp9
+ErrorList.Add 1 0 0 =m6kzjdr4mms8
+ErrorList.Error 1 =3f6naqkolybk3
+ErrorList.Len - =i4oj5awjjqs4
+ErrorList.Less - - - =3u6mxliaif94h
+ErrorList.Reset - =2omh5qic80os3
+ErrorList.Swap - - - =1sgvjph1q02q9
+Scanner.End - =1p3jisv1q6haj
+Scanner.Init 1 0 0 0 - =1wvhc0k6vnoix
+Scanner.Scan 1 =2yxsm81n37pzk
+`},
+	{"go/token", `?
+File.Base - =2bdw8dd5wl03k
+File.End - =9wgvfh1gzkkk
+File.Name -1 =3l5cq2nuhq1q2
+File.Offset - - =2i8sdzdowyjzx
+File.Pos - - =2i137pdblnlc
+File.SetLinesForContent 0 - =1jr58wuzeievh
+File.Size - =34d0q3b8eb9ax
+File.String 1 =25twwfvad9qqj
+FileSet.AddExistingFiles 0 1 =2cz7b4g9xbkut
+FileSet.Iterate 0 - =3exftxj4n91jz
+FileSet.Read 0 - =1gmsw18c4i8tk
+FileSet.Write 0 - =1iddg7qaawcsd
+IsExported - =a3jagku0unmv
+IsIdentifier - =1917z9kck227a
+IsKeyword - =3orlcltzkdwbn
+Lookup - =30s5iyd95favi
+Position.IsValid - =39cgbte3azak7
+Position.String -0 =26wgn1ruvl26u
 `},
 	{"hash/adler32", `?
 Checksum - =2etui6xmog2jx
@@ -583,6 +912,21 @@ multiWriter.Write 1 0 =32cyxhh6js3eb
 multiWriter.WriteString 1 0 =2oa9v41fpyyze
 teeReader.Read 1 0 =3ivao93tt2qf9
 `},
+	{"io/fs", `?
+PathError.Error 1 =2pz8mpshfc90f
+PathError.Timeout 1 =xhebjzyptnrm
+PathError.Unwrap -1 =1bhvmatti9cho
+ValidPath - =249ro4s0tq1hd
+WalkDir 0 0 - =2pwslgbhmzqkl
+dirInfo.Info -0 =1zu593jvz16pz
+subFS.Glob 1 - =2o02phoa9g9bu
+subFS.Lstat 1 0 =1cxx7yyji1u7q
+subFS.Open 1 0 =vsylgk1k9ku5
+subFS.ReadDir 1 0 =1l3pf5u1amzsb
+subFS.ReadFile 1 0 =56ei3xgwvh4m
+subFS.ReadLink 1 0 =2hyjtbpn99qzn
+subFS.Sub 10 0 =119xwrbp831q4
+`},
 	{"log", `?
 Fatal 1 =1yycge35yk3wp
 Fatalf - 1 =3h0flq3ygogdu
@@ -606,6 +950,92 @@ Panicln 1 =15z8z3idmbq8x
 Print 1 =3r3yizomnydfy
 Printf - 1 =289x95ohnz0b4
 Println 1 =d4n4n2twkphh
+`},
+	{"log/slog", `?
+Any -0 10 =1wiw8k2reve9w
+AnyValue 10 =1zd2jfn1re3o3
+Bool -0 - =ucf5hfzb8dwq
+Debug 0 1 =1w0m3u4u29fi9
+DebugContext 0 0 1 =ckoofpxlfgtx
+Duration -0 - =1h7cbn6lsf2ca
+Error 0 1 =2tmwtxodiw7u9
+ErrorContext 0 0 1 =13sj5udg5yfbk
+Float64 -0 - =27yc6mek0d9yq
+Group -0 1 =13us8sfh44uoy
+GroupAttrs -0 10 =97e0zf5h7pwy
+GroupValue 10 =2pflo7v6jdjzb
+Info 0 1 =1y6dv1m4aty0z
+InfoContext 0 0 1 =3cz7rp2wd323l
+Int -0 - =4cdpwsprtvaw
+Int64 -0 - =2ilh0ry0uq4rb
+JSONHandler.Enabled 1 0 - =2qa9v9rbe56ke
+JSONHandler.Handle 1 0 0 =26633jylaot9d
+JSONHandler.WithAttrs 1 1 =2o1uvvxu9wakv
+JSONHandler.WithGroup 1 0 =2x7uhy30td6um
+Level.AppendText - -0 =36dky60wcrw5e
+Level.UnmarshalJSON - - =1w5xbm8l7ylil
+Level.UnmarshalText - - =dvaaqeis0pnr
+LevelVar.AppendText - -0 =3p68iegn8t5xk
+LevelVar.Level - =20x7ppvu9cdoz
+LevelVar.MarshalText - =3bze87yrk024b
+LevelVar.Set - - =34hm22ym9uduw
+LevelVar.String - =2o7zbrlh9fcd4
+LevelVar.UnmarshalText - - =tzp1fwkmoma
+Log 0 - 0 1 =3dne8p8qjende
+LogAttrs 0 - 0 1 =1nwvt10mxitun
+Logger.Debug 1 0 1 =1o91ldtpln2s0
+Logger.DebugContext 1 0 0 1 =2po6ub7d03ts7
+Logger.Enabled 1 0 - =s7q6ybddg8ad
+Logger.Error 1 0 1 =3s6ejmms6yxfy
+Logger.ErrorContext 1 0 0 1 =12toemepss5yv
+Logger.Handler -1 =s6wl0v1ckpic
+Logger.Info 1 0 1 =3r735gawf435c
+Logger.InfoContext 1 0 0 1 =2s5ebkd7jby7v
+Logger.Log 1 0 - 0 1 =1xzcmun3uc8y
+Logger.LogAttrs 1 0 - 0 1 =ygj1czbksrq7
+Logger.Warn 1 0 1 =12mg29llzh8q9
+Logger.WarnContext 1 0 0 1 =1b7xlwk5lucn8
+Logger.With 10 1 =3228xar0ynuo7
+Logger.WithGroup 10 0 =i18thls4s8x1
+MultiHandler.Enabled 1 0 - =37lw232c9nm0u
+MultiHandler.Handle 1 0 0 =1hkz3rs8tdaxc
+MultiHandler.WithAttrs 1 0 =w7jcyybmnsee
+MultiHandler.WithGroup 1 0 =2mbfejiiq22b0
+NewJSONHandler 0 1 =2kji6nr96kz1a
+NewMultiHandler 1 =1d4sgi7qirhqz
+NewRecord -0 - -0 - =37pbfaxksit2g
+NewTextHandler 0 1 =2qj47awmh2qso
+Record.Add 1 1 =3r3nke28vmr62
+Record.AddAttrs 1 1 =pofv5y3kzum6
+Record.Attrs 0 - =2oy57hdye79c0
+Record.Clone -0 =uzr0q8xuc4tc
+Record.NumAttrs - =645mwi6wbtzt
+Record.Source - =3qu3biih251gw
+String -0 -0 =blbwpmptxxvz
+StringValue -0 =2cl471lfig6fu
+TextHandler.Enabled 1 0 - =q2fgz7fqxuwg
+TextHandler.Handle 1 0 0 =25ee0rhe2uj0t
+TextHandler.WithAttrs 1 1 =38iwyoydtai5z
+TextHandler.WithGroup 1 0 =10j9azenvbj82
+Time -0 0 =1pkzv736aowh9
+Uint64 -0 - =1frrqfp2xvk3o
+Value.Bool - =3mmwwu4d7uqmf
+Value.Duration - =3s7s7e6is7yff
+Value.Float64 - =f3v159w7pl61
+Value.Group -0 =1ded4auvdr2bi
+Value.Int64 - =zjabikkije4s
+Value.Kind - =u630br4l2bgh
+Value.LogValuer -0 =3lcgsanzdcvua
+Value.Uint64 - =2xb06p1dqav5i
+Warn 0 1 =2b9tyyju92py2
+WarnContext 0 0 1 =1yaasm7ek6s25
+With 1 =2uw6dllrkxzdc
+defaultHandler.Handle 1 - 0 =wnqdm8yallce
+defaultHandler.WithAttrs 1 1 =15v35p7tnbypk
+defaultHandler.WithGroup 1 0 =3nukogye87yoh
+discardHandler.WithAttrs - - =1m05wzk0f3bkz
+discardHandler.WithGroup - - =1r9bjwfaxs2o1
+handlerWriter.Write 1 - =hsdhnmqf9ir9
 `},
 	{"math/big", `?
 ErrNaN.Error -0 =21cwntcdqjc4x
@@ -807,6 +1237,354 @@ Rand.UintN 1 - =i5m8jg32q9zz
 Shuffle - - =1hj6fiwgl99sh
 Zipf.Uint64 1 =3rnzshuk04z8w
 `},
+	{"mime", `?
+FormatMediaType - - =1wgxj4mtybz7j
+TypeByExtension - =1nl52thkksf59
+WordDecoder.Decode - 0 =15wfi6qog0sk8
+WordDecoder.DecodeHeader - 0 =nzmzu6vdm384
+WordEncoder.Encode - - 0 =325d213rg93hn
+`},
+	{"net", `?
+AddrError.Error -1 =3h4bnv3bek9do
+AddrError.Temporary - =3dghag1wy6v7j
+AddrError.Timeout - =1z2u32a7zszia
+Buffers.Read 1 - =uv636t0j6zf
+DNSConfigError.Error 1 =24jq4c2xyb7pn
+DNSConfigError.Temporary - =2uwx0z13c8j4e
+DNSConfigError.Timeout - =3l36vrkqzb4qp
+DNSConfigError.Unwrap -1 =1whql0fsh6ffh
+DNSError.Error - =1jvt6okfoelo7
+DNSError.Temporary - =1sxn9xebpziqp
+DNSError.Timeout - =2mixwdfsimg3x
+DNSError.Unwrap -1 =2q3yyf8fvm0bg
+Dialer.Dial 1 0 0 =1naqncxoyxw6n
+Dialer.DialContext 1 0 0 0 =1byme5xv5z37w
+Dialer.DialIP 1 0 0 1 1 =fpx9pp932jx1
+Dialer.DialTCP 1 0 0 1 1 =3812fb52fe5bd
+Dialer.DialUDP 1 0 0 1 1 =13yumumc1tv5k
+Dialer.DialUnix 1 0 0 0 0 =36m6w7ur8lkuo
+Dialer.MultipathTCP - =2jvog6gcyzqi6
+Dialer.SetMultipathTCP - - =27x4bidfutro9
+FileConn 1 =ib200vztxjkl
+FileListener 1 =263zbj0psqzvz
+FilePacketConn 1 =2ztr9wn2bak82
+HardwareAddr.String - =3jzbmq55e4jn5
+IP.AppendText - -0 =3orwgjsx1b9d7
+IP.DefaultMask - =1qej1ctuxc67o
+IP.Equal - - =2vwihbexkaj8l
+IP.IsGlobalUnicast - =1nl8q22hvtrz1
+IP.IsInterfaceLocalMulticast - =2tb0ry9bo35eh
+IP.IsLinkLocalMulticast - =nxhgpzop9h42
+IP.IsLinkLocalUnicast - =27qlqqc1qgroq
+IP.IsLoopback - =7ctf6c0ua4xi
+IP.IsMulticast - =3uex4mb3kf6g8
+IP.IsPrivate - =2fpl64tnmql04
+IP.IsUnspecified - =1yufkmal1u9ep
+IP.MarshalText - =3g025rvlv22r
+IP.Mask - - =14m4sq5zj5ue1
+IP.String - =1u1qsukzvikfh
+IP.To16 -0 =2c5gouy2tb8rx
+IP.To4 -0 =v99jwm7rymd1
+IP.UnmarshalText - - =1g1ojbfy10vyq
+IPAddr.Network - =orqdejh4qhnw
+IPAddr.String - =1m0dv3c5zv543
+IPConn.ReadFrom 1 - =1eyuimf0flgk3
+IPConn.ReadFromIP 1 - =1ty7nhga8eacx
+IPConn.ReadMsgIP 1 - - =1rgygdmtb1nvx
+IPConn.SyscallConn 1 =29vejjyinmm9r
+IPConn.WriteMsgIP 1 - - 0 =lqh4cnwx2t1
+IPConn.WriteTo 1 - 0 =1ozqejoeotrjz
+IPConn.WriteToIP 1 - 0 =3u226chu1b21m
+IPMask.Size - =3an1yyd90scw7
+IPMask.String - =4j83f11m2cxl
+IPNet.Contains - - =229pt7jn50jlw
+IPNet.Network - =3kcf3txd8cspg
+IPNet.String - =25b9d9u09zi26
+Interface.Addrs - =35vnl0xu57hs
+Interface.MulticastAddrs - =33x7qrnghp7p8
+InterfaceByName - =2wpimwlu88nfs
+InvalidAddrError.Error -0 =1kvlxxx1yjs9k
+InvalidAddrError.Temporary - =6dx9d4q4aagx
+InvalidAddrError.Timeout - =36yx5arextxja
+JoinHostPort - - =1zvx7fxrf0s8u
+ListenConfig.Listen 1 0 0 0 =33u9xc3exsmwx
+ListenConfig.ListenPacket 1 0 0 0 =1g3u60ycjy50u
+ListenConfig.MultipathTCP - =78bzhixs3g65
+ListenConfig.SetMultipathTCP - - =3vhhklqwq7m27
+ListenMulticastUDP 0 - 0 =ri2zd60lfb0m
+LookupSRV - - 0 =3wtxizgqias0
+OpError.Error 1 =3bxpn50wtnjmd
+OpError.Temporary 1 =2y7y1ady3w6w1
+OpError.Timeout 1 =gqt81pe5lulw
+OpError.Unwrap -1 =2c4evp2eqezm2
+ParseError.Error - =1ph2mlqhfz6pz
+ParseError.Temporary - =1f2k8khsorq8c
+ParseError.Timeout - =2u0g919jyn5ba
+Resolver.LookupAddr - 0 0 =1k02biyn48v5t
+Resolver.LookupMX - 0 0 =186oz83wi576s
+Resolver.LookupNS - 0 0 =ivbn1xw5zm98
+Resolver.LookupPort - - 0 0 =35hdzn5vardv
+Resolver.LookupSRV - 0 - - 0 =2l0ta2jly9nwt
+Resolver.LookupTXT - 0 0 =1mqoxcskld3sn
+TCPAddr.AddrPort - =3484ep8uk41a8
+TCPAddr.Network - =6jehg5dtw6cp
+TCPAddr.String - =3plth3b0tlddw
+TCPAddrFromAddrPort 1 =17ckmb9qf25aj
+TCPConn.CloseRead 1 =2tdmek07k6nej
+TCPConn.CloseWrite 1 =2ao75jvkg52v5
+TCPConn.MultipathTCP 1 =30qncorlq5l9a
+TCPConn.SetKeepAlive 1 - =3nrmkhvmm00h5
+TCPConn.SetKeepAliveConfig 1 - =170y9bgkau7ua
+TCPConn.SetKeepAlivePeriod 1 - =2l4fyqr3utk3l
+TCPConn.SetLinger 1 - =sn16vbgj56f4
+TCPConn.SetNoDelay 1 - =3eo7bzjcstc6e
+TCPConn.SyscallConn 1 =3svt1vmm1ejdz
+TCPListener.Accept 1 =165rjqha8f9au
+TCPListener.AcceptTCP 1 =1ex0v5v1zab1a
+TCPListener.Addr -2 =rgklc7gd88nj
+TCPListener.Close 1 =179ul0t09qkf4
+TCPListener.File 1 =2e3ua784002ab
+TCPListener.SetDeadline 1 - =1g5gtnslb8vbb
+TCPListener.SyscallConn 1 =yaeq7bqffgpi
+UDPAddr.AddrPort - =22fjxnoatdhw1
+UDPAddr.Network - =19numatocxxev
+UDPAddr.String - =3fa710zeplx3s
+UDPAddrFromAddrPort 1 =3hcuyrtkk947n
+UDPConn.ReadFrom 1 - =1d7z2r5ggfjk4
+UDPConn.ReadFromUDP 1 - =1fn7i3fvueiad
+UDPConn.ReadFromUDPAddrPort 1 - =2lztvuk3e7ml
+UDPConn.ReadMsgUDP 1 - - =20gk6iwb2l23q
+UDPConn.ReadMsgUDPAddrPort 1 - - =11tztmtf8h119
+UDPConn.SyscallConn 1 =31k0rpuj8ggo0
+UDPConn.WriteMsgUDP 1 - - 0 =2bty8nm2oo05w
+UDPConn.WriteMsgUDPAddrPort 1 - - 0 =1e7u2rz8umgd
+UDPConn.WriteTo 1 - 0 =2fqnru4msm1sl
+UDPConn.WriteToUDP 1 - 0 =z8iozsscx0mt
+UDPConn.WriteToUDPAddrPort 1 - 0 =gjt2jb3j3epv
+UnixAddr.Network -1 =35nr2390pixeb
+UnixAddr.String -1 =o327cxad5ned
+UnixConn.CloseRead 1 =1bb4sm60gv1lt
+UnixConn.CloseWrite 1 =jz46r3l8qlka
+UnixConn.ReadFrom 1 - =1dbhftp54i99x
+UnixConn.ReadFromUnix 1 - =2ljnmtv587cw6
+UnixConn.ReadMsgUnix 1 - - =11m4slm6u3ez7
+UnixConn.SyscallConn 1 =250qirvekeapx
+UnixConn.WriteMsgUnix 1 - - 0 =grvejjf322m3
+UnixConn.WriteTo 1 - 0 =19sewax8gxz5r
+UnixConn.WriteToUnix 1 - 0 =3957uix8okgn
+UnixListener.Accept 1 =94xr7clg8pm3
+UnixListener.AcceptUnix 1 =26ex8fyhxlfm2
+UnixListener.Addr -2 =10vjxg7pfv2fi
+UnixListener.File 1 =3ddjeyh6uh7kb
+UnixListener.SetDeadline 1 - =1mqxhh0r10w32
+UnixListener.SetUnlinkOnClose - - =kzpjyult7ezf
+UnixListener.SyscallConn 1 =3oqevjhx0es8p
+UnknownNetworkError.Error - =15v6poho7nkaj
+UnknownNetworkError.Temporary - =1jxl8yz2pyv3k
+UnknownNetworkError.Timeout - =2ro9css316tw3
+canceledError.Is - - =rvtxbb27t759
+conn.Close 1 =11oj31uei8384
+conn.File 1 =1mwnlpq2vxmyf
+conn.LocalAddr -2 =sew13x138gui
+conn.Read 1 - =i8bf84agwgub
+conn.RemoteAddr -2 =2m57xv86ceyu0
+conn.SetDeadline 1 - =2hd6m4edh55k5
+conn.SetReadBuffer 1 - =q5w7oxi5x17r
+conn.SetReadDeadline 1 - =2kjvq17j9wm4n
+conn.SetWriteBuffer 1 - =3f6dm8u9rxqpx
+conn.SetWriteDeadline 1 - =pkihsj0gzf4c
+conn.Write 1 - =1iqy5oo7c1bcz
+fileAddr.String -0 =2bdp6pbz8dujl
+netFD.Read 0 - =16olxfejsp2ge
+netFD.SetDeadline 0 - =m119zk4u7zrm
+netFD.SetReadDeadline 0 - =3knjve30650p0
+netFD.SetWriteDeadline 0 - =1hvkc75zym1a1
+netFD.Write 0 - =3je7ktewyvzz6
+notFoundError.Error -1 =2hz640z1tjo0m
+onlyValuesCtx.Value 1 0 =1zcyr0uc6pv4y
+pipe.Read 0 - =2s2s2duid6wnk
+pipe.SetDeadline 0 - =1bp4ivfp2kpdc
+pipe.SetReadDeadline 0 - =m8xc9hq0s6h5
+pipe.SetWriteDeadline 0 - =6o785tldoawt
+policyTable.Classify -1 - =ochn9yp84qbq
+rawConn.Control 1 - =3ar2wmeje414t
+rawConn.Network -2 =2x40xb707pzah
+rawConn.PollFD -1 =22rygy71znto7
+rawConn.Read 1 - =16y4kd7qgiyzu
+rawConn.Write 1 - =33xxuhwlg95pe
+rawListener.Read - 0 =2xcp9wuxbaj6k
+rawListener.Write - 0 =2pg28tvch88ew
+temporaryError.Error -1 =3m7h68xkruc7u
+temporaryError.Temporary - =3j04brihrlqfm
+temporaryError.Timeout - =u4ai12zsppk8
+timeoutError.Error - =11h710a3pyp7y
+timeoutError.Is - - =3gb9u8g0owxoc
+timeoutError.Temporary - =3sz7zfswjp1km
+timeoutError.Timeout - =4m0cjjchrlfy
+`},
+	{"net/http", `?
+CanonicalHeaderKey -0 =d7a9o9w6s0ij
+Client.CloseIdleConnections 1 =3jsv9zohi14er
+Client.PostForm 0 0 - =vg1y7tpmv2nx
+ClientConn.Available 1 =hoytwley2t70
+ClientConn.Err 1 =2inkjjqzc445u
+ClientConn.InFlight 1 =385f50kj073tr
+Cookie.String 1 =1ze5lmgjbcx06
+Cookie.Valid 1 =2b0d2qvmy7bu1
+CrossOriginProtection.Check 0 1 =1cx1z8kpcm34x
+Dir.Open 0 - =1f9ybepit84a0
+HandlerFunc.ServeHTTP - 0 0 =ajl1rvq8569g
+Header.Add - 0 0 =2087mam66uupj
+Header.Clone 1 =3e9xivudgm773
+Header.Del - - =11kjylrqxfjoj
+Header.Get - - =2apcms2vqgro0
+Header.Set - 0 0 =1kpah5xu6d7fr
+Header.Values - - =10zt1su3pavev
+Header.Write 1 0 =1qpddrrj268yi
+Header.WriteSubset 1 0 - =1ukekfhxdekl5
+MaxBytesError.Error - =2l27oyhffu3eh
+NotFound 0 - =3ii68rd9em9g
+ParseHTTPVersion - =2va6rzb6wcp23
+ParseTime - =3mpvfai1aor94
+PostForm 0 - =f97r310dbojh
+ProtocolError.Error -1 =3oydw6gjee3fh
+ProtocolError.Is - - =1jj7cvqvmga31
+Protocols.SetHTTP1 - - =8xpjx07zcwei
+Protocols.SetHTTP2 - - =5lm6e758xdwc
+Protocols.SetUnencryptedHTTP2 - - =17oy1dngmjz5v
+ProxyFromEnvironment 1 =d9jv8fww9q70
+Redirect 0 1 0 - =1u2hmkp0fy972
+Request.AddCookie - 1 =342zpy04a4fi5
+Request.BasicAuth - =1gw8ua7qklyzl
+Request.Clone 1 0 =vrvmamdvij0u
+Request.Context -1 =3a9r5qv2jbxlp
+Request.Cookie - - =2djm470sedh56
+Request.Cookies - =1gpqytq08zuzk
+Request.CookiesNamed - - =1vacejdojn5uf
+Request.FormFile 1 - =2ddfz3bzxsf8k
+Request.FormValue 1 - =3aaff1a0i55gd
+Request.MultipartReader 1 =38jr1hmm8y8fm
+Request.ParseForm 1 =rni3ufmn67k5
+Request.ParseMultipartForm 1 - =2wp8ukx9u4n4o
+Request.PathValue -2 - =zlz97vogtbs0
+Request.PostFormValue 1 - =6gg3o5afz74m
+Request.ProtoAtLeast - - - =2kuevqqdw2f5y
+Request.Referer - =12uy475hup3iy
+Request.SetBasicAuth - - - =36o4rxf8jq5yt
+Request.SetPathValue - 0 0 =1q7i9ezk5tcox
+Request.UserAgent - =1jbxh4ljo7a50
+Request.WithContext 1 0 =3gn88q68szz3q
+Request.Write 1 0 =3ehihblbnb2pc
+Request.WriteProxy 1 0 =39vsq3w5hggz7
+Response.Cookies - =f0eiy9f1k6js
+Response.Location 1 =3llpj7vfpcp3c
+Response.ProtoAtLeast - - - =35j0lvf9riyr0
+Response.Write 1 0 =2wfs8hvbkaweg
+ResponseController.EnableFullDuplex 1 =ywg7fk8yz7na
+ResponseController.Flush 1 =2tny92hb20i68
+ResponseController.Hijack 1 =6bz61u6mfp97
+ResponseController.SetReadDeadline 1 0 =1zn1utrkj3j7u
+ResponseController.SetWriteDeadline 1 0 =1oueiqr0y96fm
+ServeContent 0 - - - 0 =3t0ret3f34qjx
+ServeFile 0 1 0 =2i0b50gveglkj
+ServeFileFS 0 1 0 0 =2zkmapc08u980
+ServeMux.Handler 0 1 =2zcrjvrp6c3h
+SetCookie 0 1 =ebmvfg15d7lv
+Transport.CancelRequest 0 - =1bq1gxgdzyqwm
+bodyLocked.Read 1 0 =3rv5ofplfaef2
+byteReader.Read - - =1q7dfwss6j1as
+cancelTimerBody.Close 1 =1q8jwpv7l655r
+cancelTimerBody.Read 1 0 =12zoi8ud11yhj
+checkConnErrorWriter.Write 1 0 =1log7846gsf53
+chunkWriter.Write 1 0 =wcxxposzjs4l
+contextKey.String - =7ux6p9o4f05m
+countingWriter.Write - - =1mp4vispo3soc
+errorReader.Read --0 - =2hfxe1orokhsy
+expectContinueReader.Close 1 =36ixqlwbinkxk
+expectContinueReader.Read 1 0 =3j5ieu1u1d2e3
+extraHeader.Write 0 1 =2c9yeb9wiho2j
+fileHandler.ServeHTTP 1 0 1 =1pivd5jsms009
+finishAsyncByteRead.Read - - =351153j9shb5q
+globalOptionsHandler.ServeHTTP - 0 1 =201xp7evx11l
+http1ClientConn.Err -1 =13lx7e65uoqvo
+http2ErringRoundTripper.RoundTrip --0 0 =3hcg4fqgmezzi
+http2ErringRoundTripper.RoundTripErr -0 =2k1th17do6nwk
+http2Handler.ServeHTTP 0 0 1 =3saqmic4yfmbs
+http2ResponseWriter.Flush 1 =2o0hs99endoqa
+http2ResponseWriter.FlushError 1 =20b51cpbgki4o
+http2ResponseWriter.Header -2 =1e68w9w7xnnjc
+http2ResponseWriter.Push 1 0 1 =1thgcp5kzaobb
+http2RoundTripper.RoundTrip 1 0 =1ekwfnq2uyfal
+http2ServerConfig.ConnState - 0 - =1t7nmj4ux0eyb
+http2ServerConfig.DisableClientPriority - =3bs1d8a2m1g8
+http2ServerConfig.DoKeepAlives - =2ht8kpuc86c48
+http2ServerConfig.ErrorLog -1 =1v1zh6wcuto0y
+http2ServerConfig.HTTP2Config 1 =1r7dbf08puiqd
+http2ServerConfig.IdleTimeout 1 =yq0wv3twiaq4
+http2ServerConfig.MaxHeaderBytes - =33epblvr3g078
+http2ServerConfig.MaxHeaderValueCount - =j47tml7uiz76
+http2ServerConfig.ReadTimeout - =21arnygsmx4la
+http2ServerConfig.SendPingTimeout - =22t66z34eiasl
+http2ServerConfig.WriteTimeout - =q7eoqea9e0ae
+http3ServerHandler.Addr -2 =1jisihvpurjdj
+http3ServerHandler.BaseContext -1 =11uzk6yyvzoxe
+http3ServerHandler.ListenErrHook - 0 =1dlib7vfcmysl
+http3ServerHandler.ServeHTTP 1 0 0 =1lgn8smjlgmdw
+http3ServerHandler.ShutdownContext -1 =4mzn6y1t9l35
+http3ServerHandler.TLSConfig -1 =1hhgl1oez4tq5
+initALPNRequest.BaseContext -0 =3rbpkjrf8b23t
+loggingConn.Close 1
+loggingConn.Read 1 0
+loggingConn.Write 1 0
+maxBytesReader.Close 1 =1w9h2y7jjifig
+maxBytesReader.Read 1 0 =2bgshvdpi3h28
+nothingWrittenError.Unwrap -0 =5urdsxbe8k6s
+pattern.String -1 =29mry9npgotoq
+persistConn.Read 1 0 =17h9x1urz9vrh
+persistConnWriter.ReadFrom 1 0 =3nhsdp3zsquif
+persistConnWriter.Write 1 0 =1awljoo2qpjzg
+populateResponse.Header -2 =2hw28hsaehmgu
+populateResponse.Write 1 0 =43bx5zpbjt1v
+populateResponse.WriteHeader - - =1o67evu0ej178
+readTrackingBody.Close 1 =1hlevjrhocy1e
+readTrackingBody.Read 1 0 =2ivzuz6ssi1z7
+readWriteCloserBody.CloseWrite 1 =2lhnr5us377fm
+readWriteCloserBody.Read 1 0 =1sujzspzprk4f
+redirectHandler.ServeHTTP 1 0 1 =3necpazoo5mj2
+response.EnableFullDuplex - =ptmj6e756xps
+response.Header 11 =3qi5p7ccix2tb
+response.SetReadDeadline 1 0 =1m3tzhtn8c9cm
+response.SetWriteDeadline 1 0 =vg86iv3fvhiv
+serverHandler.ServeHTTP 1 0 0 =39na0cgxepa9g
+socksAddr.Network - =35voyfrey2050
+socksAddr.String - =1dlg4ound5f06
+socksConn.BoundAddr -1
+socksDialer.Dial 1 0 0
+socksDialer.DialContext 1 0 0 0
+socksDialer.DialWithConn 1 0 0 0 0 =7yte1jjdmity
+socksUsernamePassword.Authenticate - - 0 - =3ihudu3vg6dc3
+statusError.Error - =2d35yzlgi19nj
+stringWriter.WriteString 0 - =27c5g30zwk4jr
+timeoutError.Error -1 =16zlpz7g4h6ma
+timeoutError.Is - - =3gs4lrria8hv5
+timeoutError.Temporary - =3c0zyi9uzjq0x
+timeoutError.Timeout - =1trbis0o8a500
+timeoutWriter.Header -1 =1y2xsmieteve4
+timeoutWriter.Push 1 0 0 =26zw01ondvt6g
+timeoutWriter.Write 0 - =1s32nyw3xavay
+transportConfig.DisableCompression 1 =2iqhp6vhon8ky
+transportConfig.DisableKeepAlives - =3ihhi6kpu5tzp
+transportConfig.ExpectContinueTimeout - =15tki1flzqlx7
+transportConfig.HTTP2Config 1 =19vhiguiuyi2v
+transportConfig.IdleConnTimeout 1 =mtcu82h9edw0
+transportConfig.MaxHeaderListSize 1 =1y01tm028kyuu
+transportConfig.MaxResponseHeaderBytes - =ay4yhskjkia1
+transportConfig.ResponseHeaderTimeout - =12u66t2b89ov5
+transportReadFromServerError.Unwrap -0 =2cgs13jxk7dj1
+unencryptedHTTP2Request.BaseContext -0 =1vikujoqcnya7
+unencryptedNetConnInTLSConn.UnencryptedNetConn -0 =38sz1aso8xp48
+unsupportedTEError.Error -1 =7l5mb6e9gwnd
+`},
 	{"net/netip", `?
 Addr.AppendBinary - -0 =ksnp0o1irh3z
 Addr.AppendText - -0 =3lnw9d2nce1ng
@@ -874,6 +1652,32 @@ Prefix.UnmarshalText - - =13pgr8fp2njn9
 PrefixFrom -0 - =2y91uqdd8jv8q
 parseAddrError.Error - =12emo1iin9nqg
 parsePrefixError.Error - =1de5kke8lqbaq
+`},
+	{"net/textproto", `?
+CanonicalMIMEHeaderKey -0 =1dtx7mfhmb4bk
+Conn.Close 1 =2maosau5tfu2u
+Conn.Cmd 0 - 1 =8bupdnepj8ox
+Error.Error 1 =1img8obqiosdx
+MIMEHeader.Add - 0 0 =166d6f3s02e2q
+MIMEHeader.Del - - =2tpj4j90tozw8
+MIMEHeader.Get - - =1du4tv5gnueud
+MIMEHeader.Set - 0 0 =1u06jwqil17qy
+MIMEHeader.Values - - =1hyi6khikfzg
+ProtocolError.Error -0 =1u3rh1f0thmm5
+Reader.ReadCodeLine 1 - =2g3es5k21y5w
+Reader.ReadContinuedLine 1 =13b6spwv994w2
+Reader.ReadContinuedLineBytes 1 =2vv495w9eeiqe
+Reader.ReadDotLines 1 =3bz138rvgn8jh
+Reader.ReadLine 1 =2r7zbga0e2zc5
+Reader.ReadLineBytes 1 =agpwnyempzvn
+Reader.ReadMIMEHeader 1 =1qardp50zp47g
+Reader.ReadResponse 1 - =2rpjum10m3ih
+TrimBytes -0 =1dm315fj0zz64
+TrimString -0 =sl1u2bibknqj
+Writer.PrintfLine 1 - 1 =2g9xzy2mm6msh
+dotReader.Read 1 - =usqpdhh9w8l2
+dotWriter.Close 1 =2k587a54umam7
+dotWriter.Write 1 - =db4qdo6n5mei
 `},
 	{"net/url", `?
 Error.Error 1 =15cy9v8sn15ux
@@ -1175,6 +1979,68 @@ Regexp.SubexpIndex - - =226qwov4ij6oh
 Regexp.SubexpNames -1 =3nr0agk02rmkl
 Regexp.UnmarshalText - - =3mu05buig0qf5
 `},
+	{"regexp/syntax", `?
+Compile 1 =1yflvahcbfey3
+Error.Error - =2ainaygb5cqx4
+ErrorCode.String -0 =33lrmob9gu0fv
+Inst.MatchEmptyWidth - - - =1klxhkzpb6uoy
+Inst.MatchRune - - =3ixejopeo0gop
+Inst.MatchRunePos - - =26cgaidt5vxte
+Inst.String - =1n242k35hjeen
+Prog.Prefix - =zl3o5a6o8nhx
+Prog.StartCond - =pfdyogos87vl
+Prog.String - =1otfbyui5y8jy
+Regexp.CapNames 1 =1l3lnshi2anf3
+Regexp.Equal - - =fr2d01j4njhu
+Regexp.MaxCap - =2clockunp0g19
+Regexp.String 1 =ujj68ce2tmmx
+ranges.Len - =34goj4tx0y2cg
+ranges.Less - - - =39g6o3mkqzsix
+ranges.Swap - - - =b2jz4xhppcea
+`},
+	{"runtime", `?
+Callers - -
+Func.Entry -
+Func.FileLine - -
+Func.Name -
+GoroutineProfile -
+KeepAlive -
+MemProfile - -
+MemProfileRecord.InUseBytes -
+MemProfileRecord.InUseObjects -
+MemProfileRecord.Stack -0
+Pinner.Pin 1 0
+Pinner.Unpin 1
+ReadMemStats -
+StackRecord.Stack -0
+ThreadCreateProfile -
+TypeAssertionError.Error -
+atomicOffAddr.Clear -
+atomicOffAddr.Load -
+atomicOffAddr.StoreMarked - -
+atomicOffAddr.StoreMin - -
+atomicOffAddr.StoreUnmark - - -
+errorAddressString.Addr -
+errorAddressString.Error -
+errorAddressString.RuntimeError -
+errorString.Error -
+errorString.RuntimeError -
+goroutineProfileStateHolder.CompareAndSwap - - -
+goroutineProfileStateHolder.Load -
+goroutineProfileStateHolder.Store - -
+plainError.Error -0
+plainError.RuntimeError -
+synctestDeadlockError.Error -0
+traceLocker.GCSweepStart -
+traceLocker.GoCreate 0 - - -
+traceLocker.GoCreateSyscall 0 -
+traceLocker.GoSwitch 0 - -
+traceLocker.GoUnpark 0 - -
+traceLocker.HeapObjectAlloc 0 - -
+traceLocker.HeapObjectExists 0 - -
+traceLocker.ProcSteal 0 -
+traceLocker.ProcStop 0 -
+`},
 	{"sort", `?
 Find - - =a7kdhz5rltd4
 Float64Slice.Len - =13ai50mqxzyfa
@@ -1401,6 +2267,55 @@ Uintptr.Or - - =3v2356144irc3
 Uintptr.Store - - =2irt477ghaj40
 Uintptr.Swap - - =uhnt6cbv271d
 Value.CompareAndSwap 0 - 0 =xcy5ixadyb3w
+`},
+	{"syscall", `?
+BytePtrFromString - =1l1n2lin0merk
+ByteSliceFromString - =2wnwhbqjvo7qq
+Chdir - =a5kwv3wy33o2
+Chmod - - =3vhac3et6c69v
+Chown - - - =u3td3hrk8eyq
+Errno.Is - - =3acidazv4wje5
+Exec - - - =3nnynhq4js0td
+Getenv - =xigockrtborb
+Gettimeofday - =2vn4j4p03g2cv
+Lchown - - - =2gtvoa5egp9z6
+Link - - =2n63eova9j36i
+Mkdir - - =4kg0gru5eqra
+Open - - - =gkfxdz7x56g8
+Pipe - =21it4zzvtdhj9
+Read - - =1zip2z8oalzyk
+Readlink - - =1m95o9o4zxz7p
+Recvfrom - - - =6et808a8rdei
+Rename - - =3bqg2kius61de
+Rmdir - =1deew6ww8427k
+Sendto - - - 0 =37zfrj7hm11st
+SetsockoptIPMreq - - - - =2pc1abf84gejd
+SetsockoptIPv6Mreq - - - - =3b0ecyvu92kg2
+SetsockoptLinger - - - - =22uaqd0bv6ilu
+SetsockoptTimeval - - - - =1qmasmc3h2ckz
+StartProcess - - 1 =2obxoqntezxfp
+StringBytePtr - =1kk5ywezd1hli
+StringByteSlice - =31hum3obj0k38
+Symlink - - =1tpsh6kp62bfd
+Timespec.Nano - =xffpcjwup0dy
+Timespec.Unix - =mjwtkxb7dqpx
+Timeval.Nano - =71c9woy6jzts
+Timeval.Unix - =ux7ygzw64c0n
+Unlink - =rgqnn0wktdhz
+Utimes - - =3stpqjm3w6rks
+UtimesNano - - =2bb1frr287v6k
+Write - - =13o5625cfrvil
+`},
+	{"text/scanner", `?
+Position.IsValid - =372z7j8kknt8x
+Position.String -0 =1o13ud47jxh6o
+Scanner.Init -0 0 =3f1fw5g2ad641
+Scanner.Pos -1 =2cd5n09p1bzy1
+Scanner.TokenText - =1upemm54zfl3h
+`},
+	{"text/tabwriter", `?
+Writer.Init 10 0 - - - - - =3s72htee5k55x
+Writer.Write 0 - =2wgx27z0yvhzx
 `},
 	{"time", `?
 LoadLocationFromTZData 0 - =83wg9gxpxmqm

@@ -20,16 +20,26 @@ import (
 // the messages of "go build -gcflags=-m", and only what holds on every platform is kept.
 // A wrong fact corrupts memory, so whatever is not understood counts as an escape.
 
-// leakPackages are the packages that get escape facts: those that are called
-// often enough for an allocation to matter. None may depend on net or os/user,
-// whose code changes with cgo.
+// leakPackages are the packages that get escape facts: those that are called often
+// enough for an allocation to matter. None may depend on net or os/user.
 var leakPackages = strings.Fields(`
 	bufio bytes container/heap container/list container/ring context
-	crypto/md5 crypto/sha1 crypto/sha256 crypto/sha512 crypto/subtle
+	crypto/aes crypto/cipher crypto/ed25519 crypto/hmac crypto/md5 crypto/rand
+	crypto/sha1 crypto/sha256 crypto/sha3 crypto/sha512 crypto/subtle database/sql
 	encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json
-	errors fmt hash/adler32 hash/crc32 hash/crc64 hash/maphash html image image/color io log
-	math/big math/rand math/rand/v2 net/netip net/url os path path/filepath reflect regexp
-	sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`)
+	encoding/pem encoding/xml errors fmt go/ast go/scanner go/token
+	hash/adler32 hash/crc32 hash/crc64 hash/maphash html image image/color io io/fs log log/slog
+	math/big math/rand math/rand/v2 mime net/netip net/url os path path/filepath reflect
+	regexp regexp/syntax runtime sort strconv strings sync sync/atomic syscall
+	text/scanner text/tabwriter time unicode unicode/utf16 unicode/utf8`)
+
+// variablePackages get facts too, but their code changes with cgo and with build tags. So
+// they are analysed only as they are on fingerprinted, and a host must have that very code.
+var variablePackages = []string{"net", "net/http", "net/textproto"}
+
+// fingerprinted is where fingerprints are taken. Only amd64 has any, and
+// most code is the same on its other systems.
+var fingerprinted = platform{"linux", "amd64"}
 
 // A flow is where a parameter goes: the least level of dereference at which it
 // reaches the heap, and then each result.
@@ -98,7 +108,7 @@ func writeLeaks(ctx context.Context) error {
 		loader := &bind.Loader{Dir: os.TempDir()}
 		var all facts
 		for _, plat := range platforms {
-			f, err := analyze(ctx, loader, plat.env(r.toolchain))
+			f, err := analyze(ctx, loader, plat.env(r.toolchain), leakPackages)
 			if err != nil {
 				return err
 			}
@@ -107,6 +117,11 @@ func writeLeaks(ctx context.Context) error {
 			}
 			all.intersect(f)
 		}
+		variable, err := analyze(ctx, loader, fingerprinted.env(r.toolchain), variablePackages)
+		if err != nil {
+			return err
+		}
+		maps.Copy(all, variable)
 
 		fingerprints, err := takeFingerprints(ctx, r, slices.Collect(maps.Keys(all)))
 		if err != nil {
@@ -139,15 +154,16 @@ func takeFingerprints(ctx context.Context, r release, funcs []funcName) (map[fun
 	for _, fn := range funcs {
 		args = append(args, fn.linkerName())
 	}
-	// Only amd64 has fingerprints. Most code is the same on its other systems.
-	output, _, err := new(bind.Loader).Go(ctx, platform{"linux", "amd64"}.env(r.toolchain), args...)
+	output, _, err := new(bind.Loader).Go(ctx, fingerprinted.env(r.toolchain), args...)
 	if err != nil {
 		return nil, err
 	}
 	lines := strings.Split(string(output), "\n")
 	fingerprints := make(map[funcName]string)
 	for i, fn := range funcs {
-		fingerprints[fn] = lines[i]
+		if fn.pkg != "runtime" { // The fingerprint of such a function is only that of its name.
+			fingerprints[fn] = lines[i]
+		}
 	}
 	return fingerprints, nil
 }
@@ -173,6 +189,7 @@ func leakFile(r release, constraint string, all facts, fingerprints map[funcName
 	f := &bind.File{Package: "table", Constraint: constraint}
 	f.Printf("const leakToolchain = %q\n", r.toolchain)
 	f.Printf("var leakPlatforms = %#v\n", names)
+	f.Printf("var variablePackages = %#v\n", variablePackages)
 	f.Printf("var leakTable = []packageLeaks{")
 	for _, path := range slices.Sorted(maps.Keys(lines)) {
 		slices.Sort(lines[path])
@@ -182,13 +199,13 @@ func leakFile(r release, constraint string, all facts, fingerprints map[funcName
 	return f
 }
 
-// analyze returns what the compiler finds in one configuration.
-func analyze(ctx context.Context, loader *bind.Loader, env []string) (facts, error) {
-	pkgs, err := loader.Load(ctx, env, leakPackages...)
+// analyze returns what the compiler finds in some packages, in one configuration.
+func analyze(ctx context.Context, loader *bind.Loader, env, paths []string) (facts, error) {
+	pkgs, err := loader.Load(ctx, env, paths...)
 	if err != nil {
 		return nil, err
 	}
-	_, output, err := loader.Go(ctx, env, append([]string{"build", "-gcflags=-m"}, leakPackages...)...)
+	_, output, err := loader.Go(ctx, env, append([]string{"build", "-gcflags=-m"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
