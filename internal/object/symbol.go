@@ -97,11 +97,25 @@ const (
 	FNV64aItab    SupportKey = "graft.fnv64aItab"
 
 	// These stand for functions and iterators of the standard library.
-	CountRunes SupportKey = "graft.countRunes"
-	CutLine    SupportKey = "graft.cutLine"
-	CutField   SupportKey = "graft.cutField"
-	CutBefore  SupportKey = "graft.cutBefore"
-	CutAfter   SupportKey = "graft.cutAfter"
+	CountRunes   SupportKey = "graft.countRunes"
+	CutLine      SupportKey = "graft.cutLine"
+	CutField     SupportKey = "graft.cutField"
+	CutBefore    SupportKey = "graft.cutBefore"
+	CutAfter     SupportKey = "graft.cutAfter"
+	CutFieldFunc SupportKey = "graft.cutFieldFunc"
+	ScanLines    SupportKey = "graft.scanLines" // a variable that holds bufio.ScanLines
+
+	// These put the result of a standard function in the caller's frame.
+	CopyHash          SupportKey = "graft.copyHash"
+	WriteDecimal      SupportKey = "graft.writeDecimal"
+	WriteInt          SupportKey = "graft.writeInt"
+	WriteUint         SupportKey = "graft.writeUint"
+	WriteFloat        SupportKey = "graft.writeFloat"
+	WriteQuoted       SupportKey = "graft.writeQuoted"
+	WriteDuration     SupportKey = "graft.writeDuration"
+	WriteHex          SupportKey = "graft.writeHex"
+	WriteHardwareAddr SupportKey = "graft.writeHardwareAddr"
+	WriteRunes        SupportKey = "graft.writeRunes"
 
 	// Only guarded code calls these.
 	Interrupted        SupportKey = "guard.Interrupted"

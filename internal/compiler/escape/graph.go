@@ -261,7 +261,14 @@ func passesPointers(p ir.Piece) bool { return p.Block == nil || p.Block.Layout.H
 
 // leakOf returns what a call does with piece i of its arguments.
 func leakOf(call *ir.Value, i int) ir.Leak {
-	fn := call.Sym
+	if call.Flags&ir.Hidden != 0 {
+		// The method keeps nothing, but may append to an argument and return that.
+		if i == 0 {
+			return ir.Leak{}
+		}
+		return ir.Leak{Result: ir.Itself, Results: 1}
+	}
+	fn := call.Sym // A call of a funcval may name a function that keeps the same.
 	if call.Op == ir.OpCallClosure && call.Args[0].Op == ir.OpClosure {
 		fn = call.Args[0].Sym
 	}

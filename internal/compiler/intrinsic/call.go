@@ -19,7 +19,11 @@ func (c Call) scalar(i int) *ir.Value { return c.Args[i].Scalar() }
 //	slow: call
 //	done: results = phi(fast's, call's)
 func (c Call) withFastPath(b *irgen.Builder, fast func(slow *ir.Block) []*ir.Value) ([]*ir.Value, bool) {
-	slow := b.ColdBlock()
+	return c.withPath(b, b.ColdBlock(), fast)
+}
+
+// withPath is withFastPath with a given block for the real call, which need not be rare.
+func (c Call) withPath(b *irgen.Builder, slow *ir.Block, fast func(slow *ir.Block) []*ir.Value) ([]*ir.Value, bool) {
 	done := b.NewBlock()
 	results := fast(slow)
 	b.Jump(done)

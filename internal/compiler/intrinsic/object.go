@@ -45,10 +45,15 @@ func construct(fields structFields, fill func(b *irgen.Builder, made irgen.Place
 		if !fields.describes(t) {
 			return nil, false
 		}
-		made := b.NewObject(t, "the new "+t.String(), ir.Implicit)
-		fill(b, irgen.Memory(t, made), call.Args)
-		return expanded(made)
+		made := newStruct(b, t)
+		fill(b, made, call.Args)
+		return expanded(made.Addr)
 	}
+}
+
+// newStruct returns the place of new(t).
+func newStruct(b *irgen.Builder, t *concrete.Type) irgen.Place {
+	return irgen.Memory(t, b.NewObject(t, "the new "+t.String(), ir.Implicit))
 }
 
 // fillFromArgs gives each argument to the field in its position.

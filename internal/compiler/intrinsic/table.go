@@ -37,6 +37,10 @@ type Entry struct {
 	// by name. Their receiver is the interface's data word, and they only read any bytes that they are given.
 	Methods map[string]Expander
 
+	// Borrowers names methods of that interface which are called, but keep none of their
+	// arguments, except in their first result. They too only read the bytes that they are given.
+	Borrowers []string
+
 	// Leaf says that the function cannot find loaded code by itself. So if
 	// it is given no pointer, it never calls any.
 	Leaf bool
@@ -53,7 +57,14 @@ type Call struct {
 
 	// Emit emits the real call, for the cases that the expansion leaves to it.
 	Emit func() []irgen.Value
+	// Funcval returns the function as a value. It is not for a method.
+	Funcval func() *ir.Value
+	// Method returns a way to call a method that a type of the host declares, or nil if it has no such.
+	Method func(recv *concrete.Type, name string) MethodCall
 }
+
+// A MethodCall emits a call with the given arguments, the receiver first, and returns the results.
+type MethodCall func(args ...irgen.Value) []irgen.Value
 
 // Lookup returns what is known about the function that has the given name in the host's binary.
 func Lookup(symbol string) Entry {
@@ -134,13 +145,34 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("strings.NewReader", newReader("string"))
 	add("bytes.NewBuffer", construct(bufferFields, fillFromArgs))
 	add("bytes.NewBufferString", construct(bufferFields, fillBufferFromString))
-	add("errors.New", newError)
+	entries["errors.New"] = Entry{Expand: newError, Methods: map[string]Expander{"Error": errorText}}
+	add("fmt.Errorf", plainError)
+	add("bufio.NewReader", newBuffered(readerFields, "rd", "lastByte", "lastRuneSize"), "", "Size")
+	add("bufio.NewWriter", newBuffered(writerFields, "wr"), "", "Size")
+	add("bufio.NewReadWriter", construct(structFields{"Reader *bufio.Reader", "Writer *bufio.Writer"}, fillFromArgs))
+	add("bufio.NewScanner", construct(scannerFields, fillScanner))
+	add("io.NewSectionReader", newSectionReader)
+	add("encoding/json.NewEncoder", construct(jsonEncoderFields, fillJSONEncoder))
+	add("math/big.NewFloat", newAndSet("SetFloat64", jumpIfNaN))
+	add("math/big.NewRat", newAndSet("SetFrac64", jumpIfNoDivisor))
+	add("net.IPv4", newIPv4)
+	add("net/netip.Addr.AsSlice", addrAsSlice)
 	add("math/big.NewInt", construct(structFields{"neg bool", "abs big.nat"}, fillBigInt))
 	add("math/rand/v2.New", construct(structFields{"src rand.Source"}, fillFromArgs))
 	add("math/rand/v2.NewPCG", construct(structFields{"hi uint64", "lo uint64"}, fillFromArgs))
 	add("reflect.Value.MapRange", mapRange)
 	add("reflect.Value.Kind", valueKind)
 	add("reflect.Value.IsValid", valueIsValid)
+
+	add("strconv.Itoa", inRoom(object.WriteDecimal, abi.TmpStringBuf))
+	add("strconv.FormatInt", inRoom(object.WriteInt, abi.TmpStringBuf))
+	add("strconv.FormatUint", inRoom(object.WriteUint, abi.TmpStringBuf))
+	add("strconv.FormatFloat", inRoom(object.WriteFloat, abi.TmpStringBuf))
+	add("strconv.Quote", inRoom(object.WriteQuoted, abi.TmpStringBuf))
+	add("time.Duration.String", inRoom(object.WriteDuration, abi.TmpStringBuf))
+	add("encoding/hex.EncodeToString", inRoom(object.WriteHex, abi.TmpStringBuf))
+	add("net.HardwareAddr.String", inRoom(object.WriteHardwareAddr, abi.TmpStringBuf))
+	add("unicode/utf16.Decode", inRoom(object.WriteRunes, abi.RuneRoom))
 
 	add("strings.(*Builder).Len", whole(builderFields, builderLen))
 	add("strings.(*Builder).String", whole(builderFields, builderString))
@@ -152,11 +184,20 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("bytes.(*Buffer).WriteByte", common(bufferFields, bufferWriteByte))
 	add("bufio.(*Writer).WriteByte", common(writerFields, writerWriteByte))
 	add("bufio.(*Reader).ReadByte", common(readerFields, readerReadByte))
+	add("bufio.(*Scanner).Bytes", whole(scannerFields, scannerBytes))
+	add("bufio.(*Scanner).Text", whole(scannerFields, scannerText))
 
 	entries["hash/fnv.New32"] = fnvHash{object.FNV32Itab, reflect.Uint32, fnvBasis32, fnvPrime32, false}.entry()
 	entries["hash/fnv.New32a"] = fnvHash{object.FNV32aItab, reflect.Uint32, fnvBasis32, fnvPrime32, true}.entry()
 	entries["hash/fnv.New64"] = fnvHash{object.FNV64Itab, reflect.Uint64, fnvBasis64, fnvPrime64, false}.entry()
 	entries["hash/fnv.New64a"] = fnvHash{object.FNV64aItab, reflect.Uint64, fnvBasis64, fnvPrime64, true}.entry()
+	hashMethods := []string{"Write", "Sum", "Reset", "Size", "BlockSize"}
+	for _, name := range []string{
+		"md5.New", "sha1.New", "sha256.New", "sha256.New224",
+		"sha512.New", "sha512.New384", "sha512.New512_224", "sha512.New512_256",
+	} {
+		entries["crypto/"+name] = Entry{Expand: newHash, Borrowers: hashMethods}
+	}
 
 	add("sort.Search", search)
 
@@ -171,6 +212,7 @@ var table = sync.OnceValue(func() map[string]Entry {
 		add(pkg+".HasSuffix", hasSuffix)
 		entries[pkg+".Lines"] = Entry{Iterator: TextIterator(object.CutLine)}
 		entries[pkg+".FieldsSeq"] = Entry{Iterator: TextIterator(object.CutField)}
+		entries[pkg+".FieldsFuncSeq"] = Entry{Iterator: TextIterator(object.CutFieldFunc)}
 		entries[pkg+".SplitSeq"] = Entry{Iterator: TextIterator(object.CutBefore)}
 		entries[pkg+".SplitAfterSeq"] = Entry{Iterator: TextIterator(object.CutAfter)}
 	}

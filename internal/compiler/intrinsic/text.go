@@ -149,7 +149,7 @@ func inASCIIClass(ranges ...runeRange) Expander {
 type TextIterator object.SupportKey
 
 // Range emits a plain loop over the pieces. Args are those of the iterator: the text,
-// and a separator if it takes one.
+// and a separator if it takes one, which may be a test for runes.
 //
 //	      at = 0
 //	head: from, to, next = cut(text, separator, at)
@@ -164,13 +164,19 @@ func (it TextIterator) Range(b *irgen.Builder, args []irgen.Value, body irgen.It
 	if len(args) > 1 {
 		separator = args[1]
 	}
+	step := b.Unit.Support(object.SupportKey(it))
+	operands := []*ir.Value{text.Ptr(), text.Len(), separator.Ptr()}
+	if separator.Type.Kind == reflect.Func {
+		step.Flags &^= ir.Leaf // It calls loaded code.
+	} else {
+		operands = append(operands, separator.Len())
+	}
 	at := b.F.NewVar(ir.I64)
 	b.Set(at, b.Int(0))
 	head := b.StartBlock()
 	done := b.NewBlock()
 
-	cut := b.CallSupport(object.SupportKey(it), []ir.Type{ir.I64, ir.I64, ir.I64},
-		text.Ptr(), text.Len(), separator.Ptr(), separator.Len(), b.Get(at))
+	cut := b.CallScalars(step, []ir.Type{ir.I64, ir.I64, ir.I64}, append(operands, b.Get(at))...)
 	from, to, next := cut[0], cut[1], cut[2]
 	b.JumpIf(ir.Lt, from, b.Int(0), done)
 	b.Set(at, next)

@@ -12,8 +12,14 @@ import (
 // resultBuffer returns room in the frame in which the runtime may build a short
 // string or slice. It is nil if the result escapes, and the runtime then allocates.
 func (b *Builder) resultBuffer(elem reflect.Kind, name string) *ir.Value {
+	return b.NewScratch(b.Basic(elem).Array(abi.TmpStringBuf), name)
+}
+
+// NewScratch returns room in the frame for a t, which has no pointers and is not cleared.
+// It is nil if it escapes.
+func (b *Builder) NewScratch(t *concrete.Type, name string) *ir.Value {
 	return b.Alloc(ir.Object{
-		Type:      b.Basic(elem).Array(abi.TmpStringBuf).Layout(),
+		Type:      t.Layout(),
 		Name:      name,
 		Source:    b.Source,
 		Placement: ir.Optional,

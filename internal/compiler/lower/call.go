@@ -18,13 +18,14 @@ import (
 type callee struct {
 	op     ir.Op
 	typ    *concrete.Type // with the receiver as its first parameter
-	sym    *ir.Symbol     // of an OpCall
+	sym    *ir.Symbol     // of an OpCall; that of an OpCallClosure only gives it escape facts
 	target *ir.Value      // of the other two
 
 	obj     *types.Func        // its declaration, if the source names one
 	method  *concrete.Method   // if it is a method of an interface
 	funcval *dataRef           // if the host has one for it
 	expand  intrinsic.Expander // if it is an intrinsic
+	borrows bool               // it is a method of an interface that is known to keep nothing; see intrinsic.Entry.Borrowers
 }
 
 func directCallee(typ *concrete.Type, sym *ir.Symbol) callee {
@@ -60,7 +61,12 @@ func (f *function) emitCall(c callee, args []value) []value {
 		pieces = append(pieces, c.target)
 	}
 	pieces = irgen.Flatten(pieces, args)
-	return irgen.Unflatten(c.typ.Results(), f.Call(c.op, sym, sig, pieces...))
+	index := len(f.Block.Values) // that the call will have
+	results := f.Call(c.op, sym, sig, pieces...)
+	if c.borrows {
+		f.Block.Values[index].Flags |= ir.Hidden
+	}
+	return irgen.Unflatten(c.typ.Results(), results)
 }
 
 func (f *function) expandIntrinsic(c callee, args []value) (pieces []*ir.Value, ok bool) {
@@ -68,6 +74,8 @@ func (f *function) expandIntrinsic(c callee, args []value) (pieces []*ir.Value, 
 		Args:    args,
 		Results: c.typ.Results(),
 		Emit:    func() []value { return f.emitCall(directCallee(c.typ, c.sym), args) },
+		Funcval: func() *ir.Value { return f.funcvalOf(c) },
+		Method:  f.hostMethodCall,
 	})
 }
 
@@ -113,7 +121,7 @@ func (f *function) callExpr(e *ast.CallExpr) []value {
 	c, args, kept := f.callOperands(e)
 	var results []value
 	if c.method != nil {
-		c.expand = f.methodIntrinsic(e.Fun)
+		c.expand, c.borrows = f.knownMethod(e.Fun)
 		results = f.callThroughItab(c, args)
 	} else {
 		results = f.emitCall(c, args)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
+	"github.com/graftgo/graft/internal/compiler/irgen"
 )
 
 // conversion makes both passes over T(x), where t is T.
@@ -31,6 +32,26 @@ func (f *function) conversion(e *ast.CallExpr, t *concrete.Type) value {
 		result.Ptr().Flags |= ir.Hidden
 	}
 	return result
+}
+
+// hasStaticBox reports whether e is a literal that an interface can find in read-only data.
+// Package irgen sees to one that is split into scalars.
+func (s *scope) hasStaticBox(e ast.Expr) bool {
+	const maxSize = 1 << 10
+	_, isLiteral := ast.Unparen(e).(*ast.CompositeLit)
+	if !isLiteral {
+		return false
+	}
+	t := s.typeOf(e)
+	return !t.IsSplit() && !t.IsDirect() && 0 < t.Size() && t.Size() <= maxSize && s.isStatic(e, t, false)
+}
+
+// staticInterface returns such a literal as a value of the interface type t.
+func (f *function) staticInterface(e ast.Expr, t *concrete.Type) value {
+	held := f.typeOf(e)
+	box := irgen.NewData("box", held.Size(), ir.ReadOnly)
+	staticWriter{f: f}.put(wholeOf(box, held), e)
+	return f.ValueOf(t, f.F.Addr(ir.I64, irgen.TabFor(held, t)), f.F.Addr(ir.Ptr, box))
 }
 
 // hidesPointer reports whether e is n ^ 0 for a variable n, which is the idiom

@@ -73,6 +73,9 @@ func (f *function) exprAs(e ast.Expr, t *concrete.Type) value {
 	if f.isNil(e) {
 		return f.ZeroValue(t)
 	}
+	if t.IsInterface() && f.hasStaticBox(e) {
+		return f.staticInterface(e, t)
+	}
 	x := f.expr(e)
 	f.Source = e.Pos()
 	return f.Convert(x, t)

@@ -40,6 +40,9 @@ type hostFunc struct {
 	code    *ir.Symbol         // nil if it is a closure, which must be called through its funcval
 	funcval *dataRef           // nil for a method, unless that has a stand-in
 	expand  intrinsic.Expander // nil unless calls of it can be expanded in line
+
+	// keepsLike, if it is set for a closure, is a function whose escape facts hold for that too.
+	keepsLike *ir.Symbol
 }
 
 // A hostKey holds the arguments of hostFunction that decide its result.
@@ -52,7 +55,9 @@ type hostKey struct {
 // callee returns what a call of h, which has type typ, transfers to.
 func (h *hostFunc) callee(b *irgen.Builder, typ *concrete.Type) callee {
 	if h.code == nil {
-		return closureCallee(typ, h.funcval.address(b))
+		c := closureCallee(typ, h.funcval.address(b))
+		c.sym = h.keepsLike
+		return c
 	}
 	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand}
 }
@@ -68,11 +73,22 @@ func (p *Program) hostFunction(obj *types.Func, recv, typ *concrete.Type, caller
 	h := p.policy.standInFunc(obj.FullName(), key.callerOutlivesInstance)
 	if h == nil {
 		h = p.realHostFunction(obj, recv, typ)
-	} else if leaks, ok := p.hostLeaks(obj, recv); ok && h.code != nil && p.policy.keepsNoMore(obj.FullName()) {
-		h.code.Leaks = pieceLeaks(leaks, typ)
+	} else if p.policy.keepsNoMore(obj.FullName()) {
+		h.adoptFacts(p.realHostFunction(obj, recv, typ))
 	}
 	p.hostFuncs[key] = h
 	return h
+}
+
+// adoptFacts gives a stand-in the escape facts of the function that it replaces.
+func (h *hostFunc) adoptFacts(original *hostFunc) {
+	switch {
+	case original.code == nil:
+	case h.code == nil:
+		h.keepsLike = original.code
+	default:
+		h.code.Leaks = original.code.Leaks
+	}
 }
 
 // realHostFunction is hostFunction for what has no stand-in.

@@ -3,7 +3,9 @@ package lower
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
+	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/intrinsic"
 )
 
@@ -17,27 +19,46 @@ func (p *Program) hostCodeName(obj *types.Func) string {
 	return name
 }
 
-// methodIntrinsic returns the expander for fun if that is x.M, and the variable x is only ever
-// given the result of an intrinsic that has one for M. Otherwise it returns nil.
-func (f *function) methodIntrinsic(fun ast.Expr) intrinsic.Expander {
+// knownMethod says what is known about fun if that is x.M, and the interface x is the
+// result of an intrinsic: how to expand the call, or else whether it keeps nothing.
+func (f *function) knownMethod(fun ast.Expr) (expand intrinsic.Expander, borrows bool) {
 	sel, ok := ast.Unparen(fun).(*ast.SelectorExpr)
 	if !ok {
-		return nil
+		return nil, false
 	}
-	id, _ := ast.Unparen(sel.X).(*ast.Ident)
-	variable, _ := f.info.Uses[id].(*types.Var)
-	use := f.usage.Vars[variable]
-	if use == nil || len(use.Values) != 1 || use.HasOtherValues || use.Addressed || variable.Kind() != types.LocalVar {
-		return nil
-	}
-	call, ok := ast.Unparen(use.Values[0]).(*ast.CallExpr)
+	call, ok := f.onlyValue(sel.X).(*ast.CallExpr)
 	if !ok {
-		return nil
+		return nil, false
 	}
 	maker, _ := f.funcName(call.Fun)
 	if maker == nil {
+		return nil, false
+	}
+	known := f.p.lookUpIntrinsic(f.p.hostCodeName(f.info.Uses[maker].(*types.Func)))
+	return known.Methods[sel.Sel.Name], slices.Contains(known.Borrowers, sel.Sel.Name)
+}
+
+// onlyValue returns the one expression that is ever assigned to e, if that is such a local variable, and otherwise e.
+func (f *function) onlyValue(e ast.Expr) ast.Expr {
+	e = ast.Unparen(e)
+	id, _ := e.(*ast.Ident)
+	variable, _ := f.info.Uses[id].(*types.Var)
+	use := f.usage.Vars[variable]
+	if use == nil || len(use.Values) != 1 || use.HasOtherValues || use.Addressed || variable.Kind() != types.LocalVar {
+		return e
+	}
+	return ast.Unparen(use.Values[0])
+}
+
+// hostMethodCall is intrinsic.Call.Method.
+func (f *function) hostMethodCall(recv *concrete.Type, name string) intrinsic.MethodCall {
+	methods := recv.Methods()
+	i := slices.IndexFunc(methods, func(m *concrete.Method) bool { return m.Name == name })
+	if i < 0 || methods[i].Receiver() != recv {
 		return nil
 	}
-	name := f.p.hostCodeName(f.info.Uses[maker].(*types.Func))
-	return f.p.lookUpIntrinsic(name).Methods[sel.Sel.Name]
+	m := methods[i]
+	return func(args ...value) []value {
+		return f.emitCall(f.declaredCallee(m.Decl, recv, f.p.withReceiver(recv, m.Type()), nil), args)
+	}
 }

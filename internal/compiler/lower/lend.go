@@ -30,8 +30,9 @@ func (f *function) onlyReadsBytes(fun ast.Expr) bool {
 		return false
 	}
 	obj := f.info.Uses[name].(*types.Func).Origin()
+	expand, borrows := f.knownMethod(fun)
 	switch {
-	case f.methodIntrinsic(fun) != nil:
+	case expand != nil || borrows:
 		return true
 	case !intrinsic.OnlyReadsBytes(obj.FullName()) || f.p.packages[obj.Pkg()] != nil:
 		return false

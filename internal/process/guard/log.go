@@ -71,11 +71,9 @@ type fatalWriter struct{ io.Writer }
 func (w fatalWriter) Write(b []byte) (int, error) {
 	n, err := w.Writer.Write(b)
 	var pcs [3]uintptr // Logger.output, Logger.Output if it is used, and their caller
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
-	for more := true; more; {
-		var f runtime.Frame
-		f, more = frames.Next()
-		if strings.HasPrefix(f.Function, "log.(*Logger).Fatal") {
+	for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
+		_, name := goabi.FuncOfFrame(pc)
+		if strings.HasPrefix(name, "log.(*Logger).Fatal") {
 			exit(1)
 		}
 	}

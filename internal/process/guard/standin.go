@@ -36,7 +36,7 @@ type StandIn struct {
 	// receiver is that of the method, if it is a private type that diverted cannot name.
 	receiver reflect.Type
 
-	// keepsNoMore says that fixed keeps only those of its arguments that the host's function does.
+	// keepsNoMore says that the stand-in keeps only those of its arguments that the host's function does.
 	keepsNoMore bool
 }
 
@@ -50,6 +50,13 @@ func Bound(bind func(*Instance) any) StandIn { return StandIn{bind: bind} }
 // nothing, but can ask for its [Caller].
 func (s StandIn) Diverted(fn any) StandIn {
 	s.diverted = fn
+	return s
+}
+
+// KeepingNoMore returns s with the promise that it keeps only what the host's function
+// does of its arguments, so that the others may stay in the caller's frame.
+func (s StandIn) KeepingNoMore() StandIn {
+	s.keepsNoMore = true
 	return s
 }
 
@@ -104,9 +111,9 @@ var funcStandIns = Funcs{
 	"context.WithTimeoutCause":  {fixed: withTimeoutCause},
 
 	// Standard input and output.
-	"fmt.Print":   printer(fmt.Fprint),
-	"fmt.Println": printer(fmt.Fprintln),
-	"fmt.Printf":  {bind: bindPrintf},
+	"fmt.Print":   printer(fmt.Fprint).KeepingNoMore(),
+	"fmt.Println": printer(fmt.Fprintln).KeepingNoMore(),
+	"fmt.Printf":  Bound(bindPrintf).KeepingNoMore(),
 	"fmt.Scan":    scanner(fmt.Fscan),
 	"fmt.Scanln":  scanner(fmt.Fscanln),
 	"fmt.Scanf":   {bind: bindScanf},
@@ -123,9 +130,9 @@ var funcStandIns = Funcs{
 	"log.Fatalf":              {bind: bindLogFatalf},
 
 	// The standard logger. A method value adds no frame that it would count to find its caller.
-	"log.Print":     ownLogger(func(l *log.Logger) any { return l.Print }),
-	"log.Println":   ownLogger(func(l *log.Logger) any { return l.Println }),
-	"log.Printf":    ownLogger(func(l *log.Logger) any { return l.Printf }),
+	"log.Print":     ownLogger(func(l *log.Logger) any { return l.Print }).KeepingNoMore(),
+	"log.Println":   ownLogger(func(l *log.Logger) any { return l.Println }).KeepingNoMore(),
+	"log.Printf":    ownLogger(func(l *log.Logger) any { return l.Printf }).KeepingNoMore(),
 	"log.Panic":     ownLogger(func(l *log.Logger) any { return l.Panic }),
 	"log.Panicln":   ownLogger(func(l *log.Logger) any { return l.Panicln }),
 	"log.Panicf":    ownLogger(func(l *log.Logger) any { return l.Panicf }),

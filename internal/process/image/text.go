@@ -8,8 +8,8 @@ import (
 
 // Compiled code calls these in place of the iterators of packages strings and bytes.
 // Each finds the piece s[from:to] that comes at or after the offset at, and the offset
-// for the next call. If there are no more pieces, from is negative. All have one signature,
-// although some need no separator.
+// for the next call. If there are no more pieces, from is negative. All take a separator,
+// although some need none.
 //
 //	cutBefore("a,b", ",", 0)    0, 1, 2
 //	cutBefore("a,b", ",", 2)    2, 3, 4
@@ -56,6 +56,23 @@ func cutField(s, _ string, at int) (from, to, next int) {
 		case space && from >= 0:
 			return from, at, at + n
 		case !space && from < 0:
+			from = at
+		}
+		at += n
+	}
+	return from, at, at
+}
+
+// cutFieldFunc is a step of strings.FieldsFuncSeq.
+func cutFieldFunc(s string, separates func(rune) bool, at int) (from, to, next int) {
+	from = -1
+	for at < len(s) {
+		r, n := utf8.DecodeRuneInString(s[at:])
+		isSeparator := separates(r)
+		if isSeparator && from >= 0 {
+			return from, at, at + n
+		}
+		if !isSeparator && from < 0 {
 			from = at
 		}
 		at += n

@@ -12,23 +12,29 @@ import (
 	"container/list"
 	"context"
 	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
 	"hash/maphash"
 	"io"
+	"log"
+	"log/slog"
 	"maps"
 	"math/big"
 	"math/rand/v2"
+	"net"
 	"net/netip"
 	"net/url"
 	"path"
 	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"sort"
 	"strconv"
@@ -97,6 +103,8 @@ var patterns = []struct {
 	{"fmt.Errorf", 0, func() { ok = fmt.Errorf("plain") != nil }},
 	{"fmt.Sprintf", 3, func() { s = fmt.Sprintf("%d %s", number, text) }},
 	{"fmt.Fprintf", 0, func() { fmt.Fprintf(out, "%d", 7) }},
+	{"fmt.Print", 0, func() { fmt.Print("") }},
+	{"log.Printf", 0, func() { log.Printf("%d", 7) }},
 	{"fmt.Appendf", 0, func() { var a [32]byte; n = len(fmt.Appendf(a[:0], "%d", 7)) }},
 	{"strconv.Itoa", 1, func() { s = strconv.Itoa(number) }},
 	{"strconv.AppendInt", 0, func() { var a [24]byte; n = len(strconv.AppendInt(a[:0], int64(number), 10)) }},
@@ -151,7 +159,7 @@ var patterns = []struct {
 		}
 		n = k
 	}},
-	{"strings.NewReplacer", 1, func() { ok = strings.NewReplacer("a", "b") != nil }},
+	{"strings.NewReplacer", 3, func() { s = strings.NewReplacer("z", "b").Replace(text) }},
 	{"strings.EqualFold", 0, func() { ok = strings.EqualFold(string(raw), text) }},
 	{"bytes.Contains", 0, func() { ok = bytes.Contains(raw, []byte("beta")) }},
 	{"bytes.Clone", 1, func() { n = len(bytes.Clone(raw)) }},
@@ -209,6 +217,17 @@ var patterns = []struct {
 	{"rand.Shuffle", 0, func() { a := [3]int{}; rand.Shuffle(3, func(i, j int) { a[i], a[j] = a[j], a[i] }) }},
 	{"netip.AsSlice", 0, func() { n = len(netip.AddrFrom4([4]byte{1}).AsSlice()) }},
 	{"url.Values", 1, func() { v := url.Values{}; v.Set("a", text); n = len(v.Get("a")) }},
+	{"json.NewEncoder", 0, func() { json.NewEncoder(out).Encode(&number) }},
+	{"strconv.FormatFloat", 0, func() { n = len(strconv.FormatFloat(float64(number), 'f', 2, 64)) }},
+	{"strconv.Quote", 0, func() { n = len(strconv.Quote(text)) }},
+	{"bufio.Scanner.Text", 0, func() { sc := bufio.NewScanner(nil); n = len(sc.Text()) }},
+	{"sha512.New", 1, func() { h := sha512.New(); h.Write([]byte(text)); buffer = h.Sum(nil) }},
+	{"big.NewRat", 5, func() { n = big.NewRat(int64(number), 1).Sign() }},
+	{"net.IPv4", 0, func() { ok = net.IPv4(127, 0, 0, byte(number)).IsLoopback() }},
+	{"net.HardwareAddr", 0, func() { n = len(net.HardwareAddr(raw[:6]).String()) }},
+	{"runtime.Callers", 0, func() { var pcs [1]uintptr; n = runtime.Callers(0, pcs[:]) }},
+	{"slog.Debug", 0, func() { slog.Debug("text", "key", 1) }},
+	{"slog.Record", 0, func() { r := slog.NewRecord(moment, 0, text, 0); r.AddAttrs(slog.Int("n", number)); n = r.NumAttrs() }},
 	{"path.Join", 1, func() { s = path.Join(text, "x") }},
 
 	{"append to nil", 0, func() {
@@ -254,27 +273,18 @@ var patterns = []struct {
 
 // gaps has the patterns that still allocate more, and by how much.
 var gaps = map[string]int{
-	"errors.New, Error":     1,
-	"fmt.Errorf":            1,
-	"utf16.Decode":          1,
-	"big.NewFloat":          1,
-	"sha256.New":            2,
-	"maphash.Comparable":    1,
-	"strings.FieldsFuncSeq": 4,
-	"strings.NewReplacer":   1,
-	"bufio.NewScanner":      1,
-	"bufio.NewReader":       1,
-	"bufio.NewWriter":       1,
-	"io.LimitReader":        1,
-	"io.NewSectionReader":   2,
-	"time.Duration.String":  1,
-	"reflect.Fields":        1,
-	"netip.AsSlice":         1,
-	"many defers":           5, // 2 without guards
-	"a boxed literal":       1,
+	"maphash.Comparable": 1,
+	"io.LimitReader":     1,
+	"reflect.Fields":     1,
+	"many defers":        5, // 2 without guards
 }
 
 func main() {
+	log.SetOutput(out)
+	if !strings.HasPrefix(runtime.Version(), "go1.26") {
+		gaps["json.NewEncoder"] = 1     // its fields are others
+		gaps["strconv.FormatFloat"] = 1 // gc allocates too
+	}
 	for _, p := range patterns {
 		if got := int(testing.AllocsPerRun(10, p.run)); got > p.gc+gaps[p.name] {
 			fmt.Printf("%s: %d allocations, not %d\n", p.name, got, p.gc)

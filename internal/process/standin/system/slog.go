@@ -24,8 +24,8 @@ func registerSlog() {
 		"log/slog.SetDefault":        defaults.Bind(func(d *defaultLogger) any { return d.set }),
 		"log/slog.SetLogLoggerLevel": defaults.Bind(func(d *defaultLogger) any { return d.setLevel }),
 		"log/slog.With":              defaults.Bind(func(d *defaultLogger) any { return d.with }),
-		"log/slog.Log":               defaults.Bind(func(d *defaultLogger) any { return d.log }),
-		"log/slog.LogAttrs":          defaults.Bind(func(d *defaultLogger) any { return d.logAttrs }),
+		"log/slog.Log":               defaults.Bind(func(d *defaultLogger) any { return d.log }).KeepingNoMore(),
+		"log/slog.LogAttrs":          defaults.Bind(func(d *defaultLogger) any { return d.logAttrs }).KeepingNoMore(),
 
 		"log/slog.Debug": atLevel(slog.LevelDebug),
 		"log/slog.Info":  atLevel(slog.LevelInfo),
@@ -109,13 +109,13 @@ func (d *defaultLogger) logAttrs(ctx context.Context, level slog.Level, msg stri
 func atLevel(level slog.Level) guard.StandIn {
 	return defaults.Bind(func(d *defaultLogger) any {
 		return func(msg string, args ...any) { d.emit(context.Background(), level, msg, args, nil) }
-	})
+	}).KeepingNoMore()
 }
 
 func atLevelWithContext(level slog.Level) guard.StandIn {
 	return defaults.Bind(func(d *defaultLogger) any {
 		return func(ctx context.Context, msg string, args ...any) { d.emit(ctx, level, msg, args, nil) }
-	})
+	}).KeepingNoMore()
 }
 
 // emit logs one record. A stand-in itself must call it, so that the source is the loaded code.
