@@ -183,6 +183,41 @@ func TestCloseClosesOnlyWhatTheInstanceOpened(t *testing.T) {
 	}
 }
 
+func TestReloadLosesNoConnectionOfTheHostsListener(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	r := newRig(t, graft.Config{})
+	start := func(greeting string) *graft.Package {
+		pkg := r.load(`import "net"
+		func Serve(l net.Listener, greeting string) {
+			go func() {
+				for c, err := l.Accept(); err == nil; c, err = l.Accept() {
+					io.WriteString(c, greeting)
+					c.Close()
+				}
+			}()
+		}`)
+		lookup[func(net.Listener, string)](t, pkg, "Serve")(l, greeting)
+		return pkg
+	}
+	old := start("old")
+	collectUntil(t, "the old instance accepts", func() bool { return hasGoroutineIn("net.(*TCPListener).Accept") })
+	start("new")
+	closePackage(t, old) // It waits for that Accept in vain, which gives the new instance time to start its own.
+
+	c, err := net.Dial("tcp", l.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if greeting, err := io.ReadAll(c); string(greeting) != "new" {
+		t.Errorf("the first client got %q, %v", greeting, err)
+	}
+}
+
 func TestDroppedFilesAreNotKept(t *testing.T) {
 	pkg := newRig(t, graft.Config{}).load(`func Open() *os.File { f, _ := os.Open(os.DevNull); return f }`)
 	freed := make(chan bool, 1)

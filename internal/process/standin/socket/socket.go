@@ -48,10 +48,10 @@ func registerSockets() {
 				return networks.Of(guard.Caller()).dialContext(d, ctx, network, addr)
 			}),
 
-		"(*net.TCPListener).Accept":      guard.Bound(bindAccept[*net.TCPListener]).Diverted(acceptTCP),
-		"(*net.UnixListener).Accept":     guard.Bound(bindAccept[*net.UnixListener]).Diverted(acceptUnix),
-		"(*net.TCPListener).AcceptTCP":   Opener((*net.TCPListener).AcceptTCP),
-		"(*net.UnixListener).AcceptUnix": Opener((*net.UnixListener).AcceptUnix),
+		"(*net.TCPListener).Accept":      guard.Bound(bindAccept[*net.TCPListener, net.Conn]).Diverted(acceptTCP),
+		"(*net.UnixListener).Accept":     guard.Bound(bindAccept[*net.UnixListener, net.Conn]).Diverted(acceptUnix),
+		"(*net.TCPListener).AcceptTCP":   guard.Bound(bindAccept[*net.TCPListener, *net.TCPConn]),
+		"(*net.UnixListener).AcceptUnix": guard.Bound(bindAccept[*net.UnixListener, *net.UnixConn]),
 
 		// Each of these has a descriptor of its own.
 		"net.FileConn":             Opener(net.FileConn),
@@ -119,33 +119,6 @@ func Own(in *guard.Instance, socket io.Closer) {
 
 // Opener returns the stand-in that calls open, and gives the instance the socket that it returns.
 func Opener(open any) guard.StandIn { return standin.Observer(open, Own) }
-
-// Owning returns a listener whose connections are resources of the instance, for the library to accept from.
-func Owning(in *guard.Instance, l net.Listener) net.Listener { return &owningListener{l, in} }
-
-type owningListener struct {
-	net.Listener
-	instance *guard.Instance
-}
-
-func (l *owningListener) Accept() (net.Conn, error) { return accept(l.instance, l.Listener) }
-
-func accept(in *guard.Instance, l net.Listener) (net.Conn, error) {
-	c, err := l.Accept()
-	Own(in, c)
-	if err != nil {
-		// If closing the instance is the cause, spare its code an error that it would log.
-		guard.Interrupted()
-	}
-	return c, err
-}
-
-func bindAccept[L net.Listener](in *guard.Instance) any {
-	return func(l L) (net.Conn, error) { return accept(in, l) }
-}
-
-func acceptTCP(l *net.TCPListener) (net.Conn, error)   { return accept(guard.Caller(), l) }
-func acceptUnix(l *net.UnixListener) (net.Conn, error) { return accept(guard.Caller(), l) }
 
 func divertedListen(config *net.ListenConfig, ctx context.Context, network, addr string) (net.Listener, error) {
 	l, err := config.Listen(ctx, network, addr)
