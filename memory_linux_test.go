@@ -219,21 +219,25 @@ func TestFillingTheMemoryOutsideDoPanics(t *testing.T) {
 }
 
 func TestPackageThatLeaksIsBarredUntilItLetsGo(t *testing.T) {
-	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
-		leak := lookup[func()](t, hogs, "Leak")
-		var err error
-		for err == nil {
-			err = hogs.Do(t.Context(), leak)
-		}
-		mustHitLimit(t, err)
-		for range 5000 { // These would take the rest.
-			mustHitLimit(t, hogs.Do(t.Context(), leak))
-		}
-		if err := hogs.Do(t.Context(), lookup[func()](t, hogs, "Mend")); err != nil {
-			t.Fatal(err)
-		}
-		collectUntil(t, "the bar to be lifted", func() bool { return hogs.Do(t.Context(), leak) == nil })
-	})
+	for _, name := range []string{"Leak", "LeakInLibrary"} {
+		t.Run(name, func(t *testing.T) {
+			underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+				leak := lookup[func()](t, hogs, name)
+				var err error
+				for err == nil {
+					err = hogs.Do(t.Context(), leak)
+				}
+				mustHitLimit(t, err)
+				for range 5000 { // These would take the rest.
+					mustHitLimit(t, hogs.Do(t.Context(), leak))
+				}
+				if err := hogs.Do(t.Context(), lookup[func()](t, hogs, "Mend")); err != nil {
+					t.Fatal(err)
+				}
+				collectUntil(t, "the bar to be lifted", func() bool { return hogs.Do(t.Context(), leak) == nil })
+			})
+		})
+	}
 }
 
 // The host's own data is no reason to stop a plugin, and garbage must not fill what that leaves.

@@ -280,8 +280,16 @@ var leaked [][]byte
 // Leak keeps a little more with each call.
 func Leak() { leaked = append(leaked, make([]byte, 100<<10)) }
 
+var cache sync.Map
+
+// LeakInLibrary does the same with what only the standard library allocates.
+func LeakInLibrary() { cache.Store(new(int), strings.Clone(line)) }
+
 // Mend lets go of all that.
-func Mend() { leaked = nil }
+func Mend() {
+	leaked = nil
+	cache.Clear()
+}
 
 // Background starts a goroutine that fills the memory once the call has returned.
 func Background(returned <-chan struct{}) {

@@ -61,6 +61,7 @@ func (c *census) holds(t *task) bool {
 func (w *watcher) take(c *census) {
 	start := time.Now()
 	h := w.collect()
+	sites := allocationSites()
 
 	w.mu.Lock()
 	alarmed := h.live >= w.alarm()
@@ -76,10 +77,16 @@ func (w *watcher) take(c *census) {
 	for _, t := range fillers {
 		t.abort(errFilling)
 	}
-	if len(fillers) > 0 || w.stopSuspects(c, alarmed, growth, enough) {
+	if len(fillers) > 0 || w.stopSuspects(c, sites, alarmed, growth, enough) {
 		w.news.send()
 		w.awaitStopped()
 		h = w.collect()
+		sites = allocationSites()
+	}
+	if alarmed {
+		for in, bytes := range w.hostGrowth(sites) {
+			h.byInstance[in] += bytes
+		}
 	}
 
 	w.mu.Lock()

@@ -84,6 +84,31 @@ type family struct {
 	itsBytes  int64
 }
 
+// A familyTree sorts tasks into families.
+type familyTree struct {
+	families []*family
+	byCall   map[*call]*family
+	bySerial map[serial]*family
+}
+
+// add returns the family of a task, whose parent has been added if it is alive.
+func (tree *familyTree) add(t *task) *family {
+	c := t.liveCall()
+	f, head := tree.bySerial[t.parent], t
+	if c != nil {
+		f, head = tree.byCall[c], &c.task
+	}
+	if f == nil {
+		f = &family{head: head}
+		tree.families = append(tree.families, f)
+	}
+	if c != nil {
+		tree.byCall[c] = f
+	}
+	tree.bySerial[t.serial] = f // That serves also for what a call has started under a lock.
+	return f
+}
+
 // holdings adds up the stacks, and the samples up to the given number. The lock is held.
 func (w *watcher) holdings(known uint64) holdings {
 	h := holdings{known: known, live: w.reading.Live, byInstance: make(map[*Instance]int64)}
@@ -100,43 +125,16 @@ func (w *watcher) holdings(known uint64) holdings {
 		}
 	}
 
-	byCall := make(map[*call]*family)
-	bySerial := make(map[serial]*family)
-	found := func(head *task) *family {
-		h.families = append(h.families, &family{head: head})
-		return h.families[len(h.families)-1]
-	}
-	familyOf := func(t *task) *family {
-		if c := t.liveCall(); c != nil {
-			if byCall[c] == nil {
-				byCall[c] = found(&c.task)
-			}
-			bySerial[t.serial] = byCall[c] // for the goroutines that it has started under a lock
-			return byCall[c]
-		}
-		f := bySerial[t.parent]
-		if f == nil {
-			f = found(t)
-		}
-		bySerial[t.serial] = f
-		return f
-	}
-
+	tree := familyTree{byCall: make(map[*call]*family), bySerial: make(map[serial]*family)}
 	epoch := w.epoch.Load()
 	w.eachTask(func(t *task) {
-		stack := int64(goroutineBytes)
-		if g := t.g.Load(); g != nil {
-			stack += g.StackSize()
-			if t.meter.epoch.Load() != epoch {
-				stack = 0
-			}
-		}
+		stack := t.stackGainedIn(epoch)
 		if t.instance != nil {
 			h.byInstance[t.instance] += stack
 		}
 		h.total += stack
 
-		f, bytes := familyOf(t), heap[t]+stack
+		f, bytes := tree.add(t), heap[t]+stack
 		delete(heap, t)
 		f.bytes += bytes
 		if bytes > f.itsBytes {
@@ -145,11 +143,24 @@ func (w *watcher) holdings(known uint64) holdings {
 	})
 	// What a goroutine has left behind still counts for its call.
 	for t, bytes := range heap {
-		if f := byCall[t.liveCall()]; f != nil {
+		if f := tree.byCall[t.liveCall()]; f != nil {
 			f.bytes += bytes
 		}
 	}
+	h.families = tree.families
 	return h
+}
+
+// stackGainedIn returns what the task's goroutine takes, or zero if its stack is older than the epoch.
+func (t *task) stackGainedIn(epoch uint32) int64 {
+	g := t.g.Load()
+	switch {
+	case g == nil:
+		return goroutineBytes
+	case t.meter.epoch.Load() != epoch:
+		return 0
+	}
+	return goroutineBytes + g.StackSize()
 }
 
 // fillers returns the tasks to abort. They are those that hold about as much as any does,

@@ -71,11 +71,18 @@ func Caller() *Instance {
 	loadedCode.RLock()
 	defer loadedCode.RUnlock()
 	for pc := range goroutine.Current().Returns(0) {
-		// A return address is never the start of a range, so only the one before it can have it.
-		i, _ := slices.BinarySearchFunc(loadedCode.ranges, pc, compareStart)
-		if i > 0 && pc <= loadedCode.ranges[i-1].end {
-			return loadedCode.ranges[i-1].instance
+		if in := instanceBefore(pc); in != nil {
+			return in
 		}
 	}
 	return Shared
+}
+
+// instanceBefore returns the open instance that has the byte of code before pc, or nil. The caller has locked loadedCode.
+func instanceBefore(pc uintptr) *Instance {
+	i, _ := slices.BinarySearchFunc(loadedCode.ranges, pc, compareStart)
+	if i > 0 && pc <= loadedCode.ranges[i-1].end {
+		return loadedCode.ranges[i-1].instance
+	}
+	return nil
 }

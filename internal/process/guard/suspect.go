@@ -44,8 +44,7 @@ const examineFor = 50 * time.Millisecond
 const haltedChecks = 32
 
 // stopSuspects stops the tasks for which the host's code fills the memory, and reports whether there were any.
-func (w *watcher) stopSuspects(c *census, alarmed bool, growth, enough int64) bool {
-	sites := allocationSites()
+func (w *watcher) stopSuspects(c *census, sites map[uintptr]site, alarmed bool, growth, enough int64) bool {
 	s := &suspects{funcs: make(map[uintptr]suspicion)}
 	w.mu.Lock()
 	r := w.reading
@@ -100,6 +99,26 @@ func (s *suspects) examine(t *task, g *goroutine.G) (runOn bool) {
 		}
 	}
 	return true
+}
+
+// hostGrowth returns how much more the host's code holds for each instance than it did at the alarm
+// before. That finds a leak by calls that are too short to be caught in the act. Only a census calls it.
+func (w *watcher) hostGrowth(sites map[uintptr]site) map[*Instance]int64 {
+	held := make(map[*Instance]int64)
+	loadedCode.RLock()
+	for entry, site := range sites {
+		held[instanceBefore(entry+1)] += site.bytes
+	}
+	loadedCode.RUnlock()
+
+	growth := make(map[*Instance]int64)
+	for in := range w.eachInstance {
+		if in.hostHeld != nil {
+			growth[in] = max(held[in]-*in.hostHeld, 0)
+		}
+		in.hostHeld = new(held[in])
+	}
+	return growth
 }
 
 // A site is what is live of what the host's code has allocated under one loaded function.
