@@ -71,6 +71,7 @@ func callsOut(f *ir.Func) bool {
 //	             if flag is raised { InterruptedAtEntry() }
 //	back edge:   if flag is raised { Interrupted() }
 //
+// One test on entry covers the usual case, in which none of those holds, and [shortLoops] have no poll.
 // It runs after inlining, so that small functions cost nothing. The calls of
 // Config.Stress go in the same places.
 func (j *Job) addGuards() bool {
@@ -79,7 +80,7 @@ func (j *Job) addGuards() bool {
 		return false
 	}
 	f := j.F
-	isLatch := splitBackEdges(f)
+	isLatch := j.splitBackEdges()
 	measures := g != nil && (j.cyclic || hasLargeFrame(f))
 	entered := false
 	var closure *ir.Value // of a defer statement's wrapper that captures something
@@ -111,10 +112,16 @@ func (j *Job) addGuards() bool {
 
 // splitBackEdges puts a block on each edge that goes back in reverse postorder, and
 // marks those blocks by ID. Every cycle has such an edge, even one that is no natural loop.
-func splitBackEdges(f *ir.Func) (isLatch []bool) {
+// It leaves those of short loops alone, unless the function is under stress.
+func (j *Job) splitBackEdges() (isLatch []bool) {
+	f := j.F
+	isShort := shortLoops(f)
 	cfg := f.CFG()
 	var latches []*ir.Block
 	for _, b := range cfg.Order {
+		if isShort[b.ID] && j.Stress == nil {
+			continue
+		}
 		for i, p := range b.Preds {
 			if cfg.Rank(p) >= cfg.Rank(b) {
 				latches = append(latches, b.SplitEdge(i))
@@ -154,17 +161,26 @@ func (g *Guards) emitEntryChecks(b *ir.Builder, measures bool, closure *ir.Value
 	if !b.F.Shared {
 		limit = b.Load(ir.I64, ir.Full, b.F.Addr(ir.I64, g.Limit), 0)
 	}
-	checkOpen := func() { b.PanicIf(ir.Eq, limit, b.Int(0), g.Closed) }
-	if measures {
-		// Any depth is past a limit of zero, so one comparison serves both checks.
-		depth := b.Emit(ir.OpDepth, ir.I64)
+	// The flag's byte is all ones or else zero, so this is zero after a stop, as it is after Close.
+	goAhead := b.Load(ir.I32, ir.S8, b.F.Base(ir.OpG), abi.GGoAhead)
+	allowed := b.Op(ir.OpAnd, b.Ext(ir.U32, goAhead), limit)
+	if !measures {
+		emitUnlikelyIf(b, ir.Eq, allowed, b.Int(0), func() { g.emitEachCheck(b, limit, nil, closure) })
+		return
+	}
+	// Any depth is past a limit of zero, so one comparison serves all three checks.
+	depth := b.Emit(ir.OpDepth, ir.I64)
+	emitUnlikelyIf(b, ir.GeU, depth, allowed, func() { g.emitEachCheck(b, limit, depth, closure) })
+}
+
+// emitEachCheck emits the checks on entry one by one. Depth is nil if that needs no check.
+func (g *Guards) emitEachCheck(b *ir.Builder, limit, depth, closure *ir.Value) {
+	b.PanicIf(ir.Eq, limit, b.Int(0), g.Closed)
+	if depth != nil {
 		emitUnlikelyIf(b, ir.GeU, depth, limit, func() {
-			checkOpen()
 			mark := b.Ext(ir.U32, b.Load(ir.I32, ir.Full, b.F.Base(ir.OpG), abi.GDepthMark))
 			emitUnlikelyIf(b, ir.GeU, depth, mark, func() { b.CallScalars(g.Overflow, nil) })
 		})
-	} else {
-		checkOpen()
 	}
 	if b.F.Deferred {
 		g.emitDeferPoll(b, closure)

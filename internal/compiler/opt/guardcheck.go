@@ -10,8 +10,8 @@ import (
 )
 
 // A GuardChecker verifies that guarded code can always be stopped: each function
-// polls on entry, each cycle of blocks has a poll, and each cycle of calls has a
-// depth check. It looks only at finished code, so it does not rest on what the guard
+// polls on entry, each cycle of blocks has a poll or takes few turns, and each cycle of calls
+// has a depth check. It looks only at finished code, so it does not rest on what the guard
 // pass was told. The zero value is ready, and it is safe for concurrent use.
 type GuardChecker struct {
 	mu sync.Mutex
@@ -48,9 +48,15 @@ func checksDepth(f *ir.Func) bool {
 }
 
 // canLoopUnpolled reports whether the blocks of f that do not end in a poll form a cycle.
+// The back edges of a loop that takes few turns do not count.
 func canLoopUnpolled(g *Guards, f *ir.Func) bool {
 	polls := func(b *ir.Block) bool {
 		return b.Control.Op == ir.OpBranch && (calls(b.Succs[0], g.Interrupted) || calls(b.Succs[1], g.Interrupted))
+	}
+	cfg := f.CFG()
+	isCounted := func(from, to *ir.Block) bool {
+		l := cfg.Loop(to)
+		return l != nil && l.Header == to && cfg.Loop(from) == l && takesFewTurns(cfg, l)
 	}
 	// Take away each block that polls, and each that no remaining block leads to.
 	// Only a cycle can keep any from being taken.
@@ -59,12 +65,19 @@ func canLoopUnpolled(g *Guards, f *ir.Func) bool {
 	for _, b := range f.Blocks {
 		if polls(b) || len(b.Preds) == 0 {
 			taken = append(taken, b)
-		} else {
-			waitsFor[b.ID] = len(b.Preds)
+			continue
+		}
+		for _, p := range b.Preds {
+			if !isCounted(p, b) {
+				waitsFor[b.ID]++
+			}
 		}
 	}
 	for i := 0; i < len(taken); i++ {
 		for _, s := range taken[i].Succs {
+			if isCounted(taken[i], s) {
+				continue
+			}
 			waitsFor[s.ID]--
 			if waitsFor[s.ID] == 0 {
 				taken = append(taken, s)

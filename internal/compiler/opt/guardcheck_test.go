@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,4 +58,46 @@ func TestGuardCheckerOnLoops(t *testing.T) {
 	loop.Redirect(loop.Succs[0], loop)
 	f.CFG()
 	expectVerdict(t, new(GuardChecker).Check(g, f), "a loop has no poll")
+}
+
+func TestOnlyShortLoopsGoWithoutAPoll(t *testing.T) {
+	for _, c := range []struct {
+		start, end, step int64
+		calls, polls     bool
+	}{
+		{start: 0, end: maxShortTurns, step: 1},
+		{start: 1, end: 64, step: 4},
+		{start: 0, end: maxShortTurns + 1, step: 1, polls: true},
+		{start: -1 << 40, end: 8, step: 1, polls: true},
+		{start: 0, end: 8, step: 0, polls: true},
+		{start: 0, end: 8, step: -1, polls: true},
+		{start: 0, end: 8, step: 1, calls: true, polls: true},
+	} {
+		g := testGuards()
+		f := ir.NewFunc(new(ir.Symbol), new(ir.Signature))
+		b := &ir.Builder{F: f, Block: f.Entry()}
+		header, body, done := f.NewBlock(), f.NewBlock(), f.NewBlock()
+		i := f.NewVar(ir.I64)
+		b.Set(i, b.Int(c.start))
+		b.Jump(header)
+		b.Block = header
+		b.Branch(ir.Lt, b.Get(i), b.Int(c.end), body, done)
+		b.Block = body
+		if c.calls {
+			b.CallScalars(&ir.Symbol{Flags: ir.Leaf}, nil)
+		}
+		b.Set(i, b.Emit(ir.OpAdd, ir.I64, b.Get(i), b.Int(c.step)))
+		b.Jump(header)
+		b.Block = done
+		b.End(ir.OpReturn, nil)
+
+		j := &Job{Config: &Config{Guards: g}, F: f}
+		j.buildSSA()
+		j.addGuards()
+		polls := slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return calls(b, g.Interrupted) })
+		if polls != c.polls {
+			t.Errorf("%+v: polls is %t", c, polls)
+		}
+		expectVerdict(t, new(GuardChecker).Check(g, f), "")
+	}
 }

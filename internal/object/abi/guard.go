@@ -12,6 +12,9 @@ const (
 // low byte is zero, each poll calls package guard. See goroutine.G.
 const GGoAhead = 248
 
+// GoAhead is what that word holds otherwise. Code extends the byte by its sign, and uses it as a mask.
+const GoAhead = 0xff
+
 // A map's state is a word of its header: four bytes of the runtime's, and then a version in
 // what is padding to the runtime. A write adds MapLocked as it starts and again as it ends.
 const (

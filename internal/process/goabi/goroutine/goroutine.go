@@ -78,7 +78,7 @@ func (g *G) goAhead() *atomic.Uint32 {
 func (g *G) Interrupt() { g.setGoAhead(0) }
 
 // Resume undoes Interrupt.
-func (g *G) Resume() { g.setGoAhead(1) }
+func (g *G) Resume() { g.setGoAhead(abi.GoAhead) }
 
 // Interrupted is the poll that compiled code makes.
 func (g *G) Interrupted() bool { return g.goAhead().Load() == 0 }
