@@ -9,7 +9,19 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// These stand in for the functions of package context that derive one which can end.
+// These stand in for the functions of package context that derive one which can end. They may
+// call the methods of a loaded context after its package is closed.
+
+func init() {
+	Register(Funcs{
+		"context.WithCancel":        Fixed(withCancel),
+		"context.WithCancelCause":   Fixed(withCancelCause),
+		"context.WithDeadline":      Fixed(withDeadline),
+		"context.WithDeadlineCause": Fixed(withDeadlineCause),
+		"context.WithTimeout":       Fixed(withTimeout),
+		"context.WithTimeoutCause":  Fixed(withTimeoutCause),
+	})
+}
 
 func withCancel(parent context.Context) (context.Context, context.CancelFunc) {
 	return context.WithCancel(lasting(parent))

@@ -12,6 +12,32 @@ import (
 	"sync"
 )
 
+func init() {
+	Register(Funcs{
+		// Parsing flags, which may write to standard error and call the real os.Exit.
+		"flag.NewFlagSet":       Bound(func(in *Instance) any { return in.newFlagSet }),
+		"(*flag.FlagSet).Parse": Bound(func(in *Instance) any { return in.parseFlags }).Diverted(divertedParse),
+		"flag.Parse":            ownFlags.Bind(func(f *flags) any { return f.parse }),
+
+		// What finds the host's flags in an instance's flag.CommandLine.
+		"(*flag.FlagSet).Lookup":   ownFlags.Bind(func(f *flags) any { return f.lookup }),
+		"(*flag.FlagSet).Set":      ownFlags.Bind(func(f *flags) any { return f.set }),
+		"(*flag.FlagSet).VisitAll": ownFlags.Bind(func(f *flags) any { return f.visitAll }),
+		"flag.Lookup":              ownFlags.Bind(func(f *flags) any { return f.lookupInCommandLine }),
+		"flag.Set":                 ownFlags.Bind(func(f *flags) any { return f.setInCommandLine }),
+		"flag.VisitAll":            ownFlags.Bind(func(f *flags) any { return f.visitCommandLine }),
+	})
+
+	// The other functions that use flag.CommandLine.
+	for _, name := range []string{
+		"Arg", "Args", "Bool", "BoolFunc", "BoolVar", "Duration", "DurationVar", "Float64", "Float64Var", "Func",
+		"Int", "Int64", "Int64Var", "IntVar", "NArg", "NFlag", "Parsed", "PrintDefaults", "String", "StringVar",
+		"TextVar", "Uint", "Uint64", "Uint64Var", "UintVar", "Var", "Visit",
+	} {
+		funcStandIns["flag."+name] = ownCommandLine(name)
+	}
+}
+
 // flags holds an instance's os.Args, flag.CommandLine and flag.Usage. They cannot be the
 // engine's: each reload defines the same flags again.
 //
@@ -123,6 +149,10 @@ func (f *flags) visitAll(set *flag.FlagSet, fn func(*flag.Flag)) {
 		fn(each)
 	}
 }
+
+func (f *flags) lookupInCommandLine(name string) *flag.Flag { return f.lookup(*f.commandLine, name) }
+func (f *flags) setInCommandLine(name, value string) error  { return f.set(*f.commandLine, name, value) }
+func (f *flags) visitCommandLine(fn func(*flag.Flag))       { f.visitAll(*f.commandLine, fn) }
 
 // defineHostFlags defines in set the copies of the host's flags that args mention, so that it can parse those.
 func (f *flags) defineHostFlags(set *flag.FlagSet, args []string) {

@@ -10,6 +10,37 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
+func init() {
+	Register(Funcs{
+		// The Fatal of any logger, which would call the real os.Exit.
+		"log.New":                 Fixed(newLogger),
+		"(*log.Logger).SetOutput": Fixed(setLoggerOutput),
+		"(*log.Logger).Writer":    Fixed(loggerWriter),
+		"(*log.Logger).Fatal":     Fixed(loggerFatal).Diverted(loggerFatal),
+		"(*log.Logger).Fatalln":   Fixed(loggerFatalln).Diverted(loggerFatalln),
+		"(*log.Logger).Fatalf":    Fixed(loggerFatalf).Diverted(loggerFatalf),
+		"log.Fatal":               Bound(bindLogFatal),
+		"log.Fatalln":             Bound(bindLogFatalln),
+		"log.Fatalf":              Bound(bindLogFatalf),
+
+		// The standard logger. A method value adds no frame that it would count to find its caller.
+		"log.Print":     ownLogger(func(l *log.Logger) any { return l.Print }).KeepingNoMore(),
+		"log.Println":   ownLogger(func(l *log.Logger) any { return l.Println }).KeepingNoMore(),
+		"log.Printf":    ownLogger(func(l *log.Logger) any { return l.Printf }).KeepingNoMore(),
+		"log.Panic":     ownLogger(func(l *log.Logger) any { return l.Panic }),
+		"log.Panicln":   ownLogger(func(l *log.Logger) any { return l.Panicln }),
+		"log.Panicf":    ownLogger(func(l *log.Logger) any { return l.Panicf }),
+		"log.Flags":     ownLogger(func(l *log.Logger) any { return l.Flags }),
+		"log.SetFlags":  ownLogger(func(l *log.Logger) any { return l.SetFlags }),
+		"log.Prefix":    ownLogger(func(l *log.Logger) any { return l.Prefix }),
+		"log.SetPrefix": ownLogger(func(l *log.Logger) any { return l.SetPrefix }),
+		"log.Output":    ownLogger(func(l *log.Logger) any { return l.Output }),
+		"log.Default":   ownLogger(func(l *log.Logger) any { return func() *log.Logger { return l } }),
+		"log.Writer":    ownLogger(func(l *log.Logger) any { return func() io.Writer { return loggerWriter(l) } }),
+		"log.SetOutput": ownLogger(func(l *log.Logger) any { return func(w io.Writer) { setLoggerOutput(l, w) } }),
+	})
+}
+
 var standardLogger = NewLocal(func(in *Instance) *log.Logger {
 	if given, ok := Given[func() *log.Logger](in, "log.Default"); ok {
 		return given()

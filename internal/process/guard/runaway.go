@@ -46,7 +46,7 @@ func (w *watcher) findRunaways() {
 
 	// The next reading may come only after they have all doubled twice.
 	w.mu.Lock()
-	isTight := !w.hasRoom(2*total + 4*total)
+	isTight := !w.hasRoom((2 + 4) * total)
 	w.mu.Unlock()
 
 	for t, size := range sizes {

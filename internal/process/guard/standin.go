@@ -1,10 +1,7 @@
 package guard
 
 import (
-	"flag"
 	"fmt"
-	"io"
-	"log"
 	"maps"
 	"reflect"
 	"slices"
@@ -14,11 +11,11 @@ import (
 )
 
 // A stand-in is what guarded code uses in place of a function or a variable of the host,
-// such as os.Exit or os.Stdout. The two tables here list them all. The compiler asks
+// such as os.Exit or os.Stdout. Two tables list them all. The compiler asks
 // [Policy] whether a name is in them, and the linker asks an [Instance] for its value.
 //
-// This file has the rows that need a task or an instance's streams. The packages under
-// process/standin add the rest with [Register], so a host links only those that it grants.
+// This file has the rows for statements, exits and goroutines. Other files add theirs with [Register]. So do
+// the packages under process/standin, of which a host links only those that it grants.
 
 // A StandIn replaces a function. It has the type of that function, or takes the
 // receiver first if it replaces a method. It may keep its arguments: the compiler
@@ -77,117 +74,30 @@ func RegisterVar[T any](key string, make func(*Instance) *T) {
 
 var funcStandIns = Funcs{
 	// Statements.
-	object.GoStatement:         {bind: func(in *Instance) any { return in.Goroutine }},
-	object.GoWithLockStatement: {bind: func(in *Instance) any { return in.goroutineWithLock }},
-	object.PrintStatement:      {bind: func(in *Instance) any { return in.print }},
+	object.GoStatement:         Bound(func(in *Instance) any { return in.Goroutine }),
+	object.GoWithLockStatement: Bound(func(in *Instance) any { return in.goroutineWithLock }),
+	object.PrintStatement:      Bound(func(in *Instance) any { return in.print }),
 
 	// What would end the host's process or its goroutine.
-	"os.Exit":        {fixed: exit},
-	"syscall.Exit":   {fixed: exit},
-	"runtime.Goexit": {fixed: goexit},
+	"os.Exit":        Fixed(exit),
+	"syscall.Exit":   Fixed(exit),
+	"runtime.Goexit": Fixed(goexit),
 
 	// A wait that a stop must be able to end. Those of package sync are in sync.go.
-	"time.Sleep": {fixed: sleep},
+	"time.Sleep": Fixed(sleep),
 
 	// The runtime's way to copy a map would get past both its lock and the meter.
-	"maps.cloneGroups": {fixed: func(any) any { return nil }},
+	"maps.cloneGroups": Fixed(func(any) any { return nil }),
 
 	// What runs loaded code on another goroutine. Package std implements iter.Pull, iter.Pull2
 	// and runtime.AddCleanup, which are generic, with the unexported functions here.
-	"(*sync.WaitGroup).Go": {bind: func(in *Instance) any { return in.waitGroupGo }, diverted: divertedGo},
-	"iter.pull":            {bind: func(in *Instance) any { return in.pull }},
-	"iter.pull2":           {bind: func(in *Instance) any { return in.pull2 }},
-	"time.AfterFunc":       {bind: func(in *Instance) any { return in.timeAfterFunc }},
-	"context.AfterFunc":    {bind: func(in *Instance) any { return in.contextAfterFunc }},
-	"runtime.SetFinalizer": {bind: func(in *Instance) any { return in.setFinalizer }},
-	"runtime.addCleanup":   {bind: func(in *Instance) any { return in.addCleanup }},
-
-	// What may call the methods of a loaded context after its package is closed.
-	"context.WithCancel":        {fixed: withCancel},
-	"context.WithCancelCause":   {fixed: withCancelCause},
-	"context.WithDeadline":      {fixed: withDeadline},
-	"context.WithDeadlineCause": {fixed: withDeadlineCause},
-	"context.WithTimeout":       {fixed: withTimeout},
-	"context.WithTimeoutCause":  {fixed: withTimeoutCause},
-
-	// Standard input and output.
-	"fmt.Print":   printer(fmt.Fprint).KeepingNoMore(),
-	"fmt.Println": printer(fmt.Fprintln).KeepingNoMore(),
-	"fmt.Printf":  Bound(bindPrintf).KeepingNoMore(),
-	"fmt.Scan":    scanner(fmt.Fscan),
-	"fmt.Scanln":  scanner(fmt.Fscanln),
-	"fmt.Scanf":   {bind: bindScanf},
-
-	// The Fatal of any logger, which would call the real os.Exit.
-	"log.New":                 {fixed: newLogger},
-	"(*log.Logger).SetOutput": {fixed: setLoggerOutput},
-	"(*log.Logger).Writer":    {fixed: loggerWriter},
-	"(*log.Logger).Fatal":     {fixed: loggerFatal, diverted: loggerFatal},
-	"(*log.Logger).Fatalln":   {fixed: loggerFatalln, diverted: loggerFatalln},
-	"(*log.Logger).Fatalf":    {fixed: loggerFatalf, diverted: loggerFatalf},
-	"log.Fatal":               {bind: bindLogFatal},
-	"log.Fatalln":             {bind: bindLogFatalln},
-	"log.Fatalf":              {bind: bindLogFatalf},
-
-	// The standard logger. A method value adds no frame that it would count to find its caller.
-	"log.Print":     ownLogger(func(l *log.Logger) any { return l.Print }).KeepingNoMore(),
-	"log.Println":   ownLogger(func(l *log.Logger) any { return l.Println }).KeepingNoMore(),
-	"log.Printf":    ownLogger(func(l *log.Logger) any { return l.Printf }).KeepingNoMore(),
-	"log.Panic":     ownLogger(func(l *log.Logger) any { return l.Panic }),
-	"log.Panicln":   ownLogger(func(l *log.Logger) any { return l.Panicln }),
-	"log.Panicf":    ownLogger(func(l *log.Logger) any { return l.Panicf }),
-	"log.Flags":     ownLogger(func(l *log.Logger) any { return l.Flags }),
-	"log.SetFlags":  ownLogger(func(l *log.Logger) any { return l.SetFlags }),
-	"log.Prefix":    ownLogger(func(l *log.Logger) any { return l.Prefix }),
-	"log.SetPrefix": ownLogger(func(l *log.Logger) any { return l.SetPrefix }),
-	"log.Output":    ownLogger(func(l *log.Logger) any { return l.Output }),
-	"log.Default":   ownLogger(func(l *log.Logger) any { return func() *log.Logger { return l } }),
-	"log.Writer":    ownLogger(func(l *log.Logger) any { return func() io.Writer { return loggerWriter(l) } }),
-	"log.SetOutput": ownLogger(func(l *log.Logger) any { return func(w io.Writer) { setLoggerOutput(l, w) } }),
-
-	// Parsing flags, which may write to standard error and call the real os.Exit.
-	"flag.NewFlagSet":       {bind: func(in *Instance) any { return in.newFlagSet }},
-	"(*flag.FlagSet).Parse": {bind: func(in *Instance) any { return in.parseFlags }, diverted: divertedParse},
-	"flag.Parse":            ownFlags.Bind(func(f *flags) any { return f.parse }),
-
-	// What finds the host's flags in an instance's flag.CommandLine.
-	"(*flag.FlagSet).Lookup":   ownFlags.Bind(func(f *flags) any { return f.lookup }),
-	"(*flag.FlagSet).Set":      ownFlags.Bind(func(f *flags) any { return f.set }),
-	"(*flag.FlagSet).VisitAll": ownFlags.Bind(func(f *flags) any { return f.visitAll }),
-	"flag.Lookup":              ownFlags.Bind(func(f *flags) any { return func(name string) *flag.Flag { return f.lookup(*f.commandLine, name) } }),
-	"flag.Set": ownFlags.Bind(func(f *flags) any {
-		return func(name, value string) error { return f.set(*f.commandLine, name, value) }
-	}),
-	"flag.VisitAll": ownFlags.Bind(func(f *flags) any { return func(fn func(*flag.Flag)) { f.visitAll(*f.commandLine, fn) } }),
-
-	// The other functions that use flag.CommandLine.
-	"flag.Arg":           ownCommandLine("Arg"),
-	"flag.Args":          ownCommandLine("Args"),
-	"flag.Bool":          ownCommandLine("Bool"),
-	"flag.BoolFunc":      ownCommandLine("BoolFunc"),
-	"flag.BoolVar":       ownCommandLine("BoolVar"),
-	"flag.Duration":      ownCommandLine("Duration"),
-	"flag.DurationVar":   ownCommandLine("DurationVar"),
-	"flag.Float64":       ownCommandLine("Float64"),
-	"flag.Float64Var":    ownCommandLine("Float64Var"),
-	"flag.Func":          ownCommandLine("Func"),
-	"flag.Int":           ownCommandLine("Int"),
-	"flag.Int64":         ownCommandLine("Int64"),
-	"flag.Int64Var":      ownCommandLine("Int64Var"),
-	"flag.IntVar":        ownCommandLine("IntVar"),
-	"flag.NArg":          ownCommandLine("NArg"),
-	"flag.NFlag":         ownCommandLine("NFlag"),
-	"flag.Parsed":        ownCommandLine("Parsed"),
-	"flag.PrintDefaults": ownCommandLine("PrintDefaults"),
-	"flag.String":        ownCommandLine("String"),
-	"flag.StringVar":     ownCommandLine("StringVar"),
-	"flag.TextVar":       ownCommandLine("TextVar"),
-	"flag.Uint":          ownCommandLine("Uint"),
-	"flag.Uint64":        ownCommandLine("Uint64"),
-	"flag.Uint64Var":     ownCommandLine("Uint64Var"),
-	"flag.UintVar":       ownCommandLine("UintVar"),
-	"flag.Var":           ownCommandLine("Var"),
-	"flag.Visit":         ownCommandLine("Visit"),
+	"(*sync.WaitGroup).Go": Bound(func(in *Instance) any { return in.waitGroupGo }).Diverted(divertedGo),
+	"iter.pull":            Bound(func(in *Instance) any { return in.pull }),
+	"iter.pull2":           Bound(func(in *Instance) any { return in.pull2 }),
+	"time.AfterFunc":       Bound(func(in *Instance) any { return in.timeAfterFunc }),
+	"context.AfterFunc":    Bound(func(in *Instance) any { return in.contextAfterFunc }),
+	"runtime.SetFinalizer": Bound(func(in *Instance) any { return in.setFinalizer }),
+	"runtime.addCleanup":   Bound(func(in *Instance) any { return in.addCleanup }),
 }
 
 // varStandIns gives the address of an instance's own variable, or nil if it uses the host's.

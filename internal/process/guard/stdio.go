@@ -6,6 +6,17 @@ import (
 	"os"
 )
 
+func init() {
+	Register(Funcs{
+		"fmt.Print":   printer(fmt.Fprint).KeepingNoMore(),
+		"fmt.Println": printer(fmt.Fprintln).KeepingNoMore(),
+		"fmt.Printf":  Bound(bindPrintf).KeepingNoMore(),
+		"fmt.Scan":    scanner(fmt.Fscan),
+		"fmt.Scanln":  scanner(fmt.Fscanln),
+		"fmt.Scanf":   Bound(bindScanf),
+	})
+}
+
 // stdio holds an instance's own variables os.Stdin, os.Stdout and os.Stderr. Each is
 // set when the linker first asks for it, which is before the code that uses it runs.
 // So an instance that never mentions one needs no pipe for it.
