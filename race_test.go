@@ -21,6 +21,8 @@ type big struct{ a, b [8]int }
 
 var (
 	n, m, k, total int
+	slept          int
+	collected      int
 	flag8          [2]bool
 	text           string
 	list, other    = make([]int, 4, 8), make([]int, 4)
@@ -43,6 +45,8 @@ var Racy = map[string][2]func(){
 	"bytes":    {func() { clear(data) }, func() { _ = string(data) }},
 	"map":      {func() { table[1] = 1 }, func() { _ = table[2] }},
 	"library":  {func() { out.WriteByte(1) }, func() { out.WriteByte(2) }},
+	"sleeps":   {func() { slept++; time.Sleep(time.Millisecond) }, func() { time.Sleep(time.Millisecond); slept++ }},
+	"collected": {func() { collected++; runtime.GC() }, func() { collected++ }},
 	"two locks": {
 		func() { mu.Lock(); m++; mu.Unlock(); kept[0] = make([]int, 1000) },
 		func() { kept[1] = make([]int, 1000); mu2.Lock(); m++; mu2.Unlock() },
@@ -96,6 +100,8 @@ func TestRacesAreReported(t *testing.T) {
 }
 
 func runRacers(t *testing.T) {
+	// With one processor, the second of a pair gets the first one's g, and shares its timers.
+	runtime.GOMAXPROCS(1)
 	r := newRig(t, graft.Config{})
 	pkg := r.load(racers)
 	expect := func(name string, racy bool, run func()) {

@@ -15,10 +15,10 @@ module m
 go 1.26
 -- main.go --
 package main
-import "sync"
+import ("runtime"; "sync")
 var n, locked int
 var mu sync.Mutex
-func twice(f func()) { var wg sync.WaitGroup; wg.Go(f); wg.Go(f); wg.Wait() }
+func twice(f func()) { var wg sync.WaitGroup; wg.Go(f); runtime.Gosched(); wg.Go(f); wg.Wait() }
 func main() { twice(func() { n++ }) }
 -- main_test.go --
 //go:build race
@@ -27,12 +27,14 @@ import ("runtime"; "testing")
 func TestRacy(*testing.T) { main() }
 func TestSound(*testing.T) { twice(func() { mu.Lock(); locked++; mu.Unlock() }); runtime.RaceErrors() }
 `)
+	t.Setenv("GOMAXPROCS", "1") // The first goroutine then ends before the second starts.
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	for _, c := range []struct {
 		args, want string
 		status     int
 	}{
 		{"run -race .", "main.go:6", 66},
+		{"run -guard -race .", "main.go:6", 66},
 		{"test -race", "--- FAIL: TestRacy", 1},
 		{"test -race -cover -run=Sound", "coverage:", 0},
 	} {

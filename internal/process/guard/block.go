@@ -6,6 +6,7 @@ import (
 
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/park"
+	"github.com/graftgo/graft/internal/process/unseen"
 )
 
 // Guarded code calls the functions here for operations that may block. One that can go
@@ -121,7 +122,7 @@ func sleep(d time.Duration) {
 		time.Sleep(d)
 		return
 	}
-	timer := time.NewTimer(d)
+	expired, timer := unseen.NewTimer(d)
 	defer timer.Stop()
-	Recv(chanAddr(timer.C), nil)
+	Recv(chanAddr(expired), nil)
 }

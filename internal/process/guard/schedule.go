@@ -60,7 +60,9 @@ func (w *watcher) planReading(growth int64) {
 	// The next reading must come before the ceiling can be reached.
 	const bytesPerMillisecond = 4 << 20 // more than one processor can fill
 	delay := room / (bytesPerMillisecond * int64(runtime.GOMAXPROCS(0)))
+	unseen.Begin() // or else whoever next hears from any timer is ordered after this reading
 	timer.Reset(time.Duration(min(max(delay, 2), 250)) * time.Millisecond)
+	unseen.End()
 	s.ticking.Store(true)
 }
 

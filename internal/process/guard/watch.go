@@ -27,15 +27,16 @@ import (
 var watch watcher
 
 type watcher struct {
-	// Loaded code reads these without the lock.
-	slack     atomic.Int64           // the bytes that it may allocate before the next reading
-	overdraft atomic.Int64           // how far past that it may go before it is halted
-	halted    atomic.Bool            // all tasks are to wait; see halt
+	// Loaded code reads these without the lock. A finalizer writes most of them, and the race detector
+	// orders that after all that any goroutine has done, so it must not see those.
+	slack     unseen.Int64           // the bytes that it may allocate before the next reading
+	overdraft unseen.Int64           // how far past that it may go before it is halted
+	halted    unseen.Bool            // all tasks are to wait; see halt
 	leaps     atomic.Int32           // the goroutines that are asking for more stack after a leap; see deepen
-	live      atomic.Int64           // of the latest reading
-	capacity  atomic.Int64           // likewise
-	sampling  atomic.Bool            // memory is full enough for samples to matter
-	epoch     atomic.Uint32          // counts the changes of floor
+	live      unseen.Int64           // of the latest reading
+	capacity  unseen.Int64           // likewise
+	sampling  unseen.Bool            // memory is full enough for samples to matter
+	epoch     unseen.Uint32          // counts the changes of floor
 	census    atomic.Pointer[census] // the one that is being taken
 
 	news      broadcast // to the tasks that are held up
@@ -104,9 +105,7 @@ func (w *watcher) remove(in *Instance) {
 
 // spend notes that the calling goroutine, whose task may be nil, has taken some memory.
 func (w *watcher) spend(t *task, bytes int64) {
-	unseen.Begin()
 	slack := w.slack.Add(-bytes)
-	unseen.End()
 	if slack < 0 {
 		if -slack > w.overdraft.Load() {
 			w.halt()

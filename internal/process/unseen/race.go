@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -46,4 +47,15 @@ func AfterFunc(ctx context.Context, f func()) (stop func() bool) {
 		close(stopped)
 		return ctx.Err() == nil
 	}
+}
+
+// NewTimer is time.NewTimer, and also returns the channel to wait on. To receive from a
+// timer's own would order the goroutine after all others that have set one. time.Sleep does not.
+func NewTimer(d time.Duration) (<-chan time.Time, *time.Timer) {
+	expired := make(chan time.Time)
+	return expired, time.AfterFunc(d, func() {
+		Begin()
+		close(expired)
+		End()
+	})
 }
