@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/graftgo/graft/internal/process/goabi"
@@ -50,9 +51,16 @@ const (
 	maxRetained = 128 << 20
 )
 
+// A heapUse is what the collector's settings depend on, when a program is about to start.
+type heapUse struct {
+	compiled bool // the program has not come from the cache
+	profiles bool // it may read the heap profile
+	measures bool // it may read the heap's statistics
+}
+
 // relaxCollector sets the collector for compiling. It returns the function that frees
 // the compiler's memory and gives the program the settings that it would have had.
-func relaxCollector() (restore func(compiled, profiles bool)) {
+func relaxCollector() (restore func(heapUse)) {
 	// The program's heap profile is to show only its own allocations.
 	profileRate := runtime.MemProfileRate
 	runtime.MemProfileRate = 0
@@ -81,28 +89,49 @@ func relaxCollector() (restore func(compiled, profiles bool)) {
 	mu.Lock()
 	defer mu.Unlock()
 	afterGC = runtime.AddCleanup(new(*int), pace, struct{}{})
-	return func(compiled, profiles bool) {
+	return func(use heapUse) {
 		mu.Lock()
 		defer mu.Unlock()
 		restored = true
 		afterGC.Stop()
 
 		// What linking alone leaves goes at the program's first collection, which need not be waited for.
-		if compiled {
+		if use.compiled {
 			freeGarbage()
 		}
 
-		// The ballast comes first. Under the program's setting, to allocate it would
-		// start a collection, which a short program is better off without.
+		// The ballast comes first. Under the program's setting, to allocate it would start a collection.
 		if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-			ballast = make([]byte, ballastSize)
-			runtime.KeepAlive(ballast)
+			addBallast(use.measures)
 		}
 		debug.SetGCPercent(gogc)
-		if profiles {
+		if use.profiles {
 			runtime.MemProfileRate = profileRate
 		}
 	}
+}
+
+// addBallast allocates the ballast. The next allocation then starts a collection, which a
+// short program is better off without. So the ballast waits for the program's own first
+// collection, unless the program could see the heap grow by it.
+func addBallast(isMeasured bool) {
+	add := func() {
+		ballast = make([]byte, ballastSize)
+		runtime.KeepAlive(ballast)
+	}
+	if isMeasured {
+		add()
+	} else {
+		goabi.AfterCollection(add)
+	}
+}
+
+// canMeasureHeap reports whether a program with the given imports may.
+func canMeasureHeap(imports []string) bool {
+	return slices.ContainsFunc(imports, func(path string) bool {
+		root, _, _ := strings.Cut(path, "/")
+		return root == "runtime" || root == "testing" || path == "expvar" || path == "net/http/pprof"
+	})
 }
 
 // canReadHeapProfile reports whether a program may. If not, gc's linker turns the profile off,

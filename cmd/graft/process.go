@@ -27,7 +27,7 @@ type process struct {
 	guarded          bool
 	testing          bool // it is a test binary
 	compiled         bool // the program has not come from the cache
-	restoreCollector func(compiled, profiles bool)
+	restoreCollector func(heapUse)
 
 	// The rest is of the program, once that is loaded.
 	identity
@@ -161,8 +161,12 @@ func (p *process) handOver() {
 		goabi.KeepImageFormats(func(name string) bool { return slices.Contains(p.imports, "image/"+name) })
 	}
 	goabi.ReportDeadlocks()
-	profiles := !p.unprofiled || p.guarded || p.testing // guards read the profile too
-	p.restoreCollector(p.compiled, profiles)
+	isWatched := p.guarded || p.testing // Guards and tests read both, whatever the program imports.
+	p.restoreCollector(heapUse{
+		compiled: p.compiled,
+		profiles: isWatched || !p.unprofiled,
+		measures: isWatched || !p.unprofiled || canMeasureHeap(p.imports),
+	})
 }
 
 // die ends the process as the failure of guarded code would have without the

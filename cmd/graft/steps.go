@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/graftgo/graft/internal/process/launcher"
+	"github.com/graftgo/graft/internal/source/load"
 )
 
 // A built program has only the runtime under its main and its initialisers, and
@@ -39,6 +40,7 @@ func nextStep() func() {
 
 // runCommand is the first step.
 func runCommand() {
+	load.GrowStack()
 	original = currentInvocation()
 	var status int
 	if job, args := launcher.Started(os.Args); job != nil {

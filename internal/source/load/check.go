@@ -61,6 +61,7 @@ func (l *loader) checkWhenReady(u *unit, slots chan struct{}) {
 	skip := u.broken || l.ctx.Err() != nil
 	u.broken = true // it stays so if the check is skipped, or interruptingSizes ends it
 	if !skip {
+		GrowStack()
 		l.check(u)
 		u.broken = u.errs != nil
 	}
