@@ -112,6 +112,7 @@ const (
 	WriteUint         SupportKey = "graft.writeUint"
 	WriteFloat        SupportKey = "graft.writeFloat"
 	WriteQuoted       SupportKey = "graft.writeQuoted"
+	WriteText         SupportKey = "graft.writeText"
 	WriteDuration     SupportKey = "graft.writeDuration"
 	WriteHex          SupportKey = "graft.writeHex"
 	WriteHardwareAddr SupportKey = "graft.writeHardwareAddr"

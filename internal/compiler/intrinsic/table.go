@@ -169,6 +169,7 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("strconv.FormatUint", inRoom(object.WriteUint, abi.TmpStringBuf))
 	add("strconv.FormatFloat", inRoom(object.WriteFloat, abi.TmpStringBuf))
 	add("strconv.Quote", inRoom(object.WriteQuoted, abi.TmpStringBuf))
+	add("strings.Clone", inRoom(object.WriteText, abi.TmpStringBuf))
 	add("time.Duration.String", inRoom(object.WriteDuration, abi.TmpStringBuf))
 	add("encoding/hex.EncodeToString", inRoom(object.WriteHex, abi.TmpStringBuf))
 	add("net.HardwareAddr.String", inRoom(object.WriteHardwareAddr, abi.TmpStringBuf))

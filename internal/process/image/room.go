@@ -65,6 +65,13 @@ func writeQuoted(room *textRoom, s string) int {
 	return lengthIn(room, strconv.AppendQuote(room[:0], s))
 }
 
+func writeText(room *textRoom, s string) int {
+	if len(s) > len(room) {
+		return noRoom
+	}
+	return copy(room[:], s)
+}
+
 // writeDuration counts on gc to inline String, as writeRunes does for Decode.
 func writeDuration(room *textRoom, d time.Duration) int { return copy(room[:], d.String()) }
 

@@ -79,6 +79,7 @@ var supportSymbols = map[object.SupportKey]any{
 	object.WriteUint:         writeUint,
 	object.WriteFloat:        writeFloat,
 	object.WriteQuoted:       writeQuoted,
+	object.WriteText:         writeText,
 	object.WriteDuration:     writeDuration,
 	object.WriteHex:          writeHex,
 	object.WriteHardwareAddr: writeHardwareAddr,

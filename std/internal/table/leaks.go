@@ -18,14 +18,19 @@ func (list partList) leaks() string {
 	switch {
 	case i < 0:
 		return ""
-	case leaksHold() && !slices.Contains(variablePackages, list[0].Path):
+	case leaksHold() && !needsFingerprints(list[0].Path):
 		return strings.TrimPrefix(leakTable[i].facts, "?")
 	}
 	return leakTable[i].facts
 }
 
+// needsFingerprints reports whether a package may have other code than was analysed, even if leaksHold.
+func needsFingerprints(path string) bool {
+	return slices.Contains(variablePackages, path) || runtime.GOOS == "windows" && slices.Contains(unixPackages, path)
+}
+
 // leaksHold reports whether the library in this binary is sure to be the code that the
-// facts were taken from. That says nothing of variablePackages, which cgo changes.
+// facts were taken from.
 //
 // The same source is not enough. A function that builds a temporary around its
 // argument keeps it on the stack only if the constructor is inlined, so anything

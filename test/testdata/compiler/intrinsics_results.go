@@ -72,6 +72,7 @@ func texts() {
 		show(net.HardwareAddr(data).String())
 		show(strconv.Quote(string(data)))
 		show(strconv.Quote(strings.Repeat("q", n)))
+		show(strings.Clone(strings.Repeat("cl", n)))
 		fmt.Println()
 	}
 	for _, n := range []int{0, 1, 32, 33} {

@@ -66,10 +66,11 @@ var (
 	out     = bufio.NewWriter(io.Discard)
 	buffer  = make([]byte, 0, 256)
 
-	n    int
-	ok   bool
-	s    string
-	kept *int
+	n      int
+	ok     bool
+	s      string
+	kept   *int
+	cloned []int
 )
 
 type pair struct {
@@ -143,6 +144,7 @@ var patterns = []struct {
 	{"maphash.Hash", 0, func() { var h maphash.Hash; h.SetSeed(seed); h.WriteString(text); n = int(h.Sum64()) }},
 	{"maphash.Comparable", 0, func() { n = int(maphash.Comparable(seed, pair{number, text})) }},
 	{"strings.Cut", 0, func() { a, _, _ := strings.Cut(string(raw), " "); n = len(a) }},
+	{"strings.Clone", 0, func() { n = len(strings.Clone(text)) }},
 	{"strings.Split", 1, func() { n = len(strings.Split(text, " ")) }},
 	{"strings.Join", 1, func() { s = strings.Join([]string{text, text}, ",") }},
 	{"strings.IndexFunc", 0, func() { c := 'b'; n = strings.IndexFunc(text, func(r rune) bool { return r == c }) }},
@@ -178,6 +180,7 @@ var patterns = []struct {
 	{"slices.SortFunc", 0, func() { k := 1; slices.SortFunc(numbers, func(a, b int) int { return k * (a - b) }) }},
 	{"slices.Sorted", 5, func() { n = len(slices.Sorted(maps.Keys(index))) }},
 	{"slices.Insert", 0, func() { a := make([]int, 2, 8); n = len(slices.Insert(a, 1, 5)) }},
+	{"slices.Clone", 1, func() { a := [3]int{number}; cloned = slices.Clone(a[:]) }},
 	{"slices.Concat", 1, func() { n = len(slices.Concat(numbers, numbers)) }},
 	{"maps.Clone", 2, func() { n = len(maps.Clone(index)) }},
 	{"list.New", 2, func() { l := list.New(); l.PushBack(1); n = l.Len() }},

@@ -37,6 +37,10 @@ var leakPackages = strings.Fields(`
 // they are analysed only as they are on fingerprinted, and a host must have that very code.
 var variablePackages = []string{"net", "net/http", "net/textproto"}
 
+// unixPackages are those of leakPackages whose facts are not checked against Windows, where
+// most buffers escape. A host there must have the very code that has been fingerprinted.
+var unixPackages = []string{"os", "syscall"}
+
 // fingerprinted is where fingerprints are taken. Only amd64 has any, and
 // most code is the same on its other systems.
 var fingerprinted = platform{"linux", "amd64"}
@@ -102,6 +106,15 @@ func (f facts) intersect(g facts) {
 	}
 }
 
+// adopt gives f the facts that g has for some packages.
+func (f facts) adopt(g facts, paths []string) {
+	for name, flows := range g {
+		if slices.Contains(paths, name.pkg) {
+			f[name] = flows
+		}
+	}
+}
+
 // writeLeaks writes a file of facts for each release.
 func writeLeaks(ctx context.Context) error {
 	for i, r := range releases {
@@ -114,6 +127,9 @@ func writeLeaks(ctx context.Context) error {
 			}
 			if all == nil {
 				all = f
+			}
+			if plat.os == "windows" {
+				f.adopt(all, unixPackages)
 			}
 			all.intersect(f)
 		}
@@ -190,6 +206,7 @@ func leakFile(r release, constraint string, all facts, fingerprints map[funcName
 	f.Printf("const leakToolchain = %q\n", r.toolchain)
 	f.Printf("var leakPlatforms = %#v\n", names)
 	f.Printf("var variablePackages = %#v\n", variablePackages)
+	f.Printf("var unixPackages = %#v\n", unixPackages)
 	f.Printf("var leakTable = []packageLeaks{")
 	for _, path := range slices.Sorted(maps.Keys(lines)) {
 		slices.Sort(lines[path])

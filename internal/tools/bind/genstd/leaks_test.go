@@ -51,7 +51,8 @@ func TestLeaksHold(t *testing.T) {
 
 	t.Logf("%s uses the facts of %d functions", runtime.Version(), len(stored))
 
-	actual, err := analyze(t.Context(), loader, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH})
+	paths := slices.Concat(leakPackages, variablePackages)
+	actual, err := analyze(t.Context(), loader, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}, paths)
 	if err != nil {
 		t.Fatal(err)
 	}

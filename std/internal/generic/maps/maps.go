@@ -21,7 +21,7 @@ func EqualFunc[M1 ~map[K]V1, M2 ~map[K]V2, K comparable, V1, V2 any](m1 M1, m2 M
 
 func Clone[M ~map[K]V, K comparable, V any](m M) M {
 	if m == nil {
-		return m
+		return nil
 	}
 	if clone, ok := cloneGroups(map[K]V(m)).(map[K]V); ok {
 		return clone

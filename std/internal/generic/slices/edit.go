@@ -99,7 +99,7 @@ func CompactFunc[S ~[]E, E any](s S, eq func(E, E) bool) S {
 
 func Clone[S ~[]E, E any](s S) S {
 	if s == nil {
-		return s
+		return nil // Returning s would make it escape with the result.
 	}
 	return append(S{}, s...)
 }

@@ -39,7 +39,7 @@ type key struct {
 }
 
 // canonical returns the canonical copy of value, calling clone if there is none.
-func canonical(typ, value any, clone func() unsafe.Pointer) unsafe.Pointer {
+func canonical(typ, value any, clone func(any) unsafe.Pointer) unsafe.Pointer {
 	k := key{typ, value}
 	for {
 		if entry, ok := canonicals.Load(k); ok {
@@ -48,7 +48,7 @@ func canonical(typ, value any, clone func() unsafe.Pointer) unsafe.Pointer {
 			}
 			canonicals.CompareAndDelete(k, entry) // The copy is dead, but its cleanup has yet to run.
 		}
-		p := (*byte)(clone())
+		p := (*byte)(clone(value))
 		entry := weak.Make(p)
 		// Another goroutine may have stored its own copy meanwhile. The next round finds that.
 		_, taken := canonicals.LoadOrStore(k, entry)

@@ -13,7 +13,9 @@ func Make[T comparable](value T) Handle[T] {
 	if s, ok := any(&value).(*string); ok {
 		return Handle[T]{(*T)(unsafe.Pointer(canonicalString(*s)))}
 	}
-	clone := func() unsafe.Pointer {
+	// It captures nothing, so that only the interface is allocated for a value that is known.
+	clone := func(boxed any) unsafe.Pointer {
+		value, _ := boxed.(T) // It fails only for a nil interface, which is the zero value.
 		// The padding gives an empty value an address of its own.
 		padded := &struct {
 			value T
@@ -22,7 +24,7 @@ func Make[T comparable](value T) Handle[T] {
 		return unsafe.Pointer(padded)
 	}
 	if same := value; value != same {
-		return Handle[T]{(*T)(clone())} // no table could find a NaN again
+		return Handle[T]{(*T)(clone(value))} // no table could find a NaN again
 	}
 	return Handle[T]{(*T)(canonical(typ, value, clone))}
 }
