@@ -70,8 +70,8 @@ func isUnnamedStruct(t *concrete.Type) bool {
 	return t.Kind == reflect.Struct || t.Kind == reflect.Array && isUnnamedStruct(t.Elem())
 }
 
-// MakeMap returns make(t, hint). A small map that does not escape starts out in the
-// frame, with its one group, provided that groups are as package abi describes them.
+// MakeMap returns make(t, hint). A map that does not escape has its header in the frame, and a
+// small one starts out with its one group there, provided that groups are as package abi describes them.
 func (b *Builder) MakeMap(t *concrete.Type, hint *ir.Value, usualGroups bool) Value {
 	isConstant := hint.Op == ir.OpConst
 	isSmall := isConstant && uint64(hint.Aux) <= abi.MapGroupSlots
@@ -82,17 +82,25 @@ func (b *Builder) MakeMap(t *concrete.Type, hint *ir.Value, usualGroups bool) Va
 		return b.CallHelper(abi.MakeMap, ReturnsPointer, b.Descriptor(t.Under()), hint, b.Nil())[0]
 	}
 	isIndirect := max(t.Key().Size(), t.Elem().Size()) > abi.MapMaxInline
-	if isConstant && !isSmall || isIndirect || !usualGroups {
+	if isIndirect || !usualGroups {
 		return b.ValueOf(t, onHeap())
 	}
 
 	// One object holds the map and then the group, which is a control word and the slots.
-	slots := b.Unit.Types.Tuple(t.Key(), t.Elem()).Array(abi.MapGroupSlots)
+	room := int64(abi.MapGroupSlots)
+	if isConstant && !isSmall {
+		room = 0
+	}
+	slots := b.Unit.Types.Tuple(t.Key(), t.Elem()).Array(room)
 	layout := b.Unit.Types.Tuple(b.structOfWords(abi.MapWords), b.Basic(reflect.Uint64), slots)
 	groupOffset := layout.Offset(1)
 	m := b.NewObject(layout, "make("+t.String()+")", ir.Optional)
-	setUp := func(giveUp *ir.Block) {
-		b.JumpIf(ir.GtU, hint, b.Int(abi.MapGroupSlots), giveUp)
+	setUp := func(*ir.Block) {
+		done := b.NewBlock()
+		b.EmitIf(ir.GtU, hint, b.Int(abi.MapGroupSlots), b.NewBlock(), func() {
+			b.CallHelper(abi.MakeMap, ReturnsPointer, b.Descriptor(t.Under()), hint, m)
+			b.JumpAway(done)
+		})
 		seed := b.CallHelper(abi.Rand, ReturnsInt)[0]
 		b.Store(ir.Full, m, abi.MapSeed, seed)
 		// What a program gets out of a map has escaped already, and it never gets this pointer.
@@ -100,6 +108,7 @@ func (b *Builder) MakeMap(t *concrete.Type, hint *ir.Value, usualGroups bool) Va
 		pointToGroup := b.Store(ir.Full, m, abi.MapDirPtr, b.Offset(m, groupOffset))
 		pointToGroup.Flags |= ir.Hidden
 		b.Store(ir.Full, m, groupOffset, b.Int(abi.MapCtrlEmpty))
+		b.FallInto(done)
 	}
 	return b.ValueOf(t, b.inFrameOr(m, setUp, onHeap))
 }

@@ -30,7 +30,7 @@ func (j *Job) addMeters() bool {
 		if call != nil && (v.IsControl() || v.Op.IsCall()) {
 			next := b.Pos
 			b.Pos = call.Pos
-			g.charge(b, size, addr)
+			g.charge(b, size, heapPart(b, call, addr))
 			b.Pos = next
 			call = nil
 		}
@@ -49,6 +49,15 @@ func (j *Job) addMeters() bool {
 		b.Append(v)
 	})
 	return true
+}
+
+// heapPart returns what stands for the memory that a call has allocated, given its result.
+// For a map whose header is in the frame, that is the directory.
+func heapPart(b *ir.Builder, call, result *ir.Value) *ir.Value {
+	if call.Sym.Name == abi.MakeMap.String() && inFrame(call.Args[2]) {
+		return b.Load(ir.Ptr, ir.Full, call.Args[2], abi.MapDirPtr)
+	}
+	return result
 }
 
 func isMetered(fn *ir.Symbol) bool {

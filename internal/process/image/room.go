@@ -33,15 +33,18 @@ func lengthIn(room *textRoom, text []byte) int {
 
 func writeDecimal(room *textRoom, i int) int { return writeInt(room, int64(i), 10) }
 
+// isWideBase reports whether base is valid, and gives any number few enough digits.
+func isWideBase(base int) bool { return 10 <= base && base <= 36 }
+
 func writeInt(room *textRoom, i int64, base int) int {
-	if base < 10 {
-		return noRoom // It may take 64 digits.
+	if !isWideBase(base) {
+		return noRoom
 	}
 	return len(strconv.AppendInt(room[:0], i, base))
 }
 
 func writeUint(room *textRoom, i uint64, base int) int {
-	if base < 10 {
+	if !isWideBase(base) {
 		return noRoom
 	}
 	return len(strconv.AppendUint(room[:0], i, base))
@@ -52,7 +55,7 @@ func writeFloat(room *textRoom, f float64, format byte, precision, bits int) int
 	const maxPrecision, large, small = 16, 1e13, 1e-13
 	magnitude := max(f, -f)
 	isLong := format == 'f' && (magnitude > large || precision < 0 && 0 < magnitude && magnitude < small)
-	if isLong || precision > maxPrecision {
+	if isLong || precision > maxPrecision || bits != 32 && bits != 64 {
 		return noRoom
 	}
 	return lengthIn(room, strconv.AppendFloat(room[:0], f, format, precision, bits))

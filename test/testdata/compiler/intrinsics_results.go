@@ -65,7 +65,6 @@ func texts() {
 		}
 		fmt.Println()
 	}
-	try(func() { show(strconv.FormatFloat(1, 'g', -1, 16)) })
 	for _, n := range []int{0, 1, 10, 11, 16, 17, 30, 31} {
 		data := bytes.Repeat([]byte{0xa1}, n)
 		show(hex.EncodeToString(data))

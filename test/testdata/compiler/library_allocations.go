@@ -246,6 +246,8 @@ var patterns = []struct {
 	{"bytes that are only read", 1, func() { n = bytes.IndexByte([]byte(text + text + text)[1:], 'x') }},
 	{"long bytes that are only read", 2, func() { long := strings.Repeat(text, 9); n = bytes.IndexByte([]byte(long), 'x') }},
 	{"runes", 1, func() { n = len([]rune(text + text)) }},
+	{"a map with a large hint", 3, func() { m := make(map[int]int, len(text)); m[1] = 2; n = len(m) }},
+	{"a map with a constant hint", 3, func() { m := make(map[int]int, 20); m[1] = 2; n = len(m) }},
 	{"a key of bytes", 0, func() { n = index[string(raw)] }},
 	{"a struct key of bytes", 0, func() { n = map[pair]int{}[pair{1, string(raw)}] }},
 	{"keys that outlive their map", 0, func() {
