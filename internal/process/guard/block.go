@@ -23,7 +23,7 @@ func BeginWait(ch unsafe.Pointer) bool {
 	if t == nil || ch == nil || t.hasInterrupt() {
 		return false
 	}
-	t.reportStack(t.g.Load())
+	t.settleStack(t.g.Load())
 	return t.waiter.TryEnterChannel(ch)
 }
 
@@ -102,7 +102,7 @@ func currentWaiter() *park.Waiter {
 // BeforeWait panics if the task must stop. A deferred function may still wait, but not for long.
 func (t *task) BeforeWait() {
 	if !t.hasInterrupt() {
-		t.reportStack(t.g.Load())
+		t.settleStack(t.g.Load())
 		return
 	}
 	cleaningUp := t.check()
@@ -118,10 +118,12 @@ func chanAddr[E any](ch <-chan E) unsafe.Pointer {
 
 // sleep stands in for time.Sleep.
 func sleep(d time.Duration) {
-	if d <= 0 || current() == nil {
+	t := current()
+	if d <= 0 || t == nil {
 		time.Sleep(d)
 		return
 	}
+	t.settleStack(t.g.Load()) // Making the timer may already wait, for the collector.
 	expired, timer := unseen.NewTimer(d)
 	defer timer.Stop()
 	Recv(chanAddr(expired), nil)

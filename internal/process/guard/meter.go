@@ -32,11 +32,12 @@ const (
 
 // A meter is a task's account. Only its goroutine uses it, except where a field says otherwise.
 type meter struct {
-	payer   *Instance     // who is charged for the rest of the credit, when the task ends
-	total   int64         // the bytes that it has reported, with its stack and the goroutines that it started
-	stack   atomic.Uint32 // the largest size of its stack that it has reported
-	granted uint32        // its latest credit, in full
-	leaping bool          // it counts in watcher.leaps
+	payer     *Instance     // who is charged for the rest of the credit, when the task ends
+	total     int64         // the bytes that it has reported, with its stack and the goroutines that it started
+	stack     atomic.Uint32 // the largest size of its stack that it has reported
+	granted   uint32        // its latest credit, in full
+	leaping   bool          // it counts in watcher.leaps
+	mayDouble bool          // it has been promised the room for its stack to double
 
 	// These are for a census.
 	epoch        atomic.Uint32 // the latest in which its stack was made or has grown
@@ -67,6 +68,7 @@ func (t *task) startMeter(g *goroutine.G) {
 // stopMeter is called as the task gives its goroutine back.
 func (t *task) stopMeter(g *goroutine.G) {
 	t.settle(g)
+	t.waivePromise(g)
 	g.SwapMeter(t.meter.outer)
 	debug.SetPanicOnFault(t.meter.panicOnFault)
 }

@@ -31,14 +31,15 @@ func deepen(g *goroutine.G, t *task) {
 	needed := 2 * size
 	if frame >= abi.LargeFrame && t != nil {
 		// With such a frame a new stack leaps to megabytes before any check, and the next goroutine's may
-		// do the same. So leave room for those that are running, and let no other run while this one waits.
-		needed += min(2*frame*int64(runtime.GOMAXPROCS(0)), watch.capacity.Load()/4)
+		// do the same. So leave room for those that have started, and let no other run while this one waits.
+		needed += min(4*frame*int64(runtime.GOMAXPROCS(0)), watch.capacity.Load()/4)
 		t.beginLeap()
 		defer t.endLeap()
 	}
 
 	// The report comes first, as the other may have to wait for the lock.
 	if t != nil {
+		t.meter.mayDouble = false
 		t.reportStack(g)
 	} else {
 		watch.spend(nil, size)
@@ -49,8 +50,12 @@ func deepen(g *goroutine.G, t *task) {
 	}
 	// A task that has been stopped may pass a few prologues, but not one that costs this much.
 	cleaningUp := t != nil && t.check()
-	if !cleaningUp {
-		watch.admit(needed)
+	if cleaningUp {
+		return
+	}
+	watch.admit(needed)
+	if t != nil {
+		t.meter.mayDouble = true
 	}
 }
 
@@ -67,8 +72,23 @@ func (t *task) endLeap() {
 	}
 }
 
-// reportStack tells the watcher if the task's stack has grown. A task also does that as it is about to
-// wait, for it is by waiting that thousands of them can each keep a stack that is short of freeDepth.
+// settleStack is called as the task is about to wait. It is by waiting that thousands of
+// tasks can each keep a stack that is short of freeDepth, or a promise that others wait for.
+func (t *task) settleStack(g *goroutine.G) {
+	t.reportStack(g)
+	t.waivePromise(g)
+}
+
+// waivePromise gives up the room for the stack to double. The task asks again at its next check of the depth.
+func (t *task) waivePromise(g *goroutine.G) {
+	if t.meter.mayDouble {
+		t.meter.mayDouble = false
+		watch.keepPromise(g)
+		g.SetDepthMark(0)
+	}
+}
+
+// reportStack tells the watcher if the task's stack has grown.
 func (t *task) reportStack(g *goroutine.G) {
 	const small = 8 << 10
 	size := g.StackSize()

@@ -51,6 +51,7 @@ func (t *task) answerSummons() {
 	// Resume first, so that an interruption which comes meanwhile is not lost.
 	g.Resume()
 	t.meter.summoned.Store(false)
+	hadPromise := t.meter.mayDouble
 	for {
 		news := watch.news.next()
 		c := watch.census.Load()
@@ -65,10 +66,14 @@ func (t *task) answerSummons() {
 		if !held {
 			break
 		}
+		t.waivePromise(g) // Whoever holds the task up may be waiting for that room.
 		t.awaitNews(news)
 	}
 	if t.hasInterrupt() {
 		g.Interrupt()
+	}
+	if hadPromise && !t.meter.mayDouble {
+		deepen(g, t) // The very next call may double the stack.
 	}
 }
 

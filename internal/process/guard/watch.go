@@ -251,14 +251,28 @@ func (w *watcher) read() {
 	if w.anyBarred {
 		w.liftBars()
 	}
+	w.sampling.Store(r.Used > r.Capacity/16)
+	growth := r.Used - previous.Used
+	w.adjustSoftLimit()
+	w.considerCensus(growth)
+	w.watchStacks()
+	w.planReading(growth)
+}
+
+// adjustSoftLimit sets the soft limit while much memory is in use, unless the host has one that will do.
+func (w *watcher) adjustSoftLimit() {
+	r := w.reading
 	switch {
 	case r.Used > r.Capacity/4 && w.hostLimit >= r.Capacity:
 		w.setSoftLimit((w.alarm() + w.ceiling()) / 2)
 	case r.Used < r.Capacity/8:
 		w.setSoftLimit(0)
 	}
+}
 
-	growth := r.Used - previous.Used
+// considerCensus starts one if the reading calls for it. Growth is that of the memory in use since the one before.
+func (w *watcher) considerCensus(growth int64) {
+	r := w.reading
 	switch {
 	case r.Used >= w.ceiling():
 		w.startCensus(holdAll)
@@ -272,10 +286,6 @@ func (w *watcher) read() {
 	case r.Plain < w.plain/2:
 		w.plain = r.Plain
 	}
-
-	w.sampling.Store(r.Used > r.Capacity/16)
-	w.watchStacks()
-	w.planReading(growth)
 }
 
 // endHalt lets the tasks go on after a reading, unless a census holds them all.

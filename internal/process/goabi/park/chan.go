@@ -82,6 +82,7 @@ func FirstChannel(cases unsafe.Pointer, n int) unsafe.Pointer {
 
 // Block does select {}. The runtime would put the goroutine in no queue for that.
 func Block(w *Waiter) {
+	w.check() // Making the channel may already wait, for the collector.
 	never := make(chan struct{})
 	Recv(w, *(*unsafe.Pointer)(unsafe.Pointer(&never)), nil)
 }
