@@ -60,7 +60,7 @@ func sinks(w io.Writer, ch chan *int, m map[*int]*int, f func(*int), list []*int
 func made(n int) int {
 	small := map[int]int{n: n}    // stack: until it needs room for more than 8 entries
 	short := make([]int, n)       // stack: if it fits in 32 bytes
-	large := make(map[int]int, 9) // heap: the runtime makes the map
+	large := make(map[int]int, 9) // stack: until it needs room for more than 8 entries
 	wide := make([][9]int, n)     // heap: not a small constant
 	var a, b any
 	a, b = n, n // conversion: int to any allocates | conversion: int to any does not allocate
