@@ -272,3 +272,22 @@ func TestFatalByReflectionIsAnExit(t *testing.T) {
 	err := r.run(`func Run() { reflect.ValueOf(api.Logger).MethodByName("Fatalf").Call([]reflect.Value{reflect.ValueOf("%d"), reflect.ValueOf(1)}) }`)
 	asError[*graft.ExitError](t, err)
 }
+
+// The record of a short call is used again, and a stop that comes late must not find the next call in it.
+func TestLateStopSparesTheNextCall(t *testing.T) {
+	r := newRig(t, graft.Config{})
+	pkg := r.startWith(`func Add(a, b int) int { return a + b }`, graft.Options{Limits: graft.Limits{Grace: -1}})
+	add := lookup[func(int, int) int](t, pkg, "Add")
+	for range 20_000 {
+		ctx, cancel := context.WithCancel(t.Context())
+		go cancel()
+		_ = pkg.Do(ctx, func() { add(1, 2) })
+		err := pkg.Do(context.Background(), func() {
+			runtime.Gosched()
+			add(1, 2)
+		})
+		if err != nil {
+			t.Fatalf("a call that nobody cancelled has failed: %v", err)
+		}
+	}
+}

@@ -21,11 +21,13 @@ type call struct {
 
 // Do calls fn and returns why it did not finish, if it did not. In that case
 // the goroutines that belong to the call are stopped too.
-func (e *Engine) Do(ctx context.Context, fn func()) error { return e.do(ctx, &call{}, fn) }
+func (e *Engine) Do(ctx context.Context, fn func()) error { return e.do(ctx, newCall(), fn) }
 
 // Do is the engine's Do with the instance's settings. No other instance waits for it to close.
 func (in *Instance) Do(ctx context.Context, fn func()) error {
-	return in.engine.do(ctx, &call{instance: in}, fn)
+	c := newCall()
+	c.instance = in
+	return in.engine.do(ctx, c, fn)
 }
 
 // Init is Do for the instance's initialisers. The goroutines that they start are the package's.
@@ -36,6 +38,7 @@ func (in *Instance) Init(ctx context.Context, fn func()) error {
 // do makes a call, and names its error.
 func (e *Engine) do(ctx context.Context, c *call, fn func()) error {
 	e.begin(c)
+	defer c.recycle()
 	defer c.task.leave()
 	err := e.run(ctx, c, fn)
 	return Named(c.task.name, err)
@@ -55,7 +58,12 @@ func (e *Engine) run(ctx context.Context, c *call, fn func()) error {
 	}
 	if ctx.Done() != nil {
 		unregister := unseen.AfterFunc(ctx, func() { e.expire(ctx, c) })
-		defer unregister()
+		defer func() {
+			hasStarted := !unregister()
+			if hasStarted {
+				t.expose()
+			}
+		}()
 	}
 	// The first end counts, so this one has an effect only if run never returns.
 	defer c.scope.end(errGoexit)

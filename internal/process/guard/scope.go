@@ -124,6 +124,7 @@ func (s *scope) each(f func(*member)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for m := s.first; m != nil; m = m.next {
+		m.task.expose()
 		f(m)
 	}
 }
@@ -133,6 +134,7 @@ func (s *scope) oldest(f func(*member)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.first != nil {
+		s.first.task.expose()
 		f(s.first)
 	}
 }

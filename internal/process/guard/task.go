@@ -22,6 +22,7 @@ type task struct {
 
 	waiter park.Waiter // makes its waits, so that a stop can end them
 
+	exposed     atomic.Bool // see reuse.go
 	isCoroutine atomic.Bool // it runs only while another task waits for it
 
 	instance *Instance    // that started the goroutine, or whose Do it is; nil under the engine's Do
@@ -61,7 +62,13 @@ func newSerial() serial {
 }
 
 // current returns the calling goroutine's task, or nil. Its scopes keep it alive.
-func current() *task { return (*task)(goroutine.Current().Tag()) }
+func current() *task {
+	t := (*task)(goroutine.Current().Tag())
+	if t != nil {
+		t.expose()
+	}
+	return t
+}
 
 // join enters the task in each of its scopes.
 func (t *task) join() {
