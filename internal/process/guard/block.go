@@ -36,8 +36,9 @@ func BeginSelect(cases unsafe.Pointer, nsends, nrecvs int) bool {
 // EndWait reports whether the operation since BeginWait has taken place. If not, a stop
 // has ended the wait, and the caller must leave the operation to Send, Recv or Select.
 func EndWait() bool {
-	tookPlace := current().waiter.LeaveChannel()
-	heedHalt()
+	t := current()
+	tookPlace := t.waiter.LeaveChannel()
+	t.heedHalt()
 	return tookPlace
 }
 
@@ -59,9 +60,9 @@ func Recv(ch, elem unsafe.Pointer) (ok bool) {
 	if received {
 		return ok
 	}
-	if w := currentWaiter(); w != nil {
-		ok = park.Recv(w, ch, elem)
-		heedHalt()
+	if t := current(); t != nil {
+		ok = park.Recv(&t.waiter, ch, elem)
+		t.heedHalt()
 		return ok
 	}
 	return goabi.Recv(ch, elem)
@@ -82,7 +83,7 @@ func Select(cases, order unsafe.Pointer, nsends, nrecvs int) (chosen int, recvOK
 		}
 	}
 	chosen, recvOK = park.Select(&t.waiter, cases, order, nsends, nrecvs)
-	heedHalt()
+	t.heedHalt()
 	return chosen, recvOK
 }
 

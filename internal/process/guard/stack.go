@@ -75,9 +75,14 @@ func (t *task) endLeap() {
 // settleStack is called as the task is about to wait. It is by waiting that thousands of
 // tasks can each keep a stack that is short of freeDepth, or a promise that others wait for.
 func (t *task) settleStack(g *goroutine.G) {
-	t.reportStack(g)
-	t.waivePromise(g)
+	if g.StackSize() > smallStack || t.meter.mayDouble {
+		t.reportStack(g)
+		t.waivePromise(g)
+	}
 }
+
+// smallStack is the size up to which a stack is not reported.
+const smallStack = 8 << 10
 
 // waivePromise gives up the room for the stack to double. The task asks again at its next check of the depth.
 func (t *task) waivePromise(g *goroutine.G) {
@@ -90,9 +95,8 @@ func (t *task) waivePromise(g *goroutine.G) {
 
 // reportStack tells the watcher if the task's stack has grown.
 func (t *task) reportStack(g *goroutine.G) {
-	const small = 8 << 10
 	size := g.StackSize()
-	if size <= max(int64(t.meter.stack.Load()), small) {
+	if size <= max(int64(t.meter.stack.Load()), smallStack) {
 		return
 	}
 	t.meter.stack.Store(uint32(size))

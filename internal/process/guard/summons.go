@@ -25,8 +25,7 @@ func (w *watcher) isHalted() bool { return w.halted.Load() || w.leaps.Load() > 0
 // heedHalt is for a task that has just been woken. Closing a channel may wake thousands, and whoever
 // halts them may lose its processor before it has summoned them all. The task's next check
 // would be too late if its next frame is large.
-func heedHalt() {
-	t := current()
+func (t *task) heedHalt() {
 	watch.schedule.stir()
 	if watch.isHalted() {
 		t.answerSummons()

@@ -41,7 +41,7 @@ func waitGroupWait(wg *sync.WaitGroup) {
 	w := currentWaiter()
 	park.WaitGroupOf(wg).Wait(w)
 	if w != nil {
-		heedHalt()
+		current().heedHalt()
 	}
 }
 
