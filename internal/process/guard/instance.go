@@ -19,7 +19,7 @@ type Instance struct {
 	draining   atomic.Bool  // it is about to close, and its Do admits no new call
 	allocated  atomic.Int64 // see Stats
 	barred     atomic.Int64 // if not zero, it may not allocate until the live memory is below this; see census
-	hostHeld   *int64       // what the host's code held for it at the latest alarm, if there has been one; see hostGrowth
+	hostHeld   []int64      // what the host's code held for it at the latest alarms; see hostGrowth
 	callbacks  callbacks    // timers, finalizers and the like
 	coroutines callbacks    // those of iter.Pull, which only closing calls
 	finalizing sync.Mutex   // finalizers run one at a time

@@ -44,9 +44,9 @@ func (w *watcher) findRunaways() {
 		}
 	})
 
-	// The next reading may come only after they have all doubled twice.
+	// On a busy machine, they may all double four times before the next search can stop them.
 	w.mu.Lock()
-	isTight := !w.hasRoom((2 + 4) * total)
+	isTight := !w.hasRoom((2 + 4 + 8 + 16) * total)
 	w.mu.Unlock()
 
 	for t, size := range sizes {

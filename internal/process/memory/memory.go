@@ -90,7 +90,13 @@ var metricNames = [...]string{
 	stacks:    "/memory/classes/heap/stacks:bytes",
 }
 
-func (g *Gauge) capacity() int64 { return max(min(g.resident, g.mapped), 1) }
+func (g *Gauge) capacity() int64 {
+	// Not all addresses can be put to use. Gaps between objects are too small for the next, a
+	// collection copies the stacks that it shrinks, and with cgo each new thread takes 8 MB.
+	const twoThreads = 16 << 20
+	usable := g.mapped - g.mapped/10 - twoThreads
+	return max(min(g.resident, usable), 1)
+}
 
 // Forget makes the next reading ask the system. It is for when much depends on the answer.
 func (g *Gauge) Forget() { g.asked = time.Time{} }
