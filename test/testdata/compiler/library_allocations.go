@@ -290,6 +290,9 @@ func main() {
 		gaps["json.NewEncoder"] = 1     // its fields are others
 		gaps["strconv.FormatFloat"] = 1 // gc allocates too
 	}
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		gaps["net.IPv4"] = 1 // net has its escape facts on one platform
+	}
 	for _, p := range patterns {
 		if got := int(testing.AllocsPerRun(10, p.run)); got > p.gc+gaps[p.name] {
 			fmt.Printf("%s: %d allocations, not %d\n", p.name, got, p.gc)
