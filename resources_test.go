@@ -327,7 +327,8 @@ func TestPanicOnAGoroutineOfTheLibrary(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	r := newRig(t, graft.Config{})
-	pkg := r.load(`import ("net"; "net/http/httptrace")
+	pkg := r.load(`import ("container/list"; "net"; "net/http/httptrace")
+	var Length = (*list.List).Len // It has no frame.
 	type body struct{ n *int }
 	func (b body) Read([]byte) (int, error) { return *b.n, nil }
 
@@ -341,6 +342,9 @@ func TestPanicOnAGoroutineOfTheLibrary(t *testing.T) {
 			send(ctx, url, nil, &http.Transport{Dial: func(string, string) (net.Conn, error) { panic("no route") }})
 		},
 		"nil pointer": func(ctx context.Context, url string) { send(ctx, url, body{}, new(http.Transport)) },
+		"invalid memory address": func(ctx context.Context, url string) {
+			send(ctx, url, nil, &http.Transport{Dial: func(string, string) (net.Conn, error) { Length(nil); return nil, nil }})
+		},
 		"nil map": func(ctx context.Context, url string) {
 			var counts map[string]int
 			trace := &httptrace.ClientTrace{ConnectDone: func(_, addr string, _ error) { counts[addr]++ }}

@@ -40,7 +40,7 @@ func addBackstop() {
 // backstop ends its goroutine if loaded code is to blame for the panic that has called it.
 func backstop() {
 	value, _ := goroutine.Current().Panic()
-	culprit := Caller() // The frames of the panic are still on the stack.
+	culprit := panicker()
 	switch {
 	case value == nil:
 		return // It is a Goexit.
@@ -51,6 +51,30 @@ func backstop() {
 	}
 	goabi.ReplaceFinalizerGoroutine(EntryFunction())
 	runtime.Goexit()
+}
+
+// panicker is [Caller] for a goroutine that is panicking, whose frames are still on the stack.
+// If a function without a frame has faulted, the frame pointers skip its caller. So this asks
+// the runtime first, which misses only wrappers.
+func panicker() *Instance {
+	var pcs [32]uintptr
+	n := runtime.Callers(1, pcs[:])
+	if in := firstInstance(pcs[:n]); in != nil {
+		return in
+	}
+	return Caller()
+}
+
+// firstInstance returns the open instance that has the first of some return addresses, or nil.
+func firstInstance(returns []uintptr) *Instance {
+	loadedCode.RLock()
+	defer loadedCode.RUnlock()
+	for _, pc := range returns {
+		if in := instanceBefore(pc); in != nil {
+			return in
+		}
+	}
+	return nil
 }
 
 // reportPanic reports the panic that is in progress on a goroutine without a task.

@@ -129,7 +129,8 @@ func (g *G) Unseal() {
 
 // Returns yields the return address of each frame below base, innermost first.
 // It follows frame pointers, so unlike runtime.Callers it is cheap and hides no
-// wrapper. It stops where the chain leaves the stack, as it does in C code.
+// wrapper. It stops where the chain leaves the stack, as it does in C code. Under
+// a fault in a function that has no frame, it misses that function's caller.
 func (g *G) Returns(base Depth) iter.Seq[uintptr] {
 	return func(yield func(uintptr) bool) {
 		for at := callerFrame(); at > base; {
