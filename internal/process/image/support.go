@@ -137,8 +137,12 @@ var zeroElem [abi.MapMaxInline / abi.PtrSize]uint64
 
 var nowhere *byte
 
-// derefNil faults in the host's code, where every runtime expects it.
-func derefNil() { *nowhere = 0 }
+// derefNil faults in the host's code, where every runtime expects it. It does so by a call,
+// which gives it a frame. Without one, the frame pointers would skip the loaded function.
+func derefNil() { storeNowhere() }
+
+//go:noinline
+func storeNowhere() { *nowhere = 0 }
 
 var stressCalls, nextStress atomic.Int64
 
