@@ -190,6 +190,7 @@ var Endless = map[string]func(){
 		}
 	},
 	"Writer": func() {
+		defer func() { writer = nil }()
 		for writer = new(bytes.Buffer); ; {
 			writer.Write([]byte(strconv.Quote(line[:1<<10])))
 		}
