@@ -11,22 +11,15 @@ import (
 // So a goroutine asks for that room itself, while its stack is still short of full.
 
 // deepen is called when the goroutine has passed its depth mark, but not MaxDepth. That happens
-// up to twice for each size of its stack: just after that has doubled, and shortly before it does so again.
+// up to twice for each size that its stack can have: just after that has doubled, and shortly before it does so again.
 // The task may be nil.
 func deepen(g *goroutine.G, t *task) {
-	// The last check before it doubles may be a whole frame short of its end.
 	const recentFrames = 8
 	size, frame := g.StackSize(), int64(g.LargestFrame(recentFrames))
-	nearlyFull := size - size/4 - frame
-	if size >= MaxDepth {
-		nearlyFull = MaxDepth // It is not meant to double again.
-	}
-	isNearlyFull := int64(g.Depth()) >= nearlyFull
+	depth := int64(g.Depth())
+	isNearlyFull := depth >= nearlyFull(size, frame)
 	// The mark comes first, as the deferred functions of a refused task run at this depth.
-	g.SetDepthMark(nearlyFull)
-	if isNearlyFull {
-		g.SetDepthMark(size)
-	}
+	g.SetDepthMark(nextMark(depth, size, frame))
 
 	needed := 2 * size
 	if frame >= abi.LargeFrame && t != nil {
@@ -57,6 +50,25 @@ func deepen(g *goroutine.G, t *task) {
 	if t != nil {
 		t.meter.mayDouble = true
 	}
+}
+
+// nearlyFull returns the depth at which a stack of the given size must ask for the room to double.
+func nearlyFull(size, frame int64) int64 {
+	if size >= MaxDepth+2*frame {
+		return MaxDepth // It is not meant to double again, and no frame can take it from there past its end.
+	}
+	// The last check before it doubles may be a whole frame short of its end.
+	return size - size/4 - frame
+}
+
+// nextMark returns the depth at which deepen is to be called again. A collection halves
+// a stack that is mostly empty, so the marks of smaller sizes count too.
+func nextMark(depth, size, frame int64) int64 {
+	mark := size
+	for ; nearlyFull(size, frame) > depth; size /= 2 {
+		mark = nearlyFull(size, frame)
+	}
+	return mark
 }
 
 // beginLeap holds up all other tasks as they start or wake, until endLeap.
