@@ -123,7 +123,11 @@ func (g *Gauge) Read() Reading {
 		g.asked, g.askedAtSize, g.threads = time.Now(), value(total), value(threads)
 		// A page that the runtime has never touched is not resident, and is yet to be paid for.
 		g.resident = min(value(total)-value(released), system.resident) + system.residentLeft
-		g.mapped = value(total) + system.addressesLeft
+		// A bound that rose as an arena filled would drop with the next, perhaps to below what is in use.
+		mapped := value(total) + system.addressesLeft
+		if mapped < g.mapped || mapped > g.mapped+system.unseen {
+			g.mapped = mapped
+		}
 	}
 
 	// A goroutine that is ready to run takes a little more stack even if all that it does is wait or end.
@@ -149,4 +153,5 @@ type allowance struct {
 	resident      int64 // its own pages, as opposed to those of files
 	residentLeft  int64 // how many more of those it can have
 	addressesLeft int64
+	unseen        int64 // the most addresses that the runtime may have reserved, and not yet used
 }

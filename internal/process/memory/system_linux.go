@@ -19,14 +19,16 @@ var ownCgroups = sync.OnceValue(func() []cgroup { return findCgroups("/") })
 
 func askSystem() allowance {
 	status := readFile("/", "proc/self/status")
-	return allowance{
-		resident:     field(status, "RssAnon:") << 10,
-		residentLeft: residentLeft("/", ownCgroups()),
-		addressesLeft: min(
-			rlimit(syscall.RLIMIT_AS)-field(status, "VmSize:")<<10-arenaSize,
-			rlimit(syscall.RLIMIT_DATA)-field(status, "VmData:")<<10,
-		),
+	a := allowance{
+		resident:      field(status, "RssAnon:") << 10,
+		residentLeft:  residentLeft("/", ownCgroups()),
+		addressesLeft: rlimit(syscall.RLIMIT_DATA) - field(status, "VmData:")<<10,
 	}
+	// Unlike the other limit, this one counts an arena as soon as it is reserved.
+	if left := rlimit(syscall.RLIMIT_AS) - field(status, "VmSize:")<<10 - arenaSize; left < a.addressesLeft {
+		a.addressesLeft, a.unseen = left, arenaSize
+	}
+	return a
 }
 
 func rlimit(resource int) int64 {
