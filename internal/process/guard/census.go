@@ -65,7 +65,8 @@ func (w *watcher) take(c *census) {
 
 	w.mu.Lock()
 	alarmed := h.live >= w.alarm()
-	growth := h.live - w.floor
+	floor := w.floor
+	growth := h.live - floor
 	// Ordinary calls have a few megabytes in hand, which is all new but no growth.
 	enough := max(growth/3, w.reading.Capacity/32)
 	w.mu.Unlock()
@@ -73,6 +74,7 @@ func (w *watcher) take(c *census) {
 	var fillers []*task
 	if alarmed {
 		fillers = h.fillers(enough)
+		w.markLeaks(sites, floor, enough)
 	}
 	for _, t := range fillers {
 		t.abort(errFilling)
@@ -84,9 +86,7 @@ func (w *watcher) take(c *census) {
 		sites = allocationSites()
 	}
 	if alarmed {
-		for in, bytes := range w.hostGrowth(sites) {
-			h.byInstance[in] += bytes
-		}
+		w.countLeaks(h, sites, floor)
 	}
 
 	w.mu.Lock()

@@ -20,6 +20,7 @@ type Instance struct {
 	allocated  atomic.Int64 // see Stats
 	barred     atomic.Int64 // if not zero, it may not allocate until the live memory is below this; see census
 	hostHeld   []int64      // what the host's code held for it at the latest alarms; see hostGrowth
+	leaks      atomic.Bool  // the host's code was filling the memory for it at the latest alarm
 	callbacks  callbacks    // timers, finalizers and the like
 	coroutines callbacks    // those of iter.Pull, which only closing calls
 	finalizing sync.Mutex   // finalizers run one at a time

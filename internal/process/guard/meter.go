@@ -102,6 +102,7 @@ func Allocated(in *Instance, size int64, object unsafe.Pointer) {
 	if size >= abi.LargeAlloc && object != nil {
 		watch.keepPromise(g)
 	}
+	in.holdIfLeaking(t)
 	if in.isBarred(t) {
 		watch.spend(t, size)    // The object is garbage, but a stream of such calls could outrun the collector.
 		abortCurrent(errBarred) // At its next check, the object might be in a variable for good.

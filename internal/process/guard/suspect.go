@@ -101,28 +101,6 @@ func (s *suspects) examine(t *task, g *goroutine.G) (runOn bool) {
 	return true
 }
 
-// hostGrowth returns how much more the host's code holds for each instance than it did two alarms
-// before; the profile is too coarse for one. That finds a leak by calls that are too short to be
-// caught in the act. Only a census calls it.
-func (w *watcher) hostGrowth(sites map[uintptr]site) map[*Instance]int64 {
-	held := make(map[*Instance]int64)
-	loadedCode.RLock()
-	for entry, site := range sites {
-		held[instanceBefore(entry+1)] += site.bytes
-	}
-	loadedCode.RUnlock()
-
-	growth := make(map[*Instance]int64)
-	for in := range w.eachInstance {
-		if len(in.hostHeld) > 0 {
-			growth[in] = max(held[in]-in.hostHeld[0], 0)
-			in.hostHeld = in.hostHeld[len(in.hostHeld)-1:]
-		}
-		in.hostHeld = append(in.hostHeld, held[in])
-	}
-	return growth
-}
-
 // A site is what is live of what the host's code has allocated under one loaded function.
 type site struct {
 	bytes  int64
