@@ -42,6 +42,7 @@ type meter struct {
 	// These are for a census.
 	epoch        atomic.Uint32 // the latest in which its stack was made or has grown
 	summoned     atomic.Bool   // see summon
+	pursued      atomic.Bool   // see stopRunaway
 	examinations atomic.Int32  // see suspects.examine
 	largest      int64         // the most that it has asked for at once
 	liveAtStart  int64         // the process's live memory when it started

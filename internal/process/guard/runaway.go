@@ -67,17 +67,26 @@ func (t *task) unreportedStack() int64 {
 
 // stopRunaway makes the task panic, provided that its recursion goes on. Size is that of its stack.
 func (t *task) stopRunaway(size int64) {
+	// Each try stops the world. Those of two searches would leave the task no time to get to another place.
+	if t.meter.pursued.Swap(true) {
+		return
+	}
+	defer t.meter.pursued.Store(false)
+
 	g := t.g.Load()
 	isRunaway := func(depth goroutine.Depth) bool {
 		// A stack doubles when it is full, so a recursion that is short of half has turned back.
 		return g.Tag() == unsafe.Pointer(t) && t.unreportedStack() > 0 && int64(depth) >= size/2
 	}
-	const maxTries = 100
-	for try := 0; g != nil && try < maxTries && t.unreportedStack() > 0; try++ {
+	const maxTries = 100 // for each size of the stack
+	for try := 0; g != nil && try < maxTries && t.unreportedStack() >= size; try++ {
 		if goabi.RedirectRecursion(g, isRunaway, overflowInHost) {
 			return
 		}
-		time.Sleep(50 * time.Microsecond) // for it to get to another place
+		time.Sleep(50 * time.Microsecond)
+		if grown := t.unreportedStack(); grown > size {
+			size, try = grown, 0
+		}
 	}
 }
 
