@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/goabi/park"
 	"github.com/graftgo/graft/internal/process/unseen"
 )
@@ -19,11 +20,14 @@ import (
 // BeginWait reports whether the caller may itself call the runtime to wait for ch, and then
 // EndWait. If not, it must leave the operation to Send, Recv or Select.
 func BeginWait(ch unsafe.Pointer) bool {
-	t := current()
+	g := goroutine.Current()
+	t := taskOf(g)
 	if t == nil || ch == nil || t.hasInterrupt() {
 		return false
 	}
-	t.settleStack(t.g.Load())
+	if t.hasStackToSettle(g) {
+		t.settleStack(g)
+	}
 	return t.waiter.TryEnterChannel(ch)
 }
 
@@ -36,9 +40,11 @@ func BeginSelect(cases unsafe.Pointer, nsends, nrecvs int) bool {
 // EndWait reports whether the operation since BeginWait has taken place. If not, a stop
 // has ended the wait, and the caller must leave the operation to Send, Recv or Select.
 func EndWait() bool {
-	t := current()
+	t := taskOf(goroutine.Current())
 	tookPlace := t.waiter.LeaveChannel()
-	t.heedHalt()
+	if t.hasHaltToHeed() {
+		t.heedHalt()
+	}
 	return tookPlace
 }
 

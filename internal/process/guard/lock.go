@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/goabi/park"
 )
 
@@ -52,7 +53,7 @@ func mutexTryLock(mu *sync.Mutex) bool { return tried(mutexHold(mu), mu.TryLock(
 
 // mutexUnlock is unlock, with a short cut for the commonest case.
 func mutexUnlock(mu *sync.Mutex) {
-	t := current()
+	t := taskOf(goroutine.Current())
 	h := mutexHold(mu)
 	if t == nil || t.ledger == nil || !t.ledger.removeNewest(h) {
 		unlock(h)
@@ -124,7 +125,7 @@ func tried(h hold, succeeded bool) bool {
 
 // lock takes a lock, unless the caller just has, and records the hold.
 func lock(h hold, taken bool) {
-	t := current()
+	t := taskOf(goroutine.Current())
 	if t == nil {
 		if !taken {
 			h.acquire(nil)

@@ -87,10 +87,13 @@ func (t *task) endLeap() {
 // settleStack is called as the task is about to wait. It is by waiting that thousands of
 // tasks can each keep a stack that is short of freeDepth, or a promise that others wait for.
 func (t *task) settleStack(g *goroutine.G) {
-	if g.StackSize() > smallStack || t.meter.mayDouble {
-		t.reportStack(g)
-		t.waivePromise(g)
-	}
+	t.reportStack(g)
+	t.waivePromise(g)
+}
+
+// hasStackToSettle reports whether settleStack may have work. It saves a wait the calls.
+func (t *task) hasStackToSettle(g *goroutine.G) bool {
+	return g.StackSize() > smallStack || t.meter.mayDouble
 }
 
 // smallStack is the size up to which a stack is not reported.

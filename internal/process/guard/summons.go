@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 )
 
@@ -33,6 +34,12 @@ func (t *task) heedHalt() {
 	if t.lacksMemory() {
 		t.check()
 	}
+}
+
+// hasHaltToHeed reports whether heedHalt may have work. It saves a wait the calls,
+// except under the race detector, from which stir must hide its flag.
+func (t *task) hasHaltToHeed() bool {
+	return abi.Race || !watch.schedule.stirred.Load() || watch.isHalted() || t.stopped.Load() != nil
 }
 
 // summon makes the task answer to the watcher at its next check. It does not wake one that

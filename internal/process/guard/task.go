@@ -62,8 +62,11 @@ func newSerial() serial {
 }
 
 // current returns the calling goroutine's task, or nil. Its scopes keep it alive.
-func current() *task {
-	t := (*task)(goroutine.Current().Tag())
+func current() *task { return taskOf(goroutine.Current()) }
+
+// taskOf is current for a caller that has its goroutine at hand. Unlike that, it is inlined.
+func taskOf(g *goroutine.G) *task {
+	t := (*task)(g.Tag())
 	if t != nil {
 		t.expose()
 	}

@@ -96,9 +96,13 @@ func (w *Waiter) enterChannel(ch unsafe.Pointer) {
 
 // TryEnterChannel is enterChannel for a caller that has asked the owner already, and
 // makes the operation by itself. After an alarm it does nothing, and reports false.
+//
+//go:norace
 func (w *Waiter) TryEnterChannel(ch unsafe.Pointer) bool {
-	atomic.StorePointer(&w.channel, ch)
-	if w.alarmed.Load() {
+	w.channel = ch
+	// This and Alarm both exchange the flag, so the later of them sees what came before the other.
+	// To store the pointer atomically would take two calls more.
+	if !w.alarmed.CompareAndSwap(false, false) {
 		w.forgetChannel()
 		return false
 	}

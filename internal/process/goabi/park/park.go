@@ -60,7 +60,7 @@ type queue interface {
 
 // Alarm makes the goroutine g, which is w's, call BeforeWait again if it is waiting or about to.
 func (w *Waiter) Alarm(g *goroutine.G) {
-	w.alarmed.Store(true)
+	w.alarmed.Swap(true) // See TryEnterChannel.
 	if w.queue() != nil {
 		rouser.add(g, w)
 	}
