@@ -7,7 +7,8 @@ import (
 
 // A _defer is the runtime's record of a deferred call that is not open-coded.
 type _defer struct {
-	_    [2]bool // heap, rangefunc
+	heap bool
+	_    bool    // rangefunc
 	sp   uintptr // of the frame that has deferred it
 	_    uintptr // pc
 	fn   func()
@@ -21,7 +22,8 @@ type _defer struct {
 //
 // It replaces the function of an earlier DeferLast.
 func (g *G) DeferLast(fn func()) {
-	d := &_defer{fn: fn}
+	// The runtime overwrites g._defer with no write barrier. It keeps a record alive by this flag.
+	d := &_defer{heap: true, fn: fn}
 	g.appendDefer(d)
 }
 

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestDeferLast(t *testing.T) {
@@ -38,4 +41,45 @@ func TestDeferLast(t *testing.T) {
 	if !slices.Equal(order, []string{"open-coded", "linked", "last"}) {
 		t.Errorf("the order was %v", order)
 	}
+}
+
+// The runtime puts a record that is in a frame at the head of the list with no write barrier.
+func TestDeferLastOutlivesCollections(t *testing.T) {
+	const goroutines = 200
+	var over atomic.Bool
+	var ran atomic.Int32
+	var group sync.WaitGroup
+	for range goroutines {
+		group.Add(1)
+		go func() {
+			Current().DeferLast(func() {
+				ran.Add(1)
+				group.Done()
+			})
+			for !over.Load() {
+				runtime.Gosched()
+				sleepUnderDefer()
+			}
+			runtime.Goexit()
+		}()
+	}
+	for start := time.Now(); time.Since(start) < 300*time.Millisecond; {
+		runtime.GC()
+	}
+	over.Store(true)
+	group.Wait()
+	if ran.Load() != goroutines {
+		t.Errorf("%d of %d deferred calls have run", ran.Load(), goroutines)
+	}
+}
+
+var never int
+
+// sleepUnderDefer has a record in its frame: with a defer statement in a loop, none is open-coded.
+func sleepUnderDefer() {
+	defer func() {}()
+	for range never {
+		defer func() {}()
+	}
+	time.Sleep(time.Millisecond)
 }
