@@ -81,8 +81,7 @@ func (b *Builder) MakeMap(t *concrete.Type, hint *ir.Value, usualGroups bool) Va
 		}
 		return b.CallHelper(abi.MakeMap, ReturnsPointer, b.Descriptor(t.Under()), hint, b.Nil())[0]
 	}
-	isIndirect := max(t.Key().Size(), t.Elem().Size()) > abi.MapMaxInline
-	if isIndirect || !usualGroups {
+	if hasIndirectEntries(t) || !usualGroups {
 		return b.ValueOf(t, onHeap())
 	}
 

@@ -49,7 +49,7 @@ func (b *Builder) callMap(op mapOperation, m, key Value) []*ir.Value {
 	mapType := b.Descriptor(m.Type.Under())
 	routine := b.mapRoutineFor(op, m.Type)
 	if routine == nil {
-		return b.callMapHelper(op, mapType, m.Ptr(), key, m.Type.Elem().Size() > abi.MapMaxInline)
+		return b.callMapHelper(op, mapType, m.Ptr(), key, isIndirect(m.Type.Elem()))
 	}
 	args := []*ir.Value{mapType, m.Ptr()}
 	if b.passesKeyByValue(key.Type) {
@@ -88,7 +88,7 @@ func (b *Builder) mapRoutineFor(op mapOperation, t *concrete.Type) *ir.Symbol {
 func hasRoutine(op mapOperation, t *concrete.Type) bool {
 	key := t.Key()
 	switch {
-	case max(key.Size(), t.Elem().Size()) > abi.MapMaxInline:
+	case hasIndirectEntries(t):
 		return false
 	case key.Kind == reflect.String:
 		return op != mapDelete

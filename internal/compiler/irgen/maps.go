@@ -155,7 +155,7 @@ func (l LockedMaps) checkAssignable(m, key Value) {
 func (l LockedMaps) write(m Value, op func(header Value)) {
 	header := l.begin(ir.BeginMapWrite, m)
 	op(header)
-	allocatesEntries := l.B.Bool(isIndirect(m.Type.Key()) || isIndirect(m.Type.Elem()))
+	allocatesEntries := l.B.Bool(hasIndirectEntries(m.Type))
 	l.B.CallSupport(ir.EndMapWrite, nil, m.Ptr(), header.Ptr(), l.B.Descriptor(m.Type.Under()), allocatesEntries)
 }
 
@@ -189,6 +189,9 @@ func (l LockedMaps) marker(key object.SupportKey) *ir.Symbol {
 
 // isIndirect reports whether a map keeps a key or an element of type t outside its groups.
 func isIndirect(t *concrete.Type) bool { return t.Size() > abi.MapMaxInline }
+
+// hasIndirectEntries reports whether that is so for the keys or the elements of the map type t.
+func hasIndirectEntries(t *concrete.Type) bool { return isIndirect(t.Key()) || isIndirect(t.Elem()) }
 
 // hashMayPanic reports whether a key of type t may hold a value that cannot be hashed.
 func hashMayPanic(t *concrete.Type) bool {

@@ -25,7 +25,7 @@ func (*guarded) send(f *function, ch, elem *ir.Value) {
 	f.JumpIf(ir.Ne, f.ExtendBool(sent), f.Bool(false), done)
 
 	began := f.CallSupport(object.BeginWait, irgen.ReturnsBool, ch)[0]
-	slow := f.waitDirectly(began, done, func() { f.CallHelper(abi.ChanSend, nil, ch, elem) })
+	slow := f.waitDirectly(began, done, func() { plain{}.send(f, ch, elem) })
 
 	f.Block = slow
 	f.CallSupport(object.Send, nil, ch, elem)
