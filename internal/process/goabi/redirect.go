@@ -23,10 +23,8 @@ type gobuf struct {
 	_      [2]uintptr // lr, bp
 }
 
-const (
-	gSched    = 56 // the offset of g.sched, a gobuf
-	gRunnable = 1  // a value of g.atomicstatus
-)
+// gSched is the offset of g.sched, a gobuf.
+const gSched = 56
 
 // RedirectRecursion makes another goroutine call fn in place of the host's function that it is
 // entering, if it is deep in the host's code, and reports whether it has. That may take a few tries.
@@ -59,17 +57,16 @@ func RedirectRecursion(target *goroutine.G, wanted func(goroutine.Depth) bool, f
 // a function, with only the host's frames near it, and at a place where a panic does no harm.
 func (rt *worldFuncs) isEnteringHostFunc(u *unwinder, gp *g) bool {
 	const (
-		saved      = ^uintptr(0) // stands for the register that gp has saved
-		nearFrames = 8           // those that may be in the middle of something
+		nearFrames = 8 // those that may be in the middle of something
 		hostFrames = 256
 	)
 	frames := 0
-	for rt.initAt(u, saved, saved, saved, gp, unwindSilentErrors); frames < hostFrames; rt.next(u) {
+	for rt.unwind(u, gp); frames < hostFrames; rt.next(u) {
 		if !IsHostCode(u.frame.pc) {
 			return false
 		}
 		// Every other way to lose the processor leaves a function of the runtime innermost.
-		if _, name := FuncOfFrame(u.frame.pc); frames < nearFrames && mustFinish(name) {
+		if frames < nearFrames && mustFinish(u.frame.pc) {
 			return false
 		}
 		frames++
@@ -77,8 +74,9 @@ func (rt *worldFuncs) isEnteringHostFunc(u *unwinder, gp *g) bool {
 	return true
 }
 
-// mustFinish reports whether the named function may leave a lock or a map broken if a panic unwinds it.
-func mustFinish(name string) bool {
+// mustFinish reports whether the function of a frame may leave a lock or a map broken if a panic unwinds it.
+func mustFinish(pc uintptr) bool {
+	_, name := FuncOfFrame(pc)
 	for _, prefix := range [...]string{"runtime.", "internal/runtime/", "sync.", "internal/sync."} {
 		if strings.HasPrefix(name, prefix) {
 			return true

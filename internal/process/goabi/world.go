@@ -32,6 +32,7 @@ type g struct {
 // These are some values of g.atomicstatus, and a bit that may be added to any.
 const (
 	gIdle      = 0
+	gRunnable  = 1
 	gSyscall   = 3
 	gWaiting   = 4
 	gDead      = 6
@@ -133,10 +134,15 @@ func WalkStacks(visit func(goid uint64, pc uintptr), then func()) {
 	})
 }
 
+// unwind puts u at the innermost frame of a goroutine that is not running.
+func (rt *worldFuncs) unwind(u *unwinder, gp *g) {
+	const saved = ^uintptr(0) // stands for the register that gp has saved
+	rt.initAt(u, saved, saved, saved, gp, unwindSilentErrors)
+}
+
 // walk visits the frames of a goroutine that is not running, and reports whether it has reached the outermost.
 func (rt *worldFuncs) walk(u *unwinder, gp *g, visit func(goid uint64, pc uintptr)) bool {
-	const saved = ^uintptr(0) // stands for the register that gp has saved
-	for rt.initAt(u, saved, saved, saved, gp, unwindSilentErrors); u.frame.pc != 0; rt.next(u) {
+	for rt.unwind(u, gp); u.frame.pc != 0; rt.next(u) {
 		visit(gp.goid, u.frame.pc)
 	}
 	return u.frame.sp == gp.stktopsp
