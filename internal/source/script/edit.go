@@ -2,7 +2,6 @@ package script
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 )
@@ -77,7 +76,7 @@ func (f *File) newLines(versions map[string]string, at int) string {
 	var lines string
 	for _, path := range slices.Sorted(maps.Keys(versions)) {
 		if _, ok := f.find(path); !ok {
-			lines += fmt.Sprintf("%s %s %s%s", directive, path, versions[path], newline)
+			lines += RequireLine(path, versions[path]) + newline
 		}
 	}
 	before := bytes.TrimPrefix(f.Text[:at], []byte(byteOrderMark))
@@ -91,3 +90,6 @@ func (f *File) newLines(versions map[string]string, at int) string {
 	}
 	return lines
 }
+
+// RequireLine returns the line by which a script requires a module, with no line break.
+func RequireLine(path, version string) string { return directive + " " + path + " " + version }

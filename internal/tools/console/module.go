@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/graftgo/graft/internal/source/modules"
+	"github.com/graftgo/graft/internal/source/script"
 	"github.com/graftgo/graft/internal/source/srcfs"
 	"github.com/graftgo/graft/internal/tools/repl"
 )
@@ -85,7 +86,7 @@ func (m *ownModule) scriptLines() (lines string, err error) {
 		return "", err
 	}
 	for _, r := range file.Require {
-		lines += fmt.Sprintf("//graft:require %s %s\n", r.Mod.Path, r.Mod.Version)
+		lines += script.RequireLine(r.Mod.Path, r.Mod.Version) + "\n"
 	}
 	return lines, nil
 }
