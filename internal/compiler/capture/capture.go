@@ -72,11 +72,10 @@ type Func struct {
 	Captures []*types.Var // in order of first mention
 
 	// A defer or return statement in the body of a loop over a function belongs to the
-	// enclosing function, and counts there.
+	// enclosing function, and counts there. A defer statement counts in each body around it too.
 	Defers, Returns int
-	DefersRepeat    bool // some defer statement may run more than once
-	BodiesDefer     bool // the body of a loop over a function has a defer statement
-	BodiesReturn    bool // such a body has a return statement with values
+	RepeatedDefers  map[*ast.DeferStmt]bool // those that may run more than once
+	BodiesReturn    bool                    // the body of a loop over a function has a return statement with values
 
 	body       *ast.BlockStmt // nil for the body of a loop
 	isLoopBody bool

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 )
 
 // walk visits those of nodes that are not nil, in order.
@@ -89,7 +90,7 @@ func (a *Analysis) Visit(n ast.Node) ast.Visitor {
 		}
 		return a
 	case *ast.DeferStmt:
-		a.countDefer()
+		a.countDefer(n)
 		return a
 	default:
 		return a
@@ -172,14 +173,16 @@ func (a *Analysis) returnStmt(n *ast.ReturnStmt) {
 	}
 }
 
-func (a *Analysis) countDefer() {
-	fn, inLoopBody := a.enclosingFunc()
-	fn.Defers++
-	if inLoopBody {
-		fn.BodiesDefer = true
+func (a *Analysis) countDefer(n *ast.DeferStmt) {
+	fn, _ := a.enclosingFunc()
+	for _, around := range a.funcs[slices.Index(a.funcs, fn):] {
+		around.Defers++
 	}
 	if a.loopDepth > fn.loopDepth {
-		fn.DefersRepeat = true
+		if fn.RepeatedDefers == nil {
+			fn.RepeatedDefers = make(map[*ast.DeferStmt]bool)
+		}
+		fn.RepeatedDefers[n] = true
 	}
 }
 

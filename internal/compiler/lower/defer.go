@@ -3,6 +3,7 @@ package lower
 import (
 	"go/ast"
 	"reflect"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/capture"
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -21,6 +22,9 @@ import (
 //	                   if bits & 1<<i != 0 {
 //	                     bits &^= 1<<i; funcs[i]()
 //	                   }
+//
+// A statement that runs at most once has its record of the list in the frame, so that what
+// it defers can stay there too. Each run of any other takes a record from the runtime.
 //
 // After a recover, the runtime resumes the frame at a block of its own, with
 // no register intact. So the results live in pinned slots, or are reached
@@ -41,10 +45,17 @@ type defers struct {
 	funcVars []int32
 	direct   bool // the calls go by funcVars; otherwise they read the frame
 
-	// If the body of a loop over a function defers, this is the runtime's token for
+	// If not open:
+	repeated map[*ast.DeferStmt]bool // the statements that may run more than once
+	records  int                     // how many of the list's are in the frame
+
+	// In a loop over a function whose body defers, this is the runtime's token for
 	// the list of the function around it.
 	listToken *variable
 }
+
+// maxFrameRecords bounds the records in one frame, which its prologue has to clear.
+const maxFrameRecords = 32
 
 // These bound the calls that open-coded defers add to a function: all of them, and those that may be inlined.
 const maxOpenCalls, maxDirectCalls = 512, 32
@@ -52,7 +63,7 @@ const maxOpenCalls, maxDirectCalls = 512, 32
 func openCalls(facts *capture.Func) int { return facts.Defers * (facts.Returns + 1) }
 
 func canOpenCode(facts *capture.Func) bool {
-	return !facts.DefersRepeat && facts.Defers <= abi.MaxOpenDefers && openCalls(facts) <= maxOpenCalls
+	return facts.RepeatedDefers == nil && facts.Defers <= abi.MaxOpenDefers && openCalls(facts) <= maxOpenCalls
 }
 
 // newPinnedSlot returns the address of a new slot of fn's frame, which the runtime may read at any time.
@@ -64,7 +75,11 @@ func newPinnedSlot(fn *ir.Func, t *concrete.Type) *ir.Value {
 func (f *function) startDefers(facts *capture.Func) {
 	f.F.NoInline = true
 	// A debugger has put a call on the list, and the runtime takes a frame to have one kind or the other.
-	d := &defers{open: canOpenCode(facts) && !f.debugged, direct: openCalls(facts) <= maxDirectCalls}
+	d := &defers{
+		open:     canOpenCode(facts) && !f.debugged,
+		direct:   openCalls(facts) <= maxDirectCalls,
+		repeated: facts.RepeatedDefers,
+	}
 	f.defers = d
 	if d.open {
 		// One slot has a word for the bits, and then the funcvals.
@@ -103,11 +118,14 @@ func (f *function) startDefers(facts *capture.Func) {
 	f.End(ir.OpReturn, irgen.Flatten(nil, values))
 
 	f.Block = body
-	if facts.BodiesDefer {
-		d.listToken = &variable{name: "#defers", typ: f.p.Types.Any()}
-		parts := f.CallHelper(abi.DeferRangeFunc, irgen.ReturnsEface)
-		f.declare(d.listToken, f.ValueOf(d.listToken.typ, parts...))
-	}
+}
+
+// lendDeferList lets the body of a loop over a function, which is about to start, add to f's list.
+func (f *function) lendDeferList() {
+	token := &variable{name: "#defers", typ: f.p.Types.Any()}
+	parts := f.CallHelper(abi.DeferRangeFunc, irgen.ReturnsEface)
+	f.declare(token, f.ValueOf(token.typ, parts...))
+	f.defers.listToken = token
 }
 
 func (f *function) deferStmt(s *ast.DeferStmt) {
@@ -120,14 +138,27 @@ func (f *function) deferStmt(s *ast.DeferStmt) {
 		f.Set(d.funcVars[i], fn.Ptr())
 		f.Store(ir.Full, f.F.SlotAddr(f.F.OpenDefers), abi.PtrSize*int64(1+i), fn.Ptr())
 		d.setBits(&f.Builder, f.OpConst(ir.OpOr, f.Get(d.bitsVar), 1<<i))
-	case d.listToken != nil: // all of the function's defers go on one list, to keep their order
+	case f.loop != nil:
 		f.Escape(fn)
 		list := f.LoadValue(f.home(d.listToken))
 		f.CallHelper(abi.DeferProcAt, nil, fn.Ptr(), list.Tab(), list.Data())
-	default:
+	case d.repeated[s] || d.records == maxFrameRecords:
 		f.Escape(fn)
 		f.CallHelper(abi.DeferProc, nil, fn.Ptr())
+	default:
+		d.records++
+		record := newPinnedSlot(f.F, f.deferRecordType())
+		f.Store(ir.Full, record, abi.DeferFn, fn.Ptr())
+		f.CallHelper(abi.DeferProcStack, nil, record)
 	}
+}
+
+// deferRecordType returns a type to hold a runtime._defer. Only its function counts as a pointer,
+// which keeps a closure in the frame alive. The runtime looks after the other fields.
+func (f *function) deferRecordType() *concrete.Type {
+	words := slices.Repeat([]*concrete.Type{f.Basic(reflect.Uintptr)}, abi.DeferSize/abi.PtrSize)
+	words[abi.DeferFn/abi.PtrSize] = f.Basic(reflect.UnsafePointer)
+	return f.p.Types.Tuple(words...)
 }
 
 // setBits updates both the bits in the frame and their mirror.

@@ -72,6 +72,9 @@ func (f *function) leaveLoop(then func(outer *function)) {
 func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	seq := f.evaluate(s.X)
 	f.at(s.For)
+	if f.loop == nil && f.usage.Funcs[s].Defers > 0 { // an inner loop uses the list that the outer one has
+		f.lendDeferList()
+	}
 	loop := &loopBody{
 		stmt:  s,
 		label: l,

@@ -3,6 +3,7 @@ package lower
 import (
 	"go/ast"
 	"reflect"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
@@ -74,16 +75,30 @@ func (f *function) thunk(e *ast.CallExpr, kind string) *ir.Value {
 	})
 }
 
-// newThunk returns the funcval of a wrapper for the call e. It captures the operands, and body is given its copies.
+// newThunk returns the funcval of a wrapper for the call e. It holds the operands, and body is given its copies.
 func (f *function) newThunk(e *ast.CallExpr, kind string, operands []value, body func(inner *function, operands []value)) *ir.Value {
 	inner, _ := f.startClosure(f.closureName(kind), f.p.thunkType(), e.Lparen)
 	inner.F.Wrapper = true
 	inner.F.Deferred = kind == deferWrapper
 	copies := make([]value, len(operands))
 	for i, x := range operands {
-		copies[i] = inner.captureValue(x)
+		copies[i] = inner.takeOperand(x)
 	}
 	body(inner, copies)
 	inner.Return(nil)
 	return f.finishClosure(inner, "the call's operands")
+}
+
+// takeOperand makes x, a value of the parent's, available in the thunk f. A constant
+// is made anew there, since a thunk that captures nothing needs no allocation.
+func (f *function) takeOperand(x value) value {
+	varies := func(part *ir.Value) bool { return part.Op != ir.OpConst && part.Op != ir.OpAddr }
+	if x.Addr != nil || slices.ContainsFunc(x.Parts, varies) {
+		return f.captureValue(x)
+	}
+	parts := make([]*ir.Value, len(x.Parts))
+	for i, part := range x.Parts {
+		parts[i] = f.F.Floating(part.Op, part.Type, part.Sym, part.Index, part.Aux)
+	}
+	return f.ValueOf(x.Type, parts...)
 }

@@ -21,6 +21,9 @@ const (
 	ItabType = 8  // abi.ITab.Type
 	ItabFun  = 24 // abi.ITab.Fun
 
+	DeferSize = 48 // runtime._defer
+	DeferFn   = 24 // _defer.fn
+
 	SelectCaseSize = 16 // runtime.scase: the channel, then the address of the element
 	MaxOpenDefers  = 8  // the bits of a frame's deferBits
 	TmpStringBuf   = 32 // runtime.tmpStringBufSize

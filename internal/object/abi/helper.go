@@ -36,6 +36,7 @@ const (
 	Recover
 	DeferProc
 	DeferProcAt
+	DeferProcStack
 	DeferRangeFunc
 	DeferReturn
 	NewProc
@@ -147,6 +148,7 @@ var helperNames = [NumHelpers]string{
 	Recover:              "runtime.gorecover",
 	DeferProc:            "runtime.deferproc",
 	DeferProcAt:          "runtime.deferprocat",
+	DeferProcStack:       "runtime.deferprocStack",
 	DeferRangeFunc:       "runtime.deferrangefunc",
 	DeferReturn:          "runtime.deferreturn",
 	NewProc:              "runtime.newproc",

@@ -61,6 +61,7 @@ func keepMemory(x *sample) {
 }
 
 func keepControl(x *sample) {
+	defer keepMemory(x)
 	for range x.seq {
 		defer keepMemory(x)
 	}

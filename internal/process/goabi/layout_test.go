@@ -122,6 +122,8 @@ func TestMirrorsAgreeWithTheSource(t *testing.T) {
 		"MapSize":         {abi.MapSize, sizes.Sizeof(s.typeOf("internal/runtime/maps.Map"))},
 		"MapHeader.state": {int64(unsafe.Offsetof(MapHeader{}.state)), abi.MapState},
 		"GCredit":         {abi.GCredit, g["valgrindstackid"]}, "GDepthMark": {abi.GDepthMark, g["valgrindstackid"] + 4},
+		"DeferSize":      {abi.DeferSize, sizes.Sizeof(s.lookup("runtime._defer").Type())},
+		"DeferFn":        {abi.DeferFn, s.offsets("runtime._defer")["fn"]},
 		"SelectCaseSize": {abi.SelectCaseSize, sizes.Sizeof(s.lookup("runtime.scase").Type())},
 		"scase.elem":     {abi.PtrSize, s.offsets("runtime.scase")["elem"]},
 		"Mutex.state":    {0, s.offsets("sync.Mutex")["mu"] + s.offsets("internal/sync.Mutex")["state"]},

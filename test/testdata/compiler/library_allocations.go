@@ -270,6 +270,20 @@ var patterns = []struct {
 			defer func() { n++ }()
 		}
 	}},
+	{"a defer of constants in a loop", 0, func() {
+		for range 2 {
+			defer strings.Repeat("a", 1)
+		}
+	}},
+	{"a loop over a function that would defer", 0, func() {
+		k := 0
+		defer func() { k++ }()
+		if number == 0 {
+			for range slices.Values(numbers) {
+				defer func() { n++ }()
+			}
+		}
+	}},
 	{"a boxed constant", 0, func() { k := 1000; fmt.Fprint(out, k) }},
 	{"a boxed zero", 0, func() { fmt.Fprint(out, pair{}) }},
 	{"a boxed literal", 0, func() { fmt.Fprint(out, [3]int{1, 2, 3}) }},
@@ -281,7 +295,6 @@ var gaps = map[string]int{
 	"maphash.Comparable": 1,
 	"io.LimitReader":     1,
 	"reflect.Fields":     1,
-	"many defers":        5, // 2 without guards
 }
 
 func main() {
