@@ -39,6 +39,10 @@ const (
 	HostVar
 	HostMethod // the entry of a method, whose receiver is Type
 
+	// FrameVariant is a variant of a standard function that leaves a result in its
+	// caller's frame. The key is the function's name in gc's linker.
+	FrameVariant
+
 	// These are what go:linkname and assembly reach. The key is the name in gc's linker.
 	LinkedFunc
 	LinkedFuncABI0
@@ -103,20 +107,7 @@ const (
 	CutBefore    SupportKey = "graft.cutBefore"
 	CutAfter     SupportKey = "graft.cutAfter"
 	CutFieldFunc SupportKey = "graft.cutFieldFunc"
-	ScanLines    SupportKey = "graft.scanLines" // a variable that holds bufio.ScanLines
-
-	// These put the result of a standard function in the caller's frame.
-	CopyHash          SupportKey = "graft.copyHash"
-	WriteDecimal      SupportKey = "graft.writeDecimal"
-	WriteInt          SupportKey = "graft.writeInt"
-	WriteUint         SupportKey = "graft.writeUint"
-	WriteFloat        SupportKey = "graft.writeFloat"
-	WriteQuoted       SupportKey = "graft.writeQuoted"
-	WriteText         SupportKey = "graft.writeText"
-	WriteDuration     SupportKey = "graft.writeDuration"
-	WriteHex          SupportKey = "graft.writeHex"
-	WriteHardwareAddr SupportKey = "graft.writeHardwareAddr"
-	WriteRunes        SupportKey = "graft.writeRunes"
+	CopyHash     SupportKey = "graft.copyHash" // puts a new hash in the caller's frame
 
 	// Only guarded code calls these.
 	Interrupted        SupportKey = "guard.Interrupted"

@@ -6,7 +6,6 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/irgen"
-	"github.com/graftgo/graft/internal/object"
 )
 
 // This file has the expanders for the constructors of readers and writers. Like those
@@ -17,17 +16,13 @@ var (
 		"r io.Reader", "split bufio.SplitFunc", "maxTokenSize int", "token []uint8", "buf []uint8",
 		"start int", "end int", "err error", "empties int", "scanCalled bool", "done bool",
 	}
-	sectionFields     = structFields{"r io.ReaderAt", "base int64", "off int64", "limit int64", "n int64"}
-	jsonEncoderFields = structFields{
-		"w io.Writer", "err error", "escapeHTML bool", "indentBuf []uint8", "indentPrefix string", "indentValue string",
-	}
+	sectionFields = structFields{"r io.ReaderAt", "base int64", "off int64", "limit int64", "n int64"}
 )
 
 // The sizes that package bufio uses.
 const (
 	usualBufferSize = 4096
 	minBufferSize   = 16 // a smaller one is left to the library, which may round it up
-	maxTokenSize    = 64 << 10
 )
 
 // newBuffered expands a constructor of a bufio.Reader or Writer, with or without a size.
@@ -61,13 +56,6 @@ func newBuffered(fields structFields, stream string, unset ...string) Expander {
 	}
 }
 
-func fillScanner(b *irgen.Builder, made irgen.Place, args []irgen.Value) {
-	split := field(made, "split")
-	b.StoreValue(field(made, "r"), args[0])
-	b.StoreValue(split, b.LoadValue(irgen.Memory(split.Type, supportAddr(b, object.ScanLines))))
-	setInt(b, made, "maxTokenSize", maxTokenSize)
-}
-
 func scannerBytes(r receiver) []*ir.Value { return r.get("token").Parts }
 
 func scannerText(r receiver) []*ir.Value {
@@ -87,9 +75,4 @@ func newSectionReader(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
 		fillFromArgs(b, made, []irgen.Value{source, start, start, end, length})
 		return []*ir.Value{made.Addr}
 	})
-}
-
-func fillJSONEncoder(b *irgen.Builder, made irgen.Place, args []irgen.Value) {
-	b.StoreValue(field(made, "w"), args[0])
-	setInt(b, made, "escapeHTML", 1)
 }

@@ -30,8 +30,11 @@ import (
 
 // An Entry is what is known about one function. The zero Entry knows nothing.
 type Entry struct {
-	Expand   Expander     // nil if the function must be called
-	Iterator TextIterator // empty unless a loop over the function's result can be a plain one
+	Expand   Expander // nil if the function must be called
+	Iterator Iterator // nil unless a loop over the function's result can be a plain one
+
+	// BorrowsBody says that the function returns an iterator which only calls its argument, on the same goroutine.
+	BorrowsBody bool
 
 	// Methods has expanders for methods of the interface that the function returns,
 	// by name. Their receiver is the interface's data word, and they only read any bytes that they are given.
@@ -149,31 +152,11 @@ var table = sync.OnceValue(func() map[string]Entry {
 	add("fmt.Errorf", plainError)
 	add("bufio.NewReader", newBuffered(readerFields, "rd", "lastByte", "lastRuneSize"), "", "Size")
 	add("bufio.NewWriter", newBuffered(writerFields, "wr"), "", "Size")
-	add("bufio.NewReadWriter", construct(structFields{"Reader *bufio.Reader", "Writer *bufio.Writer"}, fillFromArgs))
-	add("bufio.NewScanner", construct(scannerFields, fillScanner))
 	add("io.NewSectionReader", newSectionReader)
-	add("encoding/json.NewEncoder", construct(jsonEncoderFields, fillJSONEncoder))
-	add("math/big.NewFloat", newAndSet("SetFloat64", jumpIfNaN))
-	add("math/big.NewRat", newAndSet("SetFrac64", jumpIfNoDivisor))
-	add("net.IPv4", newIPv4)
-	add("net/netip.Addr.AsSlice", addrAsSlice)
 	add("math/big.NewInt", construct(structFields{"neg bool", "abs big.nat"}, fillBigInt))
-	add("math/rand/v2.New", construct(structFields{"src rand.Source"}, fillFromArgs))
-	add("math/rand/v2.NewPCG", construct(structFields{"hi uint64", "lo uint64"}, fillFromArgs))
 	add("reflect.Value.MapRange", mapRange)
 	add("reflect.Value.Kind", valueKind)
 	add("reflect.Value.IsValid", valueIsValid)
-
-	add("strconv.Itoa", inRoom(object.WriteDecimal, abi.TmpStringBuf))
-	add("strconv.FormatInt", inRoom(object.WriteInt, abi.TmpStringBuf))
-	add("strconv.FormatUint", inRoom(object.WriteUint, abi.TmpStringBuf))
-	add("strconv.FormatFloat", inRoom(object.WriteFloat, abi.TmpStringBuf))
-	add("strconv.Quote", inRoom(object.WriteQuoted, abi.TmpStringBuf))
-	add("strings.Clone", inRoom(object.WriteText, abi.TmpStringBuf))
-	add("time.Duration.String", inRoom(object.WriteDuration, abi.TmpStringBuf))
-	add("encoding/hex.EncodeToString", inRoom(object.WriteHex, abi.TmpStringBuf))
-	add("net.HardwareAddr.String", inRoom(object.WriteHardwareAddr, abi.TmpStringBuf))
-	add("unicode/utf16.Decode", inRoom(object.WriteRunes, abi.RuneRoom))
 
 	add("strings.(*Builder).Len", whole(builderFields, builderLen))
 	add("strings.(*Builder).String", whole(builderFields, builderString))
@@ -211,11 +194,29 @@ var table = sync.OnceValue(func() map[string]Entry {
 	for _, pkg := range []string{"strings", "bytes"} {
 		add(pkg+".HasPrefix", hasPrefix)
 		add(pkg+".HasSuffix", hasSuffix)
-		entries[pkg+".Lines"] = Entry{Iterator: TextIterator(object.CutLine)}
-		entries[pkg+".FieldsSeq"] = Entry{Iterator: TextIterator(object.CutField)}
-		entries[pkg+".FieldsFuncSeq"] = Entry{Iterator: TextIterator(object.CutFieldFunc)}
-		entries[pkg+".SplitSeq"] = Entry{Iterator: TextIterator(object.CutBefore)}
-		entries[pkg+".SplitAfterSeq"] = Entry{Iterator: TextIterator(object.CutAfter)}
+		entries[pkg+".Lines"] = Entry{Iterator: textIterator(object.CutLine)}
+		entries[pkg+".FieldsSeq"] = Entry{Iterator: textIterator(object.CutField)}
+		entries[pkg+".FieldsFuncSeq"] = Entry{Iterator: textIterator(object.CutFieldFunc)}
+		entries[pkg+".SplitSeq"] = Entry{Iterator: textIterator(object.CutBefore)}
+		entries[pkg+".SplitAfterSeq"] = Entry{Iterator: textIterator(object.CutAfter)}
+	}
+	for method, iterator := range map[string]indexIterator{
+		"(*Interface).EmbeddedTypes":   {"NumEmbeddeds", "EmbeddedType"},
+		"(*Interface).ExplicitMethods": {"NumExplicitMethods", "ExplicitMethod"},
+		"(*Interface).Methods":         {"NumMethods", "Method"},
+		"(*MethodSet).Methods":         {"Len", "At"},
+		"(*Named).Methods":             {"NumMethods", "Method"},
+		"(*Scope).Children":            {"NumChildren", "Child"},
+		"(*Struct).Fields":             {"NumFields", "Field"},
+		"(*Tuple).Variables":           {"Len", "At"},
+		"(*TypeList).Types":            {"Len", "At"},
+		"(*TypeParamList).TypeParams":  {"Len", "At"},
+		"(*Union).Terms":               {"Len", "Term"},
+	} {
+		entries["go/types."+method] = Entry{Iterator: iterator}
+	}
+	for _, name := range []string{"go/ast.Preorder", "reflect.Value.Fields", "reflect.Value.Methods"} {
+		entries[name] = Entry{BorrowsBody: true}
 	}
 
 	add("unicode/utf8.DecodeRune", decodeRune, "", "InString")

@@ -7,7 +7,6 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/compiler/irgen"
-	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -139,52 +138,4 @@ func inASCIIClass(ranges ...runeRange) Expander {
 			return []*ir.Value{inClass}
 		})
 	}
-}
-
-// A TextIterator stands for an iterator over the pieces of a string or a slice of bytes,
-// such as strings.Lines. It is the key of the support function that finds the next piece.
-//
-// gc inlines these iterators. Calling one instead would put the loop's body, and all
-// that it captures, on the heap.
-type TextIterator object.SupportKey
-
-// Range emits a plain loop over the pieces. Args are those of the iterator: the text,
-// and a separator if it takes one, which may be a test for runes.
-//
-//	      at = 0
-//	head: from, to, next = cut(text, separator, at)
-//	      if from < 0 goto done
-//	      at = next
-//	      body(text[from:to:to])
-//	      goto head
-//	done:
-func (it TextIterator) Range(b *irgen.Builder, args []irgen.Value, body irgen.Iteration) {
-	text := args[0]
-	separator := b.ZeroValue(b.Basic(reflect.String))
-	if len(args) > 1 {
-		separator = args[1]
-	}
-	step := b.Unit.Support(object.SupportKey(it))
-	operands := []*ir.Value{text.Ptr(), text.Len(), separator.Ptr()}
-	if separator.Type.Kind == reflect.Func {
-		step.Flags &^= ir.Leaf // It calls loaded code.
-	} else {
-		operands = append(operands, separator.Len())
-	}
-	at := b.F.NewVar(ir.I64)
-	b.Set(at, b.Int(0))
-	head := b.StartBlock()
-	done := b.NewBlock()
-
-	cut := b.CallScalars(step, []ir.Type{ir.I64, ir.I64, ir.I64}, append(operands, b.Get(at))...)
-	from, to, next := cut[0], cut[1], cut[2]
-	b.JumpIf(ir.Lt, from, b.Int(0), done)
-	b.Set(at, next)
-
-	length := b.Op(ir.OpSub, to, from)
-	parts := []*ir.Value{b.Advance(text.Type.Elem(), text.Ptr(), from, length), length, length}
-	piece := b.ValueOf(text.Type, parts[:len(text.Parts)]...) // a string has no capacity
-	body(piece, nil, done, head)
-	b.Jump(head)
-	b.Block = done
 }

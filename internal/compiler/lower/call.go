@@ -25,7 +25,8 @@ type callee struct {
 	method  *concrete.Method   // if it is a method of an interface
 	funcval *dataRef           // if the host has one for it
 	expand  intrinsic.Expander // if it is an intrinsic
-	borrows bool               // it is a method of an interface that is known to keep nothing; see intrinsic.Entry.Borrowers
+	variant *ir.Symbol         // if it has one that leaves a result in the frame
+	borrows bool               // it is known to keep nothing; see Borrowers and BorrowsBody in intrinsic.Entry
 }
 
 func directCallee(typ *concrete.Type, sym *ir.Symbol) callee {
@@ -51,9 +52,12 @@ func (f *function) declaredCallee(obj *types.Func, recv, typ *concrete.Type, typ
 // emitCall calls c with arguments of exactly its parameters' types, and returns the results.
 func (f *function) emitCall(c callee, args []value) []value {
 	if c.expand != nil {
-		if pieces, ok := f.expandIntrinsic(c, args); ok {
+		if pieces, ok := c.expand(&f.Builder, f.intrinsicCall(c, args)); ok {
 			return irgen.Unflatten(c.typ.Results(), pieces)
 		}
+	}
+	if c.variant != nil {
+		return f.callWithRoom(c, args)
 	}
 	sym, sig := f.p.convention(c)
 	pieces := make([]*ir.Value, 0, 1+len(sig.In))
@@ -69,14 +73,15 @@ func (f *function) emitCall(c callee, args []value) []value {
 	return irgen.Unflatten(c.typ.Results(), results)
 }
 
-func (f *function) expandIntrinsic(c callee, args []value) (pieces []*ir.Value, ok bool) {
-	return c.expand(&f.Builder, intrinsic.Call{
+// intrinsicCall returns a call of c as package intrinsic sees it.
+func (f *function) intrinsicCall(c callee, args []value) intrinsic.Call {
+	return intrinsic.Call{
 		Args:    args,
 		Results: c.typ.Results(),
 		Emit:    func() []value { return f.emitCall(directCallee(c.typ, c.sym), args) },
 		Funcval: func() *ir.Value { return f.funcvalOf(c) },
 		Method:  f.hostMethodCall,
-	})
+	}
 }
 
 // funcValue returns a function, a method value or a method expression.

@@ -24,6 +24,8 @@ type Process interface {
 	Fingerprint(fn reflect.Value) string
 	// MethodFingerprint is Fingerprint for the method of recv that has the given key.
 	MethodFingerprint(recv reflect.Type, key string) string
+	// HasFrameVariant reports whether there is an object.FrameVariant for a linker's name.
+	HasFrameVariant(name string) bool
 	// IsPermanent reports whether a function's funcval, or the variable that a
 	// pointer points to, lies in the binary, and so is never freed.
 	IsPermanent(reflect.Value) bool
@@ -40,6 +42,7 @@ type hostFunc struct {
 	code    *ir.Symbol         // nil if it is a closure, which must be called through its funcval
 	funcval *dataRef           // nil for a method, unless that has a stand-in
 	expand  intrinsic.Expander // nil unless calls of it can be expanded in line
+	variant *ir.Symbol         // nil unless it has one; see inframe.go
 
 	// keepsLike, if it is set for a closure, is a function whose escape facts hold for that too.
 	keepsLike *ir.Symbol
@@ -59,7 +62,7 @@ func (h *hostFunc) callee(b *irgen.Builder, typ *concrete.Type) callee {
 		c.sym = h.keepsLike
 		return c
 	}
-	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand}
+	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand, variant: h.variant}
 }
 
 // hostFunction returns a function of the host, or a method with the given
@@ -121,6 +124,7 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 			h.code.Flags |= ir.Leaf
 		}
 	}
+	h.variant = p.frameVariant(linkerName, h.code, typ)
 	return h
 }
 

@@ -20,13 +20,14 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 		f.at(s.For)
 	}
 	if t.Kind == reflect.Func {
-		call, iterator := f.textIterator(s)
-		if iterator == "" {
+		iterator := f.knownIterator(s).Iterator
+		// A call of recover could show that the body is not a function of its own.
+		if iterator == nil || contains(s.Body, isRecover) {
 			f.rangeFunc(s, l)
 			return
 		}
-		_, args, _ := f.callOperands(call)
-		iterator.Range(&f.Builder, args, iteration)
+		c, args, _ := f.callOperands(ast.Unparen(s.X).(*ast.CallExpr))
+		iterator.Range(&f.Builder, f.intrinsicCall(c, args), iteration)
 		return
 	}
 

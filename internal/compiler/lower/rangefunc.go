@@ -89,7 +89,9 @@ func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	body := loop.lower(f, yieldType)
 	f.at(s.For)
 	yield := f.ValueOf(yieldType, f.finishClosure(body, "the body of the loop"))
-	f.emitCall(closureCallee(seq.Type, seq.Ptr()), []value{yield})
+	iterator := closureCallee(seq.Type, seq.Ptr())
+	iterator.borrows = f.knownIterator(s).BorrowsBody
+	f.emitCall(iterator, []value{yield})
 
 	// If the body still seems to be running, it has panicked and the iterator has recovered.
 	state := f.LoadValue(f.home(loop.state)).Scalar()
@@ -136,32 +138,25 @@ func (l *loopBody) lower(outer *function, typ *concrete.Type) *function {
 	return f
 }
 
-// textIterator returns the call that loop ranges over, if that is of a function of the host
-// for which a plain loop will do. Otherwise the iterator is empty.
-func (s *scope) textIterator(loop *ast.RangeStmt) (*ast.CallExpr, intrinsic.TextIterator) {
+// knownIterator returns what is known about the function of the host whose result loop ranges over, if that is such a call.
+func (s *scope) knownIterator(loop *ast.RangeStmt) intrinsic.Entry {
 	call, ok := ast.Unparen(loop.X).(*ast.CallExpr)
 	if !ok {
-		return nil, ""
+		return intrinsic.Entry{}
 	}
-	name, method := s.funcName(call.Fun)
-	if name == nil || method != nil {
-		return nil, ""
+	name, sel := s.funcName(call.Fun)
+	if name == nil {
+		return intrinsic.Entry{}
 	}
 	obj := s.info.Uses[name].(*types.Func).Origin()
-	if s.p.declaration(obj) != nil {
-		return nil, ""
+	if sel == nil {
+		return s.p.lookUpIntrinsic(s.p.hostCodeName(obj))
 	}
-	fn, ok := s.p.host.Func(obj)
-	if !ok {
-		return nil, ""
+	recv := obj.Signature().Recv().Type()
+	if s.info.Selections[sel].Kind() != types.MethodVal || types.IsInterface(recv) || s.p.declaration(obj) != nil {
+		return intrinsic.Entry{}
 	}
-	linkerName, _ := s.p.process.CodeName(fn)
-	iterator := s.p.lookUpIntrinsic(linkerName).Iterator
-	// A call of recover could show that the body is not a function of its own.
-	if iterator == "" || contains(loop.Body, isRecover) {
-		return nil, ""
-	}
-	return call, iterator
+	return s.p.lookUpIntrinsic(s.p.process.MethodName(hostReceiver(s.typeFor(recv)), obj.FullName()))
 }
 
 func isRecover(n ast.Node) bool {

@@ -24,29 +24,29 @@ var (
 
 // Send does ch <- *elem.
 func Send(ch, elem unsafe.Pointer) {
-	chansend1(ch, noescape(elem))
+	chansend1(ch, NoEscape(elem))
 }
 
 // Recv does *elem, ok = <-ch. A nil elem discards the value.
 func Recv(ch, elem unsafe.Pointer) (ok bool) {
-	return chanrecv2(ch, noescape(elem))
+	return chanrecv2(ch, NoEscape(elem))
 }
 
 // TrySend is Send, unless that would block.
 func TrySend(ch, elem unsafe.Pointer) (sent bool) {
-	return selectnbsend(ch, noescape(elem))
+	return selectnbsend(ch, NoEscape(elem))
 }
 
 // TryRecv is Recv, unless that would block.
 func TryRecv(ch, elem unsafe.Pointer) (received, ok bool) {
-	return selectnbrecv(noescape(elem), ch)
+	return selectnbrecv(NoEscape(elem), ch)
 }
 
 // Select is runtime.selectgo. The sends come first in cases, and order is
 // scratch space of two uint16 for each case. If no case is ready and block is
 // not set, chosen is -1.
 func Select(cases, order unsafe.Pointer, nsends, nrecvs int, block bool) (chosen int, recvOK bool) {
-	return selectgo(noescape(cases), noescape(order), nil, nsends, nrecvs, block)
+	return selectgo(NoEscape(cases), NoEscape(order), nil, nsends, nrecvs, block)
 }
 
 // funcOf returns h as a function value of type F. A word that holds an entry
@@ -56,12 +56,12 @@ func funcOf[F any](h abi.Helper) F {
 	return *(*F)(unsafe.Pointer(&funcval))
 }
 
-// noescape hides p from escape analysis. No call comes between the two
+// NoEscape hides p from escape analysis. No call comes between the two
 // conversions, so the stack cannot move while p is a mere number.
 //
 //go:nosplit
 //go:nocheckptr
-func noescape(p unsafe.Pointer) unsafe.Pointer {
+func NoEscape(p unsafe.Pointer) unsafe.Pointer {
 	addr := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&addr))
 }

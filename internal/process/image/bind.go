@@ -11,6 +11,7 @@ import (
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/guard"
+	"github.com/graftgo/graft/internal/process/inframe"
 )
 
 // bindExisting gives their addresses to the symbols that lie in the process.
@@ -49,6 +50,12 @@ func (l *linking) find(s object.Symbol) (uintptr, error) {
 		return sharedFuncval(s.Key)
 	case object.HostMethod:
 		return hostMethod(l.types.Receiver(s.Type), s.Key)
+	case object.FrameVariant:
+		entry, ok := inframe.Find(s.Key)
+		if !ok {
+			return 0, lacks("variant of " + s.Key)
+		}
+		return entry, nil
 	case object.LinkedFunc:
 		return goabi.LookupFunc(s.Key)
 	case object.LinkedFuncABI0:

@@ -9,6 +9,7 @@ import (
 	"github.com/graftgo/graft/internal/process/descriptor"
 	"github.com/graftgo/graft/internal/process/fingerprint"
 	"github.com/graftgo/graft/internal/process/goabi"
+	"github.com/graftgo/graft/internal/process/inframe"
 )
 
 // Facts answers the compiler's questions about this process. No answer is an
@@ -44,6 +45,12 @@ func (Facts) Fingerprint(fn reflect.Value) string { return fingerprint.Of(fn.Poi
 func (Facts) MethodFingerprint(recv reflect.Type, key string) string {
 	entry, _ := hostMethod(recv, key)
 	return fingerprint.Of(entry)
+}
+
+// HasFrameVariant reports whether package inframe has a variant of the function with the given linker's name.
+func (Facts) HasFrameVariant(name string) bool {
+	_, ok := inframe.Find(name)
+	return ok
 }
 
 // IsPermanent reports whether a function's funcval, or the variable that a pointer

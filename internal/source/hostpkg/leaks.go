@@ -87,7 +87,8 @@ func (imp *Importer) factsFor(obj *types.Func) (name, facts string) {
 		return recv.Obj().Name() + "." + obj.Name(), p.parts[0].Leaks()
 	}
 	v, ok := imp.values[obj]
-	if !ok || runtime.FuncForPC(v.Pointer()).Name() != obj.FullName() {
+	// A function that only generic source sees has another name in the binary, and no host can replace it.
+	if !ok || obj.Exported() && runtime.FuncForPC(v.Pointer()).Name() != obj.FullName() {
 		return "", "" // it is not compiled, or the host put another function under this name
 	}
 	return obj.Name(), p.parts[0].Leaks()

@@ -14,6 +14,14 @@ type packageLeaks struct{ path, facts string }
 
 // leaks returns the package's escape facts: which arguments its functions keep.
 func (list partList) leaks() string {
+	if g := list[0].Generic; g != nil && leaksHold() {
+		return list.analysedLeaks() + g.Leaks
+	}
+	return list.analysedLeaks()
+}
+
+// analysedLeaks returns the facts of the package's exported functions.
+func (list partList) analysedLeaks() string {
 	i := slices.IndexFunc(leakTable, func(l packageLeaks) bool { return l.path == list[0].Path })
 	switch {
 	case i < 0:

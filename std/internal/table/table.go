@@ -33,6 +33,7 @@ type Package struct {
 type Generic struct {
 	Source *embed.FS
 	Hidden []host.Symbol // what Source calls to get at the host's internals
+	Leaks  string        // the escape facts of those, in the form that hostpkg reads
 }
 
 // A Group is the packages that some layers describe together. It is safe for concurrent use.

@@ -11,7 +11,9 @@ import (
 	"bytes"
 	"container/list"
 	"context"
+	"crypto/ed25519"
 	"crypto/sha256"
+	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
@@ -19,6 +21,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/types"
 	"hash/crc32"
 	"hash/fnv"
 	"hash/maphash"
@@ -46,6 +49,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unique"
 )
 
 var (
@@ -64,6 +68,9 @@ var (
 	pool    = sync.Pool{New: func() any { return new(int) }}
 	table   sync.Map
 	out     = bufio.NewWriter(io.Discard)
+	handle  = unique.Make(pair{number, text})
+	signer  = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	tuple   = types.NewTuple(types.NewParam(0, nil, "x", types.Typ[types.Int]))
 	buffer  = make([]byte, 0, 256)
 
 	n      int
@@ -143,6 +150,21 @@ var patterns = []struct {
 	{"crc32.ChecksumIEEE", 0, func() { n = int(crc32.ChecksumIEEE(raw)) }},
 	{"maphash.Hash", 0, func() { var h maphash.Hash; h.SetSeed(seed); h.WriteString(text); n = int(h.Sum64()) }},
 	{"maphash.Comparable", 0, func() { n = int(maphash.Comparable(seed, pair{number, text})) }},
+	{"maphash.WriteComparable", 0, func() { var h maphash.Hash; maphash.WriteComparable(&h, pair{number, text}) }},
+	{"maphash of bytes", 0, func() { n = int(maphash.Comparable(seed, string(raw))) }},
+	{"unique.Make", 0, func() { ok = unique.Make(pair{number, text}) == handle }},
+	{"ed25519.Sign", 0, func() { n = len(ed25519.Sign(signer, raw)) }},
+	{"sha3.New256", 0, func() { h := sha3.New256(); h.Write(raw); var a [32]byte; n = len(h.Sum(a[:0])) }},
+	{"time.MarshalText", 0, func() { b, _ := moment.MarshalText(); n = len(b) }},
+	{"net.JoinHostPort", 0, func() { n = len(net.JoinHostPort(text, "80")) }},
+	{"net.IP.To16", 0, func() { n = len(net.IP(raw[:4]).To16()) }},
+	{"types.Tuple.Variables", 0, func() {
+		k := 0
+		for range tuple.Variables() {
+			k++
+		}
+		n = k
+	}},
 	{"strings.Cut", 0, func() { a, _, _ := strings.Cut(string(raw), " "); n = len(a) }},
 	{"strings.Clone", 0, func() { n = len(strings.Clone(text)) }},
 	{"strings.Split", 1, func() { n = len(strings.Split(text, " ")) }},
@@ -292,9 +314,7 @@ var patterns = []struct {
 
 // gaps has the patterns that still allocate more, and by how much.
 var gaps = map[string]int{
-	"maphash.Comparable": 1,
-	"io.LimitReader":     1,
-	"reflect.Fields":     1,
+	"io.LimitReader": 1,
 }
 
 func main() {

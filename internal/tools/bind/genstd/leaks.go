@@ -255,11 +255,7 @@ func nameOf(fn *types.Func) funcName {
 // funcFlows returns the flows of a function's parameters. They are useful if some
 // parameter has pointers that do not go straight to the heap.
 func funcFlows(sig *types.Signature, messagesAt func(*types.Var) []string) (flows []flow, useful bool) {
-	params := slices.Collect(sig.Params().Variables())
-	if sig.Recv() != nil {
-		params = slices.Insert(params, 0, sig.Recv())
-	}
-	for _, v := range params {
+	for _, v := range operands(sig) {
 		f := paramFlow(v, sig.Results(), messagesAt(v))
 		flows = append(flows, f)
 		if hasPointers(v.Type()) && f[toHeap] > 0 {

@@ -3,9 +3,9 @@
 //
 // With -linknames it writes the tables of package linkname instead.
 //
-// With -leaks it writes the escape facts instead, and with -imports the graph that
-// orders initialisation. Both compile part of the library for every release and
-// platform, and are needed only when the toolchains in the list of releases change.
+// With -leaks it writes the escape facts instead, with -variants the tables of package
+// inframe, and with -imports the graph that orders initialisation. These compile part of
+// the library, and are needed only when the toolchains in the list of releases change.
 package main
 
 import (
@@ -28,6 +28,7 @@ func main() {
 	leaks := flag.Bool("leaks", false, "write the escape facts instead of the symbol tables")
 	linknames := flag.Bool("linknames", false, "write the tables for go:linkname instead of the symbol tables")
 	imports := flag.Bool("imports", false, "write the graph of init tasks instead of the symbol tables")
+	variants := flag.Bool("variants", false, "write the variants that leave results in a frame instead of the symbol tables")
 	flag.Parse()
 	write := writeTables
 	switch {
@@ -35,6 +36,8 @@ func main() {
 		write = writeLeaks
 	case *linknames:
 		write = writeLinknames
+	case *variants:
+		write = writeVariants
 	case *imports:
 		write = writeImports
 	}

@@ -20,7 +20,11 @@ var source embed.FS
 var Generic = table.Generic{Source: &source, Hidden: []host.Symbol{
 	{Name: "canonical", Kind: host.Func, Value: canonical},
 	{Name: "canonicalString", Kind: host.Func, Value: canonicalString},
-}}
+	{Name: "find", Kind: host.Func, Value: find},
+}, Leaks: `
+canonicalString -
+find - -
+`}
 
 // canonicalString returns the copy of s that the host's own handles point to.
 func canonicalString(s string) *string {
@@ -36,6 +40,15 @@ var canonicals sync.Map
 type key struct {
 	typ   any // a nil *T, since Handle[any] and Handle[int] can both hold 1
 	value any
+}
+
+// find returns the canonical copy of value, or nil. Unlike canonical, it keeps nothing.
+func find(typ, value any) unsafe.Pointer {
+	entry, ok := canonicals.Load(key{typ, value})
+	if !ok {
+		return nil
+	}
+	return unsafe.Pointer(entry.(weak.Pointer[byte]).Value())
 }
 
 // canonical returns the canonical copy of value, calling clone if there is none.

@@ -13,7 +13,9 @@ func Make[T comparable](value T) Handle[T] {
 	if s, ok := any(&value).(*string); ok {
 		return Handle[T]{(*T)(unsafe.Pointer(canonicalString(*s)))}
 	}
-	// It captures nothing, so that only the interface is allocated for a value that is known.
+	if known := find(typ, value); known != nil {
+		return Handle[T]{(*T)(known)}
+	}
 	clone := func(boxed any) unsafe.Pointer {
 		value, _ := boxed.(T) // It fails only for a nil interface, which is the zero value.
 		// The padding gives an empty value an address of its own.

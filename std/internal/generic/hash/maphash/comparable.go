@@ -1,5 +1,7 @@
 package maphash
 
+import "unsafe"
+
 func Comparable[T comparable](seed Seed, v T) uint64 {
 	switch p := any(&v).(type) {
 	case *string:
@@ -9,7 +11,7 @@ func Comparable[T comparable](seed Seed, v T) uint64 {
 	case *uint64:
 		return hashUint64(seed, *p)
 	}
-	return hashAny(seed, v)
+	return hashAny(seed, v, unsafe.Pointer(&v))
 }
 
 func WriteComparable[T comparable](h *Hash, x T) {
@@ -21,6 +23,6 @@ func WriteComparable[T comparable](h *Hash, x T) {
 	case *uint64:
 		writeUint64(h, *p)
 	default:
-		writeAny(h, x)
+		writeAny(h, x, unsafe.Pointer(&x))
 	}
 }

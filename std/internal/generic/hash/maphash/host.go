@@ -4,6 +4,7 @@ package maphash
 import (
 	"embed"
 	"hash/maphash"
+	"unsafe"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/std/internal/table"
@@ -22,7 +23,14 @@ var Generic = table.Generic{Source: &source, Hidden: []host.Symbol{
 	{Name: "writeInt", Kind: host.Func, Value: writeInt},
 	{Name: "writeUint64", Kind: host.Func, Value: writeUint64},
 	{Name: "writeAny", Kind: host.Func, Value: writeAny},
-}}
+}, Leaks: `
+hashString - -
+hashAny - - 1
+writeString - -
+writeInt - -
+writeUint64 - -
+writeAny - - 1
+`}
 
 // Stand-ins for the real names.
 type (
@@ -30,15 +38,19 @@ type (
 	Seed = maphash.Seed
 )
 
-// The commonest keys have instantiations of their own, which do not allocate
-// and give the same hashes as the host gets.
+// The commonest keys have instantiations of their own, which
+// give the same hashes as the host gets.
 
 func hashString(seed Seed, v string) uint64 { return maphash.Comparable(seed, v) }
 func hashInt(seed Seed, v int) uint64       { return maphash.Comparable(seed, v) }
 func hashUint64(seed Seed, v uint64) uint64 { return maphash.Comparable(seed, v) }
-func hashAny(seed Seed, v any) uint64       { return maphash.Comparable(seed, v) }
 
 func writeString(h *Hash, v string) { maphash.WriteComparable(h, v) }
 func writeInt(h *Hash, v int)       { maphash.WriteComparable(h, v) }
 func writeUint64(h *Hash, v uint64) { maphash.WriteComparable(h, v) }
-func writeAny(h *Hash, v any)       { maphash.WriteComparable(h, v) }
+
+// A pointer is hashed as an address, so what it points to must not be on a stack. These two also
+// take the address of the value, whose content escapes by the facts above. The copy in v does not.
+
+func hashAny(seed Seed, v any, _ unsafe.Pointer) uint64 { return maphash.Comparable(seed, v) }
+func writeAny(h *Hash, v any, _ unsafe.Pointer)         { maphash.WriteComparable(h, v) }
