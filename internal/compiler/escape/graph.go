@@ -219,7 +219,11 @@ func (g *graph) addValue(v *ir.Value) {
 			g.flow(g.pointee(v.Args[0]), v.Args[1], 1, v)
 		}
 	case ir.OpEscape:
-		g.flow(g.heap, v.Args[0], int(v.Aux), v)
+		if v.Flags&ir.Hidden == 0 {
+			g.flow(g.heap, v.Args[0], int(v.Aux), v)
+		} else {
+			g.flow(g.hidden, v.Args[0], 0, v)
+		}
 	case ir.OpReturn:
 		for i, p := range g.f.Sig.Out {
 			g.flow(g.results[i], v.Args[i], byAddress(p), v)

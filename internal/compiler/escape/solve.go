@@ -74,7 +74,7 @@ func (g *graph) findStored(leaks []ir.Leak) {
 }
 
 // findHidden deals with the pointers that the program hides from this analysis,
-// by the idiom n ^ 0. That is its promise that they do not outlive their objects,
+// by the idiom n ^ 0 or in a system call. That is its promise that they do not outlive their objects,
 // but only where gc puts those. We inline more than gc does, and so can keep in a
 // caller's frame what gc has on the heap. Such an object stays on the heap.
 func (g *graph) findHidden(leaks []ir.Leak) {

@@ -18,6 +18,7 @@ package intrinsic
 
 import (
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -80,6 +81,17 @@ func Lookup(symbol string) Entry {
 // uintptr arguments may be pointers. This is no optimisation, and so is never turned off.
 func IsSystemCall(pkgPath, name string) bool {
 	return pkgPath == "syscall" && (strings.Contains(name, "Syscall") || name == "Call")
+}
+
+// HoldsStackStill reports whether the function with the given name in the host's binary
+// makes a system call, or is a part of one, and cannot move the stack before that is over.
+func HoldsStackStill(symbol string) bool {
+	switch symbol {
+	case "syscall.Syscall", "syscall.Syscall6", "syscall.RawSyscall", "syscall.RawSyscall6",
+		"runtime.entersyscall", "runtime.exitsyscall":
+		return runtime.GOOS != "windows" // There the system may call back into Go.
+	}
+	return false
 }
 
 // OnlyReadsBytes reports whether a function of the standard library neither changes nor keeps nor

@@ -164,7 +164,7 @@ const (
 	NotNil                     // a pointer that is known not to be nil
 	Fixed                      // a Load of memory that never changes
 	Header                     // a length or a capacity that is loaded, or that arrives
-	Hidden                     // a Cast to a pointer, a Store of one, or a CallCode, that escape analysis must not follow
+	Hidden                     // a Cast to a pointer, a Store of one, an Escape, or a call, that escape analysis must not follow
 )
 
 // Reset turns v into another operation with the same type, position and uses.

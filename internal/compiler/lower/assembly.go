@@ -39,6 +39,8 @@ type assembly struct {
 type assemblyFunc struct {
 	text *ir.Symbol
 	sig  *ir.Signature
+
+	holdsStackStill bool // it only makes a system call; see uintptr.go
 }
 
 func newAssembly(p *Program) assembly {
@@ -82,6 +84,7 @@ func (p *Program) Definition(fn *ir.Symbol) *ir.Symbol { return cmp.Or(p.assembl
 func (p *Program) assemblyFunc(name string, obj *types.Func) *ir.Symbol {
 	typ := p.funcType(obj)
 	fn := assemblyFunc{text: p.assembly.set.Func(name), sig: typ.ABI0Signature()}
+	fn.holdsStackStill = p.assembly.set.OnlyWraps(name, p.holdsStackStill)
 	if !slices.ContainsFunc(p.declarations(name), p.mayKeepArguments) {
 		fn.text.Leaks = leaksToResults(fn.sig)
 	}

@@ -27,6 +27,8 @@ type callee struct {
 	expand  intrinsic.Expander // if it is an intrinsic
 	variant *ir.Symbol         // if it has one that leaves a result in the frame
 	borrows bool               // it is known to keep nothing; see Borrowers and BorrowsBody in intrinsic.Entry
+
+	holdsStackStill bool // it is a system call of the host's; see uintptr.go
 }
 
 func directCallee(typ *concrete.Type, sym *ir.Symbol) callee {
@@ -124,6 +126,7 @@ func (f *function) callExpr(e *ast.CallExpr) []value {
 		f.hoistDevirtualised(e.Fun)
 	}
 	c, args, kept := f.callOperands(e)
+	f.pinPointers(c, args, kept)
 	var results []value
 	if c.method != nil {
 		c.expand, c.borrows = f.knownMethod(e.Fun)
@@ -136,7 +139,7 @@ func (f *function) callExpr(e *ast.CallExpr) []value {
 }
 
 // callOperands makes both passes over all that a call needs. It also returns the
-// pointers that are passed as integers and must outlast the call; see uintptr.go.
+// pointers that are passed as integers, and must neither move nor die before the call ends; see uintptr.go.
 func (f *function) callOperands(e *ast.CallExpr) (c callee, args []value, kept []*ir.Value) {
 	kept = f.hoistSystemCallPointers(e)
 	f.hoist(e.Fun)

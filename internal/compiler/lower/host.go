@@ -44,6 +44,8 @@ type hostFunc struct {
 	expand  intrinsic.Expander // nil unless calls of it can be expanded in line
 	variant *ir.Symbol         // nil unless it has one; see inframe.go
 
+	holdsStackStill bool // see uintptr.go
+
 	// keepsLike, if it is set for a closure, is a function whose escape facts hold for that too.
 	keepsLike *ir.Symbol
 }
@@ -62,7 +64,7 @@ func (h *hostFunc) callee(b *irgen.Builder, typ *concrete.Type) callee {
 		c.sym = h.keepsLike
 		return c
 	}
-	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand, variant: h.variant}
+	return callee{typ: typ, op: ir.OpCall, sym: h.code, funcval: h.funcval, expand: h.expand, variant: h.variant, holdsStackStill: h.holdsStackStill}
 }
 
 // hostFunction returns a function of the host, or a method with the given
@@ -124,6 +126,7 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 			h.code.Flags |= ir.Leaf
 		}
 	}
+	h.holdsStackStill = p.holdsStackStill(linkerName)
 	h.variant = p.frameVariant(linkerName, h.code, typ)
 	return h
 }

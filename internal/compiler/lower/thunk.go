@@ -57,6 +57,7 @@ func (f *function) thunk(e *ast.CallExpr, kind string) *ir.Value {
 	pointer := f.Basic(reflect.UnsafePointer)
 	operands := args
 	for _, p := range kept {
+		f.Emit(ir.OpEscape, ir.Void, p) // The stack may move before the call is made.
 		operands = append(operands, f.ValueOf(pointer, p))
 	}
 	switch c.op {

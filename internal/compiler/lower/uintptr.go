@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/intrinsic"
 	"github.com/graftgo/graft/internal/compiler/ir"
@@ -78,7 +79,6 @@ func (f *function) hoistSystemCallPointers(e *ast.CallExpr) (kept []*ir.Value) {
 		if operand := conversion.Args[0]; f.typeOf(operand).Kind == reflect.UnsafePointer {
 			p := f.evaluate(operand)
 			f.remember(operand, p)
-			f.Escape(p)
 			kept = append(kept, p.Ptr())
 		}
 	}
@@ -117,11 +117,38 @@ func (f *function) disguisedPointers(c callee, args []value) (kept []*ir.Value) 
 		return nil
 	}
 	for _, a := range args {
-		if a.Type.Kind == reflect.Uintptr && a.Scalar().Op == ir.OpCast {
-			pointer := a.Scalar().Args[0]
-			kept = append(kept, pointer)
-			f.Emit(ir.OpEscape, ir.Void, pointer)
+		if isDisguised(a) {
+			kept = append(kept, a.Scalar().Args[0])
 		}
 	}
 	return kept
 }
+
+// holdsStackStill reports whether a linker's name stands for a function of the host that cannot move the stack.
+func (p *Program) holdsStackStill(name string) bool {
+	return p.Intrinsics && intrinsic.HoldsStackStill(name) && len(p.declarations(name)) == 0
+}
+
+// pinPointers keeps the pointers that a call of c is about to get as integers from moving. If c cannot
+// move the stack, it converts them again, with nothing left to run before the call. They can then be in the frame.
+func (f *function) pinPointers(c callee, args []value, kept []*ir.Value) {
+	var converted []*ir.Value
+	if c.holdsStackStill || f.p.assembly.texts[c.sym].holdsStackStill {
+		for i, a := range args {
+			if isDisguised(a) {
+				pointer := a.Scalar().Args[0]
+				args[i] = f.ValueOf(a.Type, f.Emit(ir.OpCast, ir.I64, pointer))
+				converted = append(converted, pointer)
+			}
+		}
+	}
+	for _, pointer := range kept {
+		escape := f.Emit(ir.OpEscape, ir.Void, pointer)
+		if slices.Contains(converted, pointer) {
+			escape.Flags |= ir.Hidden // The system may keep it, and count on its being where gc has it.
+		}
+	}
+}
+
+// isDisguised reports whether x is a pointer that has been converted to a uintptr.
+func isDisguised(x value) bool { return x.Type.Kind == reflect.Uintptr && x.Scalar().Op == ir.OpCast }

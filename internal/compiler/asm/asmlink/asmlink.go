@@ -10,6 +10,7 @@ package asmlink
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/graftgo/graft/internal/compiler/asm"
@@ -147,6 +148,14 @@ func (s *Set) Mentions(name string) bool { return s.mentioned[name] }
 func (s *Set) DefinesFunc(name string) bool {
 	d := s.global[name]
 	return d != nil && d.text != nil
+}
+
+// OnlyWraps reports whether the TEXT of the given name has no stack check, and refers to
+// some functions of which accepts holds, and to nothing else.
+func (s *Set) OnlyWraps(name string, accepts func(callee string) bool) bool {
+	text := s.global[name].text
+	isOther := func(r asm.Reloc) bool { return r.Symbol.Static || !accepts(r.Symbol.Name) }
+	return text.Flags&asm.NoSplit != 0 && len(text.Relocs) > 0 && !slices.ContainsFunc(text.Relocs, isOther)
 }
 
 // Func returns the symbol of a function that the set defines, which is reached from now on.
