@@ -134,12 +134,20 @@ func tooLarge(name string, limit int64) error {
 	return &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("file too large: the limit is %d MB", limit>>20)}
 }
 
-// MaxText is the size of the largest file that [Tree.ReadText] accepts.
-const MaxText = 32 << 20
+// These are the sizes of the largest files that [Tree.ReadText] accepts. Some modules hold their
+// data in one generated file of many megabytes. A host is not to spend that much on a plugin.
+const (
+	MaxText   = 128 << 20 // of the operating system's
+	maxFSText = 32 << 20
+)
 
 // ReadText returns the content of a UTF-8 file without its byte order mark.
 func (t Tree) ReadText(name string) ([]byte, error) {
-	data, err := t.ReadFile(name, MaxText)
+	limit := int64(maxFSText)
+	if t.IsOS() {
+		limit = MaxText
+	}
+	data, err := t.ReadFile(name, limit)
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
 }
 
