@@ -190,6 +190,8 @@ func (t *Type) interfaceEntry(i int) *ir.Symbol {
 	switch {
 	case t.IsImported():
 		return t.u.host.InterfaceEntry(t, t.Methods()[i])
+	case t.Host() != nil || t.isLiteralPointer() && t.elem.Host() != nil:
+		return t.u.host.HostInterfaceEntry(t, t.Methods()[i])
 	case t.loaded && i < len(t.entries):
 		return t.entries[i].Ifn
 	}

@@ -26,6 +26,8 @@ type Host interface {
 	MethodEntries(t *Type, m *Method) Entries
 	// InterfaceEntry returns code that does what the Ifn of those does, for a t that is imported.
 	InterfaceEntry(t *Type, m *Method) *ir.Symbol
+	// HostInterfaceEntry is InterfaceEntry for a t whose methods the host has. It may return nil.
+	HostInterfaceEntry(t *Type, m *Method) *ir.Symbol
 }
 
 // Entries are the two ways into a method, under the names that the runtime has for them.

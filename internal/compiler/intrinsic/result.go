@@ -25,6 +25,18 @@ func newHash(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
 	})
 }
 
+// pixelAt expands the method At of an image. That puts in an interface what the named method returns.
+func pixelAt(method string) Expander {
+	return func(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
+		colorAt := call.Method(call.Args[0].Type, method)
+		if colorAt == nil {
+			return nil, false
+		}
+		color := colorAt(call.Args...)[0]
+		return expanded(b.Convert(color, call.Results[0]).Parts...)
+	}
+}
+
 // plainError expands fmt.Errorf for a constant text with nothing to format, which makes it errors.New.
 func plainError(b *irgen.Builder, call Call) ([]*ir.Value, bool) {
 	text, operands := call.Args[0].Ptr(), call.Args[1]

@@ -195,6 +195,12 @@ var table = sync.OnceValue(func() map[string]Entry {
 		entries["crypto/"+name] = Entry{Expand: newHash, Borrowers: hashMethods}
 	}
 
+	for _, model := range []string{
+		"Alpha", "Alpha16", "CMYK", "Gray", "Gray16", "NRGBA", "NRGBA64", "NYCbCrA", "RGBA", "RGBA64", "YCbCr",
+	} {
+		add("image.(*"+model+").At", pixelAt(model+"At"))
+	}
+
 	add("sort.Search", search)
 
 	add("bytes.Equal", equalBytes)

@@ -19,6 +19,13 @@ func (p *Program) hostCodeName(obj *types.Func) string {
 	return name
 }
 
+// isPlainHostMethod reports whether a direct call of m, a method of one of the host's types,
+// runs the very code that a call through an interface does.
+func (p *Program) isPlainHostMethod(m *concrete.Method) bool {
+	isDeclared := m.Decl != nil && len(m.Path) == 0
+	return isDeclared && m.Decl.Exported() && p.policy.standInFunc(m.Decl.FullName(), false) == nil
+}
+
 // knownMethod says what is known about fun if that is x.M, and the interface x is the
 // result of an intrinsic: how to expand the call, or else whether it keeps nothing.
 func (f *function) knownMethod(fun ast.Expr) (expand intrinsic.Expander, borrows bool) {

@@ -347,6 +347,13 @@ func (h typeHost) InterfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbo
 	return h.p.interfaceEntry(t, m)
 }
 
+func (h typeHost) HostInterfaceEntry(t *concrete.Type, m *concrete.Method) *ir.Symbol {
+	if !h.p.isPlainHostMethod(m) {
+		return nil
+	}
+	return h.p.interfaceEntry(t, m)
+}
+
 func (h typeHost) MethodEntries(t *concrete.Type, m *concrete.Method) concrete.Entries {
 	entries := concrete.Entries{Ifn: h.p.interfaceEntry(t, m), Tfn: h.p.method(t, m)}
 	h.p.want(entries.Ifn, entries.Tfn)

@@ -25,6 +25,8 @@ import (
 	"hash/crc32"
 	"hash/fnv"
 	"hash/maphash"
+	"image"
+	"image/color"
 	"io"
 	"log"
 	"log/slog"
@@ -72,6 +74,7 @@ var (
 	signer  = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	tuple   = types.NewTuple(types.NewParam(0, nil, "x", types.Typ[types.Int]))
 	buffer  = make([]byte, 0, 256)
+	picture = &image.RGBA{Pix: []byte{1, 2, 3, 4}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}
 
 	n      int
 	ok     bool
@@ -87,6 +90,11 @@ type pair struct {
 
 type key struct{}
 
+func readSome(r io.Reader, b []byte) int {
+	count, _ := r.Read(b)
+	return count
+}
+
 var patterns = []struct {
 	name string
 	gc   int
@@ -95,6 +103,13 @@ var patterns = []struct {
 	{"bytes.NewReader", 0, func() { c, _ := bytes.NewReader(raw).ReadByte(); n = int(c) }},
 	{"bytes.Reader.Read", 0, func() { var b [4]byte; n, _ = bytes.NewReader(raw).Read(b[:]) }},
 	{"strings.NewReader", 0, func() { r, _, _ := strings.NewReader(text).ReadRune(); n = int(r) }},
+	{"io.Reader", 0, func() { var r io.Reader = strings.NewReader(text); var b [4]byte; n, _ = r.Read(b[:]) }},
+	{"io.Reader, inlined", 0, func() { var b [4]byte; n = readSome(strings.NewReader(text), b[:]) }},
+	{"io.Writer", 1, func() { var b bytes.Buffer; var w io.Writer = &b; w.Write([]byte{1}); n = b.Len() }},
+	{"binary.ByteOrder", 0, func() { var o binary.ByteOrder = binary.BigEndian; var b [8]byte; o.PutUint64(b[:], 5); n = int(b[7]) }},
+	{"sort.Interface", 0, func() { var x sort.Interface = sort.IntSlice{3, 1, n}; x.Swap(0, 1); n = x.Len() }},
+	{"color.Color", 0, func() { var c color.Color = color.Gray16{uint16(number)}; r, _, _, _ := c.RGBA(); n = int(r) }},
+	{"image.RGBA.At", 0, func() { r, _, _, _ := picture.At(0, 0).RGBA(); n = int(r) }},
 	{"bytes.NewBuffer", 0, func() { n = len(bytes.NewBuffer(raw).Next(3)) }},
 	{"bytes.NewBuffer, array", 0, func() { var a [32]byte; b := bytes.NewBuffer(a[:0]); b.WriteString(text); n = b.Len() }},
 	{"bytes.NewBufferString", 0, func() { n = bytes.NewBufferString(text).Len() }},
