@@ -39,7 +39,7 @@ type Var struct {
 	Changes   bool // it may be assigned after a closure has captured it
 
 	// Exclusive says that a slice has no alias, and that its capacity never shows. It starts
-	// empty, and is only indexed, ranged over, given to len, returned, and grown by
+	// empty, and is only indexed, ranged over, given to len, returned, set to nil, and grown by
 	// s = append(s, ...). Such a slice can start in an array in the frame.
 	Exclusive bool
 	// Appends counts the assignments s = append(s, ...) that list their elements. Each
@@ -51,8 +51,11 @@ type Var struct {
 	// HasOtherValues says that it also gets one from a tuple, a range clause or a type switch.
 	HasOtherValues bool
 
+	obj       *types.Var
 	funcDepth int // how many functions enclose its declaration
 	loopDepth int // how many loops do
+
+	sharedByReturn, sharedOtherwise bool // where it is addressed or captured
 }
 
 // IsShared reports whether a variable of the given size is reached through a
@@ -60,6 +63,10 @@ type Var struct {
 func (v *Var) IsShared(size int64) bool {
 	return v.Addressed || v.Captured && (v.Changes || size > MaxCopied)
 }
+
+// IsSharedOnlyByReturns reports whether a variable is declared in a loop, and nothing but
+// the return statements of its function address or capture it. See Analysis.SharedBy.
+func (v *Var) IsSharedOnlyByReturns() bool { return v.sharedByReturn && !v.sharedOtherwise }
 
 // markAssigned records an assignment other than the declaration.
 func (v *Var) markAssigned() {
@@ -79,7 +86,8 @@ type Func struct {
 
 	body       *ast.BlockStmt // nil for the body of a loop
 	isLoopBody bool
-	loopDepth  int // how many loops enclose it
+	loopDepth  int             // how many loops enclose it
+	returning  *ast.ReturnStmt // the statement of its own that the walk is in, if any
 }
 
 // An Analysis covers one declaration, or the initialisers of a package. The caller sets
@@ -93,6 +101,8 @@ type Analysis struct {
 
 	Vars  map[*types.Var]*Var
 	Funcs map[ast.Node]*Func // by *ast.FuncDecl, *ast.FuncLit or *ast.RangeStmt
+	// SharedBy has the variables of loops that each return statement addresses or captures.
+	SharedBy map[*ast.ReturnStmt][]*types.Var
 
 	// Where the walk has got to.
 	funcs      []*Func // those that enclose it, the outermost first
@@ -105,6 +115,7 @@ func (a *Analysis) Run(root ast.Node) {
 	if a.Vars == nil {
 		a.Vars = make(map[*types.Var]*Var)
 		a.Funcs = make(map[ast.Node]*Func)
+		a.SharedBy = make(map[*ast.ReturnStmt][]*types.Var)
 	}
 	a.walk(root)
 }

@@ -15,6 +15,7 @@ import (
 func (a *Analysis) declare(obj types.Object) *Var {
 	v := &Var{funcDepth: len(a.funcs), loopDepth: a.loopDepth}
 	if obj, ok := obj.(*types.Var); ok {
+		v.obj = obj
 		a.Vars[obj] = v
 	}
 	return v
@@ -66,6 +67,7 @@ func (a *Analysis) recordUse(id *ast.Ident) *Var {
 		v.Changes = false
 	}
 	v.Captured = true
+	a.recordSharing(v)
 
 	// Each closure on the way captures the variable, to hand it to the next.
 	for _, fn := range slices.Backward(closures) {
@@ -100,6 +102,22 @@ func (a *Analysis) containingVar(e ast.Expr) *Var {
 func (a *Analysis) recordAddress(e ast.Expr) {
 	if v := a.containingVar(e); v != nil {
 		v.Addressed = true
+		a.recordSharing(v)
+	}
+}
+
+// recordSharing records where v, which has just been addressed or captured, comes to be shared.
+func (a *Analysis) recordSharing(v *Var) {
+	owner := a.funcs[v.funcDepth-1]
+	isInLoop := v.loopDepth > owner.loopDepth
+	statement := owner.returning
+	if statement == nil || !isInLoop {
+		v.sharedOtherwise = true
+		return
+	}
+	v.sharedByReturn = true
+	if !slices.Contains(a.SharedBy[statement], v.obj) {
+		a.SharedBy[statement] = append(a.SharedBy[statement], v.obj)
 	}
 }
 
@@ -141,7 +159,13 @@ func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
 	}
 
 	// The operands come first. In f = func() { f() }, f changes after it has been captured.
-	walkList(a, lhs)
+	for i, target := range lhs {
+		if len(lhs) == len(rhs) && a.Info.Types[rhs[i]].IsNil() {
+			a.walkNoAlias(target)
+		} else {
+			a.walk(target)
+		}
+	}
 	walkList(a, rhs)
 	for i, target := range lhs {
 		if v := a.containingVar(target); v != nil {

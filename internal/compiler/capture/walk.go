@@ -168,9 +168,12 @@ func (a *Analysis) returnStmt(n *ast.ReturnStmt) {
 	if inLoopBody && len(n.Results) > 0 {
 		fn.BodiesReturn = true
 	}
+	current := a.funcs[len(a.funcs)-1]
+	current.returning = n
 	for _, e := range n.Results {
 		a.walkNoAlias(e)
 	}
+	current.returning = nil
 }
 
 func (a *Analysis) countDefer(n *ast.DeferStmt) {

@@ -58,7 +58,7 @@ func (f *function) labelledStmt(s ast.Stmt, l *label) {
 	case *ast.DeferStmt:
 		f.deferStmt(s)
 	case *ast.ReturnStmt:
-		f.returnStmt(s)
+		f.withSharedCopies(s, f.returnStmt)
 	case *ast.LabeledStmt:
 		own := f.label(f.info.Defs[s.Label])
 		f.FallInto(own.start)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/ast"
 	"go/types"
 	"slices"
 
@@ -23,6 +24,8 @@ type variable struct {
 	typ      *concrete.Type
 	assigned bool // after its declaration
 	byRef    bool // reached through a pointer, by closures or otherwise
+
+	movesAtReturn bool // see withSharedCopies
 
 	owner *function // that declares it
 	home  place     // in the owner
@@ -52,7 +55,9 @@ func (s *scope) variable(obj *types.Var) *variable {
 	v := &variable{obj: obj, name: obj.Name(), typ: s.typeFor(obj.Type())}
 	if use := s.usage.Vars[obj]; use != nil {
 		v.assigned = use.Assigned
-		v.byRef = use.IsShared(v.typ.Size())
+		isShared := use.IsShared(v.typ.Size())
+		v.movesAtReturn = isShared && use.IsSharedOnlyByReturns() && !s.debugged
+		v.byRef = isShared && !v.movesAtReturn
 	}
 	v.byRef = v.byRef || s.debugged // the debugger has its address
 	s.vars[obj] = v
@@ -110,6 +115,32 @@ func (f *function) declare(v *variable, x value) {
 		f.StoreValue(v.home, x)
 	default:
 		v.setHome(f, place{Type: v.typ, Parts: x.Parts})
+	}
+}
+
+// withSharedCopies calls lower, which lowers s, with copies in place of the variables that s
+// is the first to share. A search then allocates once, and not for each element:
+//
+//	for _, x := range list {        for _, x := range list {
+//		if found(x) {                   if found(x) {
+//			return &x                       x := x; return &x
+//		}                               }
+//	}                               }
+func (f *function) withSharedCopies(s *ast.ReturnStmt, lower func(*ast.ReturnStmt)) {
+	var originals []*variable
+	for _, obj := range f.usage.SharedBy[s] {
+		v := f.vars[obj]
+		if !v.movesAtReturn {
+			continue
+		}
+		shared := &variable{obj: obj, name: v.name, typ: v.typ, assigned: v.assigned, byRef: true}
+		f.declare(shared, f.LoadValue(v.home))
+		f.vars[obj] = shared
+		originals = append(originals, v)
+	}
+	lower(s)
+	for _, v := range originals {
+		f.vars[v.obj] = v
 	}
 }
 

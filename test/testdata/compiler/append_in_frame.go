@@ -122,6 +122,21 @@ func restarted() int {
 	return 10*old[0] + s[0]
 }
 
+// dropped starts again from nil, while a loop still ranges over the first array.
+func dropped(n int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	for _, x := range s {
+		if x == 0 && n > 2 {
+			s = nil
+		}
+		s = append(s, 10+x)
+	}
+	return s
+}
+
 func main() {
 	for _, n := range []int{0, 1, 2, 4, 5} {
 		ints, list, ps := upTo(n), names(n), pointers(n)
@@ -150,4 +165,8 @@ func main() {
 		fmt.Print(cap(grown), " ")
 	}
 	fmt.Println(cap(upTo(3)))
+
+	kept, again := dropped(1), dropped(3)
+	scribble(3)
+	fmt.Println(kept, again)
 }
