@@ -13,6 +13,56 @@ var variablePackages = []string{"net", "net/http", "net/textproto"}
 var unixPackages = []string{"os", "syscall"}
 
 var leakTable = []packageLeaks{
+	{"archive/zip", `?
+File.DataOffset 1 =2jmq2inssuail
+File.OpenRaw 1 =3bqodfry1ld6g
+FileHeader.FileInfo -0 =2yt4wcklj440c
+FileHeader.ModTime - =1xq1bjykpwhmd
+FileHeader.Mode - =1rmnglg1uomrl
+FileHeader.SetModTime - 0 =3n7ibr3asbmk8
+FileHeader.SetMode - - =21ajizybuspa0
+ReadCloser.Close 1 =15v4vvyywcib7
+Reader.RegisterDecompressor - - 0 =35vbo6qv0uzlb
+Writer.AddFS 1 0 =1bsxqdx7qe5uj
+Writer.Close 1 =1mb6mk814watt
+Writer.Copy 1 1 =29n3hhfnyl1m1
+Writer.Create 1 0 =1en15dvjvthbd
+Writer.CreateHeader 1 0 =334nllunyzuti
+Writer.CreateRaw 1 0 =9b3cv3nc8xst
+Writer.Flush 1 =staf32qp8rxk
+Writer.RegisterCompressor - - 0 =slqxv1rh05u9
+Writer.SetComment - 0 =p58lruilcsrn
+Writer.SetOffset - - =2hoeq5carfq7p
+checksumReader.Close 1 =2k2gcl1alxc7i
+checksumReader.Read 1 0 =2lyag087w944e
+checksumReader.Stat -1 =2cmea0vptpkx2
+countWriter.Write 1 0 =1rzkehtg77k7u
+dirReader.Close - =11b83rju1dfp4
+dirReader.Read --1 0 =3nryna4qw3ngt
+dirWriter.Write - - =hfvxqio4lr41
+fileListEntry.Info -0 =2hn48v9s4nsa0
+fileListEntry.IsDir - =3ghhf8aaurvhi
+fileListEntry.ModTime -2 =rke9uvebz50y
+fileListEntry.Mode - =79ku0nb9wivc
+fileListEntry.Name -1 =3i1a7btfg7p2a
+fileListEntry.Size - =e0shbei2k4tc
+fileListEntry.Sys - =3cio2dd9xcc4n
+fileListEntry.Type - =2cz0vmu0rqvts
+fileWriter.Write 1 0 =2gxsak9iyhyab
+headerFileInfo.Info -0 =18s19oyzersv3
+headerFileInfo.IsDir - =1k9e7d9f8b4nw
+headerFileInfo.ModTime -1 =2o1evw0e2sf2m
+headerFileInfo.Mode - =xn59m9roxp3m
+headerFileInfo.Name -1 =3acoso08phpp2
+headerFileInfo.Size - =zbts3ri8jn91
+headerFileInfo.Sys -0 =1xxf47prcoato
+headerFileInfo.Type - =2syjn1ldl10ox
+nopCloser.Close - =24wwhls5909io
+openDir.Close - =1x8gtk9jdrvyu
+openDir.Read 1 0 =2pg2qeo4fut98
+openDir.ReadDir 1 - =1k6s2a807s1ge
+openDir.Stat -1 =1t8l5x6ivg7p5
+`},
 	{"bufio", `?
 Reader.Buffered - =1po4lmijttcfs
 Reader.Discard 1 - =11diqowd5cbxv
@@ -140,6 +190,39 @@ TrimRightFunc -0 - =sgacwc0tqwfz
 TrimSpace -0 =v085cqn15azw
 TrimSuffix -0 - =1qm2wmgdhrohy
 `},
+	{"compress/flate", `?
+InternalError.Error - =24uvn9wyg5f1i
+NewReaderDict 0 - =2h3wudswykidh
+NewWriterDict 0 - - =3ha55vu203a5b
+ReadError.Error 1 =hs24fyyappk6
+WriteError.Error 1 =25s4zzv67vjsy
+byFreq.Len - =2c3254gibfdcd
+byFreq.Less - - - =1glq9wcjiz6mv
+byFreq.Swap - - - =3ud3s8si7kgg0
+byLiteral.Len - =1k1nsocb64l2w
+byLiteral.Less - - - =3sj6f9efj55c6
+byLiteral.Swap - - - =38rvmo3tv3pas
+decompressor.Close -1 =1e4bng9qld014
+decompressor.Read 0 - =1p1xi2gki08ql
+decompressor.Reset 1 0 - =1bkqqie6v7thw
+dictWriter.Write 1 0 =pm3a9b9f07h5
+`},
+	{"compress/gzip", `?
+Reader.Close 1 =39yi0xer7nuii
+Reader.Multistream - - =23kc6ov0ektyx
+Writer.Reset 1 0 =33hjz6iz4ozcx
+`},
+	{"compress/lzw", `?
+Reader.Close - =1rfz20e4z1fpe
+Reader.Read 0 - =27cekn6ptn6n7
+Reader.Reset - 0 - - =k9ykihfzdtok
+Writer.Reset - 0 - - =18mpwkha8m254
+Writer.Write 0 - =1wq8aam41h24f
+`},
+	{"compress/zlib", `?
+Writer.Reset 1 0 =33coq31l9vmib
+reader.Close 1 =13ski7eo1rc31
+`},
 	{"container/list", `?
 Element.Next -1 =3lmp2jrqcwwph
 Element.Prev -1 =30i206qvu0v7t
@@ -193,6 +276,42 @@ gcmWithRandomNonce.Overhead - =3gl970yh926vs
 gcmWithRandomNonce.Seal - -0 - - - =2szmriiyyeo6z
 ofb.XORKeyStream 1 - - =3i285pzxj5xri
 `},
+	{"crypto/des", `?
+NewCipher - =3g6tvs3fjmhwg
+NewTripleDESCipher - =fsqedkqzjpld
+desCipher.BlockSize - =2hriyc9xwgmdq
+desCipher.Decrypt - - - =2937w7afwmea4
+desCipher.Encrypt - - - =39njcqzceinjg
+tripleDESCipher.BlockSize - =27jpy8cfv30at
+tripleDESCipher.Decrypt - - - =26m2f22znur3x
+tripleDESCipher.Encrypt - - - =22qpj51sev4s5
+`},
+	{"crypto/ecdh", `?
+PrivateKey.Bytes - =1kqftrxtpenqq
+PrivateKey.Curve -1 =373un6bkykbpg
+PrivateKey.Equal - - =twptczqwkcxk
+PrivateKey.Public -1 =1qlh3k3n8dr0e
+PrivateKey.PublicKey -1 =eb4iiqtovwu2
+PublicKey.Bytes - =1bkme7t8lvhkn
+PublicKey.Curve -1 =4dqper2uiqt8
+PublicKey.Equal - - =22ib6d0gdrxy7
+nistCurve.String -1 =30gufr4zv8ckc
+x25519Curve.NewPrivateKey 0 - =1zdh04m93cyln
+x25519Curve.NewPublicKey 0 - =3nmomuutibvwp
+x25519Curve.String - =jrh671vovlgq
+`},
+	{"crypto/ecdsa", `?
+PrivateKey.Equal - - =380crkynuz7zs
+PrivateKey.Public -0 =1vojqqsy7f2ko
+PrivateKey.Sign 0 0 - 0 =2z06v86rd46lt
+PublicKey.Bytes 1 =2cak4vzfi5d3v
+PublicKey.ECDH 1 =1uxgluj4repvd
+PublicKey.Equal - - =eivba9e9eyvq
+Sign 0 0 - =27hy600rteo7g
+SignASN1 0 0 - =andi84hdfu1d
+Verify 1 - - - =177s3cfvw8kh9
+VerifyASN1 1 - 0 =2cmgqc6opqnjn
+`},
 	{"crypto/ed25519", `?
 NewKeyFromSeed - =1pkp5vqed0b6d
 Options.HashFunc - =38evff1tz1meq
@@ -204,6 +323,10 @@ PublicKey.Equal - - =1jg8i9iztgpor
 Sign 0 - =3gvpl00gab4z5
 Verify - - - =44zxgupkrree
 VerifyWithOptions - - - - =23h5itn8qliv4
+`},
+	{"crypto/elliptic", `?
+CurveParams.IsOnCurve - 0 0 =3ebwa73a5s2k
+CurveParams.Params -0 =3a49hd09c3lfw
 `},
 	{"crypto/hmac", `?
 Equal - - =3e9my7xx6vln5
@@ -224,6 +347,32 @@ digest.Write - - =1bkgqho0i397s
 	{"crypto/rand", `?
 Int 0 - =1wfqk7whd95za
 Read - =1356avnz452lc
+`},
+	{"crypto/rc4", `?
+Cipher.Reset - =32t228v50g64i
+Cipher.XORKeyStream - - - =l4zrbirhwlx8
+NewCipher - =4nrddw92qjjw
+`},
+	{"crypto/rsa", `?
+DecryptOAEP 0 - 1 - 0 =4oxyem1uel5k
+DecryptPKCS1v15 - 1 - =1kd68jiflfrc
+DecryptPKCS1v15SessionKey - 1 - - =3gjrku1hz0kbv
+EncryptOAEP 0 0 - - 0 =18krnmsg2phrc
+EncryptOAEPWithOptions 0 - - 1 =sae2bu4zzkau
+EncryptPKCS1v15 0 - - =obvu3708qv38
+PSSOptions.HashFunc - =q8l38tgbx3c8
+PrivateKey.Decrypt 1 0 - 1 =pu2qdysrs3tz
+PrivateKey.Equal - - =32p529o0xh2lw
+PrivateKey.Precompute 1 =3l6co0272m9ss
+PrivateKey.Public -0 =1ldx01ccv28js
+PrivateKey.Sign 1 0 0 0 =mez9ogqvvp0j
+PrivateKey.Validate 1 =4sb1wv6m3h4
+PublicKey.Equal - - =147ws4c61jn2e
+PublicKey.Size - =39yysbtx7qtk
+SignPKCS1v15 - 1 - - =3diocn16zuyc1
+SignPSS 0 1 - 0 - =jdl0i9sqd9t
+VerifyPKCS1v15 - - - - =3c65944dud6we
+VerifyPSS - - 0 - - =3ofy8dylw05k2
 `},
 	{"crypto/sha1", `?
 Sum - =28t07voe0j32
@@ -280,6 +429,11 @@ ConstantTimeCopy - - - =ye1s3jdwqt81
 WithDataIndependentTiming - =1csqmzge9u2o0
 XORBytes - - - =3kpnge7uw2t6x
 `},
+	{"crypto/x509/pkix", `?
+CertificateList.HasExpired - - =1fkjrufuh2asj
+Name.FillFromRDNSequence 1 1 =6u9ef3p6amkk
+RDNSequence.String 1 =3nc023zwxdqbu
+`},
 	{"database/sql", `?
 ColumnType.DatabaseTypeName -1 =l2md283vwzx9
 ColumnType.DecimalSize - =2j3fe17sok2a2
@@ -324,6 +478,43 @@ connRequestSet.Len - =1jf6wmbqc1hcx
 connRequestSet.TakeRandom 1 =ml98qfnf6934
 driverStmt.Close 1 =22mbvc4gzhfzm
 dsnConnector.Driver -0 =2eylzlztn2953
+`},
+	{"database/sql/driver", `?
+IsScanValue - =3318j0ktdah39
+IsValue - =315ljj6bcrxa8
+`},
+	{"encoding/ascii85", `?
+Decode - - - =19q4febrb6w5p
+Encode - - =3w2zdd9npxrjq
+decoder.Read 0 - =3703jbyy2ncp4
+encoder.Write 0 - =8oukjoferxk1
+`},
+	{"encoding/asn1", `?
+BitString.At - - =v12ug284p87b
+BitString.RightAlign -0 =xqg90snxvjgo
+MarshalWithParams 0 - =zjmjvgnwi0uu
+ObjectIdentifier.Equal - - =11mh4jrfizjlu
+ObjectIdentifier.String - =2rtn401rkepow
+StructuralError.Error - =2s4y9nnnebdqx
+SyntaxError.Error - =35kgkl5aw6wil
+UnmarshalWithParams 0 0 - =2xcxx2it6bbu6
+bitStringEncoder.Encode - - =3gechzdlfirx
+bitStringEncoder.Len - =2dt547fl9ww33
+byteEncoder.Encode - - =1q68cnhdkh3hz
+bytesEncoder.Encode - - =qvi0bsbof98e
+bytesEncoder.Len - =hmze2or4la7
+int64Encoder.Encode - - =19vzdt9hnk0t3
+invalidUnmarshalError.Error 1 =1s1jhyr9f6syb
+multiEncoder.Encode 1 0 =2eg78efkfaj16
+multiEncoder.Len 1 =1lxhv2ka96zuo
+oidEncoder.Encode - - =tdg72bp7bw51
+oidEncoder.Len - =1pr2ufxtvx1hu
+setEncoder.Encode 1 - =29b44cphcezyu
+setEncoder.Len 1 =1b23dc8w8wm6h
+stringEncoder.Encode - - =slxw0874bh8t
+stringEncoder.Len - =2tvn6qmy9od9t
+taggedEncoder.Encode 1 0 =2l3s6c2r47x4f
+taggedEncoder.Len 1 =2ujwrqqvont5c
 `},
 	{"encoding/base32", `?
 Encoding.AppendDecode - -0 - =1yn2omnr1o6i7
@@ -396,6 +587,21 @@ Writer.Error 1 =8ufbh991gf34
 Writer.Flush 1 =37ci8x1ginuy6
 Writer.Write 1 1 =8oohv1roq2wp
 Writer.WriteAll 1 1 =19dyh81qi3vnh
+`},
+	{"encoding/gob", `?
+Register - =83py1kfw6log
+RegisterName 0 - =ie1yj13ifti
+decBuffer.Bytes -1 =3qlbzqqdqs6e5
+decBuffer.Drop - - =19owyae8gtsck
+decBuffer.Len - =30kbz3mm1rf07
+decBuffer.Read - - =2fkxaxvc1e36s
+decBuffer.ReadByte - =16po48wbncbt2
+decBuffer.Reset - =yp0fopcwaf6k
+decBuffer.SetBytes - 0 =23g9ife1sqbs3
+encBuffer.Bytes -1 =tb0exezmw4ax
+encBuffer.Len - =15lhiv8k7k5da
+encBuffer.Write 1 - =3w4l9lboucykk
+encBuffer.WriteString 1 - =209hvfu2rgj0j
 `},
 	{"encoding/hex", `?
 AppendDecode -0 - =3v15m1gzj7j05
@@ -477,6 +683,80 @@ Join 1 =10u79519yr5ac
 errorString.Error -1 =3cj8ac1v3d3rw
 joinError.Error 1 =wbd0otnilv4k
 joinError.Unwrap -1 =3h7v60rxokx3l
+`},
+	{"flag", `?
+FlagSet.Arg -2 - =2dxfkrv8bsgtm
+FlagSet.Args -1 =133vad6xmppx0
+FlagSet.Bool 1 0 - 0 =2k2xppej6dhif
+FlagSet.BoolFunc 1 0 0 0 =2nvbnsqsu0nq2
+FlagSet.BoolVar 1 0 0 - 0 =1bv4qdi8uha7s
+FlagSet.Duration 1 0 - 0 =36728t7wfohln
+FlagSet.DurationVar 1 0 0 - 0 =a95a944lv8a9
+FlagSet.ErrorHandling - =36usqd0pfuv1n
+FlagSet.Float64 1 0 - 0 =24nnjzlyfw9a3
+FlagSet.Float64Var 1 0 0 - 0 =21s2pf6ql3cdh
+FlagSet.Func 1 0 0 0 =1akep86ijphg5
+FlagSet.Init - 0 - =30cuuhht7a8ar
+FlagSet.Int 1 0 - 0 =1qkji82vno79q
+FlagSet.Int64 1 0 - 0 =1gxkmoa0nra3t
+FlagSet.Int64Var 1 0 0 - 0 =36wq0097ftrq0
+FlagSet.IntVar 1 0 0 - 0 =1w3hwelv2mne2
+FlagSet.Lookup - - =3rw6ss9qv87at
+FlagSet.NArg - =kw1mkxwyogjs
+FlagSet.NFlag - =16vj9t4smtm4m
+FlagSet.Name -1 =349tw1q5kxeji
+FlagSet.Output -1 =33sdrovxcyyjh
+FlagSet.Parse 1 0 =3su4pskorqhq2
+FlagSet.Parsed - =1nsofu5unekxq
+FlagSet.PrintDefaults 1 =3r2e3t5g5qxyd
+FlagSet.Set - 0 0 =2bpuqfyxb7p72
+FlagSet.SetOutput - 0 =26svn0z6cjeye
+FlagSet.String 1 0 0 0 =oztxirbc3gjo
+FlagSet.StringVar 1 0 0 0 0 =1usvvrd2jgwan
+FlagSet.TextVar 1 0 0 0 0 =svbnbk74hbz
+FlagSet.Uint 1 0 - 0 =da1jypd83w73
+FlagSet.Uint64 1 0 - 0 =2kvf074v830wa
+FlagSet.Uint64Var 1 0 0 - 0 =12xgvym09jh0m
+FlagSet.UintVar 1 0 0 - 0 =lmzxzd6jr5cn
+FlagSet.Var 1 0 0 0 =143x5dbunfs1t
+FlagSet.Visit 1 - =3h7nxu92anw6j
+FlagSet.VisitAll 1 - =82ani3xrnz2k
+Lookup - =12nta2djuj5c0
+UnquoteUsage 1 =aq1ofdfxhohx
+Visit - =2qpnn02jq924y
+VisitAll - =2w0mj828yjqh4
+boolFuncValue.IsBoolFlag - =317wcnyyeamwr
+boolFuncValue.Set - 0 =3u8ffikz1q3am
+boolFuncValue.String - =eg8c0gqfhx3v
+boolValue.Get - =3ishcpd8jo82l
+boolValue.IsBoolFlag - =3lf0ujn16tsux
+boolValue.Set - - =2oae42qe9e0tx
+boolValue.String - =2kqn64qnph9c
+durationValue.Get - =28khg4gbvkktp
+durationValue.Set - 0 =4rn7qwj85fjj
+durationValue.String - =21x20intjmbjm
+float64Value.Get - =u8n4u3vf3f8u
+float64Value.Set - - =4vex0ltwrf2w
+float64Value.String - =16ip357l1rpbe
+funcValue.Set - 0 =fxxx991qebvm
+funcValue.String - =23c6out4iscft
+int64Value.Get - =2994gnr75942q
+int64Value.Set - - =2q3qfnranguq0
+int64Value.String - =2k4myq9ko7ase
+intValue.Get - =1h51i91ak5bbf
+intValue.Set - - =31was9yi3if4b
+intValue.String - =2501e5saurqxj
+stringValue.Get 1 =3e0uiik8mybgb
+stringValue.Set - 0 =8aqysskf6a5x
+stringValue.String -1 =2hlz30pa4l4io
+textValue.Get -0 =3enhnee6vxxdd
+textValue.Set 0 - =1h3qu7ahkvxda
+uint64Value.Get - =2slfmd5o1nc6p
+uint64Value.Set - - =29micq9xv60j4
+uint64Value.String - =9q1xxct4dhm1
+uintValue.Get - =237a23ofji76b
+uintValue.Set - - =s1bwcx2w8yys
+uintValue.String - =38rhhz5vp3m3
 `},
 	{"fmt", `?
 Append -0 1 =1zz61no5t9m08
@@ -662,6 +942,27 @@ ValueSpec.Pos - =1wgfd8j40kenv
 inspector.Visit -0 0 =d9p70u797ohm
 printer.Write 1 0 =2362eob7ykag4
 `},
+	{"go/constant", `?
+Make 10 =1fuzub5c4io15
+MakeFromBytes - =3igsslgkytdv5
+ToFloat 10 =2zxrqtggri07g
+ToInt 10 =2y0bc2u7pviqi
+floatVal.ExactString - =3guoa3emzybl5
+floatVal.String - =3k5hn814qkznx
+intVal.ExactString - =13xi44i1xn7wj
+intVal.String - =1jmxc75c0zn7q
+ratVal.ExactString - =23ukchsngjkec
+ratVal.String - =2dyuin4itzn21
+`},
+	{"go/parser", `?
+ParseDir 0 0 - - =3uv8wha219ruj
+ParseExpr - =likizccazqbg
+`},
+	{"go/printer", `?
+Config.Fprint - 0 0 0 =1f3hbhxl70acs
+sizeCounter.Write - - =6sa86pvw1f6x
+trimmer.Write 1 0 =2ubhn6bxyz8am
+`},
 	{"go/scanner", `?
 Error.Error -0 =2mdu1q4bfhjdv
 ErrorList.Add 1 0 0 =8mekw6w48pmp
@@ -691,6 +992,179 @@ IsKeyword - =3orlcltzkdwbn
 Lookup - =30s5iyd95favi
 Position.IsValid - =39cgbte3azak7
 Position.String -0 =7d6zlmq5xnes
+`},
+	{"go/types", `?
+Alias.Obj -2 =qfuocjzmancb
+Alias.Origin -1 =3p6x7rbf93u6x
+Alias.Rhs -1 =3bepwfaa07gjk
+Alias.SetTypeParams - 0 =1egen0m0ewjdv
+Alias.TypeArgs -1 =1u3nsb9n43uso
+Alias.TypeParams -1 =28wd8x2pwk8sr
+Alias.Underlying 1 =g8g58s57vk9b
+ArgumentError.Error 1 =1hrmlsh3ldv7g
+ArgumentError.Unwrap -1 =12vrhfkc42wor
+Array.Elem -1 =3hs8yjhpl1i1y
+Array.Len - =ce87yu1jv7o8
+Array.Underlying -0 =11rzic94rjqp
+Basic.Info - =ndoduf85pej8
+Basic.Kind - =39tkskznbq755
+Basic.Name -1 =gax0jwcljs11
+Basic.Underlying -0 =8b8yzn6p8nmm
+Chan.Dir - =3pzopgohcjkxs
+Chan.Elem -1 =s598hlac1dl6
+Chan.Underlying -0 =2q4nit8rh6n88
+Checker.Files 0 1 =1cod1x3enrlv2
+Config.Check 0 0 0 1 0 =3j2qjsbqsziwv
+Const.Val -1 =1iuonxnvahth5
+Default -0 =3bclen4rzov3k
+Func.FullName 1 =cv3zbfqq00xa
+Func.Origin -0 =1z46g8mqb7563
+Func.Pkg -1 =368be6gmaq0f7
+Func.Scope -2 =6spv2fd13wr4
+Func.Signature -1 =7eddr13j80ug
+Id - -0 =xrmclrujqnvk
+Info.ObjectOf - - =26gylmr8mnkxe
+Info.PkgNameOf - - =2hz386wfi2ewf
+Info.TypeOf - - =18ix3qdbhesnx
+Initializer.String 1 =39bbej3ls2iv3
+Interface.Embedded 12 - =2vt3cx8deyifl
+Interface.EmbeddedType -2 - =2fkjcf4i8ylxp
+Interface.ExplicitMethod -2 - =2e44wwpz74tyz
+Interface.IsImplicit - =fk3myfxd3uem
+Interface.MarkImplicit - =1p4yi0d8c7x5e
+Interface.NumEmbeddeds - =2z6xvo6xbpvc8
+Interface.NumExplicitMethods - =khw6z7s051o1
+Interface.Underlying -0 =geh3e6c9qvwt
+LookupFieldOrMethod 0 - - - =333hhtwde6pgi
+LookupSelection 0 - - - =2xa6xpszuc7m8
+Map.Elem -1 =2a2yc0zl4vkpb
+Map.Key -1 =327lufcd7axlq
+Map.Underlying -0 =3fzz4pt6a5j
+MethodSet.At -2 - =20ofy3dbthu2g
+MethodSet.Len - =1zfutblpy7uuq
+MethodSet.Lookup 12 - - =ud05z3imjru6
+MethodSet.String 1 =ylvbpp2ejth3
+Named.Obj -1 =2429lb9j0bhsw
+Named.Origin -0 =q4kjz609zwro
+Named.TypeArgs -2 =1ktr9xo4yevg3
+NewInterface 0 1 =3utcddb5rc69i
+Package.Complete - =1qo551kt7l8jj
+Package.GoVersion -1 =3gp77rxd5yec4
+Package.Imports -1 =3ovylay9wi5t5
+Package.MarkComplete - =6yhyinh0njx6
+Package.Name -1 =1v0z4dcww4yym
+Package.Path -1 =1vl3cg64j7m4r
+Package.Scope -1 =3ukqzavenv22f
+Package.SetImports - 0 =1c2owk0s2zamo
+Package.SetName - 0 =1ty1sjz6h50h0
+Package.String 1 =kn1uw0384l9i
+PkgName.Imported -1 =7kr2amx2rg4c
+Pointer.Elem -1 =3h7810u78n33h
+Pointer.Underlying -0 =f18fg9nok65k
+Scope.Child -2 - =3iog69to7os4x
+Scope.Contains - - =1ev74dgutli96
+Scope.End - =2ea8t99f1vy2x
+Scope.Innermost -0 - =10vy0xewhqf2m
+Scope.Len - =14e1xvkfo273a
+Scope.Lookup - - =uu43dhble0jk
+Scope.LookupParent -0 - - =348hbs4tzbk9r
+Scope.Names - =3tqgnw7uvn8j9
+Scope.NumChildren - =2zjy27ve3aus0
+Scope.Parent -1 =1y74im7n4p2aq
+Scope.Pos - =nmg0wg8mukih
+Selection.Index -1 =ayoia0kpx8np
+Selection.Indirect - =2wvdojjo7z0iz
+Selection.Kind - =2bjkwmuic6pg0
+Selection.Obj -1 =2tku2uhdzyotf
+Selection.Recv -1 =2e3khyh64nhm5
+Selection.String 1 =1gxizskeac1c6
+Selection.Type 1 =91rv4tk1mjdn
+SelectionString 1 0 =2iojc2j68y872
+Signature.Params -1 =2qqsalw8yatq2
+Signature.Recv -1 =1o2or5460c4ne
+Signature.RecvTypeParams -1 =32ny13hud4pmk
+Signature.Results -1 =1vjiuaagmqtgq
+Signature.TypeParams -1 =1gtxmh799qm4z
+Signature.Underlying -0 =2nxgeh97vbc6g
+Signature.Variadic - =3svtqibzvj9rd
+SizesFor - - =3p289mgo8sqzc
+Slice.Elem -1 =3aj8224b0xsw7
+Slice.Underlying -0 =3qvwn81vriv6g
+StdSizes.Alignof - 0 =kuwu8bdbcuwm
+StdSizes.Offsetsof - 1 =3730fy59phxw6
+StdSizes.Sizeof - 0 =2rv784arwjbae
+Struct.Field -2 - =1h3xdo0zgnv95
+Struct.NumFields - =1hfdru7215onw
+Struct.Tag -2 - =3qg2723zhbdb2
+Struct.Underlying -0 =2aj0u4bqty5kw
+Term.String 1 =2vazktsg4ms0n
+Term.Tilde - =3ljc2lglc9poe
+Term.Type -1 =2njbti5uazipm
+Tuple.At -2 - =3c5drn9qnc1ga
+Tuple.Len - =ebbeh2a1yasd
+Tuple.Underlying -0 =3sf4kd5dqb8u4
+TypeAndValue.Addressable - =3dn8r4gdcnd15
+TypeAndValue.Assignable - =8w46qa8gm3xd
+TypeAndValue.HasOk - =2ch1eua6ex0g3
+TypeAndValue.IsBuiltin - =1yl7eoysj24ds
+TypeAndValue.IsNil - =1cznl19s31djo
+TypeAndValue.IsType - =2tsnoztzrkvjf
+TypeAndValue.IsValue - =3605s7t7efwax
+TypeAndValue.IsVoid - =nn3mm4zawzb1
+TypeList.At -2 - =2exqaoqs0e2zo
+TypeList.Len - =2gavwwy64um7q
+TypeName.IsAlias - =2g25alhfs6r5b
+TypeParam.Constraint -1 =3tqy8l4msj79t
+TypeParam.Index - =b9sfborgyg8x
+TypeParam.Obj -1 =3fc1yb7vk0js9
+TypeParam.SetConstraint 1 0 =o7kv90b0fa1w
+TypeParam.Underlying 1 =2xnefw4pec3u2
+TypeParamList.At -2 - =37hp4uv35kzij
+TypeParamList.Len - =2hbawqs90pht2
+Unalias 10 =3fl1mjdyfnck3
+Union.Len - =d41en9wfnl3z
+Union.Term -2 - =2ukjhxokjj4tc
+Union.Underlying -0 =2b6bd0lgr5bkv
+Var.Anonymous - =1ji5ay7w16hqj
+Var.Embedded - =3o2ge8kx56nou
+Var.IsField - =3cfcxn64c5bck
+Var.Kind - =2tf5cbl8t4m08
+Var.Origin -0 =4cyfktqihy7r
+Var.SetKind - - =zqqes4twf0wc
+WriteSignature 0 1 0 =djbbcybshg98
+_TypeSet.IsAll - =28xjn02wlddfz
+_TypeSet.IsComparable 1 - =3d8gpmsoqs6l8
+_TypeSet.IsEmpty - =1498ry7c7n6pa
+_TypeSet.IsMethodSet - =405h4wmw27ij
+_TypeSet.LookupMethod --2 - - - =1ptlswkhk8pc7
+_TypeSet.Method -2 - =3eyfmfak119ip
+_TypeSet.NumMethods - =98e78ss7dbo5
+_TypeSet.String 1 =2ubb18seb4lvo
+gcSizes.Alignof - 0 =1seyw2dnytdjv
+gcSizes.Offsetsof - 1 =38v2ybmyyprdj
+gcSizes.Sizeof - 0 =jm586h2i4dpz
+indexedExpr.Pos 1 =8swr33oywa7j
+nodeQueue.Len - =9pu9heoi1hh5
+nodeQueue.Less 1 - - =1j1p2xuraamrl
+nodeQueue.Pop -2 =3jgucauoazf9t
+nodeQueue.Push - - =1utdlrmps36vk
+nodeQueue.Swap 1 - - =14ep592jy22m9
+object.Exported - =2g9go41y2xot
+object.Id -1 =b3vsamiu3el6
+object.Name -1 =1asb4x2qcefaa
+object.Parent -1 =h5lrb89avvd5
+object.Pkg -1 =1vlm0wf0bc5yt
+object.Pos - =i6ax2sd4mmdz
+object.String - =2ogxxeiq83db7
+object.Type -1 =1kp32beh2wjvx
+operand.Pos 1 =mx78s7oplz5f
+operand.String 1 =1tun2zjn8e3jg
+term.String 1 =2wef4xl2yluwm
+termlist.String 1 =8212alkrbody
+typeParamsById.Len -
+typeParamsById.Less - - -
+typeParamsById.Swap - - -
+unifier.String -
 `},
 	{"hash/adler32", `?
 Checksum - =2etui6xmog2jx
@@ -750,6 +1224,34 @@ String - - =35sgemk4ouzv3
 `},
 	{"html", `?
 UnescapeString -0 =3jkb4y4pwh378
+`},
+	{"html/template", `?
+Error.Error 1 =27q7k4ez9yxxw
+HTMLEscapeString -0 =t1weg7tdg85s
+HTMLEscaper 1 =18zknyz3ow4u2
+IsTrue - =2tish1irgkr46
+JSEscapeString -0 =2z5jwta5bqhx3
+JSEscaper 1 =2zazlu981vxgg
+Must -0 0 =2bhdjnbyyqw5v
+ParseFS 0 1 =5p2e8w7z9baa
+ParseFiles 1 =tp7n5ghj06xf
+Template.AddParseTree 1 0 0 =3evsy5khjjp0c
+Template.Clone 1 =3v776v4t3uruw
+Template.DefinedTemplates 1 =31og5lrdsnljx
+Template.Delims -0 0 0 =3nioau8r9tkjr
+Template.Execute 1 0 0 =3p0tcpgkvf164
+Template.ExecuteTemplate 1 0 0 0 =3kaycaie9737g
+Template.Funcs 10 1 =248ffo3eydrig
+Template.Lookup 1 - =3unb65kp95vds
+Template.Name -2 =2jkh7bzqqaou9
+Template.New 1 0 =27ojh8170c10h
+Template.Option -0 - =2zeksesrfjmkl
+Template.Parse 10 0 =2dyia1eg20d3u
+Template.ParseFS 10 0 1 =2ppybcc8swubl
+Template.ParseFiles 10 1 =2ibtz6ye84zju
+Template.ParseGlob 10 0 =1zzqnt1m9kya0
+Template.Templates 1 =16184y9k1z4dh
+URLQueryEscaper 1 =1gyr3kxshtu0i
 `},
 	{"image", `?
 Alpha.AlphaAt - - - =5jy9mf35p86m
@@ -889,6 +1391,13 @@ Palette.Convert 1 0 =209g51xpzwxl
 Palette.Index 1 0 =1zgpjy6vzw0qc
 modelFunc.Convert - 0 =2e66dazm5uu5p
 `},
+	{"index/suffixarray", `?
+Index.Bytes -1 =31yvsloqlaqhk
+Index.FindAllIndex 1 0 - =ma96b8c21152
+Index.Lookup - - - =3e2enc71ajknm
+Index.Read 1 0 =2ndnpgbr59kpv
+Index.Write 1 0 =1di0eh994kzb2
+`},
 	{"io", `?
 LimitedReader.Read 1 0 =1op3autk8k2da
 MultiReader 1 =b0s52a9udgh9
@@ -924,6 +1433,9 @@ subFS.ReadDir 1 0 =2z3x9unnka6k3
 subFS.ReadFile 1 0 =25x1a8aepymc9
 subFS.ReadLink 1 0 =5i3kfj5e46fn
 subFS.Sub 10 0 =2fmtfirh5uu7v
+`},
+	{"io/ioutil", `?
+TempFile - 0 =31delhtbmlu69
 `},
 	{"log", `?
 Fatal 1 =35fz6vkm4e6of
@@ -1240,6 +1752,10 @@ TypeByExtension - =19sym28otp2mf
 WordDecoder.Decode - 0 =12gk42zw0wrfe
 WordDecoder.DecodeHeader - 0 =3g1iea6pjz22y
 WordEncoder.Encode - - 0 =czs2e9hp7auq
+`},
+	{"mime/quotedprintable", `?
+Reader.Read 1 - =3kzohw2ijzc79
+Writer.Write 0 - =3q508hy1eu9h3
 `},
 	{"net", `?
 AddrError.Error -1 =1rmejvqepi4q2
@@ -1871,6 +2387,22 @@ unixDirent.IsDir - =57r35t5kaqi8
 unixDirent.Name -1 =j0s342gdbm8i
 unixDirent.Type - =be9vl9bx63kk
 `},
+	{"os/exec", `?
+Cmd.Environ 11 =2lcnszj3da5kd
+Cmd.StderrPipe 1 =2iqux0t9vkdj4
+Cmd.StdinPipe 1 =yiflgthkjz2j
+Cmd.StdoutPipe 1 =3jen430ve6okf
+Cmd.String -2 =3lg2cn3kxd51v
+Cmd.Wait 1 =3fqcf5qi3bn1p
+Command 0 1 =f1l8l7y8707o
+CommandContext 0 0 1 =239pvunrfliaz
+Error.Error 1 =24j50jwtdldy7
+Error.Unwrap -1 =2pntq3jwiv5ks
+ExitError.Error - =1vor6l7oteigg
+prefixSuffixSaver.Bytes -1 =a3z95u238163
+prefixSuffixSaver.Write 1 - =3lmpuue32zwuv
+wrappedError.Unwrap -0 =qroh77i7de9y
+`},
 	{"path", `?
 Base -0 =1upxeoa69q8tn
 Clean -0 =n56kz0hs3ng7
@@ -2412,6 +2944,65 @@ Wait4 - - - - =1ubcm1h84yxz3
 Write - - =1ihpon5sfcupo
 mmapper.Munmap 0 - =1sa15vw1cyist
 `},
+	{"testing", `?
+AllocsPerRun - - =3ssf58ckl43
+B.Elapsed - =2bhvl1j3cyd27
+B.ReportAllocs - =1oz1p6te6rl9k
+B.ReportMetric - - 0 =rxjp16i9rpgh
+B.ResetTimer - =2nq75nqm44bb5
+B.SetBytes - - =3gr14c6g07v3p
+B.SetParallelism - - =3dgi7ztryzmwo
+B.StartTimer - =3u0rl7efh1kge
+B.StopTimer - =1pgrva44frj0h
+BenchmarkResult.AllocedBytesPerOp - =2edybciu5vo7o
+BenchmarkResult.AllocsPerOp - =2yg6xkpsg55lx
+BenchmarkResult.MemString - =2wr444x17csx7
+BenchmarkResult.NsPerOp - =1fx5cr2z5sc9a
+BenchmarkResult.String - =3lt1t3swit6tw
+F.Add 1 1 =2u6wx2njusi39
+PB.Next - =2vscq8hmvx0ns
+RegisterCover - =359eyqqw4e1vw
+RunBenchmarks 0 1 =nx9h3ybjlupi
+RunExamples 0 1 =1vwx03a0vrwkp
+RunTests 0 1 =1s51mc8e16nlm
+T.Deadline -2 =xejvku9fisjy
+chattyFlag.Get - =14zryk6zim7iz
+chattyFlag.Set - 0 =21nm9q4r5y4lp
+chattyFlag.String - =1d5sr7g52a98j
+chattyPrinter.Printf 0 0 - 1 =1lvmp3jja3avy
+chattyPrinter.Updatef 0 0 - 1 =mmupr3oqr8pw
+common.Context -1 =1p1yq2mtmt6yh
+common.Error 0 1 =3n5tsfvu9e8ak
+common.Errorf 0 - 1 =1lix5imqrejpq
+common.Fatal 0 1 =nm3whhfgppgl
+common.Fatalf 0 - 1 =3usv1wdzlutm1
+common.Log 0 1 =31zk22hv45q5k
+common.Logf 0 - 1 =34cfimd5jzies
+common.Name -1 =1wsshb9y9cd83
+common.Skip 0 1 =28nr9dirseleh
+common.Skipf 0 - 1 =1b7ymmav2d89
+discard.Write - - =1ccga1o47elr4
+durationOrCountFlag.Set - 0 =2syqk0w9pwqc2
+durationOrCountFlag.String - =2d8dp60b5kvxa
+indenter.Write 1 - =3fqhgv48vuh91
+matchStringOnly.CheckCorpus - 0 0 =1enog1j4ty5nd
+matchStringOnly.CoordinateFuzzing - - - - - - 0 0 0 0 =20jky5c1erd75
+matchStringOnly.ImportPath - =1b1qaw92jp6e4
+matchStringOnly.InitRuntimeCoverage - =21aj6fz08pv9n
+matchStringOnly.MatchString - 0 0 =3srokqoci9tlu
+matchStringOnly.ModulePath - =30f8tl8o7u3ad
+matchStringOnly.ReadCorpus - 0 0 =22ipymkrp4ph
+matchStringOnly.ResetCoverage - =bxroxmaeka69
+matchStringOnly.RunFuzzWorker - 0 =14jqq5alcm6op
+matchStringOnly.SetPanicOnExit0 - - =2heuv1l2e3ulr
+matchStringOnly.SnapshotCoverage - =2xpajm1xerip7
+matchStringOnly.StartCPUProfile - - =2gk29d7va8ehp
+matchStringOnly.StartTestLog - 0 =34nw3eefx6d2v
+matchStringOnly.StopCPUProfile - =x4kxnuntlkxq
+matchStringOnly.StopTestLog - =2nwcmf91sdmd4
+matchStringOnly.WriteProfileTo - 0 0 - =2aswj85w8zdk8
+outputWriter.Write 1 0 =8uenqpfrn1t7
+`},
 	{"text/scanner", `?
 Position.IsValid - =372z7j8kknt8x
 Position.String -0 =16s6838349pyk
@@ -2422,6 +3013,87 @@ Scanner.TokenText - =ach2d4i01nm7
 	{"text/tabwriter", `?
 Writer.Init 10 0 - - - - - =3s72htee5k55x
 Writer.Write 0 - =3q3dwbqw1tzb9
+`},
+	{"text/template", `?
+ExecError.Unwrap -0 =21lmfn8i3tvgk
+HTMLEscapeString -0 =1jldn3fwzshlc
+HTMLEscaper 1 =1r1ge6174fqpl
+IsTrue - =3tecrzod5dwml
+JSEscapeString -0 =6w33by2re2j7
+JSEscaper 1 =2zi5nec3nmy5q
+Must -0 0 =2kgv9qh4owgjk
+ParseFS 0 1 =1ru6y1kwauprr
+ParseFiles 1 =in7567duaalp
+Template.Clone 1 =tw4slr9hub4u
+Template.DefinedTemplates 1 =2miukkpmlj9pk
+Template.Delims -0 0 0 =1lg9h7cnz6fzb
+Template.ExecuteTemplate 1 0 0 0 =2wgehsir4q7dg
+Template.Funcs 10 1 =l37ubmk3qg2x
+Template.Lookup 1 - =er381o812oda
+Template.Name -1 =10p6o2yb9817j
+Template.New 1 0 =36n93jznw4ctl
+Template.Option -0 - =25kbm2h3x50k6
+Template.ParseFS 0 0 1 =1aprpfvz63rmb
+Template.ParseFiles 0 1 =3ks8x0tyuc1oe
+Template.Templates 1 =evvnc6iox3y3
+URLQueryEscaper 1 =3hkrcxt11xs7f
+`},
+	{"text/template/parse", `?
+ActionNode.Copy 1 =3la4fdwbbdswj
+ActionNode.String 1 =ha0cmo9qwkw8
+BoolNode.Copy 1 =yzwdytmpi3ly
+BoolNode.String - =2gqvbwzggnrlw
+BranchNode.Copy 1 =5b01nbfy7r2o
+BranchNode.String 1 =1182fw3egxoyj
+BreakNode.Copy 1 =25hr18y4vpio8
+BreakNode.String - =3cmyf7n7jdoux
+ChainNode.Add 1 0 =3ei5bc7woklu5
+ChainNode.Copy 1 =2a9rk78a75qb3
+ChainNode.String 1 =18yra7dhzwfb2
+CommandNode.Copy 10 =17mquf3c4semq
+CommandNode.String 1 =2fe18b1e9cw82
+CommentNode.Copy 1 =3ia8q414ailvh
+CommentNode.String - =29lp7bo2hhg8o
+ContinueNode.Copy 1 =3oyaisx3zep86
+ContinueNode.String - =3mycjqnv2slit
+DotNode.Copy 1 =977b7985msk9
+DotNode.String - =18q4s1nzns0m6
+DotNode.Type - =3ai5vns92cmp2
+FieldNode.Copy 1 =3rsotf0kk3von
+FieldNode.String - =1l887oqt7n3sk
+IdentifierNode.Copy 1 =10dt1mnpcqcs3
+IdentifierNode.SetPos -0 - =1monbtck2m0ja
+IdentifierNode.SetTree -0 0 =3c2e5uzes44u4
+IdentifierNode.String -1 =11zkxegpyht2h
+IfNode.Copy 1 =q5htz9hjqtml
+ListNode.Copy 10 =3grbc7kctoxae
+ListNode.CopyList 10 =1e2u0ry92ajyz
+ListNode.String 1 =38zb3xo5q6ri0
+NilNode.Copy 1 =19gug2p1lv801
+NilNode.String - =3lr740ofj4aw5
+NilNode.Type - =39kvw16mt5rtu
+NumberNode.Copy 1 =rbvwuv0xuwpk
+NumberNode.String -1 =qb7lvs1drfr2
+PipeNode.Copy 10 =rp3q0lyoo46f
+PipeNode.CopyPipe 10 =mrugf7y3xajt
+PipeNode.String 1 =ddwn4draiflz
+RangeNode.Copy 1 =1310p6lszutwi
+StringNode.Copy 1 =to1lb9t2dc8
+StringNode.String -1 =dgl5kqbk3c1k
+TemplateNode.Copy 1 =282t57d9syvz0
+TemplateNode.String 1 =2cpgyvartjhx3
+TextNode.Copy 1 =1chm6zv58xye9
+TextNode.String 1 =3ng44skbtebpe
+Tree.Copy 1 =3c71hn8dnv04y
+Tree.ErrorContext 1 0 =2qnfu9dgma115
+VariableNode.Copy 1 =2m3ktiqvwiz0s
+VariableNode.String - =1jjt0x09xc0d
+WithNode.Copy 1 =3dislhcxsj4ho
+elseNode.Copy 1 =l10bbfuyd5rw
+elseNode.String - =qtaukcg8049t
+elseNode.Type - =2c0frrbchhv0s
+endNode.Copy 1 =2blpz6pprnni7
+endNode.String - =18uqg8oq3cek3
 `},
 	{"time", `?
 LoadLocationFromTZData 0 - =18rll5ag4j5a6

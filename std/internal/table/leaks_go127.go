@@ -13,6 +13,56 @@ var variablePackages = []string{"net", "net/http", "net/textproto"}
 var unixPackages = []string{"os", "syscall"}
 
 var leakTable = []packageLeaks{
+	{"archive/zip", `?
+File.DataOffset 1 =di6xu0yifpq
+File.OpenRaw 1 =19svrs9b64d6a
+FileHeader.FileInfo -0 =2yt4wcklj440c
+FileHeader.ModTime - =1xoibupvcpkt7
+FileHeader.Mode - =1rmnglg1uomrl
+FileHeader.SetModTime - 0 =1zzvfp0dfkbrb
+FileHeader.SetMode - - =21ajizybuspa0
+ReadCloser.Close 1 =1dkkuj86eku92
+Reader.RegisterDecompressor - - 0 =35vbo6qv0uzlb
+Writer.AddFS 1 0 =1hcw2n5fsw3f8
+Writer.Close 1 =1iibkuvrxh29g
+Writer.Copy 1 1 =3sggt37odkpyj
+Writer.Create 1 0 =15j3dqh7l7tdj
+Writer.CreateHeader 1 0 =10fj40a8wgjhk
+Writer.CreateRaw 1 0 =g5qx8lgvsk7l
+Writer.Flush 1 =3vx91lagqwgla
+Writer.RegisterCompressor - - 0 =slqxv1rh05u9
+Writer.SetComment - 0 =uhbh14xa7at1
+Writer.SetOffset - - =2hoeq5carfq7p
+checksumReader.Close 1 =2k2gcl1alxc7i
+checksumReader.Read 1 0 =e87f5s7fczzl
+checksumReader.Stat -1 =2cmea0vptpkx2
+countWriter.Write 1 0 =1rzkehtg77k7u
+dirReader.Close - =11b83rju1dfp4
+dirReader.Read --1 0 =3nryna4qw3ngt
+dirWriter.Write - - =3spxty5xhpnek
+fileListEntry.Info -0 =2hn48v9s4nsa0
+fileListEntry.IsDir - =3ghhf8aaurvhi
+fileListEntry.ModTime -2 =rke9uvebz50y
+fileListEntry.Mode - =79ku0nb9wivc
+fileListEntry.Name -1 =3i1a7btfg7p2a
+fileListEntry.Size - =e0shbei2k4tc
+fileListEntry.Sys - =3cio2dd9xcc4n
+fileListEntry.Type - =2cz0vmu0rqvts
+fileWriter.Write 1 0 =33o4as9g6zjl6
+headerFileInfo.Info -0 =18s19oyzersv3
+headerFileInfo.IsDir - =1k9e7d9f8b4nw
+headerFileInfo.ModTime -1 =lg03pw8i075o
+headerFileInfo.Mode - =xn59m9roxp3m
+headerFileInfo.Name -1 =1im8bt3ef6tmj
+headerFileInfo.Size - =zbts3ri8jn91
+headerFileInfo.Sys -0 =1xxf47prcoato
+headerFileInfo.Type - =2syjn1ldl10ox
+nopCloser.Close - =24wwhls5909io
+openDir.Close - =1x8gtk9jdrvyu
+openDir.Read 1 0 =26oyejgq1aoiz
+openDir.ReadDir 1 - =2eq37mqmzgy6a
+openDir.Stat -1 =2bs4285aejuzy
+`},
 	{"bufio", `?
 Reader.Buffered - =1po4lmijttcfs
 Reader.Discard 1 - =i4ww5yvzu1w8
@@ -141,6 +191,38 @@ TrimRightFunc -0 - =ivh1awitf0m3
 TrimSpace -0 =1fm8dsvo3yaxn
 TrimSuffix -0 - =1qm2wmgdhrohy
 `},
+	{"compress/flate", `?
+InternalError.Error - =24uvn9wyg5f1i
+NewReaderDict 0 - =2nyx9mio85c61
+ReadError.Error 1 =2kygfmnl61yra
+WriteError.Error 1 =382q0xuz8q4ea
+decompressor.Close -1 =1e4bng9qld014
+decompressor.Read 0 - =t6gci55rgfoj
+decompressor.Reset 1 0 - =2o5wfv35uz9c0
+tokens.AddEOB - =se2awzw54n34
+tokens.AddLiteral - - =g99bjc713bq1
+tokens.AddMatch - - - =1e49utcs0klg9
+tokens.AddMatchLong - - - =rotmvwz62edw
+tokens.EstimatedBits - =2qzrwphooywpi
+tokens.Reset - =nwee1x32myhl
+tokens.Slice -0 =1fjihfki3yoxb
+`},
+	{"compress/gzip", `?
+Reader.Close 1 =39yi0xer7nuii
+Reader.Multistream - - =23kc6ov0ektyx
+Writer.Reset 1 0 =3mx7z4mpk15a2
+`},
+	{"compress/lzw", `?
+Reader.Close - =1rfz20e4z1fpe
+Reader.Read 0 - =3h0ymzhs7uru1
+Reader.Reset - 0 - - =1qaxcefa6pjrf
+Writer.Reset - 0 - - =1u8lj6sv7aknd
+Writer.Write 0 - =25rnhihaebheg
+`},
+	{"compress/zlib", `?
+Writer.Reset 1 0 =399al5tho76p1
+reader.Close 1 =13ski7eo1rc31
+`},
 	{"container/list", `?
 Element.Next -1 =3lmp2jrqcwwph
 Element.Prev -1 =30i206qvu0v7t
@@ -194,6 +276,42 @@ gcmWithRandomNonce.Overhead - =3gl970yh926vs
 gcmWithRandomNonce.Seal - -0 - - - =7b7eexpb2cb3
 ofb.XORKeyStream 1 - - =3i285pzxj5xri
 `},
+	{"crypto/des", `?
+NewCipher - =6a8lko3qjtdh
+NewTripleDESCipher - =2ps0x98i9cblx
+desCipher.BlockSize - =2hriyc9xwgmdq
+desCipher.Decrypt - - - =wsap8f1o8q61
+desCipher.Encrypt - - - =14l25kxc2j5us
+tripleDESCipher.BlockSize - =27jpy8cfv30at
+tripleDESCipher.Decrypt - - - =129d6nyws0cnb
+tripleDESCipher.Encrypt - - - =n2x49eclrmoz
+`},
+	{"crypto/ecdh", `?
+PrivateKey.Bytes - =2zyaahnu73wqj
+PrivateKey.Curve -1 =373un6bkykbpg
+PrivateKey.Equal - - =2by4oytyhpetu
+PrivateKey.Public -1 =1qlh3k3n8dr0e
+PrivateKey.PublicKey -1 =eb4iiqtovwu2
+PublicKey.Bytes - =1bkme7t8lvhkn
+PublicKey.Curve -1 =4dqper2uiqt8
+PublicKey.Equal - - =2efnq4cdebwsi
+nistCurve.String -1 =30gufr4zv8ckc
+x25519Curve.NewPrivateKey 0 - =3j5476wxmer74
+x25519Curve.NewPublicKey 0 - =1jxidhu6tsmrd
+x25519Curve.String - =jrh671vovlgq
+`},
+	{"crypto/ecdsa", `?
+PrivateKey.Equal - - =sxadst9fwx63
+PrivateKey.Public -0 =1vojqqsy7f2ko
+PrivateKey.Sign 0 0 - 0 =3pqcjqb12pqp
+PublicKey.Bytes 1 =1fwsmtrov3s0e
+PublicKey.ECDH 1 =2u0lr2i7eh3t5
+PublicKey.Equal - - =n9m8o7gy32gl
+Sign 0 0 - =14furpgxgbyh6
+SignASN1 0 0 - =37k7cijck391o
+Verify 1 - - - =2zinpvcw8c55e
+VerifyASN1 1 - 0 =374h5nv8ic2u9
+`},
 	{"crypto/ed25519", `?
 NewKeyFromSeed - =dbnqu8ylqemb
 Options.HashFunc - =38evff1tz1meq
@@ -205,6 +323,10 @@ PublicKey.Equal - - =23eyreqv8j4x8
 Sign 0 - =1kjplxmsub0tt
 Verify - - - =1y3dgd2ph890a
 VerifyWithOptions - - - - =2xo9r1fll8u04
+`},
+	{"crypto/elliptic", `?
+CurveParams.IsOnCurve - 0 0 =yly59bgrt3yo
+CurveParams.Params -0 =3a49hd09c3lfw
 `},
 	{"crypto/hmac", `?
 Equal - - =3q78uxtit7tub
@@ -225,6 +347,32 @@ digest.Write - - =7zcuqktunmag
 	{"crypto/rand", `?
 Int 0 - =q6ee6n6umu3g
 Read - =pkzsidy5rhld
+`},
+	{"crypto/rc4", `?
+Cipher.Reset - =32t228v50g64i
+Cipher.XORKeyStream - - - =l4zrbirhwlx8
+NewCipher - =1onj5sae8c0p9
+`},
+	{"crypto/rsa", `?
+DecryptOAEP 0 - 1 - 0 =1dlx8zh62w3cq
+DecryptPKCS1v15 - 1 - =1pbggpojazjbi
+DecryptPKCS1v15SessionKey - 1 - - =2n8gie3z1fc39
+EncryptOAEP 0 0 - - 0 =ntaey6d7b3e3
+EncryptOAEPWithOptions 0 - - 1 =3fzqlam6iurug
+EncryptPKCS1v15 0 - - =1rfva8rj1s594
+PSSOptions.HashFunc - =q8l38tgbx3c8
+PrivateKey.Decrypt 1 0 - 1 =306d92n7dzv3b
+PrivateKey.Equal - - =syr25f2f6scb
+PrivateKey.Precompute 1 =1pki2nfxmcgom
+PrivateKey.Public -0 =1ldx01ccv28js
+PrivateKey.Sign 1 0 0 0 =1sl45y2taxbdc
+PrivateKey.Validate 1 =5z6j7mjl94c2
+PublicKey.Equal - - =2mr3cofv76285
+PublicKey.Size - =39yysbtx7qtk
+SignPKCS1v15 - 1 - - =3ptz1flnqg9zv
+SignPSS 0 1 - 0 - =2fhy9sfc3o921
+VerifyPKCS1v15 - - - - =s190lj6nfxw2
+VerifyPSS - - 0 - - =12c2ml7lpos9o
 `},
 	{"crypto/sha1", `?
 Sum - =6zniiomqmj1n
@@ -281,6 +429,11 @@ ConstantTimeCopy - - - =ye1s3jdwqt81
 WithDataIndependentTiming - =1csqmzge9u2o0
 XORBytes - - - =3kpnge7uw2t6x
 `},
+	{"crypto/x509/pkix", `?
+CertificateList.HasExpired - - =3lmloj0pvtm1c
+Name.FillFromRDNSequence 1 1 =2e3tt65zkptei
+RDNSequence.String 1 =36mpzqj47key7
+`},
 	{"database/sql", `?
 ColumnType.DatabaseTypeName -1 =l2md283vwzx9
 ColumnType.DecimalSize - =2j3fe17sok2a2
@@ -326,6 +479,43 @@ connRequestSet.Len - =1jf6wmbqc1hcx
 connRequestSet.TakeRandom 1 =ml98qfnf6934
 driverStmt.Close 1 =22mbvc4gzhfzm
 dsnConnector.Driver -0 =2eylzlztn2953
+`},
+	{"database/sql/driver", `?
+IsScanValue - =3318j0ktdah39
+IsValue - =315ljj6bcrxa8
+`},
+	{"encoding/ascii85", `?
+Decode - - - =sf5464idtjc6
+Encode - - =3e4yiv2tax9rl
+decoder.Read 0 - =2vsvpuvu2vplj
+encoder.Write 0 - =1n85jdpdjjmjo
+`},
+	{"encoding/asn1", `?
+BitString.At - - =v12ug284p87b
+BitString.RightAlign -0 =eu1pi087o4xg
+MarshalWithParams 0 - =2tdqj5ouvnfq2
+ObjectIdentifier.Equal - - =11mh4jrfizjlu
+ObjectIdentifier.String - =25fq73wo2u4rl
+StructuralError.Error - =2s4y9nnnebdqx
+SyntaxError.Error - =35kgkl5aw6wil
+UnmarshalWithParams 0 0 - =xaqbzfctz6aa
+bitStringEncoder.Encode - - =3gechzdlfirx
+bitStringEncoder.Len - =2dt547fl9ww33
+byteEncoder.Encode - - =1q68cnhdkh3hz
+bytesEncoder.Encode - - =qvi0bsbof98e
+bytesEncoder.Len - =hmze2or4la7
+int64Encoder.Encode - - =u9xmh8uxko7y
+invalidUnmarshalError.Error 1 =1s1jhyr9f6syb
+multiEncoder.Encode 1 0 =27xw4ddt86lz7
+multiEncoder.Len 1 =31fv9n8cchjyu
+oidEncoder.Encode - - =1xokj7shizvo7
+oidEncoder.Len - =1pr2ufxtvx1hu
+setEncoder.Encode 1 - =3az5jsjidllle
+setEncoder.Len 1 =309odj9htbmm5
+stringEncoder.Encode - - =slxw0874bh8t
+stringEncoder.Len - =2tvn6qmy9od9t
+taggedEncoder.Encode 1 0 =2l3s6c2r47x4f
+taggedEncoder.Len 1 =2ujwrqqvont5c
 `},
 	{"encoding/base32", `?
 Encoding.AppendDecode - -0 - =1jipx52q0d83s
@@ -398,6 +588,21 @@ Writer.Error 1 =24vpir7ve9ni1
 Writer.Flush 1 =2xiv1ca5dw1bc
 Writer.Write 1 1 =36egyzedz6mko
 Writer.WriteAll 1 1 =dmpkmxiav2xb
+`},
+	{"encoding/gob", `?
+Register - =1wvehzfqtrep2
+RegisterName 0 - =1btm04x722r4w
+decBuffer.Bytes -1 =3qlbzqqdqs6e5
+decBuffer.Drop - - =19owyae8gtsck
+decBuffer.Len - =30kbz3mm1rf07
+decBuffer.Read - - =2fkxaxvc1e36s
+decBuffer.ReadByte - =16po48wbncbt2
+decBuffer.Reset - =yp0fopcwaf6k
+decBuffer.SetBytes - 0 =23g9ife1sqbs3
+encBuffer.Bytes -1 =tb0exezmw4ax
+encBuffer.Len - =15lhiv8k7k5da
+encBuffer.Write 1 - =3w4l9lboucykk
+encBuffer.WriteString 1 - =209hvfu2rgj0j
 `},
 	{"encoding/hex", `?
 AppendDecode -0 - =3ru167bqzraey
@@ -479,6 +684,80 @@ Join 1 =bmkvq61gwpmz
 errorString.Error -1 =3cj8ac1v3d3rw
 joinError.Error 1 =8zw59ccguzx6
 joinError.Unwrap -1 =3h7v60rxokx3l
+`},
+	{"flag", `?
+FlagSet.Arg -2 - =2dxfkrv8bsgtm
+FlagSet.Args -1 =133vad6xmppx0
+FlagSet.Bool 1 0 - 0 =1pdgcfrehexmq
+FlagSet.BoolFunc 1 0 0 0 =2o935b8zo0y58
+FlagSet.BoolVar 1 0 0 - 0 =11zvn5jvepg1e
+FlagSet.Duration 1 0 - 0 =wk25x21xcwz6
+FlagSet.DurationVar 1 0 0 - 0 =2qtolzsytyw6f
+FlagSet.ErrorHandling - =36usqd0pfuv1n
+FlagSet.Float64 1 0 - 0 =36d4upbztumv8
+FlagSet.Float64Var 1 0 0 - 0 =1lhgjbyylkpqj
+FlagSet.Func 1 0 0 0 =2a5020gcug1ln
+FlagSet.Init - 0 - =30cuuhht7a8ar
+FlagSet.Int 1 0 - 0 =3kmiw6ixyqe6y
+FlagSet.Int64 1 0 - 0 =2bv1nek767cnm
+FlagSet.Int64Var 1 0 0 - 0 =3o7nyu482np8y
+FlagSet.IntVar 1 0 0 - 0 =2fmn03cp6ksb0
+FlagSet.Lookup - - =3rw6ss9qv87at
+FlagSet.NArg - =kw1mkxwyogjs
+FlagSet.NFlag - =3cyvzz3zpc8dl
+FlagSet.Name -1 =349tw1q5kxeji
+FlagSet.Output -1 =33sdrovxcyyjh
+FlagSet.Parse 1 0 =g6hsmbgokkes
+FlagSet.Parsed - =1nsofu5unekxq
+FlagSet.PrintDefaults 1 =12u3zlzphlwyl
+FlagSet.Set - 0 0 =ykqzpuog8klc
+FlagSet.SetOutput - 0 =26svn0z6cjeye
+FlagSet.String 1 0 0 0 =1tad4e9ugqqwf
+FlagSet.StringVar 1 0 0 0 0 =2j0e6n4l36vm1
+FlagSet.TextVar 1 0 0 0 0 =24o6g7anay8cq
+FlagSet.Uint 1 0 - 0 =75gccrhd5ke0
+FlagSet.Uint64 1 0 - 0 =8ooqoy47ho94
+FlagSet.Uint64Var 1 0 0 - 0 =208giwgvj2d3s
+FlagSet.UintVar 1 0 0 - 0 =3ielagmtdp52l
+FlagSet.Var 1 0 0 0 =38isd6de1uf37
+FlagSet.Visit 1 - =150yw0fhqgibr
+FlagSet.VisitAll 1 - =1d349cf0ohxs
+Lookup - =12nta2djuj5c0
+UnquoteUsage 1 =1j6ordg5zlnux
+Visit - =3455bc39ts4pe
+VisitAll - =cci3ev3lzkcc
+boolFuncValue.IsBoolFlag - =317wcnyyeamwr
+boolFuncValue.Set - 0 =3u8ffikz1q3am
+boolFuncValue.String - =eg8c0gqfhx3v
+boolValue.Get - =3ishcpd8jo82l
+boolValue.IsBoolFlag - =3lf0ujn16tsux
+boolValue.Set - - =3sfbgmqadg7ef
+boolValue.String - =16o1yhjwu1z5u
+durationValue.Get - =28khg4gbvkktp
+durationValue.Set - 0 =2okbfdrxivxo9
+durationValue.String - =3u0tpxrik1hqk
+float64Value.Get - =u8n4u3vf3f8u
+float64Value.Set - - =11e4h3yr84u4g
+float64Value.String - =109tenu8s85kv
+funcValue.Set - 0 =fxxx991qebvm
+funcValue.String - =23c6out4iscft
+int64Value.Get - =2994gnr75942q
+int64Value.Set - - =2et45i7n1e1k5
+int64Value.String - =1o4ymwmey2vd6
+intValue.Get - =1h51i91ak5bbf
+intValue.Set - - =1zr7bhuyeqeva
+intValue.String - =39qebbmak2l8n
+stringValue.Get 1 =3e0uiik8mybgb
+stringValue.Set - 0 =8aqysskf6a5x
+stringValue.String -1 =2hlz30pa4l4io
+textValue.Get -0 =3enhnee6vxxdd
+textValue.Set 0 - =1h3qu7ahkvxda
+uint64Value.Get - =2slfmd5o1nc6p
+uint64Value.Set - - =10pvqjb748wp5
+uint64Value.String - =3eo5raha9ee2e
+uintValue.Get - =237a23ofji76b
+uintValue.Set - - =1g1m3qvnnf12t
+uintValue.String - =jpgarnm2cb7w
 `},
 	{"fmt", `?
 Append -0 1 =djffzh934oj7
@@ -664,6 +943,27 @@ ValueSpec.Pos - =1wgfd8j40kenv
 inspector.Visit -0 0 =d9p70u797ohm
 printer.Write 1 0 =19yd3ukbebdv5
 `},
+	{"go/constant", `?
+Make 10 =2zz3bpcou7seb
+MakeFromBytes - =2kk2hl11o8f9e
+ToFloat 10 =ioeogq2zrq7j
+ToInt 10 =1xot9xpwaxb72
+floatVal.ExactString - =3ss2pcej8l02x
+floatVal.String - =ds6mudznn0xc
+intVal.ExactString - =3d0trm2j1cdf1
+intVal.String - =2ovn6ode16pxw
+ratVal.ExactString - =15vcf2hl4ytn3
+ratVal.String - =21kcr3kflprko
+`},
+	{"go/parser", `?
+ParseDir 0 0 - - =jbcpyj6qcspa
+ParseExpr - =3cprmq3e15o40
+`},
+	{"go/printer", `?
+Config.Fprint - 0 0 0 =3fu5f8h1ltpm7
+sizeCounter.Write - - =6sa86pvw1f6x
+trimmer.Write 1 0 =20ujuefozd050
+`},
 	{"go/scanner", `?
 Error.Error -0 =3c5wp81biltp9
 ErrorList.Add 1 0 0 =m6kzjdr4mms8
@@ -695,6 +995,183 @@ IsKeyword - =3orlcltzkdwbn
 Lookup - =30s5iyd95favi
 Position.IsValid - =39cgbte3azak7
 Position.String -0 =26wgn1ruvl26u
+`},
+	{"go/types", `?
+Alias.Obj -2 =qfuocjzmancb
+Alias.Origin -1 =3p6x7rbf93u6x
+Alias.Rhs -1 =3bepwfaa07gjk
+Alias.SetTypeParams - 0 =ewuonp1uygpa
+Alias.TypeArgs -1 =1u3nsb9n43uso
+Alias.TypeParams -1 =28wd8x2pwk8sr
+Alias.Underlying 1 =3b4g0u0j4sci3
+ArgumentError.Error 1 =1hrmlsh3ldv7g
+ArgumentError.Unwrap -1 =12vrhfkc42wor
+Array.Elem -1 =3hs8yjhpl1i1y
+Array.Len - =ce87yu1jv7o8
+Array.Underlying -0 =11rzic94rjqp
+Basic.Info - =ndoduf85pej8
+Basic.Kind - =39tkskznbq755
+Basic.Name -1 =gax0jwcljs11
+Basic.Underlying -0 =8b8yzn6p8nmm
+Chan.Dir - =3pzopgohcjkxs
+Chan.Elem -1 =s598hlac1dl6
+Chan.Underlying -0 =2q4nit8rh6n88
+Checker.Files 0 1 =394db7bn250bu
+Config.Check 0 0 0 1 0 =14l66wf1ybhwx
+Const.Val -1 =1iuonxnvahth5
+Default -0 =3bclen4rzov3k
+Func.FullName 1 =1yp5c5x4xy6w9
+Func.Origin -0 =326w2u316kzek
+Func.Pkg -1 =368be6gmaq0f7
+Func.Scope -2 =6spv2fd13wr4
+Func.Signature -1 =54q2u7dysno8
+Hasher.Hash - - 0 =1g2gng43dgnfd
+HasherIgnoreTags.Hash - - 0 =3s0fxutu9daqq
+Id - -0 =2pyrdgfww68lm
+Info.ObjectOf - - =26gylmr8mnkxe
+Info.PkgNameOf - - =17m9xoqkcxh64
+Info.TypeOf - - =1kstzhz4956xc
+Initializer.String 1 =39tu9u9m520pk
+Interface.Embedded 12 - =1rhc0q9903q2h
+Interface.EmbeddedType -2 - =2fkjcf4i8ylxp
+Interface.ExplicitMethod -2 - =2e44wwpz74tyz
+Interface.IsImplicit - =fk3myfxd3uem
+Interface.MarkImplicit - =1p4yi0d8c7x5e
+Interface.NumEmbeddeds - =2z6xvo6xbpvc8
+Interface.NumExplicitMethods - =khw6z7s051o1
+Interface.Underlying -0 =geh3e6c9qvwt
+LookupFieldOrMethod 0 - - - =1odmwy6zva2vz
+LookupSelection 0 - - - =3tn6lhb8r3xqs
+Map.Elem -1 =2a2yc0zl4vkpb
+Map.Key -1 =327lufcd7axlq
+Map.Underlying -0 =3fzz4pt6a5j
+MethodSet.At -2 - =20ofy3dbthu2g
+MethodSet.Len - =1zfutblpy7uuq
+MethodSet.Lookup 12 - - =1t7u4itgmelz4
+MethodSet.String 1 =pzkmldez851b
+Named.Obj -1 =2429lb9j0bhsw
+Named.Origin -0 =q4kjz609zwro
+Named.TypeArgs -2 =1ktr9xo4yevg3
+NewInterface 0 1 =2vzusm8ku43ro
+Package.Complete - =1qo551kt7l8jj
+Package.GoVersion -1 =3gp77rxd5yec4
+Package.Imports -1 =3ovylay9wi5t5
+Package.MarkComplete - =6yhyinh0njx6
+Package.Name -1 =1v0z4dcww4yym
+Package.Path -1 =1vl3cg64j7m4r
+Package.Scope -1 =3ukqzavenv22f
+Package.SetImports - 0 =1c2owk0s2zamo
+Package.SetName - 0 =1ty1sjz6h50h0
+Package.String 1 =2x0ndfs8orc1m
+PkgName.Imported -1 =7kr2amx2rg4c
+Pointer.Elem -1 =3h7810u78n33h
+Pointer.Underlying -0 =f18fg9nok65k
+Scope.Child -2 - =3iog69to7os4x
+Scope.Contains - - =225zmu2dvnrfm
+Scope.End - =2ea8t99f1vy2x
+Scope.Innermost -0 - =1s4s17lvdkhzo
+Scope.Len - =27ywl9sg4r8c5
+Scope.Lookup - - =2nqsi1fit7rqo
+Scope.LookupParent -0 - - =2obywrphs5du3
+Scope.Names - =z5dge3z42lsq
+Scope.NumChildren - =2zjy27ve3aus0
+Scope.Parent -1 =1y74im7n4p2aq
+Scope.Pos - =nmg0wg8mukih
+Selection.Index -1 =ayoia0kpx8np
+Selection.Indirect - =2wvdojjo7z0iz
+Selection.Kind - =2bjkwmuic6pg0
+Selection.Obj -1 =2tku2uhdzyotf
+Selection.Recv -1 =2e3khyh64nhm5
+Selection.String 1 =333w8vlcz4a4c
+Selection.Type 1 =27hvqtd3vedbs
+SelectionString 1 0 =39nrv2lm03w6w
+Signature.Params -1 =85o52nmm7e0i
+Signature.Recv -1 =1o2or5460c4ne
+Signature.RecvTypeParams -1 =32ny13hud4pmk
+Signature.Results -1 =xwl3182oxvp5
+Signature.TypeParams -1 =1gtxmh799qm4z
+Signature.Underlying -0 =2nxgeh97vbc6g
+Signature.Variadic - =66x5gxu0zzqo
+SizesFor - - =3p289mgo8sqzc
+Slice.Elem -1 =3aj8224b0xsw7
+Slice.Underlying -0 =3qvwn81vriv6g
+StdSizes.Alignof - 0 =32dowsftlayba
+StdSizes.Offsetsof - 1 =2xhnugygs8w6a
+StdSizes.Sizeof - 0 =1fuvyycapyt0i
+Struct.Field -2 - =1h3xdo0zgnv95
+Struct.NumFields - =1hfdru7215onw
+Struct.Tag -2 - =3qg2723zhbdb2
+Struct.Underlying -0 =2aj0u4bqty5kw
+Term.String 1 =2vazktsg4ms0n
+Term.Tilde - =3ljc2lglc9poe
+Term.Type -1 =2njbti5uazipm
+Tuple.At -2 - =3c5drn9qnc1ga
+Tuple.Len - =ebbeh2a1yasd
+Tuple.Underlying -0 =3sf4kd5dqb8u4
+TypeAndValue.Addressable - =3dn8r4gdcnd15
+TypeAndValue.Assignable - =217g49nx7nrkc
+TypeAndValue.HasOk - =z2k0djw7046n
+TypeAndValue.IsBuiltin - =1yl7eoysj24ds
+TypeAndValue.IsNil - =2yryhygsxewvv
+TypeAndValue.IsType - =2tsnoztzrkvjf
+TypeAndValue.IsValue - =2zpocjqgxw62h
+TypeAndValue.IsVoid - =nn3mm4zawzb1
+TypeList.At -2 - =2exqaoqs0e2zo
+TypeList.Len - =1gt3hf075fdgs
+TypeList.String 1 =2z7b9felo633l
+TypeName.IsAlias - =1iwxd6mr54cgi
+TypeParam.Constraint -1 =3tqy8l4msj79t
+TypeParam.Index - =b9sfborgyg8x
+TypeParam.Obj -1 =3fc1yb7vk0js9
+TypeParam.SetConstraint 1 0 =3g0xpm5kivfvr
+TypeParam.Underlying 1 =3nncdrt8jzn0x
+TypeParamList.At -2 - =37hp4uv35kzij
+TypeParamList.Len - =2vp2a2lh5y1qa
+TypeParamList.String 1 =146az2mhz1bjq
+Unalias 10 =1jrj4i4mbguae
+Union.Len - =d41en9wfnl3z
+Union.Term -2 - =2ukjhxokjj4tc
+Union.Underlying -0 =2b6bd0lgr5bkv
+Var.Anonymous - =1ji5ay7w16hqj
+Var.Embedded - =3o2ge8kx56nou
+Var.IsField - =3cfcxn64c5bck
+Var.Kind - =2tf5cbl8t4m08
+Var.Origin -0 =4cyfktqihy7r
+Var.SetKind - - =zqqes4twf0wc
+WriteSignature 0 1 0 =263ukseqrqa2i
+_TypeSet.IsAll - =28xjn02wlddfz
+_TypeSet.IsComparable 1 - =1vjg7dbfljjci
+_TypeSet.IsEmpty - =dhbczvjvutd
+_TypeSet.IsMethodSet - =1u4eniya6t6vv
+_TypeSet.LookupMethod --2 - - - =2moxus0ye56g5
+_TypeSet.Method -2 - =3eyfmfak119ip
+_TypeSet.NumMethods - =98e78ss7dbo5
+_TypeSet.String 1 =2wgb9bbasymrg
+gcSizes.Alignof - 0 =136d13051isuu
+gcSizes.Offsetsof - 1 =1c7ctvm9o9z6q
+gcSizes.Sizeof - 0 =32sebvupss5ku
+indexedExpr.Pos 1 =8swr33oywa7j
+nodeQueue.Len - =9pu9heoi1hh5
+nodeQueue.Less 1 - - =eiyc7p22io32
+nodeQueue.Pop -2 =3jgucauoazf9t
+nodeQueue.Push - - =1utdlrmps36vk
+nodeQueue.Swap 1 - - =14ep592jy22m9
+object.Exported - =3o0ehqtcx3q3l
+object.Id -1 =1b2aamwshs45s
+object.Name -1 =1asb4x2qcefaa
+object.Parent -1 =h5lrb89avvd5
+object.Pkg -1 =1vlm0wf0bc5yt
+object.Pos - =i6ax2sd4mmdz
+object.String - =2ogxxeiq83db7
+object.Type -1 =1kp32beh2wjvx
+operand.Pos 1 =mx78s7oplz5f
+operand.String 1 =1br4ka4rqj0mi
+term.String 1 =2wef4xl2yluwm
+termlist.String 1 =8212alkrbody
+typeParamsById.Len -
+typeParamsById.Less - - -
+typeParamsById.Swap - - -
+unifier.String -
 `},
 	{"hash/adler32", `?
 Checksum - =2etui6xmog2jx
@@ -754,6 +1231,34 @@ String - - =35sgemk4ouzv3
 `},
 	{"html", `?
 UnescapeString -0 =3teulc3th14fo
+`},
+	{"html/template", `?
+Error.Error 1 =ixjjkvsht2d9
+HTMLEscapeString -0 =20zchkfitl9gb
+HTMLEscaper 1 =j5d3wxm21tba
+IsTrue - =3hdzt7ak0qyfi
+JSEscapeString -0 =2eazga9d5bjqz
+JSEscaper 1 =1afaogrc6na0c
+Must -0 0 =2bhdjnbyyqw5v
+ParseFS 0 1 =im8cnukif9tw
+ParseFiles 1 =2io4z01542hfd
+Template.AddParseTree 1 0 0 =17c3t8gb09rdx
+Template.Clone 1 =2896u6td4loir
+Template.DefinedTemplates 1 =3i4ykhznsjic2
+Template.Delims -0 0 0 =2q9dkhnlclvba
+Template.Execute 1 0 0 =2qh0y3azw20pm
+Template.ExecuteTemplate 1 0 0 0 =14tervdcu2y84
+Template.Funcs 10 1 =cveafdq7e09m
+Template.Lookup 1 - =3hiip2diodi9
+Template.Name -2 =2jkh7bzqqaou9
+Template.New 1 0 =3qee4s23bz0ry
+Template.Option -0 - =2sle38d3opnc5
+Template.Parse 10 0 =d3yolnku435c
+Template.ParseFS 10 0 1 =3kocx9ili8o1n
+Template.ParseFiles 10 1 =3epfdzzqmt9uc
+Template.ParseGlob 10 0 =22it3wfab2bgi
+Template.Templates 1 =im0dr69dq6j1
+URLQueryEscaper 1 =2mv5ku0gat7hr
 `},
 	{"image", `?
 Alpha.AlphaAt - - - =5jy9mf35p86m
@@ -893,6 +1398,13 @@ Palette.Convert 1 0 =209g51xpzwxl
 Palette.Index 1 0 =1zgpjy6vzw0qc
 modelFunc.Convert - 0 =2e66dazm5uu5p
 `},
+	{"index/suffixarray", `?
+Index.Bytes -1 =31yvsloqlaqhk
+Index.FindAllIndex 1 0 - =2s5fhkn23ld0y
+Index.Lookup - - - =13d20ji7mnw4o
+Index.Read 1 0 =3exsexjm58zk0
+Index.Write 1 0 =n6ajzlbfamr8
+`},
 	{"io", `?
 LimitedReader.Read 1 0 =1op3autk8k2da
 MultiReader 1 =26weg7vw566xr
@@ -928,6 +1440,9 @@ subFS.ReadDir 1 0 =1l3pf5u1amzsb
 subFS.ReadFile 1 0 =56ei3xgwvh4m
 subFS.ReadLink 1 0 =2hyjtbpn99qzn
 subFS.Sub 10 0 =119xwrbp831q4
+`},
+	{"io/ioutil", `?
+TempFile - 0 =cdvnh3tn4edv
 `},
 	{"log", `?
 Fatal 1 =1yycge35yk3wp
@@ -1245,6 +1760,10 @@ TypeByExtension - =1nl52thkksf59
 WordDecoder.Decode - 0 =15wfi6qog0sk8
 WordDecoder.DecodeHeader - 0 =nzmzu6vdm384
 WordEncoder.Encode - - 0 =325d213rg93hn
+`},
+	{"mime/quotedprintable", `?
+Reader.Read 1 - =uvhtbikvp3pf
+Writer.Write 0 - =2458umkz5wmci
 `},
 	{"net", `?
 AddrError.Error -1 =3h4bnv3bek9do
@@ -1814,6 +2333,22 @@ unixDirent.IsDir - =57r35t5kaqi8
 unixDirent.Name -1 =j0s342gdbm8i
 unixDirent.Type - =be9vl9bx63kk
 `},
+	{"os/exec", `?
+Cmd.Environ 11 =1oyg78hyg2g5e
+Cmd.StderrPipe 1 =2acve18zgoxgj
+Cmd.StdinPipe 1 =1m8klx0rseq60
+Cmd.StdoutPipe 1 =12vasimt16280
+Cmd.String -2 =5dzk5caus9h1
+Cmd.Wait 1 =2tmi9r5ycs9ky
+Command 0 1 =su2wigbvx9qk
+CommandContext 0 0 1 =23a8n2dmpg081
+Error.Error 1 =c3yjsidhi9sb
+Error.Unwrap -1 =2pntq3jwiv5ks
+ExitError.Error - =2yb7urpo9rgu7
+prefixSuffixSaver.Bytes -1 =8i8m01js6y24
+prefixSuffixSaver.Write 1 - =1qmx5tqpizxfk
+wrappedError.Unwrap -0 =qroh77i7de9y
+`},
 	{"path", `?
 Base -0 =1upxeoa69q8tn
 Clean -0 =3fl5yxtz0oxg0
@@ -2356,6 +2891,66 @@ Wait4 - - - - =1kanpegptv8fa
 Write - - =13o5625cfrvil
 mmapper.Munmap 0 - =2hyrlgaic4153
 `},
+	{"testing", `?
+AllocsPerRun - - =3ju02bhrhaxqo
+B.Elapsed - =6cvit33z3a6w
+B.ReportAllocs - =1oz1p6te6rl9k
+B.ReportMetric - - 0 =rxjp16i9rpgh
+B.ResetTimer - =2nq75nqm44bb5
+B.SetBytes - - =3gr14c6g07v3p
+B.SetParallelism - - =3dgi7ztryzmwo
+B.StartTimer - =3u0rl7efh1kge
+B.StopTimer - =16zozslnc521m
+BenchmarkResult.AllocedBytesPerOp - =2edybciu5vo7o
+BenchmarkResult.AllocsPerOp - =2yg6xkpsg55lx
+BenchmarkResult.MemString - =2uz0ljry1ikhd
+BenchmarkResult.NsPerOp - =1fx5cr2z5sc9a
+BenchmarkResult.String - =3lj43you1lnq9
+F.Add 1 1 =22yo5bpt1xlnf
+PB.Next - =2vscq8hmvx0ns
+RegisterCover - =359eyqqw4e1vw
+RunBenchmarks 0 1 =ozl6fdtzloj6
+RunExamples 0 1 =gpugkvgr75sb
+RunTests 0 1 =z04mhh7rmtv
+T.Deadline -2 =2b7rv3sxztiau
+chattyFlag.Get - =14zryk6zim7iz
+chattyFlag.Set - 0 =3raq709r3qlg3
+chattyFlag.String - =1d5sr7g52a98j
+chattyPrinter.Printf 0 0 - 1 =1iz6cehaqidn0
+chattyPrinter.Updatef 0 0 - 1 =27ncj5tan6zss
+common.Context -1 =3mwutphnoapql
+common.Error 0 1 =1j0i6uds892p3
+common.Errorf 0 - 1 =2g6kbzzlb51d2
+common.Fatal 0 1 =3qcac77wisc7t
+common.Fatalf 0 - 1 =oix2h8zv5uin
+common.Log 0 1 =1byglaw2vm1b5
+common.Logf 0 - 1 =c9rmpu7rmyhw
+common.Name -1 =1wsshb9y9cd83
+common.Skip 0 1 =3g387x36jcngg
+common.Skipf 0 - 1 =9442yn02wpwl
+discard.Write - - =1ccga1o47elr4
+durationOrCountFlag.Set - 0 =3qmsqlpzbm3ue
+durationOrCountFlag.String - =2orzlozj5sp22
+escapeWriter.WriteString 0 -
+indenter.Write 1 - =7cm37xfl9pfz
+matchStringOnly.CheckCorpus - 0 0 =1enog1j4ty5nd
+matchStringOnly.CoordinateFuzzing - - - - - - 0 0 0 0 =20jky5c1erd75
+matchStringOnly.ImportPath - =1b1qaw92jp6e4
+matchStringOnly.InitRuntimeCoverage - =21aj6fz08pv9n
+matchStringOnly.MatchString - 0 0 =3srokqoci9tlu
+matchStringOnly.ModulePath - =30f8tl8o7u3ad
+matchStringOnly.ReadCorpus - 0 0 =vd8ujopxlf58
+matchStringOnly.ResetCoverage - =bxroxmaeka69
+matchStringOnly.RunFuzzWorker - 0 =14jqq5alcm6op
+matchStringOnly.SetPanicOnExit0 - - =2heuv1l2e3ulr
+matchStringOnly.SnapshotCoverage - =2xpajm1xerip7
+matchStringOnly.StartCPUProfile - - =2gk29d7va8ehp
+matchStringOnly.StartTestLog - 0 =34nw3eefx6d2v
+matchStringOnly.StopCPUProfile - =x4kxnuntlkxq
+matchStringOnly.StopTestLog - =2nwcmf91sdmd4
+matchStringOnly.WriteProfileTo - 0 0 - =2aswj85w8zdk8
+outputWriter.Write 1 0 =virh3rhc9b4x
+`},
 	{"text/scanner", `?
 Position.IsValid - =372z7j8kknt8x
 Position.String -0 =1o13ud47jxh6o
@@ -2366,6 +2961,87 @@ Scanner.TokenText - =1upemm54zfl3h
 	{"text/tabwriter", `?
 Writer.Init 10 0 - - - - - =3s72htee5k55x
 Writer.Write 0 - =2wgx27z0yvhzx
+`},
+	{"text/template", `?
+ExecError.Unwrap -0 =21lmfn8i3tvgk
+HTMLEscapeString -0 =13pljgz60vman
+HTMLEscaper 1 =1n181qxpqshct
+IsTrue - =3kcswusnro7td
+JSEscapeString -0 =1w8a6utv0lbxb
+JSEscaper 1 =1djp50cil39e
+Must -0 0 =2kgv9qh4owgjk
+ParseFS 0 1 =2xekx3isnj3lr
+ParseFiles 1 =xkwq6zl05lcp
+Template.Clone 1 =2q5151dbxqsw3
+Template.DefinedTemplates 1 =36j2nk4893lrr
+Template.Delims -0 0 0 =dbdk0fl2bvzw
+Template.ExecuteTemplate 1 0 0 0 =3utdnt8gj233t
+Template.Funcs 10 1 =zjr1l64uopej
+Template.Lookup 1 - =3u5adjsd9wad2
+Template.Name -1 =10p6o2yb9817j
+Template.New 1 0 =vmlvbmx29xh1
+Template.Option -0 - =bhlc3rhhpwvu
+Template.ParseFS 0 0 1 =1fiuhwnbi1a1p
+Template.ParseFiles 0 1 =odla1fmsoy33
+Template.Templates 1 =x2z7qouoff55
+URLQueryEscaper 1 =3kscr9se40u86
+`},
+	{"text/template/parse", `?
+ActionNode.Copy 1 =26sck2gh19psf
+ActionNode.String 1 =c8b9yfjn3v8l
+BoolNode.Copy 1 =bmnv35mc2kmx
+BoolNode.String - =2gqvbwzggnrlw
+BranchNode.Copy 1 =1vgiwso9g9jrh
+BranchNode.String 1 =rpvvr8yoym
+BreakNode.Copy 1 =3lxcol8bb9z2r
+BreakNode.String - =3g76w0gijg21y
+ChainNode.Add 1 0 =1nskzs4mnzaju
+ChainNode.Copy 1 =1pnrp9ireosjn
+ChainNode.String 1 =3pywpuc4zwn0n
+CommandNode.Copy 10 =3eszqbsur6k5e
+CommandNode.String 1 =1gr22ru7m3g6p
+CommentNode.Copy 1 =317oo5ww95cjn
+CommentNode.String - =1q1v94wv4vsvt
+ContinueNode.Copy 1 =2jfs3di7msv73
+ContinueNode.String - =31ftd9fhcgo5f
+DotNode.Copy 1 =2a5430fu13j18
+DotNode.String - =18q4s1nzns0m6
+DotNode.Type - =3ai5vns92cmp2
+FieldNode.Copy 1 =3m1vuz6hq6tgc
+FieldNode.String - =27k92up5n1xx1
+IdentifierNode.Copy 1 =3hwe8yyi5ve76
+IdentifierNode.SetPos -0 - =1monbtck2m0ja
+IdentifierNode.SetTree -0 0 =3c2e5uzes44u4
+IdentifierNode.String -1 =11zkxegpyht2h
+IfNode.Copy 1 =10raaqyyfmgpk
+ListNode.Copy 10 =16aqlc294jx9a
+ListNode.CopyList 10 =1dr1zb6jj0kv3
+ListNode.String 1 =1n8ovlo9s8z64
+NilNode.Copy 1 =165f1h7u9iavh
+NilNode.String - =3lr740ofj4aw5
+NilNode.Type - =39kvw16mt5rtu
+NumberNode.Copy 1 =rbvwuv0xuwpk
+NumberNode.String -1 =qb7lvs1drfr2
+PipeNode.Copy 10 =fhhmgcrzoaai
+PipeNode.CopyPipe 10 =1sdrj0avlfzsc
+PipeNode.String 1 =1uqlkppnillhk
+RangeNode.Copy 1 =117b8iwegia2l
+StringNode.Copy 1 =1p2r8kh260cqi
+StringNode.String -1 =dgl5kqbk3c1k
+TemplateNode.Copy 1 =1472344o9h6ax
+TemplateNode.String 1 =1ghmma0hndhca
+TextNode.Copy 1 =es4l4mfbsid5
+TextNode.String 1 =x3wrmrw8wiqt
+Tree.Copy 1 =24es9p2wz8lbt
+Tree.ErrorContext 1 0 =9h2867yfui0q
+VariableNode.Copy 1 =lugze3iid3ml
+VariableNode.String - =1jjt0x09xc0d
+WithNode.Copy 1 =1fmqh59ooqjv2
+elseNode.Copy 1 =2qcjjx3ry3fxk
+elseNode.String - =2ap066wx182uc
+elseNode.Type - =2c0frrbchhv0s
+endNode.Copy 1 =dex8mycut3gr
+endNode.String - =wydvuh4ciqv
 `},
 	{"time", `?
 LoadLocationFromTZData 0 - =83wg9gxpxmqm

@@ -23,15 +23,18 @@ import (
 // leakPackages are the packages that get escape facts: those that are called often
 // enough for an allocation to matter. None may depend on net or os/user.
 var leakPackages = strings.Fields(`
-	bufio bytes container/heap container/list container/ring context
-	crypto/aes crypto/cipher crypto/ed25519 crypto/hmac crypto/md5 crypto/rand
-	crypto/sha1 crypto/sha256 crypto/sha3 crypto/sha512 crypto/subtle database/sql
-	encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json
-	encoding/pem encoding/xml errors fmt go/ast go/scanner go/token
-	hash/adler32 hash/crc32 hash/crc64 hash/maphash html image image/color io io/fs log log/slog
-	math/big math/rand math/rand/v2 mime net/netip net/url os path path/filepath reflect
-	regexp regexp/syntax runtime sort strconv strings sync sync/atomic syscall
-	text/scanner text/tabwriter time unicode unicode/utf16 unicode/utf8`)
+	archive/zip bufio bytes compress/flate compress/gzip compress/lzw compress/zlib container/heap
+	container/list container/ring context crypto/aes crypto/cipher crypto/des crypto/ecdh crypto/ecdsa
+	crypto/ed25519 crypto/elliptic crypto/hmac crypto/md5 crypto/rand crypto/rc4 crypto/rsa crypto/sha1
+	crypto/sha256 crypto/sha3 crypto/sha512 crypto/subtle crypto/x509/pkix database/sql
+	database/sql/driver encoding/ascii85 encoding/asn1 encoding/base32 encoding/base64 encoding/binary
+	encoding/csv encoding/gob encoding/hex encoding/json encoding/pem encoding/xml errors flag fmt
+	go/ast go/constant go/format go/parser go/printer go/scanner go/token go/types hash/adler32
+	hash/crc32 hash/crc64 hash/maphash html html/template image image/color image/draw index/suffixarray
+	io io/fs io/ioutil log log/slog math/big math/rand math/rand/v2 mime mime/quotedprintable net/netip
+	net/url os os/exec path path/filepath reflect regexp regexp/syntax runtime sort strconv strings sync
+	sync/atomic syscall testing text/scanner text/tabwriter text/template text/template/parse time
+	unicode unicode/utf16 unicode/utf8`)
 
 // variablePackages get facts too, but their code changes with cgo and with build tags. So
 // they are analysed only as they are on fingerprinted, and a host must have that very code.
