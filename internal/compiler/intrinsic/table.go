@@ -194,6 +194,7 @@ var table = sync.OnceValue(func() map[string]Entry {
 	} {
 		entries["crypto/"+name] = Entry{Expand: newHash, Borrowers: hashMethods}
 	}
+	entries["hash/adler32.New"] = Entry{Expand: newHash, Borrowers: append(hashMethods, "Sum32")}
 
 	for _, model := range []string{
 		"Alpha", "Alpha16", "CMYK", "Gray", "Gray16", "NRGBA", "NRGBA64", "NYCbCrA", "RGBA", "RGBA64", "YCbCr",

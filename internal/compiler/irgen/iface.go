@@ -37,9 +37,11 @@ func (b *Builder) box(x Value) *ir.Value {
 		return addr
 	case t.IsDirect():
 		return x.Scalar()
-	case isStatic(x):
-		return b.F.Addr(ir.Ptr, staticBox(x))
-	case t.Size() == 1: // it points into a table of all 256 bytes
+	}
+	if static := ir.StaticBox(t.Size(), t.Parts(), x.Parts); static != nil {
+		return b.F.Addr(ir.Ptr, static)
+	}
+	if t.Size() == 1 { // it points into a table of all 256 bytes
 		table := b.F.Addr(ir.Ptr, b.Unit.External(object.Support, string(object.ByteTable)))
 		index := b.Ext(ir.U32, b.Ext(ir.U8, x.Scalar()))
 		return b.Op(ir.OpAdd, table, index)
@@ -54,7 +56,7 @@ func (b *Builder) box(x Value) *ir.Value {
 // boxingHelper returns the runtime's function for putting a t on the heap, or nil if it
 // has none. Those box some values, such as small integers, without allocating.
 func (b *Builder) boxingHelper(t *concrete.Type) *ir.Symbol {
-	switch t.Kind {
+	switch soleComponent(t).Kind {
 	case reflect.String:
 		return b.Helper(abi.ConvTString)
 	case reflect.Slice:
@@ -73,26 +75,15 @@ func (b *Builder) boxingHelper(t *concrete.Type) *ir.Symbol {
 	return b.Helper(abi.ConvT64)
 }
 
-// isStatic reports whether data outside the heap can hold the split value x. Each part
-// must be a constant, or an address that the collector need not see.
-func isStatic(x Value) bool {
-	for _, part := range x.Parts {
-		isPermanent := part.Op == ir.OpAddr && (part.Type == ir.I64 || part.Sym.Flags&ir.ReadOnly != 0)
-		if part.Op != ir.OpConst && !isPermanent {
-			return false
-		}
+// soleComponent returns what t merely wraps, as a struct of one field or an array of one element, or else t.
+func soleComponent(t *concrete.Type) *concrete.Type {
+	switch {
+	case t.Kind == reflect.Struct && len(t.Fields()) == 1:
+		return soleComponent(t.Fields()[0].Type)
+	case t.Kind == reflect.Array && t.Len() == 1:
+		return soleComponent(t.Elem())
 	}
-	return true
-}
-
-// staticBox returns read-only data that holds x.
-func staticBox(x Value) *ir.Symbol {
-	sym := NewData("box", x.Type.Size(), ir.ReadOnly)
-	sym.Data.Bytes = make([]byte, x.Type.Size())
-	for i, part := range x.Type.Parts() {
-		PutScalar(sym.Data, 0, part, x.Parts[i])
-	}
-	return sym
+	return t
 }
 
 // Unbox returns the t that an interface with the given data word holds.

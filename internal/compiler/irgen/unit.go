@@ -1,7 +1,6 @@
 package irgen
 
 import (
-	"encoding/binary"
 	"unsafe"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -101,7 +100,7 @@ func (u *Unit) stringData(s string) *ir.Symbol {
 	if sym == nil {
 		const maxShown = 24 // bytes of s in the symbol's name
 		name := `"` + s[:min(len(s), maxShown)] + `"`
-		sym = NewData(name, int64(len(s)), ir.ReadOnly)
+		sym = ir.NewData(name, int64(len(s)), ir.ReadOnly)
 		// Nothing writes to these bytes, so they can be the string's own.
 		sym.Data.Bytes = unsafe.Slice(unsafe.StringData(s), len(s))
 		if u.Types.Separate {
@@ -116,44 +115,9 @@ func (u *Unit) stringData(s string) *ir.Symbol {
 func (u *Unit) assertCache(iface *concrete.Type) *ir.Symbol {
 	cache := u.assertCaches[iface]
 	if cache == nil {
-		cache = NewData("cache:"+iface.String(), abi.AssertCacheSize, 0)
+		cache = ir.NewData("cache:"+iface.String(), abi.AssertCacheSize, 0)
 		cache.Data.Storage = object.Ancillary
 		u.assertCaches[iface] = cache
 	}
 	return cache
-}
-
-// NewData returns a datum whose address code may hold: a constant, or else a variable that is never freed.
-func NewData(name string, size int64, flags ir.SymbolFlags) *ir.Symbol {
-	layout := &object.Layout{Size: size, Align: abi.PtrSize}
-	storage := object.Static
-	if flags&ir.ReadOnly != 0 {
-		storage = object.Ancillary
-	}
-	return &ir.Symbol{Name: name, Flags: flags, Data: &ir.Data{Storage: storage, Layout: layout}}
-}
-
-// PutScalar writes v, a constant or an address, into d. It is the given part of a
-// value that starts at offset base.
-func PutScalar(d *ir.Data, base int64, part ir.Piece, v *ir.Value) {
-	offset := base + part.Offset
-	if v.Op == ir.OpAddr {
-		d.Refs = append(d.Refs, ir.Ref{Offset: offset, Sym: v.Sym, Addend: v.Aux})
-		return
-	}
-	PutInt(d, offset, part.Width.Size(part.Type), v.Aux)
-}
-
-// PutInt writes the low size bytes of x into d, which must be zero at that offset.
-func PutInt(d *ir.Data, offset, size, x int64) {
-	if x == 0 {
-		return
-	}
-	end := offset + size
-	if missing := end - int64(len(d.Bytes)); missing > 0 {
-		d.Bytes = append(d.Bytes, make([]byte, missing)...)
-	}
-	var word [8]byte
-	binary.LittleEndian.PutUint64(word[:], uint64(x))
-	copy(d.Bytes[offset:end], word[:])
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/load"
 )
@@ -153,7 +152,7 @@ func (p *Program) assemblyVariable(obj *types.Var) *dataRef {
 		r = p.policy.reference(p.newHeapData(name, t))
 		r.target.Data.Storage = object.Section
 	} else {
-		r = &dataRef{target: irgen.NewData(name, t.Size(), 0)}
+		r = &dataRef{target: ir.NewData(name, t.Size(), 0)}
 	}
 	layout := *r.target.Data.Layout
 	layout.Size = max(layout.Size, p.assembly.set.DatumSize(name))

@@ -49,7 +49,7 @@ func (s *scope) hasStaticBox(e ast.Expr) bool {
 // staticInterface returns such a literal as a value of the interface type t.
 func (f *function) staticInterface(e ast.Expr, t *concrete.Type) value {
 	held := f.typeOf(e)
-	box := irgen.NewData("box", held.Size(), ir.ReadOnly)
+	box := ir.NewData("box", held.Size(), ir.ReadOnly)
 	staticWriter{f: f}.put(wholeOf(box, held), e)
 	return f.ValueOf(t, f.F.Addr(ir.I64, irgen.TabFor(held, t)), f.F.Addr(ir.Ptr, box))
 }

@@ -91,7 +91,7 @@ func (p *Program) newVariable(obj *types.Var) *dataRef {
 	if !p.policy.freesData() && !t.HasPointers() && t.Size() > 0 && !abi.Race {
 		// There is nothing to scan and nothing to free, so the collector need not know of it.
 		// But the race detector sees only the heap and the host's own data.
-		return &dataRef{target: irgen.NewData(name, t.Size(), 0)}
+		return &dataRef{target: ir.NewData(name, t.Size(), 0)}
 	}
 	return p.policy.reference(p.newHeapData(name, t))
 }
@@ -100,7 +100,7 @@ func (p *Program) newVariable(obj *types.Var) *dataRef {
 func (p *Program) Funcval(fn *ir.Symbol) *ir.Symbol {
 	sym := p.funcvals[fn]
 	if sym == nil {
-		sym = irgen.NewData(fn.Name+"·f", abi.PtrSize, ir.ReadOnly|ir.Funcval)
+		sym = ir.NewData(fn.Name+"·f", abi.PtrSize, ir.ReadOnly|ir.Funcval)
 		sym.Data.Refs = []ir.Ref{{Sym: fn}}
 		if fn.Identity != (object.Key{}) {
 			sym.SetDuplicable(object.Describe("funcval").Key(fn.Identity))

@@ -141,7 +141,7 @@ type guarded struct {
 // The program must have guards.
 func (p *Program) DepthLimit() *ir.Symbol {
 	freeDepth := p.policy.(*guarded).guards.FreeDepth()
-	word := irgen.NewData("guard.depthLimit", abi.PtrSize, 0)
+	word := ir.NewData("guard.depthLimit", abi.PtrSize, 0)
 	word.Data.Storage = object.Revocable
 	word.Data.Bytes = binary.LittleEndian.AppendUint64(nil, uint64(freeDepth))
 	return word
@@ -152,7 +152,7 @@ func (*guarded) freesData() bool { return true }
 func (*guarded) reference(target *ir.Symbol) *dataRef {
 	// The slot counts as read-only, as an old value of it is as good as a new one:
 	// a frame that has loaded the address keeps the target alive.
-	slot := irgen.NewData(target.Name+"·slot", abi.PtrSize, ir.ReadOnly)
+	slot := ir.NewData(target.Name+"·slot", abi.PtrSize, ir.ReadOnly)
 	slot.Data.Storage = object.Revocable
 	slot.Data.Holds = target
 	return &dataRef{target: target, slot: slot}

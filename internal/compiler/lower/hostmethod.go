@@ -33,28 +33,39 @@ func (f *function) knownMethod(fun ast.Expr) (expand intrinsic.Expander, borrows
 	if !ok {
 		return nil, false
 	}
-	call, ok := f.onlyValue(sel.X).(*ast.CallExpr)
-	if !ok {
-		return nil, false
-	}
-	maker, _ := f.funcName(call.Fun)
+	maker := f.onlyMaker(sel.X)
 	if maker == nil {
 		return nil, false
 	}
-	known := f.p.lookUpIntrinsic(f.p.hostCodeName(f.info.Uses[maker].(*types.Func)))
+	known := f.p.lookUpIntrinsic(f.p.hostCodeName(maker))
 	return known.Methods[sel.Sel.Name], slices.Contains(known.Borrowers, sel.Sel.Name)
 }
 
-// onlyValue returns the one expression that is ever assigned to e, if that is such a local variable, and otherwise e.
-func (f *function) onlyValue(e ast.Expr) ast.Expr {
-	e = ast.Unparen(e)
-	id, _ := e.(*ast.Ident)
+// onlyMaker returns the function that e calls. If e is a local variable, it returns
+// the one whose results are all that it is ever assigned. It returns nil if there is none.
+func (f *function) onlyMaker(e ast.Expr) *types.Func {
+	id, _ := ast.Unparen(e).(*ast.Ident)
 	variable, _ := f.info.Uses[id].(*types.Var)
 	use := f.usage.Vars[variable]
-	if use == nil || len(use.Values) != 1 || use.HasOtherValues || use.Addressed || variable.Kind() != types.LocalVar {
-		return e
+	if use == nil || len(use.Values) == 0 || use.HasOtherValues || use.Addressed || variable.Kind() != types.LocalVar {
+		return f.calledFunc(e)
 	}
-	return ast.Unparen(use.Values[0])
+	maker := f.calledFunc(use.Values[0])
+	if slices.ContainsFunc(use.Values, func(e ast.Expr) bool { return f.calledFunc(e) != maker }) {
+		return nil
+	}
+	return maker
+}
+
+// calledFunc returns the function or method that e calls by name, or nil.
+func (f *function) calledFunc(e ast.Expr) *types.Func {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return nil
+	}
+	name, _ := f.funcName(call.Fun)
+	fn, _ := f.info.Uses[name].(*types.Func)
+	return fn
 }
 
 // hostMethodCall is intrinsic.Call.Method.

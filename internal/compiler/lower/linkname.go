@@ -11,7 +11,6 @@ import (
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/source/load"
@@ -234,7 +233,7 @@ func passAlike(a, b *ir.Signature) bool {
 // another. It calls through a variable, so that no pass connects the two: a
 // pointer may arrive as an integer, for example, and escape unseen.
 func (p *Program) opaque(target *ir.Symbol, typ *concrete.Type) *ir.Symbol {
-	word := irgen.NewData(target.Name+"·entry", abi.PtrSize, 0)
+	word := ir.NewData(target.Name+"·entry", abi.PtrSize, 0)
 	word.Data.Refs = []ir.Ref{{Sym: target}}
 	p.want(target)
 	return p.define(target.Name, func(sym *ir.Symbol) *ir.Func {

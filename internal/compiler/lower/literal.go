@@ -193,7 +193,7 @@ func (f *function) fillLiteral(p place, e *ast.CompositeLit) {
 	list, length := f.elements(e, t)
 	isWorthCopying := len(list) >= minCopied && length <= maxSparseness*int64(len(list)) && t.Size() > 0
 	if isWorthCopying && f.areElementsStatic(e, t, false) {
-		image := irgen.NewData("literal", t.Size(), ir.ReadOnly)
+		image := ir.NewData("literal", t.Size(), ir.ReadOnly)
 		staticWriter{f: f}.putElements(wholeOf(image, t), e)
 		f.ShowWrite(p)
 		f.Move(t.Layout(), f.Address(p), f.F.Addr(ir.I64, image))

@@ -9,7 +9,6 @@ import (
 	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/emit"
 	"github.com/graftgo/graft/internal/compiler/ir"
-	"github.com/graftgo/graft/internal/compiler/irgen"
 	"github.com/graftgo/graft/internal/object/abi"
 )
 
@@ -65,7 +64,7 @@ func (p *Program) EntryOf(fn *ir.Symbol) *Entry { return p.patching.byStub[fn] }
 func (p *Program) newEntry(node ast.Node, moved int, body *ir.Symbol, typeArgs []*concrete.Type) *Entry {
 	e := &Entry{
 		Stub:     &ir.Symbol{Name: body.Name},
-		Word:     irgen.NewData(body.Name+"·word", abi.PtrSize, 0),
+		Word:     ir.NewData(body.Name+"·word", abi.PtrSize, 0),
 		Bodies:   []*ir.Symbol{body},
 		typeArgs: typeArgs,
 		where:    p.fset.Position(node.Pos()),
@@ -142,7 +141,7 @@ func (f *function) patchableClosure(lit *ast.FuncLit, inner *function) *ir.Value
 	}
 
 	e.Maker = f.outermost().F.Sym
-	e.Made = irgen.NewData(body.Sym.Name+"·made", abi.PtrSize, 0)
+	e.Made = ir.NewData(body.Sym.Name+"·made", abi.PtrSize, 0)
 	f.markMade(e.Made)
 	// Even one that captures nothing is an object, so that escape analysis says whether it is kept.
 	return f.newClosure(e.Stub, body.Captures, inner.captures, f.placesOf(inner.captures), funcLiteral)

@@ -108,7 +108,7 @@ func (c cell) pointTo(sym *ir.Symbol) {
 func (c cell) setSlice(array *ir.Symbol, n int64) {
 	c.pointTo(array)
 	for _, size := range c.typ.Parts()[1:] { // the length, and any capacity
-		irgen.PutInt(c.sym.Data, c.offset+size.Offset, abi.PtrSize, n)
+		ir.PutInt(c.sym.Data, c.offset+size.Offset, abi.PtrSize, n)
 	}
 }
 
@@ -147,7 +147,7 @@ func (w staticWriter) put(c cell, e ast.Expr) {
 	switch {
 	case !isLiteral: // a constant or a function, whose lowering makes no code
 		for i, part := range f.expr(e).Parts {
-			irgen.PutScalar(c.sym.Data, c.offset, own.Parts()[i], part)
+			ir.PutScalar(c.sym.Data, c.offset, own.Parts()[i], part)
 		}
 	case own.Kind == reflect.Pointer:
 		object := f.p.newHeapData("static", own.Elem())
@@ -169,7 +169,7 @@ func (w staticWriter) putInterface(c cell, e ast.Expr, t *concrete.Type) {
 	// The collector must see a box that points to objects of its own.
 	var box *ir.Symbol
 	if w.f.isStatic(e, t, false) {
-		box = irgen.NewData("box", t.Size(), ir.ReadOnly)
+		box = ir.NewData("box", t.Size(), ir.ReadOnly)
 	} else {
 		box = w.f.p.newHeapData("static", t)
 	}
@@ -213,7 +213,7 @@ func (w staticWriter) table(list []ast.Expr, t *concrete.Type) *ir.Value {
 	if f.runsOnce { // the elements may point to objects
 		ref = f.p.policy.reference(f.p.newHeapData("table", arrayType))
 	} else {
-		ref = &dataRef{target: irgen.NewData("table", arrayType.Size(), ir.ReadOnly)}
+		ref = &dataRef{target: ir.NewData("table", arrayType.Size(), ir.ReadOnly)}
 	}
 	array := wholeOf(ref.target, arrayType)
 	for i, e := range list {

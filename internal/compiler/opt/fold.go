@@ -71,6 +71,12 @@ func (f folder) fold(v *ir.Value) *ir.Value {
 		}
 	case op == ir.OpCallClosure || op == ir.OpCallCode:
 		devirtualize(v)
+	case op == ir.OpBox:
+		// Inlining may have shown that it holds constants.
+		size := f.F.Objects[v.Index].Type.Layout.Size
+		if static := ir.StaticBox(size, v.Sig.In, v.Args); static != nil {
+			return f.F.Addr(ir.Ptr, static)
+		}
 	case op == ir.OpKeepAlive || op == ir.OpEscape:
 		// What is static is never freed, and lies in no stack.
 		if x := v.Args[0]; x.Op == ir.OpConst || x.Op == ir.OpAddr {

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"hash/adler32"
 	"io"
 	"math"
 	"math/big"
@@ -114,6 +115,17 @@ func hashes() {
 	}
 	var w io.Writer = sha512.New384()
 	fmt.Println(w.Write(sum))
+
+	// Each hash is made from the one before, which it outlives.
+	chain := sha256.New()
+	for range 3 {
+		before := chain
+		chain = sha256.New()
+		chain.Write(before.Sum(nil))
+	}
+	check := adler32.New()
+	check.Write(chain.Sum(nil))
+	fmt.Printf("%x %x\n", check.Sum32(), check.Sum(nil))
 }
 
 func streams() {

@@ -20,8 +20,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"go/types"
+	"hash/adler32"
 	"hash/crc32"
 	"hash/fnv"
 	"hash/maphash"
@@ -69,6 +71,7 @@ var (
 	seed    = maphash.MakeSeed()
 	pool    = sync.Pool{New: func() any { return new(int) }}
 	table   sync.Map
+	flags   flag.FlagSet
 	out     = bufio.NewWriter(io.Discard)
 	handle  = unique.Make(pair{number, text})
 	signer  = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
@@ -159,6 +162,9 @@ var patterns = []struct {
 	{"base64.DecodeString", 1, func() { b, _ := base64.StdEncoding.DecodeString("YWJj"); n = len(b) }},
 	{"sha256.Sum256", 0, func() { n = int(sha256.Sum256([]byte(text))[0]) }},
 	{"sha256.New", 0, func() { h := sha256.New(); h.Write(raw); var a [32]byte; n = len(h.Sum(a[:0])) }},
+	{"sha256.New, twice", 0, func() { h := sha256.New(); h.Write(raw); h = sha256.New(); var a [32]byte; n = len(h.Sum(a[:0])) }},
+	{"adler32.New", 0, func() { h := adler32.New(); h.Write(raw); n = int(h.Sum32()) }},
+	{"flag.FlagSet.Visit", 0, func() { count := 0; flags.Visit(func(*flag.Flag) { count++ }); n = count }},
 	{"fnv.New32a", 0, func() { h := fnv.New32a(); h.Write([]byte(text)); n = int(h.Sum32()) }},
 	{"fnv.New64a", 0, func() { h := fnv.New64a(); h.Write(raw); n = int(h.Sum64()) }},
 	{"fnv.New64", 0, func() { h := fnv.New64(); var a [8]byte; h.Write(a[:]); n = int(h.Sum64()) }},
