@@ -21,7 +21,7 @@
 // content of x, but not its address. The sums at which parameters reach the heap
 // and the results are the function's summary, which its callers apply.
 //
-// graph.go builds the graph of a function, and solve.go walks it.
+// graph.go builds the graph of a function, and solve.go walks it. readonly.go adds one more fact to a summary.
 package escape
 
 import (
@@ -79,8 +79,9 @@ func Analyze(funcs []*ir.Func, recursive bool) []Result {
 			}
 		}
 	}
-	for _, r := range results {
+	for _, r := range slices.Backward(results) {
 		r.g.markEscaped()
+		markOnlyRead(r.g.f)
 		// What stands for a helper of the runtime is taken on trust, as that is.
 		if fn := r.g.f.Sym; fn.Flags&ir.Runtime != 0 {
 			clear(fn.Leaks)

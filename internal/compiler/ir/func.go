@@ -18,6 +18,9 @@ type Func struct {
 	NoInline  bool
 	Shared    bool // serves every package instance, so it goes on working when one is closed
 
+	// ByteSlices has the pieces of Sig.In that are the pointers of slices of bytes. A copy of f lacks it.
+	ByteSlices []int
+
 	Cost int // of a body that is kept for inlining
 
 	Blocks  []*Block // the entry first

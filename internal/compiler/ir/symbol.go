@@ -97,6 +97,9 @@ type Leak struct {
 	Hidden  Derefs // to a Cast that hides it
 	Result  Derefs // to the function's results
 	Results uint32 // a bit for each piece of the results that Result applies to
+
+	// OnlyRead says that the piece is a pointer that is not written through, and flows nowhere.
+	OnlyRead bool
 }
 
 // AddResults adds a flow to n pieces of the results, from the given one on. A

@@ -67,6 +67,7 @@ func (s *scope) newFunction(sym *ir.Symbol, typ *concrete.Type, pos token.Pos) (
 	f.Unit = s.p.unit
 	f.F = ir.NewFunc(sym, typ.Signature())
 	f.F.Shared = s.outlivesInstance
+	f.F.ByteSlices = byteSlicePieces(typ)
 	f.Block = f.F.Entry()
 
 	f.at(pos)

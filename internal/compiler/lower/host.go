@@ -122,6 +122,11 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 	h.expand = known.Expand
 	if leaks, ok := p.hostLeaks(obj, recv); ok {
 		h.code.Leaks = pieceLeaks(leaks, typ)
+		if p.Intrinsics && intrinsic.OnlyReadsBytes(key) && (recv != nil || linkerName == key) {
+			for _, piece := range byteSlicePieces(typ) {
+				h.code.Leaks[piece].OnlyRead = true
+			}
+		}
 		if known.Leaf && !slices.ContainsFunc(typ.Params(), (*concrete.Type).HasPointers) {
 			h.code.Flags |= ir.Leaf
 		}

@@ -6,10 +6,24 @@ import (
 	"go/types"
 	"reflect"
 
+	"github.com/graftgo/graft/internal/compiler/concrete"
 	"github.com/graftgo/graft/internal/compiler/intrinsic"
 )
 
 // A conversion []byte(s) copies the string. This file has two cases in which gc spares the copy.
+// The pass "lend" finds the others, where loaded code only reads the slice.
+
+// byteSlicePieces returns the pieces of a function's parameters that are the pointers of slices of bytes.
+func byteSlicePieces(fn *concrete.Type) (pieces []int) {
+	next := 0
+	for _, t := range fn.Params() {
+		if t.Kind == reflect.Slice && t.Elem().Kind == reflect.Uint8 {
+			pieces = append(pieces, next)
+		}
+		next += t.NumPieces()
+	}
+	return pieces
+}
 
 // lendBytes evaluates arg if it is []byte(s), and is given to a function fun that only
 // reads it. The slice is then the string's own bytes. It reports whether it did.

@@ -46,6 +46,13 @@ var Runtime = sync.OnceValue(func() *emit.Runtime {
 		r.Helpers[h].Leaks = []ir.Leak{{Result: ir.Itself, Results: 1}}
 	}
 
+	// These only read the bytes at the given arguments.
+	onlyRead := ir.Leak{OnlyRead: true}
+	r.Helpers[abi.Memmove].Leaks = []ir.Leak{1: onlyRead}
+	r.Helpers[abi.Memequal].Leaks = []ir.Leak{0: onlyRead, 1: onlyRead}
+	r.Helpers[abi.CmpString].Leaks = []ir.Leak{0: onlyRead, 2: onlyRead}
+	r.Helpers[abi.BytesToString].Leaks = append(r.Helpers[abi.BytesToString].Leaks, onlyRead)
+
 	// typedslicecopy(type, dst, n, src, n) may copy the elements at src to the heap.
 	const src = 3
 	r.Helpers[abi.TypedSliceCopy].Leaks = []ir.Leak{src: {Heap: ir.Contents}}

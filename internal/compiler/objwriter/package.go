@@ -39,7 +39,7 @@ func (w *Writer) classify(sym *ir.Symbol, code *emit.Func) {
 		// what was found, such as that an argument does not escape, so the other will not do.
 		d := object.Describe("code").Key(sym.Identity).Key(object.KeyOf(code.Text))
 		for _, l := range sym.Leaks {
-			d = d.Number(int64(l.Heap)).Number(int64(l.Hidden)).Number(int64(l.Result)).Number(int64(l.Results))
+			d = d.Number(int64(l.Heap)).Number(int64(l.Hidden)).Number(int64(l.Result)).Number(int64(l.Results)).Flag(l.OnlyRead)
 		}
 		class = d.Sum()
 	}

@@ -41,6 +41,7 @@ var pipeline = [...]step{
 			ifChanged{&pass{name: "promote", fn: (*Job).sroa, optional: true, needs: highLevel, keeps: highLevel}, simplify},
 			ifChanged{&pass{name: "thread", fn: (*Job).threadJumps, optional: true, needs: editable, keeps: all &^ guarded}, simplify},
 		},
+		ifChanged{&pass{name: "lend", fn: (*Job).lendStrings, optional: true, needs: highLevel, keeps: highLevel}, simplify},
 		// What is too large to inline leaves this to Late, which runs in parallel.
 		when{(*Job).mayBecomeInlinable, firstRemoveRedundancy},
 	},

@@ -69,6 +69,7 @@ func transferLeak(s *wire.Stream, l *ir.Leak) {
 	wire.Number(s, &l.Hidden)
 	wire.Number(s, &l.Result)
 	wire.Number(s, &l.Results)
+	s.Flag(&l.OnlyRead)
 }
 
 func (c coder) data(d *ir.Data) {

@@ -70,6 +70,12 @@ type grid struct {
 	width int
 }
 
+// want 0 "stringtoslicebyte" by lend
+func LastByte(s string) byte {
+	b := []byte(s)
+	return b[len(b)-1]
+}
+
 // want 1 "load" in loops by peel
 func Row(g *grid, y, n int) (sum float64) {
 	for x := range n {
