@@ -2,7 +2,9 @@ package opt
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/graftgo/graft/internal/compiler/escape"
 	"github.com/graftgo/graft/internal/compiler/ir"
 	"github.com/graftgo/graft/internal/object/abi"
 )
@@ -11,7 +13,7 @@ import (
 const (
 	coldBudget    = 12  // for a call that rarely runs: no more than the call itself
 	plainBudget   = 50  // for an ordinary call
-	loopBudget    = 140 // for a call in a loop or in a wrapper
+	loopBudget    = 140 // for a call in a loop or in a wrapper, or one whose new object is not given away
 	closureBudget = 900 // for a closure that is called where it is made, and for a function that is given one
 
 	maxCaller = 4000 // in a caller that has grown past this, only coldBudget applies
@@ -68,6 +70,12 @@ func callsParameter(f *ir.Func) bool {
 	})
 }
 
+// returnsNewObject reports whether f returns the address of an object that it makes.
+func returnsNewObject(f *ir.Func) bool {
+	isNew := func(v *ir.Value) bool { return v.Op.Allocates() }
+	return anyValue(f, func(v *ir.Value) bool { return v.Op == ir.OpReturn && slices.ContainsFunc(v.Args, isNew) })
+}
+
 // isKnownFunc reports whether v is a funcval whose code is known.
 func isKnownFunc(v *ir.Value) bool {
 	return v.Op == ir.OpClosure || v.Op == ir.OpAddr && v.Sym.Flags&ir.Funcval != 0
@@ -85,6 +93,7 @@ func (j *Job) inline() bool {
 	f := j.F
 	cfg := f.CFG()
 	chosen := make(map[*ir.Value]*ir.Func)
+	givenAway := sync.OnceValue(func() map[*ir.Value]bool { return escape.CallsGivenAway(f) })
 	size := -1 // of f with the bodies chosen so far; measured when it is first needed
 	for v := range f.All {
 		callee := knownCallee(v)
@@ -98,7 +107,11 @@ func (j *Job) inline() bool {
 		if size < 0 {
 			size = Cost(f)
 		}
-		if body.Cost <= inlineBudget(cfg, v, body, size) {
+		budget := inlineBudget(cfg, v, body, size)
+		if budget == plainBudget && body.Cost > budget && returnsNewObject(body) && !givenAway()[v] {
+			budget = loopBudget // The object may then stay in the frame.
+		}
+		if body.Cost <= budget {
 			chosen[v] = body
 			size += body.Cost
 		}
