@@ -39,8 +39,9 @@ type Var struct {
 	Changes   bool // it may be assigned after a closure has captured it
 
 	// Exclusive says that a slice has no alias, and that its capacity never shows. It starts
-	// empty, and is only indexed, ranged over, given to len, returned, set to nil, and grown by
-	// s = append(s, ...). Such a slice can start in an array in the frame.
+	// empty, and is only indexed, ranged over, given to len, set to nil, grown by s = append(s, ...),
+	// returned, and handed over by x = s. It is not captured, and no element is addressed.
+	// Such a slice can start in an array in the frame.
 	Exclusive bool
 	// Appends counts the assignments s = append(s, ...) that list their elements. Each
 	// counts once more for each loop that it is in and the declaration is not.

@@ -67,6 +67,7 @@ func (a *Analysis) recordUse(id *ast.Ident) *Var {
 		v.Changes = false
 	}
 	v.Captured = true
+	v.Exclusive = false
 	a.recordSharing(v)
 
 	// Each closure on the way captures the variable, to hand it to the next.
@@ -104,6 +105,28 @@ func (a *Analysis) recordAddress(e ast.Expr) {
 		v.Addressed = true
 		a.recordSharing(v)
 	}
+	if v := a.indexedVar(e); v != nil {
+		v.Exclusive = false
+	}
+}
+
+// indexedVar returns the local variable s, if e is s[i] or lies within that. Otherwise it returns nil.
+func (a *Analysis) indexedVar(e ast.Expr) *Var {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.SelectorExpr:
+		if sel := a.Info.Selections[e]; sel != nil && !sel.Indirect() {
+			return a.indexedVar(e.X)
+		}
+	case *ast.IndexExpr:
+		if id, ok := ast.Unparen(e.X).(*ast.Ident); ok {
+			_, v := a.lookup(id)
+			return v
+		}
+		if a.Kind(e.X) == reflect.Array {
+			return a.indexedVar(e.X)
+		}
+	}
+	return nil
 }
 
 // recordSharing records where v, which has just been addressed or captured, comes to be shared.
@@ -166,7 +189,11 @@ func (a *Analysis) assignment(define bool, lhs, rhs []ast.Expr) {
 			a.walk(target)
 		}
 	}
-	walkList(a, rhs)
+	if !define && a.isHandOver(lhs, rhs) {
+		a.walkNoAlias(rhs[0])
+	} else {
+		walkList(a, rhs)
+	}
 	for i, target := range lhs {
 		if v := a.containingVar(target); v != nil {
 			v.markAssigned()
@@ -212,6 +239,19 @@ func (a *Analysis) selfAppend(lhs, rhs []ast.Expr) (*Var, *ast.CallExpr) {
 		return v, call
 	}
 	return nil, nil
+}
+
+// isHandOver reports whether an assignment has the form x = s, where s is a local variable and x
+// is none, and runs at most once in the life of s. Lowering moves s to the heap first, as for a return.
+func (a *Analysis) isHandOver(lhs, rhs []ast.Expr) bool {
+	if len(lhs) != 1 || len(rhs) != 1 {
+		return false
+	}
+	source, _ := rhs[0].(*ast.Ident)
+	_, v := a.lookup(source)
+	target, isName := lhs[0].(*ast.Ident)
+	isDiscarded := isName && target.Name == "_"
+	return v != nil && v.loopDepth == a.loopDepth && a.containingVar(lhs[0]) == nil && !isDiscarded
 }
 
 // isEmptyLiteral reports whether there is a value i, and it is a literal without elements.

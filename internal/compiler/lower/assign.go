@@ -48,6 +48,7 @@ func (f *function) assignStmt(s *ast.AssignStmt) {
 		f.hoistTargets(lhs)
 		f.Clear(f.place(lhs))
 	default:
+		f.detachHandedOver(s)
 		f.assignLists(s.Lhs, s.Tok, s.Rhs)
 	}
 }

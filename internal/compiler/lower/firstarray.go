@@ -14,7 +14,7 @@ import (
 // As in gc's ssagen.append, a local slice that grows from empty starts in a small
 // array in the frame, if that does not escape. The array is used at most once a call.
 //
-// Being returned would be an escape. So as in gc's package slice, a variable that
+// Being returned or stored would be an escape. So as in gc's package slice, a variable that
 // has no alias is moved to the heap then, if it is still in the array.
 // That spares the allocations for 1 and 2 elements on the way to 3:
 //
@@ -94,32 +94,45 @@ func (a *firstArray) tryToUse(b *irgen.Builder, s value, length *ir.Value, resul
 }
 
 // detachResults moves the results that are the given variables, of which any may be nil, out of their first arrays.
-//
-// Escape analysis does not see a slice flow through the move. That is sound because
-// the variable has held only its own array and the heap's. A pointer to an element
-// either escapes, or dies at the return, which is why the function must not be inlined.
 func (f *function) detachResults(results []value, vars []*variable) {
-	if f.defers != nil {
+	for i, v := range vars {
+		if results[i].Type.Kind == reflect.Slice && f.isDetachable(v) && !slices.Contains(vars[:i], v) {
+			results[i] = f.detach(results[i], v)
+		}
+	}
+}
+
+// detachHandedOver moves s out of its first array, if stmt has the form x = s.
+func (f *function) detachHandedOver(stmt *ast.AssignStmt) {
+	if len(stmt.Rhs) != 1 {
 		return
 	}
-	for i, v := range vars {
-		s := results[i]
-		if v == nil || s.Type.Kind != reflect.Slice || slices.Contains(vars[:i], v) || !v.canStartInFrameOf(f) {
-			continue
-		}
-		// After a single append, the move would cost what the array has saved.
-		use := f.usage.Vars[v.obj]
-		if use == nil || !use.Exclusive || use.Appends < 2 {
-			continue
-		}
-		f.F.NoInline = true
-		elem := s.Type.Elem()
-		if elem.HasPointers() {
-			f.EscapeContents(s.Ptr())
-		}
-		moved := f.CallSupport(object.Detach, []ir.Type{ir.Ptr, ir.I64},
-			s.Ptr(), s.Len(), s.Cap(), v.firstArray().addr, f.Layout(elem))
-		ptr, capacity := moved[0], moved[1]
-		results[i] = f.ValueOf(s.Type, ptr, s.Len(), capacity)
+	if v := f.localSlice(stmt.Rhs[0]); f.isDetachable(v) {
+		f.StoreValue(v.home, f.detach(f.LoadValue(v.home), v))
 	}
+}
+
+// isDetachable reports whether v, which may be nil, can leave its first array unnoticed, and gains by that.
+func (f *function) isDetachable(v *variable) bool {
+	if v == nil || !v.canStartInFrameOf(f) {
+		return false
+	}
+	// After a single append, the move would cost what the array has saved.
+	use := f.usage.Vars[v.obj]
+	return use != nil && use.Exclusive && use.Appends >= 2
+}
+
+// detach returns s, the value of v, with an array on the heap if it is still in its first.
+//
+// Escape analysis does not see s flow through the move. That is sound because
+// the variable has held only its own array and the heap's.
+func (f *function) detach(s value, v *variable) value {
+	elem := s.Type.Elem()
+	if elem.HasPointers() {
+		f.EscapeContents(s.Ptr())
+	}
+	moved := f.CallSupport(object.Detach, []ir.Type{ir.Ptr, ir.I64},
+		s.Ptr(), s.Len(), s.Cap(), v.firstArray().addr, f.Layout(elem))
+	ptr, capacity := moved[0], moved[1]
+	return f.ValueOf(s.Type, ptr, s.Len(), capacity)
 }

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"reflect"
 	"slices"
 
 	"github.com/graftgo/graft/internal/compiler/concrete"
@@ -201,17 +200,14 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 	values := f.valuesAs(s.Results, outer.typ.Results())
 	f.at(s.Pos())
 
+	returned := make([]*variable, 0, 4) // the local slice that each result is, or nil
+	for _, e := range s.Results {
+		returned = append(returned, f.localSlice(e))
+	}
+	f.detachResults(values, returned)
+
 	// If nothing can see the result variables any more, they need not be set.
 	if f == outer && f.defers == nil && !anyByRef(f.results) {
-		returned := make([]*variable, 0, 4) // the local slice that each result is, or nil
-		for i, e := range s.Results {
-			var v *variable
-			if values[i].Type.Kind == reflect.Slice {
-				v = f.localSlice(e)
-			}
-			returned = append(returned, v)
-		}
-		f.detachResults(values, returned)
 		f.probes.leave()
 		f.Return(values)
 		return
@@ -245,7 +241,7 @@ func (f *function) exit() {
 		values[i] = f.LoadValue(f.home(v))
 	}
 	// Otherwise a return statement may have assigned any slice to them.
-	if !anyByRef(f.results) {
+	if f.defers == nil && !anyByRef(f.results) {
 		f.detachResults(values, f.results)
 	}
 	f.Return(values)

@@ -137,6 +137,63 @@ func dropped(n int) []int {
 	return s
 }
 
+type holder struct{ list []int }
+
+// handedOver goes on using s, which then shares its array with the field.
+//
+//go:noinline
+func handedOver(h *holder, n int) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	h.list = s
+	s[0] = 7
+	s = append(s[:1:1], 8)
+}
+
+//go:noinline
+func handedOverAndChanged(h *holder, n int) {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	h.list = s
+	s[0] = 7
+	h.list[1] += s[0]
+}
+
+//go:noinline
+func pointedInto(h *holder, n int) {
+	var s []holder
+	for range n {
+		s = append(s, holder{})
+	}
+	first := &s[0]
+	holders = s
+	first.list = h.list
+}
+
+var holders []holder
+
+func readLate(n int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	defer func() { s[0] = 9 }()
+	return s
+}
+
+func withDefer(n int) []int {
+	defer scribble(1)
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s
+}
+
 func main() {
 	for _, n := range []int{0, 1, 2, 4, 5} {
 		ints, list, ps := upTo(n), names(n), pointers(n)
@@ -169,4 +226,12 @@ func main() {
 	kept, again := dropped(1), dropped(3)
 	scribble(3)
 	fmt.Println(kept, again)
+
+	var h1, h2 holder
+	handedOver(&h1, 3)
+	handedOverAndChanged(&h2, 3)
+	pointedInto(&h2, 1)
+	late, deferred := readLate(2), withDefer(3)
+	scribble(3)
+	fmt.Println(h1, h2, cap(h2.list), holders, late, deferred, cap(deferred))
 }

@@ -93,6 +93,25 @@ type pair struct {
 
 type key struct{}
 
+type trail struct {
+	depth int
+	path  string
+}
+
+// gc inlines this, though it makes more code than Graft inlines for speed alone.
+func (t *trail) child(name string) *trail {
+	next := *t
+	next.path = t.path + "." + quoted(name)
+	return &next
+}
+
+func quoted(name string) string {
+	if strings.ContainsAny(name, ".[]") {
+		return fmt.Sprintf("'%s'", name)
+	}
+	return name
+}
+
 func readSome(r io.Reader, b []byte) int {
 	count, _ := r.Read(b)
 	return count
@@ -106,6 +125,14 @@ var patterns = []struct {
 	{"bytes.NewReader", 0, func() { c, _ := bytes.NewReader(raw).ReadByte(); n = int(c) }},
 	{"bytes.Reader.Read", 0, func() { var b [4]byte; n, _ = bytes.NewReader(raw).Read(b[:]) }},
 	{"strings.NewReader", 0, func() { r, _, _ := strings.NewReader(text).ReadRune(); n = int(r) }},
+	{"a constructor", 1, func() { s = (&trail{}).child(text).path }},
+	{"append, then stored", 1, func() {
+		var list []int
+		for i := range 4 {
+			list = append(list, i)
+		}
+		cloned = list
+	}},
 	{"io.Reader", 0, func() { var r io.Reader = strings.NewReader(text); var b [4]byte; n, _ = r.Read(b[:]) }},
 	{"io.Reader, inlined", 0, func() { var b [4]byte; n = readSome(strings.NewReader(text), b[:]) }},
 	{"io.Writer", 1, func() { var b bytes.Buffer; var w io.Writer = &b; w.Write([]byte{1}); n = b.Len() }},
