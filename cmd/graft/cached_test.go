@@ -209,3 +209,18 @@ func TestUnchangedProgramIsNotCompiledAgain(t *testing.T) {
 		t.Errorf("clean: %+v, with %d entries left", got, len(cacheEntries(root)))
 	}
 }
+
+// A few lines can take far longer to compile than to read back.
+func TestShortProgramIsKeptIfItHasMuchCode(t *testing.T) {
+	for body, want := range map[string]int{
+		"print(slices.Index([]int{2, 1}, 1))":           0,
+		"s := []int{2, 1}; slices.Sort(s); print(s[0])": 1,
+	} {
+		root := filepath.Join(t.TempDir(), "cache")
+		dir := unpack(t, "-- main.go --\npackage main\nimport \"slices\"\nfunc main() { "+body+" }\n")
+		got := runWithCache(t, root, dir, "run", "main.go")
+		if entries := len(cacheEntries(root)); got != (result{stderr: "1"}) || entries != want {
+			t.Errorf("%s: %+v, with %d entries, want %d", body, got, entries, want)
+		}
+	}
+}

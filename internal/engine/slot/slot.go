@@ -122,15 +122,22 @@ func readFlat(parts []cache.Part) (*image.Flat, bool) {
 // Close lets go of the entry. The build cannot be linked afterwards.
 func (b *Build) Close() { b.entry.Close() }
 
-// MinSource is the least source, in bytes, of a program that is kept. A smaller
-// one compiles in a few milliseconds, which is about what it costs to store it.
-const MinSource = 16 << 10
+// A program is kept if it has MinSource bytes of source or minText of code. One with
+// less of both compiles in about the time that it takes to store it.
+const (
+	MinSource = 16 << 10
+	minText   = 512
+)
+
+func (s *Slot) isWorthKeeping(flat *image.Flat) bool {
+	return !s.journal.IsSmall(MinSource) || flat.Unit.Segments[link.Text].Size >= minText
+}
 
 // Put starts to fill the slot with a program that has just been laid out, and whose load has
 // reported to the slot's journal. The caller can link meanwhile, and then calls wait.
 func (s *Slot) Put(flat *image.Flat, notes []byte) (wait func()) {
 	var writing sync.WaitGroup
-	if s != nil && !s.journal.IsSmall(MinSource) {
+	if s != nil && s.isWorthKeeping(flat) {
 		writing.Go(func() { s.put(notes, encode(flat)...) })
 	}
 	return writing.Wait
