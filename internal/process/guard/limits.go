@@ -58,12 +58,13 @@ func (in *Instance) admitGoroutine(parent *task) error {
 		return memoryError(fmt.Sprintf("the process has no room for more than %d goroutines", capacity/bytesToUnwind))
 	}
 
-	// A goroutine says that it is done a moment before it ends. Code that starts
-	// another just then has kept to the limit as well as it can, so this waits a little.
-	const pauses, pause = 4, 250 * time.Microsecond
+	// A goroutine ends a moment after it says that it is done, or after its call is stopped. Code
+	// that starts another just then has kept to the limit as well as it can, so this waits a little.
+	// On a busy machine, that moment can last for several of the system's time slices.
+	const firstPause, lastPause = 250 * time.Microsecond, 32 * time.Millisecond
 	limit := in.env.limits.Goroutines
-	for i := 0; limit > 0 && alive > limit; i++ {
-		if i == pauses {
+	for pause := firstPause; limit > 0 && alive > limit; pause *= 2 {
+		if pause > lastPause {
 			return fmt.Errorf("%w: more than %d goroutines", ErrLimit, limit)
 		}
 		time.Sleep(pause)
