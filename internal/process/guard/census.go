@@ -60,11 +60,17 @@ func (c *census) holds(t *task) bool {
 // take takes the census.
 func (w *watcher) take(c *census) {
 	start := time.Now()
+	wereUnwinding := w.anyUnwinding()
 	h := w.collect()
+	if wereUnwinding && w.isAlarming(h) {
+		// Thousands of stopped goroutines take a while to end. Nobody else is to pay for what they still hold.
+		w.awaitStopped()
+		h = w.collect()
+	}
 	sites := allocationSites()
 
+	alarmed := w.isAlarming(h)
 	w.mu.Lock()
-	alarmed := h.live >= w.alarm()
 	floor := w.floor
 	growth := h.live - floor
 	// Ordinary calls have a few megabytes in hand, which is all new but no growth.
@@ -114,17 +120,25 @@ func (w *watcher) collect() holdings {
 	return w.holdings(known)
 }
 
+// isAlarming reports whether so much is live that somebody may have to be stopped.
+func (w *watcher) isAlarming(h holdings) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return h.live >= w.alarm()
+}
+
 // awaitStopped gives the tasks that have been stopped some time to let go of their memory.
 func (w *watcher) awaitStopped() {
 	const patience = 2 * time.Second
-	for start := time.Now(); time.Since(start) < patience; {
-		unwinding := false
-		w.eachTask(func(t *task) { unwinding = unwinding || t.lacksMemory() && t.g.Load() != nil })
-		if !unwinding {
-			return
-		}
+	for start := time.Now(); w.anyUnwinding() && time.Since(start) < patience; {
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// anyUnwinding reports whether a task that has been stopped for lack of memory is yet to end.
+func (w *watcher) anyUnwinding() (found bool) {
+	w.eachTask(func(t *task) { found = found || t.lacksMemory() && t.g.Load() != nil })
+	return found
 }
 
 // eachInstance yields the instances that are open.
