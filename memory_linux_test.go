@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -168,6 +169,28 @@ func TestRecursionInTheLibraryIsStopped(t *testing.T) {
 		err := hogs.Do(t.Context(), lookup[func()](t, hogs, "PanicWithCycle"))
 		mustContain(t, err.Error(), "panic: value of type hogs.cyclicError")
 		collectUntil(t, "the value's method has been stopped", func() bool { return !hasGoroutineIn("fmt.(*pp).printValue") })
+	})
+}
+
+// The runtime would give each new goroutine the mean of the stacks that the collection has seen.
+func TestDeepStackDoesNotEnlargeThoseOfNewGoroutines(t *testing.T) {
+	underRlimit(t, true, func(t *testing.T, r *rig, hogs *graft.Package) {
+		below := lookup[func(int, func())](t, hogs, "Below")
+		serve := func() {
+			runtime.GC()
+			var requests sync.WaitGroup
+			answered := make(chan struct{})
+			for range 5000 {
+				requests.Go(func() { <-answered })
+			}
+			close(answered)
+			requests.Wait()
+		}
+		serve() // The mean applies to the goroutines that the runtime uses again.
+		if err := hogs.Do(t.Context(), func() { below(2_000_000, serve) }); err != nil {
+			t.Fatal(err)
+		}
+		mustHold(t, hogs, 100)
 	})
 }
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"flag"
@@ -149,13 +150,17 @@ func startSoak(t *testing.T) *soak {
 	return s
 }
 
-// A tail keeps the end of what is written to it.
+// A tail keeps the end of a log. After a fatal error it soon stops, as the dump that follows would push out the cause.
 type tail struct{ text []byte }
 
 func (t *tail) Write(b []byte) (int, error) {
 	const size = 64 << 10
 	t.text = append(t.text, b...)
-	t.text = t.text[max(len(t.text)-size, 0):]
+	start := max(len(t.text)-size, 0)
+	if fatal := bytes.Index(t.text, []byte("fatal error: ")); fatal >= 0 {
+		start = min(start, max(fatal-size/2, 0))
+	}
+	t.text = t.text[start:min(start+size, len(t.text))]
 	return len(b), nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,16 @@ func Hold(megabytes int) (n int) {
 		n += len(block) >> 20
 	}
 	return n
+}
+
+// Below calls f from below the given number of small frames.
+func Below(frames int, f func()) {
+	if frames == 0 {
+		f()
+		return
+	}
+	Below(frames-1, f)
+	runtime.KeepAlive(f) // or else the recursion could become a loop
 }
 
 // Huge has single allocations that no machine can meet.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"runtime/debug"
 	"strings"
-	"unsafe"
+	_ "unsafe" // for go:linkname
 )
 
 // This file is for a host that hands its process to a program. Nothing else may
@@ -46,30 +46,6 @@ func builtGODEBUG() string {
 		}
 	}
 	return ""
-}
-
-// findString returns the first variable of the host that the linker has set to text,
-// or nil if there is none or text is empty.
-//
-//go:norace
-//go:nocheckptr
-func findString(text string) *string {
-	if text == "" {
-		return nil
-	}
-	words := dataWords()
-	for i := range len(words) - 1 {
-		// A string is a pointer and a length.
-		if words[i+1] != uintptr(len(text)) || !isPointerInData(i) {
-			continue
-		}
-		variable := (*string)(unsafe.Pointer(&words[i]))
-		// It is safe to compare the bytes only if they lie in the host's image.
-		if InHost(unsafe.Pointer(unsafe.StringData(*variable))) && *variable == text {
-			return variable
-		}
-	}
-	return nil
 }
 
 // UseOldServeMux makes net/http act on httpmuxgo121=1, which must be in effect by now.

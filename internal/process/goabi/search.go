@@ -16,3 +16,27 @@ func FindPointerTo(target unsafe.Pointer) unsafe.Pointer {
 	}
 	return nil
 }
+
+// findString returns the first variable of the host that the linker has set to text,
+// or nil if there is none or text is empty.
+//
+//go:norace
+//go:nocheckptr
+func findString(text string) *string {
+	if text == "" {
+		return nil
+	}
+	words := dataWords()
+	for i := range len(words) - 1 {
+		// A string is a pointer and a length.
+		if words[i+1] != uintptr(len(text)) || !isPointerInData(i) {
+			continue
+		}
+		variable := (*string)(unsafe.Pointer(&words[i]))
+		// It is safe to compare the bytes only if they lie in the host's image.
+		if InHost(unsafe.Pointer(unsafe.StringData(*variable))) && *variable == text {
+			return variable
+		}
+	}
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/graftgo/graft/internal/process/goabi"
 	"github.com/graftgo/graft/internal/process/goabi/goroutine"
 	"github.com/graftgo/graft/internal/process/memory"
 	"github.com/graftgo/graft/internal/process/unseen"
@@ -78,6 +79,9 @@ func (w *watcher) add(in *Instance) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.promises == nil {
+		// The runtime would start each goroutine with the mean of the stacks that its latest collection saw.
+		// After one endless recursion that is megabytes, and a server's next thousand goroutines would kill it.
+		goabi.FixFirstStacks(smallStack)
 		w.promises = make(map[*goroutine.G]promise)
 		w.floor = w.gauge.Read().Live
 		w.read()
