@@ -281,6 +281,18 @@ func main() {
 }
 `
 
+// Such a function is patched without the optional passes.
+func TestWatchPatchesAHugeFunction(t *testing.T) {
+	t.Parallel()
+	steps := strings.Repeat("if n%2 == 1 { n += 2 }\n", 2000)
+	w := startWatching(t, unpack(t, strings.Replace(watchedCounter, "n++;", "n++\n"+steps, 1)), "run", "-watch", ".")
+	w.expect(w.stdout, "started")
+	w.save("main.go", w.edited("main.go", `"a" => "b"`))
+	w.expect(w.stderr, "graft: patched next in ... ms")
+	io.WriteString(w.stdin, "\n")
+	w.expect(w.stdout, "b4001")
+}
+
 func TestWatchLeavesSignalsToTheProgram(t *testing.T) {
 	t.Parallel()
 	w := startWatching(t, unpack(t, watchedSignals), "run", "-watch", "main.go", "-x", "y")

@@ -106,9 +106,14 @@ type Stuck struct {
 	Made, Maker object.SymbolID // as in lower.Entry
 }
 
+// maxPatchValues is the size of a function of some 1,500 lines. Somebody waits for a patch, and
+// the optional passes would be half of the time that it takes to compile a larger one.
+const maxPatchValues = 6000
+
 // Patch compiles a revision. After an error, or if the patch is not applied, p is of no more use.
 func (p *Patcher) Patch(ctx context.Context, rev *load.Revision) (*Patch, error) {
 	c := p.s.c
+	c.passes.MaxValues = maxPatchValues
 	patch := new(Patch)
 	var linked []*lower.Entry // the entries that the process has
 	var targets []*ir.Symbol

@@ -38,6 +38,8 @@ type Config struct {
 	Body func(fn *ir.Symbol) *ir.Func
 	// Off names optional passes that are not to run. "all" stands for each of them.
 	Off map[string]bool
+	// MaxValues, unless it is zero, is the size of a lowered function above which no optional pass runs.
+	MaxValues int
 	// After, if not nil, is called after each pass.
 	After func(pass string, f *ir.Func)
 }
@@ -51,8 +53,9 @@ type Job struct {
 	// Pass is the one that is running, for reporting a failure.
 	Pass string
 
-	ranOnce bool // the pipeline's once step has run
-	cyclic  bool // the function may be part of a cycle of calls; see findCycles
+	tooLarge bool // see Config.MaxValues
+	ranOnce  bool // the pipeline's once step has run
+	cyclic   bool // the function may be part of a cycle of calls; see findCycles
 }
 
 // Run takes the function through one of the stages that this package carries out.
@@ -64,7 +67,15 @@ func (j *Job) Run(s Stage) {
 		unguarded.Stress = nil
 		j.Config = &unguarded
 	}
+	if s == SSA {
+		j.tooLarge = j.MaxValues > 0 && j.F.NumValues() > j.MaxValues
+	}
 	pipeline[s].run(j)
+}
+
+// skips reports whether an optional pass is not to run.
+func (j *Job) skips(name string) bool {
+	return j.tooLarge || len(j.Off) > 0 && (j.Off[name] || j.Off["all"])
 }
 
 // Enter records that the driver is about to carry out a stage of its own, so that

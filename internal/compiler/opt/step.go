@@ -25,7 +25,7 @@ type pass struct {
 }
 
 func (p *pass) run(j *Job) bool {
-	if p.optional && len(j.Off) > 0 && (j.Off[p.name] || j.Off["all"]) {
+	if p.optional && j.skips(p.name) {
 		return false
 	}
 	j.Pass = p.name

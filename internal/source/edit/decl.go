@@ -1,6 +1,7 @@
 // Package edit compares two versions of a package's source, declaration by declaration. It
 // answers the questions that come up when a running program is to take an edit:
 //
+//	abridge.go   which parts of the new text need not be parsed?
 //	decl.go      which declarations are there, and which are the same as before?
 //	literal.go   which function literal of the new text is which of the old?
 //	lines.go     where has each line gone?
@@ -82,7 +83,7 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 		}
 		d.Line = d.lineOf(node.Pos())
 		d.Name = nameOf(node)
-		d.Key = strings.NewReplacer("(*", "", ")", "").Replace(d.Name) // a method keeps its key if it takes a pointer
+		d.Key = withoutStar.Replace(d.Name)
 		if names := Names(node); d.Name == "init" || len(names) == 0 || names[0].Name == "_" {
 			unnamed[d.Name]++
 			d.Key = fmt.Sprint(d.Name, " ", unnamed[d.Name], " of ", d.File)
@@ -91,6 +92,9 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 	}
 	return decls, directives + takeDirectives(file.FileEnd)
 }
+
+// withoutStar lets a method keep its key if its receiver becomes a pointer.
+var withoutStar = strings.NewReplacer("(*", "", ")", "")
 
 // isDirective reports whether a comment can change what code that is never inlined does.
 func isDirective(comment string) bool {

@@ -113,8 +113,11 @@ func (l *loader) parseFile(s *source) {
 func hasDirectives(text []byte) bool {
 	return bytes.Contains(text, []byte("//go:")) ||
 		bytes.Contains(text, []byte("//graft:")) ||
-		bytes.Contains(text, []byte("//line ")) ||
-		bytes.Contains(text, []byte("/*line "))
+		hasLineDirectives(text)
+}
+
+func hasLineDirectives(text []byte) bool {
+	return bytes.Contains(text, []byte("//line ")) || bytes.Contains(text, []byte("/*line "))
 }
 
 // copyLines gives s the line table and the line directives that the parser

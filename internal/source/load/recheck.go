@@ -7,6 +7,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/graftgo/graft/internal/source/edit"
 )
@@ -37,7 +38,11 @@ func (c *change) check() error {
 		removeNames(e.New.Node)
 	}
 
+	// Both only read the syntax, and for a large function both take a while.
+	var matching sync.WaitGroup
+	matching.Go(c.matchLiterals)
 	info, mistakes := c.checkDecls(changed, true)
+	matching.Wait()
 	for _, d := range changed {
 		d.Info = info
 	}
@@ -56,6 +61,14 @@ func (c *change) check() error {
 		return mistakes
 	}
 	return c.checkWhole(info)
+}
+
+// matchLiterals sets the pairs of each edit.
+func (c *change) matchLiterals() {
+	for i := range c.edited {
+		e := &c.edited[i]
+		e.Pairs = edit.Match(e.Old, e.New)
+	}
 }
 
 // removeNames makes a declaration declare nothing.

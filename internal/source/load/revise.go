@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/graftgo/graft/internal/object"
 	"github.com/graftgo/graft/internal/source/edit"
@@ -20,8 +17,8 @@ import (
 // To revise a program takes time in proportion to the files that have changed, and to the
 // functions in them that have:
 //
-//	read    parse the files whose text is new
-//	compare sort their declarations into the same, edited and added; refuse any other change
+//	read    parse the files whose text is new, at first without their old functions (abridge.go)
+//	compare sort their declarations into the same, edited and added; refuse any other change (compare.go)
 //	check   give go/types only those that are edited or added (recheck.go)
 //	commit  make them the program's
 //
@@ -57,7 +54,14 @@ func restartf(format string, args ...any) error { return &RestartError{fmt.Sprin
 
 // Revise looks at the named files again, which may have been written, made or removed. The error
 // is a [*RestartError], or says why the source does not compile. After one, live is as it was.
-func (live *Live) Revise(ctx context.Context, names []string) (_ *Revision, err error) {
+func (live *Live) Revise(ctx context.Context, names []string) (*Revision, error) {
+	if rev, err := live.revise(ctx, names, abridgedFiles); err == nil {
+		return rev, nil
+	}
+	return live.revise(ctx, names, wholeFiles)
+}
+
+func (live *Live) revise(ctx context.Context, names []string, how reading) (_ *Revision, err error) {
 	cfg := *live.l.cfg
 	cfg.Journal = nil
 	l := cfg.newLoader(ctx, cfg.osTree())
@@ -74,7 +78,7 @@ func (live *Live) Revise(ctx context.Context, names []string) (_ *Revision, err 
 
 	for u, p := range live.packages {
 		c := &change{live: live, l: l, livePackage: p}
-		if err := c.read(names); err != nil {
+		if err := c.read(names, how); err != nil {
 			return nil, err
 		}
 		if c.sources != nil || c.removed != nil {
@@ -109,8 +113,9 @@ type change struct {
 	live *Live
 	l    *loader
 
-	sources []*source // the files whose text is new
-	removed []string  // the names of those that are gone
+	sources   []*source            // the files whose text is new
+	removed   []string             // the names of those that are gone
+	originals map[*source]original // see abridge.go
 
 	// What the package is to have.
 	newFiles map[string]*liveFile
@@ -123,7 +128,7 @@ type change struct {
 }
 
 // read parses the files of the package that have changed, if names shows that there may be any.
-func (c *change) read(names []string) error {
+func (c *change) read(names []string, how reading) error {
 	isWithin := func(name string) bool {
 		_, within := srcfs.Within(c.Dir, name)
 		return within
@@ -155,6 +160,10 @@ func (c *change) read(names []string) error {
 		}
 	}
 	c.removed = slices.Collect(maps.Keys(gone))
+	c.originals = make(map[*source]original)
+	for _, s := range c.sources {
+		c.abridge(s, how)
+	}
 
 	c.l.parse(c.sources)
 	var errs ErrorList
@@ -204,158 +213,10 @@ func (c *change) embedsTheSame(names []string) bool {
 	return !slices.ContainsFunc(now.inputs.inputs, func(in Input) bool { return !slices.Contains(c.inputs.inputs, in) })
 }
 
-// compare finds out what has become of each declaration of the files that have changed.
-func (c *change) compare() error {
-	c.newFiles = maps.Clone(c.files)
-	for _, name := range c.removed {
-		if c.files[name].imports != nil {
-			return restartf("%s was removed", filepath.Base(name))
-		}
-		delete(c.newFiles, name)
-	}
-	c.kept = make(map[*edit.Decl]*edit.Decl)
-	c.newDecls = maps.Clone(c.decls)
-	maps.DeleteFunc(c.newDecls, func(_ string, d *edit.Decl) bool {
-		return c.newFiles[d.File] == nil || slices.ContainsFunc(c.sources, func(s *source) bool { return s.pos.Name() == d.File })
-	})
-
-	for _, s := range c.sources {
-		if err := c.compareFile(s); err != nil {
-			return err
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(c.decls)) {
-		if c.newDecls[key] == nil {
-			return restartf("%s was removed", c.decls[key].Name)
-		}
-	}
-	return nil
-}
-
-func (c *change) compareFile(s *source) error {
-	name := s.pos.Name()
-	decls, directives := edit.Split(s.ast, s.pos, s.text)
-	file := &liveFile{text: s.text, directives: directives, imports: blankImports(s)}
-	c.newFiles[name] = file
-	old := c.files[name]
-	if old == nil {
-		// The constraints of a new file have had their effect: it is here.
-		old = new(liveFile)
-		if strings.HasPrefix(directives, "//go:build") && strings.Count(directives, "\n") == 1 {
-			old.directives = directives
-		}
-	}
-	switch {
-	case s.ast.Name.Name != c.name:
-		return restartf("the package clause of %s has changed", filepath.Base(name))
-	case directives != old.directives:
-		return restartf("the directives of %s have changed", filepath.Base(name))
-	case !slices.Equal(file.imports, old.imports):
-		return restartf("the blank imports of %s have changed", filepath.Base(name))
-	}
-
-	imports, err := c.resolveImports(s)
-	if err != nil {
-		return err
-	}
-	for _, d := range decls {
-		if c.newDecls[d.Key] != nil {
-			return restartf("%s is declared twice", d.Name)
-		}
-		c.newDecls[d.Key] = d
-		if err := c.compareDecl(c.decls[d.Key], d, imports); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// compareDecl sorts a declaration, whose file has the given imports. Old is nil if it is new.
-func (c *change) compareDecl(old, d *edit.Decl, imports []edit.Import) error {
-	fn := d.Func()
-	if old == nil {
-		if fn == nil || fn.Body == nil || d.Name == "init" || d.Directives != "" {
-			return restartf("%s was added", d.Name)
-		}
-		c.added = append(c.added, d)
-		return nil
-	}
-
-	// The same text means something else if it has lost an import, or has another of that name.
-	hasImports := !slices.ContainsFunc(old.Imports(), func(imp edit.Import) bool { return !slices.Contains(imports, imp) })
-	switch {
-	case d.Directives != old.Directives:
-		return restartf("the directives of %s have changed", d.Name)
-	case hasImports && d.File == old.File && edit.SameText(old, d):
-		c.keep(old, d)
-	case fn != nil && fn.Body != nil && old.Func().Body != nil && !old.IsEntry():
-		c.edited = append(c.edited, Edit{Package: c.Package, Old: old, New: d})
-	case !hasImports || !edit.SameOwnCode(old, d):
-		return restartf("%s has changed", d.Name)
-	case old.IsEntry() || isVariable(d.Node) && edit.Literals(d.Node) != nil:
-		c.edited = append(c.edited, Edit{Package: c.Package, Old: old, New: d})
-	default:
-		c.keep(old, d)
-	}
-	return nil
-}
-
-func (c *change) keep(old, d *edit.Decl) {
-	c.kept[old] = d
-	c.newDecls[d.Key] = old
-}
-
-func isVariable(node ast.Decl) bool {
-	gen, ok := node.(*ast.GenDecl)
-	return ok && gen.Tok == token.VAR
-}
-
-// resolveImports returns the imports of a file, in their order. The program must have any source package among them.
-func (c *change) resolveImports(s *source) (imports []edit.Import, err error) {
-	for _, spec := range s.ast.Imports {
-		path := importPath(spec)
-		dep := c.live.l.units[path]
-		imp := edit.Import{Path: path}
-		switch {
-		case path == "unsafe":
-			imp.Name = path
-		case !c.l.maySee(c.unit, path):
-			return nil, restartf("%s is internal", path)
-		case c.l.cfg.Host.Has(path):
-			imp.Name = c.l.cfg.Host.(separableImporter).PackageName(path)
-		case dep == nil || !slices.Contains(c.imports, dep) && dep.leadsTo(c.unit):
-			return nil, restartf("%s is newly imported", path)
-		default:
-			c.dependOn(dep)
-			imp = edit.Import{Name: dep.name, Path: dep.Path}
-		}
-		if spec.Name != nil {
-			imp.Name = spec.Name.Name
-		}
-		imports = append(imports, imp)
-	}
-	return imports, nil
-}
-
-// leadsTo reports whether u is target, or imports it by any way.
-func (u *unit) leadsTo(target *unit) bool {
-	reached := map[*unit]bool{u: true}
-	for work := []*unit{u}; len(work) > 0; work = work[1:] {
-		for _, dep := range work[0].imports {
-			if !reached[dep] {
-				reached[dep] = true
-				work = append(work, dep)
-			}
-		}
-	}
-	return reached[target]
-}
-
 // commit makes a change that has been checked part of the program, and adds it to rev.
 func (c *change) commit(rev *Revision) {
 	var moves edit.Moves
 	for _, e := range c.edited {
-		e.Pairs = edit.Match(e.Old, e.New)
 		e.SharesLoopVars = c.sharesLoopVars(e.New)
 		if e.New.File == e.Old.File {
 			moves.Add(e.Old.File, e.Old.Line, e.New.Line)
