@@ -39,7 +39,8 @@ type runner struct {
 	graft     harness.Command
 	dir       string
 	limit     time.Duration
-	toolchain string // what "go version" says, on which gc's verdicts depend
+	toolchain string   // what "go version" says, on which gc's verdicts depend
+	env       []string // what the tests get besides environment
 }
 
 func newRunner(dir string, limit time.Duration) (*runner, error) {
@@ -166,7 +167,7 @@ func (r *runner) test(command harness.Command, s suite, logName string, more ...
 	flags := []string{"test", "-json", "-short", "-vet=off", "-count=1", "-timeout=" + r.limit.String()}
 	cmd := exec.CommandContext(ctx, command[0], slices.Concat(command[1:], flags, more, s.flags, []string{s.path})...)
 	cmd.Dir, cmd.Stderr = r.home(s), log
-	cmd.Env = append(cmd.Environ(), environment...)
+	cmd.Env = slices.Concat(cmd.Environ(), environment, r.env)
 	events, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
