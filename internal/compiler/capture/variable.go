@@ -82,21 +82,32 @@ func (a *Analysis) recordUse(id *ast.Ident) *Var {
 
 // containingVar returns the local variable that e is, or is a part of. It returns nil if
 // there is none, as when e lies behind a pointer.
-func (a *Analysis) containingVar(e ast.Expr) *Var {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		_, v := a.lookup(e)
-		return v
+func (a *Analysis) containingVar(e ast.Expr) *Var { return a.namedVar(a.whole(e)) }
+
+// whole returns the outermost struct or array that e is a part of, or else e itself.
+func (a *Analysis) whole(e ast.Expr) ast.Expr {
+	e = ast.Unparen(e)
+	switch e := e.(type) {
 	case *ast.SelectorExpr:
 		if sel := a.Info.Selections[e]; sel != nil && !sel.Indirect() {
-			return a.containingVar(e.X)
+			return a.whole(e.X)
 		}
 	case *ast.IndexExpr:
 		if a.Kind(e.X) == reflect.Array {
-			return a.containingVar(e.X)
+			return a.whole(e.X)
 		}
 	}
-	return nil
+	return e
+}
+
+// namedVar returns the local variable that e names, or nil.
+func (a *Analysis) namedVar(e ast.Expr) *Var {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	if !ok {
+		return nil
+	}
+	_, v := a.lookup(id)
+	return v
 }
 
 // recordAddress records that the address of e is taken.
@@ -110,23 +121,13 @@ func (a *Analysis) recordAddress(e ast.Expr) {
 	}
 }
 
-// indexedVar returns the local variable s, if e is s[i] or lies within that. Otherwise it returns nil.
+// indexedVar returns the local slice s, if e is s[i] or lies within that. Otherwise it returns nil.
 func (a *Analysis) indexedVar(e ast.Expr) *Var {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.SelectorExpr:
-		if sel := a.Info.Selections[e]; sel != nil && !sel.Indirect() {
-			return a.indexedVar(e.X)
-		}
-	case *ast.IndexExpr:
-		if id, ok := ast.Unparen(e.X).(*ast.Ident); ok {
-			_, v := a.lookup(id)
-			return v
-		}
-		if a.Kind(e.X) == reflect.Array {
-			return a.indexedVar(e.X)
-		}
+	element, ok := a.whole(e).(*ast.IndexExpr)
+	if !ok {
+		return nil
 	}
-	return nil
+	return a.namedVar(element.X)
 }
 
 // recordSharing records where v, which has just been addressed or captured, comes to be shared.

@@ -137,9 +137,10 @@ func (t *Type) NeedsPointer() bool {
 	}
 	// The process is sure to have the descriptor of a predeclared type, or of a pointer to the host's.
 	isBasic := t == t.u.basics[t.Kind]
-	pointsToHostType := t.isLiteralPointer() && t.elem.Host() != nil
-	return !isBasic && !pointsToHostType
+	return !isBasic && !t.pointsToHostType()
 }
+
+func (t *Type) pointsToHostType() bool { return t.isLiteralPointer() && t.elem.Host() != nil }
 
 // Origin says who declares t.
 func (t *Type) Origin() object.Origin {
@@ -190,7 +191,7 @@ func (t *Type) interfaceEntry(i int) *ir.Symbol {
 	switch {
 	case t.IsImported():
 		return t.u.host.InterfaceEntry(t, t.Methods()[i])
-	case t.Host() != nil || t.isLiteralPointer() && t.elem.Host() != nil:
+	case t.Host() != nil || t.pointsToHostType():
 		return t.u.host.HostInterfaceEntry(t, t.Methods()[i])
 	case t.loaded && i < len(t.entries):
 		return t.entries[i].Ifn

@@ -36,6 +36,22 @@ func (b *Builder) FallInto(to *ir.Block) {
 	b.Block = to
 }
 
+// Join merges two ways to compute the same values. The current block has the first way's, and
+// second emits the other way, which starts at the given block.
+func (b *Builder) Join(first []*ir.Value, start *ir.Block, second func() []*ir.Value) []*ir.Value {
+	done := b.NewBlock()
+	b.Jump(done)
+
+	b.Block = start
+	others := second()
+	b.FallInto(done)
+	merged := make([]*ir.Value, len(first))
+	for i := range first {
+		merged[i] = b.Phi(first[i], others[i])
+	}
+	return merged
+}
+
 // StartBlock falls into a new block and returns it, so that other code can jump there too.
 func (b *Builder) StartBlock() *ir.Block {
 	b.FallInto(b.NewBlock())

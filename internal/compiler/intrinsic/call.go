@@ -24,17 +24,8 @@ func (c Call) withFastPath(b *irgen.Builder, fast func(slow *ir.Block) []*ir.Val
 
 // withPath is withFastPath with a given block for the real call, which need not be rare.
 func (c Call) withPath(b *irgen.Builder, slow *ir.Block, fast func(slow *ir.Block) []*ir.Value) ([]*ir.Value, bool) {
-	done := b.NewBlock()
-	results := fast(slow)
-	b.Jump(done)
-
-	b.Block = slow
-	called := irgen.Flatten(nil, c.Emit())
-	b.FallInto(done)
-	for i := range results {
-		results[i] = b.Phi(results[i], called[i])
-	}
-	return results, true
+	call := func() []*ir.Value { return irgen.Flatten(nil, c.Emit()) }
+	return b.Join(fast(slow), slow, call), true
 }
 
 // keepAlive is runtime.KeepAlive. A real call keeps its argument alive just as well, but spills every register.

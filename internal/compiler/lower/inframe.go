@@ -67,7 +67,7 @@ func (f *function) callWithRoom(c callee, args []value) []value {
 	results := c.typ.Results()
 	pointer := f.Basic(reflect.UnsafePointer)
 	room := f.newRoom(results[slices.IndexFunc(results, takesRoom)])
-	escapes, done := f.NewBlock(), f.NewBlock()
+	escapes := f.NewBlock()
 	f.JumpIf(ir.Eq, room, f.Nil(), escapes)
 
 	// The stack pointer is no ir.Ptr, as nothing keeps it. It is read anew for each use.
@@ -75,13 +75,6 @@ func (f *function) callWithRoom(c callee, args []value) []value {
 	params := append([]*concrete.Type{pointer, caller.Type}, c.typ.Params()...)
 	variant := directCallee(f.p.Types.Func(params, results, false), c.variant)
 	pieces := irgen.Flatten(nil, f.emitCall(variant, append([]value{f.ValueOf(pointer, room), caller}, args...)))
-	f.Jump(done)
-
-	f.Block = escapes
-	onHeap := irgen.Flatten(nil, f.emitCall(directCallee(c.typ, c.sym), args))
-	f.FallInto(done)
-	for i := range pieces {
-		pieces[i] = f.Phi(pieces[i], onHeap[i])
-	}
-	return irgen.Unflatten(results, pieces)
+	onHeap := func() []*ir.Value { return irgen.Flatten(nil, f.emitCall(directCallee(c.typ, c.sym), args)) }
+	return irgen.Unflatten(results, f.Join(pieces, escapes, onHeap))
 }

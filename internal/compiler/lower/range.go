@@ -20,14 +20,14 @@ func (f *function) rangeStmt(s *ast.RangeStmt, l *label) {
 		f.at(s.For)
 	}
 	if t.Kind == reflect.Func {
-		iterator := f.knownIterator(s).Iterator
+		known := f.knownIterator(s)
 		// A call of recover could show that the body is not a function of its own.
-		if iterator == nil || contains(s.Body, isRecover) {
-			f.rangeFunc(s, l)
+		if known.Iterator == nil || contains(s.Body, isRecover) {
+			f.rangeFunc(s, l, known)
 			return
 		}
 		c, args, _ := f.callOperands(ast.Unparen(s.X).(*ast.CallExpr))
-		iterator.Range(&f.Builder, f.intrinsicCall(c, args), iteration)
+		known.Iterator.Range(&f.Builder, f.intrinsicCall(c, args), iteration)
 		return
 	}
 

@@ -69,7 +69,7 @@ func (f *function) leaveLoop(then func(outer *function)) {
 	f.JumpAway(loop.done)
 }
 
-func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
+func (f *function) rangeFunc(s *ast.RangeStmt, l *label, known intrinsic.Entry) {
 	seq := f.evaluate(s.X)
 	f.at(s.For)
 	if f.loop == nil && f.usage.Funcs[s].Defers > 0 { // an inner loop uses the list that the outer one has
@@ -90,7 +90,7 @@ func (f *function) rangeFunc(s *ast.RangeStmt, l *label) {
 	f.at(s.For)
 	yield := f.ValueOf(yieldType, f.finishClosure(body, "the body of the loop"))
 	iterator := closureCallee(seq.Type, seq.Ptr())
-	iterator.borrows = f.knownIterator(s).BorrowsBody
+	iterator.borrows = known.BorrowsBody
 	f.emitCall(iterator, []value{yield})
 
 	// If the body still seems to be running, it has panicked and the iterator has recovered.
