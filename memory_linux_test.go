@@ -143,8 +143,22 @@ func TestFillingTheMemoryIsStopped(t *testing.T) {
 	run([]string{addresses, data}, "append", "list", "goroutines", "frames")
 	run([]string{addresses, littleData},
 		"map", "clones", "concatenation", "conversion", "Builder", "Buffer", "ReadAll", "ReadFile", "Copy",
+		"ReadString", "Decoder", "ReplaceAll",
 		"stacks", "shallow stacks", "arguments", "arguments after a wait",
 		"Fprintf", "Encoder", "Writer", "container")
+}
+
+func TestEndlessOutputOfAChildIsRefused(t *testing.T) {
+	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+		for name, run := range *lookup[*map[string]func(*exec.Cmd) error](t, hogs, "Children") {
+			var refusal error
+			err := hogs.Do(t.Context(), func() { refusal = run(exec.Command("yes")) })
+			if !errors.Is(errors.Join(err, refusal), graft.ErrLimit) {
+				t.Errorf("%s returned %v, and Do %v", name, refusal, err)
+			}
+			mustHold(t, hogs, 100)
+		}
+	})
 }
 
 // Such a recursion is stopped from outside. With little memory on a busy machine, that can come too late.

@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/big"
 	"os"
+	"os/exec"
 	"reflect"
 	"runtime"
 	"slices"
@@ -75,9 +77,16 @@ var Huge = map[string]func(){
 	"Builder.Grow":      func() { new(strings.Builder).Grow(terabyte) },
 	"Buffer.Grow":       func() { new(bytes.Buffer).Grow(terabyte) },
 	"bufio":             func() { sink = bufio.NewReaderSize(rand.Reader, terabyte) },
+	"strings.Join":      func() { sink = strings.Join(make([]string, 1<<20), megabyte()) },
+	"bytes.Join":        func() { sink = bytes.Join(make([][]byte, 1<<20), []byte(megabyte())) },
+	"strings.Replace":   func() { sink = strings.ReplaceAll(megabyte(), "x", megabyte()) },
+	"bytes.Replace":     func() { sink = bytes.ReplaceAll([]byte(megabyte()), nil, []byte(megabyte())) },
+	"big.Int.Lsh":       func() { sink = new(big.Int).Lsh(big.NewInt(1), uint(terabyte)) },
 	"reflect.MakeSlice": func() { reflect.MakeSlice(reflect.TypeFor[[]int](), 0, terabyte) },
 	"reflect.New":       func() { reflect.New(reflect.TypeFor[[1 << 40]byte]()) },
 }
+
+func megabyte() string { return strings.Repeat("x", 1<<20) }
 
 type node struct {
 	next    *node
@@ -188,6 +197,14 @@ var Endless = map[string]func(){
 	"ReadFile": func() { os.ReadFile("/dev/zero") },
 	"Copy":     func() { io.Copy(new(bytes.Buffer), zeros{}) },
 
+	"ReadString": func() { bufio.NewReader(zeros{}).ReadString('\n') },
+	"Decoder":    func() { json.NewDecoder(io.MultiReader(strings.NewReader(`"`), letters{})).Decode(&sink) },
+	"ReplaceAll": func() {
+		for s := line; ; {
+			s = strings.ReplaceAll(s, line, line+line)
+		}
+	},
+
 	// In these, only the standard library allocates.
 	"Fprintf": func() {
 		var b strings.Builder
@@ -286,6 +303,26 @@ func PanicWithCycle() {
 type zeros struct{}
 
 func (zeros) Read(p []byte) (int, error) { return len(p), nil }
+
+type letters struct{}
+
+func (letters) Read(p []byte) (int, error) { return copy(p, line), nil }
+
+// Children has the ways to keep all that a child writes.
+var Children = map[string]func(*exec.Cmd) error{
+	"Output": func(cmd *exec.Cmd) error {
+		_, err := cmd.Output()
+		return err
+	},
+	"CombinedOutput": func(cmd *exec.Cmd) error {
+		_, err := cmd.CombinedOutput()
+		return err
+	},
+	"Run": func(cmd *exec.Cmd) error {
+		cmd.Stdout = new(strings.Builder)
+		return cmd.Run()
+	},
+}
 
 var leaked [][]byte
 

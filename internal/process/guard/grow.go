@@ -2,8 +2,7 @@ package guard
 
 import (
 	"bytes"
-	"io"
-	"os"
+	"math/big"
 	"reflect"
 	"strings"
 
@@ -11,18 +10,18 @@ import (
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
-// This file meters the functions of the standard library that allocate as much as an argument
-// says, or as a reader gives. Those whose size is plain to see are in compiler/opt/meter.go.
+// This file meters the functions of the standard library that allocate as much as their arguments
+// say. Those whose size is plain to see are in compiler/opt/meter.go.
 
 func init() {
 	Register(Funcs{
-		"io.ReadAll":               Bound(func(in *Instance) any { return in.readAll }),
-		"io/ioutil.ReadAll":        Bound(func(in *Instance) any { return in.readAll }),
-		"os.ReadFile":              Bound(func(in *Instance) any { return in.readFile }),
-		"io/ioutil.ReadFile":       Bound(func(in *Instance) any { return in.readFile }),
-		"io.Copy":                  Bound(func(in *Instance) any { return in.copy }),
-		"io.CopyN":                 Bound(func(in *Instance) any { return in.copyN }),
-		"(*bytes.Buffer).ReadFrom": Bound(func(in *Instance) any { return in.readFrom }),
+		"strings.Join":        Fixed(joinStrings).KeepingNoMore(),
+		"strings.Replace":     Fixed(replaceInString).KeepingNoMore(),
+		"strings.ReplaceAll":  Fixed(replaceAllInString).KeepingNoMore(),
+		"bytes.Join":          Fixed(joinBytes).KeepingNoMore(),
+		"bytes.Replace":       Fixed(replaceInBytes).KeepingNoMore(),
+		"bytes.ReplaceAll":    Fixed(replaceAllInBytes).KeepingNoMore(),
+		"(*math/big.Int).Lsh": Fixed(shiftLeft).KeepingNoMore(),
 
 		"reflect.New":             Bound(func(in *Instance) any { return in.reflectNew }),
 		"reflect.MakeSlice":       Bound(func(in *Instance) any { return in.reflectMakeSlice }),
@@ -45,122 +44,104 @@ func takeAhead(in *Instance, size int64) {
 
 // BuilderGrows is what compiled code calls before it adds n bytes to a builder that may lack the room.
 func BuilderGrows(in *Instance, b *strings.Builder, n int64, doubles bool) {
-	capacity := int64(b.Cap())
-	switch {
-	case doubles:
-		takeAhead(in, 2*capacity+n)
-	case capacity < 256: // as append does
-		takeAhead(in, max(int64(b.Len())+n, 2*capacity))
-	default:
-		takeAhead(in, max(int64(b.Len())+n, capacity+capacity/4))
+	if doubles {
+		takeAhead(in, 2*int64(b.Cap())+n)
+		return
 	}
+	takeAhead(in, appendTakes(b.Len(), b.Cap(), n))
 }
 
 // BufferGrows is BuilderGrows for a buffer, which always doubles.
-func BufferGrows(in *Instance, b *bytes.Buffer, n int64, _ bool) {
+func BufferGrows(in *Instance, b *bytes.Buffer, n int64, _ bool) { takeAhead(in, bufferTakes(b, n)) }
+
+// appendTakes returns the size of the array that append makes to add n bytes to a slice, or zero if they fit.
+func appendTakes(length, capacity int, n int64) int64 {
+	needed, old := int64(length)+n, int64(capacity)
+	switch {
+	case needed <= old:
+		return 0
+	case old < 256:
+		return max(needed, 2*old)
+	}
+	return max(needed, old+old/4)
+}
+
+// bufferTakes is appendTakes for a buffer.
+func bufferTakes(b *bytes.Buffer, n int64) int64 {
 	needed, capacity := int64(b.Len())+n, int64(b.Cap())
 	// It makes do with its array if moving the unread bytes to the start leaves enough room.
 	reuses := needed <= capacity/2 || b.Len() == 0 && n <= capacity
-	if !reuses {
-		takeAhead(in, max(needed, 2*capacity))
+	if reuses || n <= int64(b.Available()) {
+		return 0
 	}
+	return max(needed, 2*capacity)
 }
 
-// A meteredReader is for code that keeps all that it reads, in arrays that it fills one after another.
-type meteredReader struct {
-	io.Reader
-	instance *Instance
-	total    int64
-	next     int64 // the next array takes up to this many times the total
-	copies   bool  // one more such array follows the last read
-}
-
-func (r *meteredReader) Read(p []byte) (int, error) {
-	Interrupted()
-	n, err := r.Reader.Read(p)
-	if n <= 0 || n > len(p) {
-		return n, err
-	}
-	r.total += int64(n)
-	charge(r.instance, int64(n), nil)
-	isFull := len(p)-n < bytes.MinRead && err == nil
-	size := r.next * r.total
-	if size >= abi.LargeAlloc && (isFull || r.copies && err != nil) {
+// MakeRoom returns if the host's code can allocate size bytes at once, and otherwise aborts the caller's task.
+// It charges nobody. A size that is past all bounds is left for that code to refuse.
+func MakeRoom(size int64) {
+	if size >= abi.LargeAlloc && size <= abi.MaxAlloc {
 		watch.admit(size)
 	}
-	return n, err
 }
 
-// readAll stands in for io.ReadAll, which in the end copies all that it has read.
-func (in *Instance) readAll(r io.Reader) ([]byte, error) {
-	return io.ReadAll(&meteredReader{Reader: r, instance: in, next: 1, copies: true})
-}
+// These stand in for functions whose result can be many times the size of their arguments.
 
-// readFile stands in for os.ReadFile.
-func (in *Instance) readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
+func joinStrings(parts []string, separator string) string {
+	if len(parts) > 1 { // A single one is not copied.
+		MakeRoom(joinedSize(parts, separator))
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return in.readAll(f) // Nothing says where it ends.
+	return strings.Join(parts, separator)
+}
+
+func joinBytes(parts [][]byte, separator []byte) []byte {
+	MakeRoom(joinedSize(parts, separator))
+	return bytes.Join(parts, separator)
+}
+
+func joinedSize[Text string | []byte](parts []Text, separator Text) int64 {
+	size := -int64(len(separator))
+	for _, part := range parts {
+		size += int64(len(part) + len(separator))
 	}
-	size := info.Size() + bytes.MinRead // With that to spare, the buffer finds the end without growing.
-	takeAhead(in, size)
-	data := bytes.NewBuffer(make([]byte, 0, size))
-	_, err = data.ReadFrom(f)
-	return data.Bytes(), err
+	return size
 }
 
-// readFrom stands in for bytes.Buffer.ReadFrom.
-func (in *Instance) readFrom(b *bytes.Buffer, r io.Reader) (int64, error) {
-	return b.ReadFrom(&meteredReader{Reader: r, instance: in, total: int64(b.Len()), next: 2})
+func replaceInString(s, old, new string, limit int) string {
+	MakeRoom(replacedSize(s, old, new, limit, strings.Count))
+	return strings.Replace(s, old, new, limit)
 }
 
-// copy stands in for io.Copy.
-func (in *Instance) copy(dst io.Writer, src io.Reader) (int64, error) {
-	switch dst := dst.(type) {
-	case *bytes.Buffer:
-		if _, writesItself := src.(io.WriterTo); !writesItself {
-			return in.readFrom(dst, src)
-		}
-		return io.Copy(meteredWriter{in, dst}, src)
-	case *strings.Builder:
-		return io.Copy(meteredWriter{in, dst}, src)
+func replaceInBytes(s, old, new []byte, limit int) []byte {
+	MakeRoom(replacedSize(s, old, new, limit, bytes.Count))
+	return bytes.Replace(s, old, new, limit)
+}
+
+func replaceAllInString(s, old, new string) string { return replaceInString(s, old, new, -1) }
+func replaceAllInBytes(s, old, new []byte) []byte  { return replaceInBytes(s, old, new, -1) }
+
+// replacedSize returns the size of s with up to limit replacements, or all if that is negative.
+// It returns zero if there are none, and where it can tell without counting that the size is small.
+func replacedSize[Text string | []byte](s, old, new Text, limit int, count func(s, old Text) int) int64 {
+	length, gain := int64(len(s)), int64(len(new)-len(old))
+	if length+(length+1)*max(gain, 0) < abi.LargeAlloc {
+		return 0
 	}
-	return io.Copy(dst, src)
-}
-
-// copyN stands in for io.CopyN.
-func (in *Instance) copyN(dst io.Writer, src io.Reader, n int64) (int64, error) {
-	switch dst.(type) {
-	case *bytes.Buffer, *strings.Builder:
-		dst = meteredWriter{in, dst}
+	matches := count(s, old)
+	if limit >= 0 {
+		matches = min(matches, limit)
 	}
-	return io.CopyN(dst, src, n)
-}
-
-// A meteredWriter writes to a *bytes.Buffer or a *strings.Builder.
-type meteredWriter struct {
-	instance *Instance
-	to       io.Writer
-}
-
-func (w meteredWriter) Write(p []byte) (int, error) {
-	Interrupted()
-	switch to := w.to.(type) {
-	case *bytes.Buffer:
-		if len(p) > to.Available() {
-			BufferGrows(w.instance, to, int64(len(p)), true)
-		}
-	case *strings.Builder:
-		if len(p) > to.Cap()-to.Len() {
-			BuilderGrows(w.instance, to, int64(len(p)), false)
-		}
+	if matches == 0 {
+		return 0
 	}
-	return w.to.Write(p)
+	return length + int64(matches)*gain
+}
+
+func shiftLeft(z, x *big.Int, bits uint) *big.Int {
+	if x.Sign() != 0 {
+		MakeRoom(int64(x.BitLen()/8) + int64(bits/8))
+	}
+	return z.Lsh(x, bits)
 }
 
 // These stand in for the functions of package reflect, which are left to refuse a wrong type.

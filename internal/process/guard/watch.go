@@ -132,13 +132,20 @@ func (w *watcher) spend(t *task, bytes int64) {
 
 // admit returns if the calling goroutine can allocate size bytes at once, and otherwise aborts its task.
 func (w *watcher) admit(size int64) {
+	if err := w.request(size); err != nil {
+		abortCurrent(err)
+	}
+}
+
+// request returns an error unless the calling goroutine can allocate size bytes at once.
+func (w *watcher) request(size int64) error {
 	t := current()
 	if t != nil {
 		t.meter.largest = max(t.meter.largest, size)
 	}
 	if w.census.Load() == nil && size <= w.slack.Load() {
 		w.spend(t, size)
-		return
+		return nil
 	}
 	// The room may be taken by garbage, or by somebody who is about to be stopped. The first
 	// census may have begun too early to see that, so there is a second.
@@ -148,9 +155,9 @@ func (w *watcher) admit(size int64) {
 		switch {
 		case admitted:
 			w.spend(t, 0)
-			return
+			return nil
 		case wait == nil:
-			abortCurrent(memoryError(fmt.Sprintf("the process has no room for %d more bytes", size)))
+			return memoryError(fmt.Sprintf("the process has no room for %d more bytes", size))
 		case wait == briefly:
 			sleep(time.Millisecond)
 		default:

@@ -2,6 +2,7 @@
 package system
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -124,21 +125,58 @@ func (c *commander) environ(cmd *exec.Cmd) []string {
 }
 
 func (c *commander) start(cmd *exec.Cmd) error {
+	_, err := c.launch(cmd)
+	return err
+}
+
+// launch starts cmd, and returns what watches the buffers that it writes to.
+func (c *commander) launch(cmd *exec.Cmd) (*capture, error) {
 	defer c.lendEnv(cmd)()
-	return cmd.Start()
+	stdout, stderr := cmd.Stdout, cmd.Stderr
+	defer func() { cmd.Stdout, cmd.Stderr = stdout, stderr }()
+
+	output := new(capture)
+	cmd.Stdout = output.bound(stdout)
+	cmd.Stderr = output.bound(stderr)
+	return output, cmd.Start()
 }
 
 func (c *commander) run(cmd *exec.Cmd) error {
-	defer c.lendEnv(cmd)()
-	return cmd.Run()
+	output, err := c.launch(cmd)
+	if err != nil {
+		return err
+	}
+	err = cmd.Wait()
+	// A child whose output is refused dies of a broken pipe, which would hide the cause.
+	if refusal := output.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	return err
 }
 
 func (c *commander) output(cmd *exec.Cmd) ([]byte, error) {
-	defer c.lendEnv(cmd)()
-	return cmd.Output()
+	if cmd.Stdout != nil {
+		return cmd.Output() // It says what is wrong.
+	}
+	var stdout bytes.Buffer
+	var stderr excerpt
+	cmd.Stdout = &stdout
+	if cmd.Stderr == nil {
+		cmd.Stderr = &stderr
+	}
+	err := c.run(cmd)
+	if exit, ok := err.(*exec.ExitError); ok {
+		exit.Stderr = stderr.bytes()
+	}
+	return stdout.Bytes(), err
 }
 
 func (c *commander) combinedOutput(cmd *exec.Cmd) ([]byte, error) {
-	defer c.lendEnv(cmd)()
-	return cmd.CombinedOutput()
+	if cmd.Stdout != nil || cmd.Stderr != nil {
+		return cmd.CombinedOutput() // It says what is wrong.
+	}
+	var both bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &both, &both
+	err := c.run(cmd)
+	return both.Bytes(), err
 }
