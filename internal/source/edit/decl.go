@@ -83,7 +83,7 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 		}
 		d.Line = d.lineOf(node.Pos())
 		d.Name = nameOf(node)
-		d.Key = withoutStar.Replace(d.Name)
+		d.Key = withoutStar(d.Name)
 		if names := Names(node); d.Name == "init" || len(names) == 0 || names[0].Name == "_" {
 			unnamed[d.Name]++
 			d.Key = fmt.Sprint(d.Name, " ", unnamed[d.Name], " of ", d.File)
@@ -94,7 +94,9 @@ func Split(file *ast.File, lines *token.File, text []byte) (decls []*Decl, direc
 }
 
 // withoutStar lets a method keep its key if its receiver becomes a pointer.
-var withoutStar = strings.NewReplacer("(*", "", ")", "")
+func withoutStar(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(name, "(*", ""), ")", "")
+}
 
 // isDirective reports whether a comment can change what code that is never inlined does.
 func isDirective(comment string) bool {
