@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"math/big"
 	"os/exec"
 	"strings"
@@ -46,7 +47,7 @@ func Texts() []string {
 
 	// Neither needs the room that its arguments suggest.
 	r.add("one replacement", []byte(strings.Replace(long, "a", long, 1)), nil)
-	r.add("Lsh of zero", new(big.Int).Lsh(new(big.Int), 1<<46).Bytes(), nil)
+	r.add("Lsh of zero", new(big.Int).Lsh(new(big.Int), math.MaxUint>>18).Bytes(), nil)
 	r.add("Lsh", new(big.Int).Lsh(big.NewInt(3), 1<<24).Bytes(), nil)
 
 	decoder := json.NewDecoder(strings.NewReader(`"` + long + `" "short" "cut`))
