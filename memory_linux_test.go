@@ -145,7 +145,30 @@ func TestFillingTheMemoryIsStopped(t *testing.T) {
 		"map", "clones", "concatenation", "conversion", "Builder", "Buffer", "ReadAll", "ReadFile", "Copy",
 		"ReadString", "Decoder", "ReplaceAll",
 		"stacks", "shallow stacks", "arguments", "arguments after a wait",
-		"Fprintf", "Encoder", "Writer", "container")
+		"Fprintf", "Encoder", "Writer", "container", "Sprint", "Marshal", "Append")
+}
+
+func TestSliceThatManyCallsAppendToStopsGrowing(t *testing.T) {
+	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+		leak := lookup[func()](t, hogs, "LeakByAppending")
+		var err error
+		for err == nil {
+			err = hogs.Do(t.Context(), leak)
+		}
+		mustHitLimit(t, err)
+		// The slice is still full, and the array that was refused is garbage.
+		runtime.GC()
+		mustHold(t, hogs, 20)
+	})
+}
+
+func TestLargeTextsThatDoNotGrowSteadilyAreAllowed(t *testing.T) {
+	under(t, []string{littleData}, false, func(t *testing.T, r *rig, hogs *graft.Package) {
+		hexes := lookup[func(...int)](t, hogs, "Hexes")
+		if err := hogs.Do(t.Context(), func() { hexes(1, 2, 10, 12, 40) }); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestEndlessOutputOfAChildIsRefused(t *testing.T) {

@@ -8,6 +8,7 @@ const (
 	ChanBytes    SupportKey = "guard.ChanBytes"
 	BuilderGrows SupportKey = "guard.BuilderGrows"
 	BufferGrows  SupportKey = "guard.BufferGrows"
+	GotText      SupportKey = "guard.GotText"
 )
 
 // Those by which it turns a race on a map into a panic.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"container/list"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -223,6 +224,22 @@ var Endless = map[string]func(){
 			writer.Write([]byte(strconv.Quote(line[:1<<10])))
 		}
 	},
+	"Sprint": func() {
+		for s := "x"; ; {
+			s = fmt.Sprint(s, s)
+		}
+	},
+	"Marshal": func() {
+		for s := `"`; ; {
+			quoted, _ := json.Marshal(s)
+			s = string(quoted)
+		}
+	},
+	"Append": func() {
+		for text := []byte{}; ; {
+			text = fmt.Append(text, line)
+		}
+	},
 	"container": func() {
 		for all := list.New(); ; {
 			all.PushBack(bufio.NewReader(rand.Reader))
@@ -333,6 +350,18 @@ var cache sync.Map
 
 // LeakInLibrary does the same with what only the standard library allocates.
 func LeakInLibrary() { cache.Store(new(int), strings.Clone(line)) }
+
+var journal []byte
+
+// LeakByAppending does the same with one slice.
+func LeakByAppending() { journal = fmt.Append(journal, line) }
+
+// Hexes converts texts of the given numbers of megabytes, one after another.
+func Hexes(megabytes ...int) {
+	for _, n := range megabytes {
+		sink = len(hex.EncodeToString(make([]byte, n<<20)))
+	}
+}
 
 // Mend lets go of all that.
 func Mend() {

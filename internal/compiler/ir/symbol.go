@@ -46,6 +46,9 @@ const (
 	Leaf                               // a function that never calls loaded code
 	Imported                           // it comes from the summary of a package that has been compiled apart
 	Duplicable                         // other packages may have a copy with the same Identity
+
+	MakesString // a function of the host whose first result is a string, which may be as large as its arguments say
+	MakesBytes  // likewise, for a slice of bytes
 )
 
 // Data is the initial content of a datum.

@@ -118,6 +118,7 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 		linkerName = name
 	}
 
+	h.code.Flags |= textFlags(typ, recv != nil)
 	known := p.lookUpIntrinsic(linkerName)
 	h.expand = known.Expand
 	if leaks, ok := p.hostLeaks(obj, recv); ok {
@@ -134,6 +135,24 @@ func (p *Program) realHostFunction(obj *types.Func, recv, typ *concrete.Type) *h
 	h.holdsStackStill = p.holdsStackStill(linkerName)
 	h.variant = p.frameVariant(linkerName, h.code, typ)
 	return h
+}
+
+// textFlags says whether a function of type fn may make a text out of an earlier result of its own.
+func textFlags(fn *concrete.Type, isMethod bool) ir.SymbolFlags {
+	params := fn.Params()
+	if isMethod {
+		params = params[1:]
+	}
+	if len(fn.Results()) == 0 || !slices.ContainsFunc(params, (*concrete.Type).HasPointers) {
+		return 0
+	}
+	switch result := fn.Results()[0]; {
+	case result.Kind == reflect.String:
+		return ir.MakesString
+	case result.Kind == reflect.Slice && result.Elem().Kind == reflect.Uint8:
+		return ir.MakesBytes
+	}
+	return 0
 }
 
 // hostLeaks returns the escape facts of a function or method, if they hold for the host's code.

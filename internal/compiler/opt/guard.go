@@ -30,7 +30,7 @@ type Guards struct {
 var support = func() map[object.SupportKey]*ir.Symbol {
 	symbols := make(map[object.SupportKey]*ir.Symbol)
 	for _, key := range []object.SupportKey{
-		object.Reserve, object.Allocated, object.MapBytes, object.ChanBytes, object.BuilderGrows, object.BufferGrows,
+		object.Reserve, object.Allocated, object.MapBytes, object.ChanBytes, object.BuilderGrows, object.BufferGrows, object.GotText,
 		object.CommitMap, object.PanicMapRead, object.PanicMapIterate, object.PanicMapWrite, object.EmptyMap,
 	} {
 		symbols[key] = &ir.Symbol{Kind: object.Support, Name: string(key), Flags: ir.Runtime | ir.Leaf, Leaks: []ir.Leak{}}

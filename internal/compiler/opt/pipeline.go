@@ -74,6 +74,7 @@ var pipeline = [...]step{
 		&pass{name: "divide", fn: (*Job).divideByConstants, optional: true, needs: editable, keeps: all},
 		&pass{name: "select", fn: (*Job).branchelim, optional: true, needs: editable, keeps: all},
 		&pass{name: "meter", fn: (*Job).addMeters, needs: editable | objectsPlaced | abstractCalls, keeps: all, makes: metered},
+		&pass{name: "texts", fn: (*Job).reportTexts, needs: editable | abstractCalls, keeps: all},
 		&pass{name: "maps", fn: (*Job).lockMaps, needs: editable | objectsPlaced | abstractCalls | metered, keeps: all, makes: mapsLocked},
 		&pass{name: "guard", fn: (*Job).addGuards, needs: editable | cyclesKnown, keeps: all, makes: guarded},
 		&pass{name: "race", fn: (*Job).showFrames, needs: editable | abstractCalls, keeps: all},

@@ -36,6 +36,9 @@ const MaxAlloc int64 = 1 << 48
 // LargeAlloc is the size from which guarded code asks before it allocates.
 const LargeAlloc = 1 << 20
 
+// LargeText is the size from which guarded code reports a text that the host's code has returned.
+const LargeText = 256 << 10
+
 // LargeFrame is the size of frame from which guarded code always measures its stack.
 const LargeFrame = 256 << 10
 

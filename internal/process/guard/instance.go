@@ -21,6 +21,7 @@ type Instance struct {
 	barred     atomic.Int64 // if not zero, it may not allocate until the live memory is below this; see census
 	hostHeld   []int64      // what the host's code held for it at the latest alarms; see hostGrowth
 	leaks      atomic.Bool  // the host's code was filling the memory for it at the latest alarm
+	texts      series       // those that the host's code has returned to it
 	callbacks  callbacks    // timers, finalizers and the like
 	coroutines callbacks    // those of iter.Pull, which only closing calls
 	finalizing sync.Mutex   // finalizers run one at a time

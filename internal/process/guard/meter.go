@@ -38,6 +38,7 @@ type meter struct {
 	granted   uint32        // its latest credit, in full
 	leaping   bool          // it counts in watcher.leaps
 	mayDouble bool          // it has been promised the room for its stack to double
+	texts     *series       // those that the host's code has returned to it; nil until one is large
 
 	// These are for a census.
 	epoch        atomic.Uint32 // the latest in which its stack was made or has grown

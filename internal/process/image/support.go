@@ -96,6 +96,7 @@ var supportSymbols = map[object.SupportKey]any{
 	object.ChanBytes:       guard.ChanBytes,
 	object.BuilderGrows:    guard.BuilderGrows,
 	object.BufferGrows:     guard.BufferGrows,
+	object.GotText:         guard.GotText,
 	object.HashKey:         guard.HashKey,
 	object.CommitMap:       guard.CommitMap,
 	object.PanicNilMap:     guard.PanicNilMap,
