@@ -143,7 +143,7 @@ func TestFillingTheMemoryIsStopped(t *testing.T) {
 	run([]string{addresses, data}, "append", "list", "goroutines", "frames")
 	run([]string{addresses, littleData},
 		"map", "clones", "concatenation", "conversion", "Builder", "Buffer", "ReadAll", "ReadFile", "Copy",
-		"ReadString", "Decoder", "ReplaceAll",
+		"CopyBuffer", "AppendSlice", "ReadString", "Decoder", "ReplaceAll",
 		"stacks", "shallow stacks", "arguments", "arguments after a wait",
 		"Fprintf", "Encoder", "Writer", "container", "Sprint", "Marshal", "Append")
 }
@@ -171,11 +171,11 @@ func TestLargeTextsThatDoNotGrowSteadilyAreAllowed(t *testing.T) {
 	})
 }
 
-func TestEndlessOutputOfAChildIsRefused(t *testing.T) {
+func TestEndlessCaptureIsRefused(t *testing.T) {
 	underRlimit(t, false, func(t *testing.T, r *rig, hogs *graft.Package) {
-		for name, run := range *lookup[*map[string]func(*exec.Cmd) error](t, hogs, "Children") {
+		for name, capture := range *lookup[*map[string]func() error](t, hogs, "Captures") {
 			var refusal error
-			err := hogs.Do(t.Context(), func() { refusal = run(exec.Command("yes")) })
+			err := hogs.Do(t.Context(), func() { refusal = capture() })
 			if !errors.Is(errors.Join(err, refusal), graft.ErrLimit) {
 				t.Errorf("%s returned %v, and Do %v", name, refusal, err)
 			}

@@ -28,6 +28,7 @@ func TestMeteredFunctionsReturnWhatTheLibraryDoes(t *testing.T) {
 		}
 	}
 	compare("Texts", metered.Texts)
+	compare("Maps", metered.Maps)
 
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("there is no shell")

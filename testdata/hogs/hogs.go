@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"image"
 	"io"
 	"maps"
 	"math/big"
@@ -83,6 +84,10 @@ var Huge = map[string]func(){
 	"strings.Replace":   func() { sink = strings.ReplaceAll(megabyte(), "x", megabyte()) },
 	"bytes.Replace":     func() { sink = bytes.ReplaceAll([]byte(megabyte()), nil, []byte(megabyte())) },
 	"big.Int.Lsh":       func() { sink = new(big.Int).Lsh(big.NewInt(1), uint(terabyte)) },
+	"big.Int.SetBit":    func() { sink = new(big.Int).SetBit(new(big.Int), terabyte, 1) },
+	"image.NewRGBA":     func() { sink = image.NewRGBA(image.Rect(0, 0, 1<<20, 1<<20)) },
+	"image.NewYCbCr":    func() { sink = image.NewYCbCr(image.Rect(0, 0, 1<<20, 1<<20), image.YCbCrSubsampleRatio420) },
+	"reflect.Grow":      func() { reflect.ValueOf(new([]int)).Elem().Grow(terabyte) },
 	"reflect.MakeSlice": func() { reflect.MakeSlice(reflect.TypeFor[[]int](), 0, terabyte) },
 	"reflect.New":       func() { reflect.New(reflect.TypeFor[[1 << 40]byte]()) },
 }
@@ -198,6 +203,12 @@ var Endless = map[string]func(){
 	"ReadFile": func() { os.ReadFile("/dev/zero") },
 	"Copy":     func() { io.Copy(new(bytes.Buffer), zeros{}) },
 
+	"CopyBuffer": func() { io.CopyBuffer(new(bytes.Buffer), zeros{}, nil) },
+	"AppendSlice": func() {
+		for all := reflect.ValueOf([]int{1}); ; {
+			all = reflect.AppendSlice(all, all)
+		}
+	},
 	"ReadString": func() { bufio.NewReader(zeros{}).ReadString('\n') },
 	"Decoder":    func() { json.NewDecoder(io.MultiReader(strings.NewReader(`"`), letters{})).Decode(&sink) },
 	"ReplaceAll": func() {
@@ -325,19 +336,28 @@ type letters struct{}
 
 func (letters) Read(p []byte) (int, error) { return copy(p, line), nil }
 
-// Children has the ways to keep all that a child writes.
-var Children = map[string]func(*exec.Cmd) error{
-	"Output": func(cmd *exec.Cmd) error {
-		_, err := cmd.Output()
+// Captures has the ways to keep an endless stream in a buffer that only the library writes to.
+var Captures = map[string]func() error{
+	"Output": func() error {
+		_, err := exec.Command("yes").Output()
 		return err
 	},
-	"CombinedOutput": func(cmd *exec.Cmd) error {
-		_, err := cmd.CombinedOutput()
+	"CombinedOutput": func() error {
+		_, err := exec.Command("yes").CombinedOutput()
 		return err
 	},
-	"Run": func(cmd *exec.Cmd) error {
+	"Run": func() error {
+		cmd := exec.Command("yes")
 		cmd.Stdout = new(strings.Builder)
 		return cmd.Run()
+	},
+	"TeeReader": func() error {
+		_, err := io.Copy(io.Discard, io.TeeReader(zeros{}, new(bytes.Buffer)))
+		return err
+	},
+	"MultiWriter": func() error {
+		_, err := io.Copy(io.MultiWriter(io.Discard, new(bytes.Buffer)), zeros{})
+		return err
 	},
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -154,6 +155,27 @@ var Races = map[string]func(more func() bool) int{
 		h := make(http.Header)
 		set := func(i int) { h.Set(strconv.Itoa(i%500), "v") }
 		return race(more, set, set, func(i int) { h.Del(strconv.Itoa(i % 500)) }, func(int) { h.Get("7") })
+	},
+	"requests": func(more func() bool) int {
+		r := &http.Request{Header: make(http.Header)}
+		authorize := func(int) { r.SetBasicAuth("user", "password") }
+		return race(more, authorize, authorize, func(int) {
+			r.AddCookie(&http.Cookie{Name: "name"})
+			clear(r.Header)
+		})
+	},
+	"reflection": func(more func() bool) int {
+		m := reflect.ValueOf(make(map[int]int))
+		set := func(i int) { m.SetMapIndex(reflect.ValueOf(i%500), reflect.ValueOf(i)) }
+		return race(more, set, set)
+	},
+	"decoding": func(more func() bool) int {
+		m := make(map[string]any)
+		object := func(i int) string { return fmt.Sprintf(`{"a%d": 1, "b%[1]d": [2]}`, i%500) }
+		return race(more,
+			func(i int) { json.Unmarshal([]byte(object(i)), &m) },
+			func(i int) { json.NewDecoder(strings.NewReader(object(i))).Decode(&m) },
+			func(int) { clear(m) })
 	},
 	"library": func(more func() bool) int {
 		m := make(map[int]int)

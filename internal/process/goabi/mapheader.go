@@ -27,6 +27,19 @@ type mapTable struct {
 // maxTableCapacity is the number of slots past which a table is split in two.
 const maxTableCapacity = 1024
 
+// TryLock locks m as compiled code does, and returns the copy to write to. It returns nil if m is locked already.
+//
+//go:norace
+func (m *MapHeader) TryLock() *MapHeader {
+	idle := atomic.LoadUint64(&m.state) &^ uint64(abi.MapLocked|abi.MapWriting)
+	if !atomic.CompareAndSwapUint64(&m.state, idle, idle+uint64(abi.MapLocked)) {
+		return nil
+	}
+	own := *m
+	own.state = idle
+	return &own
+}
+
 // Commit makes m, which is locked, like the copy that a write has changed, and unlocks it.
 //
 // Code of the host may be reading m, with no regard for the lock. The stores are in the order

@@ -15,18 +15,24 @@ import (
 
 func init() {
 	Register(Funcs{
-		"strings.Join":        Fixed(joinStrings).KeepingNoMore(),
-		"strings.Replace":     Fixed(replaceInString).KeepingNoMore(),
-		"strings.ReplaceAll":  Fixed(replaceAllInString).KeepingNoMore(),
-		"bytes.Join":          Fixed(joinBytes).KeepingNoMore(),
-		"bytes.Replace":       Fixed(replaceInBytes).KeepingNoMore(),
-		"bytes.ReplaceAll":    Fixed(replaceAllInBytes).KeepingNoMore(),
-		"(*math/big.Int).Lsh": Fixed(shiftLeft).KeepingNoMore(),
+		"strings.Join":       Fixed(joinStrings).KeepingNoMore(),
+		"strings.Replace":    Fixed(replaceInString).KeepingNoMore(),
+		"strings.ReplaceAll": Fixed(replaceAllInString).KeepingNoMore(),
+		"bytes.Join":         Fixed(joinBytes).KeepingNoMore(),
+		"bytes.Replace":      Fixed(replaceInBytes).KeepingNoMore(),
+		"bytes.ReplaceAll":   Fixed(replaceAllInBytes).KeepingNoMore(),
+
+		"(*math/big.Int).Lsh":    Fixed(shiftLeft).KeepingNoMore(),
+		"(*math/big.Int).SetBit": Fixed(setBit).KeepingNoMore(),
 
 		"reflect.New":             Bound(func(in *Instance) any { return in.reflectNew }),
 		"reflect.MakeSlice":       Bound(func(in *Instance) any { return in.reflectMakeSlice }),
 		"reflect.MakeChan":        Bound(func(in *Instance) any { return in.reflectMakeChan }),
 		"reflect.MakeMapWithSize": Bound(func(in *Instance) any { return in.reflectMakeMap }),
+
+		"reflect.Append":       Fixed(reflectAppend).KeepingNoMore(),
+		"reflect.AppendSlice":  Fixed(reflectAppendSlice).KeepingNoMore(),
+		"(reflect.Value).Grow": Fixed(reflectGrow).KeepingNoMore(),
 	})
 }
 
@@ -54,7 +60,7 @@ func BuilderGrows(in *Instance, b *strings.Builder, n int64, doubles bool) {
 // BufferGrows is BuilderGrows for a buffer, which always doubles.
 func BufferGrows(in *Instance, b *bytes.Buffer, n int64, _ bool) { takeAhead(in, bufferTakes(b, n)) }
 
-// appendTakes returns the size of the array that append makes to add n bytes to a slice, or zero if they fit.
+// appendTakes returns the length of the array that append makes to add n elements to a slice, or zero if they fit.
 func appendTakes(length, capacity int, n int64) int64 {
 	needed, old := int64(length)+n, int64(capacity)
 	switch {
@@ -144,6 +150,14 @@ func shiftLeft(z, x *big.Int, bits uint) *big.Int {
 	return z.Lsh(x, bits)
 }
 
+func setBit(z, x *big.Int, i int, bit uint) *big.Int {
+	// Past its end, a number has the bit of its sign already.
+	if (bit == 1) == (x.Sign() >= 0) && i >= x.BitLen() {
+		MakeRoom(int64(i / 8))
+	}
+	return z.SetBit(x, i, bit)
+}
+
 // These stand in for the functions of package reflect, which are left to refuse a wrong type.
 
 func (in *Instance) reflectNew(t reflect.Type) reflect.Value {
@@ -174,4 +188,30 @@ func (in *Instance) reflectMakeMap(t reflect.Type, hint int) reflect.Value {
 		takeAhead(in, MapBytes(goabi.TypeOf(t), int64(hint)))
 	}
 	return reflect.MakeMapWithSize(t, hint)
+}
+
+func reflectAppend(s reflect.Value, elems ...reflect.Value) reflect.Value {
+	makeRoomToAppend(s, len(elems))
+	return reflect.Append(s, elems...)
+}
+
+func reflectAppendSlice(s, more reflect.Value) reflect.Value {
+	if more.Kind() == reflect.Slice {
+		makeRoomToAppend(s, more.Len())
+	}
+	return reflect.AppendSlice(s, more)
+}
+
+func reflectGrow(s reflect.Value, n int) {
+	makeRoomToAppend(s, n)
+	s.Grow(n)
+}
+
+func makeRoomToAppend(s reflect.Value, n int) {
+	if s.Kind() != reflect.Slice || n <= s.Cap()-s.Len() {
+		return
+	}
+	if elem := int64(s.Type().Elem().Size()); elem > 0 && int64(n) <= abi.MaxAlloc/elem {
+		MakeRoom(elem * appendTakes(s.Len(), s.Cap(), int64(n)))
+	}
 }

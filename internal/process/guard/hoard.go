@@ -21,6 +21,9 @@ func init() {
 		"io/ioutil.ReadFile":       Bound(func(in *Instance) any { return in.readFile }),
 		"io.Copy":                  Bound(func(in *Instance) any { return in.copy }),
 		"io.CopyN":                 Bound(func(in *Instance) any { return in.copyN }),
+		"io.CopyBuffer":            Bound(func(in *Instance) any { return in.copyBuffer }),
+		"io.TeeReader":             Fixed(teeReader),
+		"io.MultiWriter":           Fixed(multiWriter),
 		"(*bytes.Buffer).ReadFrom": Bound(func(in *Instance) any { return in.readFrom }),
 
 		"(*bufio.Reader).ReadBytes":  Bound(func(in *Instance) any { return in.readBytes }).KeepingNoMore(),
@@ -97,11 +100,30 @@ func (in *Instance) copy(dst io.Writer, src io.Reader) (int64, error) {
 
 // copyN stands in for io.CopyN.
 func (in *Instance) copyN(dst io.Writer, src io.Reader, n int64) (int64, error) {
-	switch dst.(type) {
-	case *bytes.Buffer, *strings.Builder:
+	if IsBuffer(dst) {
 		dst = meteredWriter{in, dst}
 	}
 	return io.CopyN(dst, src, n)
+}
+
+// copyBuffer stands in for io.CopyBuffer.
+func (in *Instance) copyBuffer(dst io.Writer, src io.Reader, scratch []byte) (int64, error) {
+	if IsBuffer(dst) {
+		dst = meteredWriter{in, dst}
+	}
+	return io.CopyBuffer(dst, src, scratch)
+}
+
+// teeReader stands in for io.TeeReader.
+func teeReader(r io.Reader, w io.Writer) io.Reader { return io.TeeReader(r, Checked(w)) }
+
+// multiWriter stands in for io.MultiWriter.
+func multiWriter(writers ...io.Writer) io.Writer {
+	checked := make([]io.Writer, len(writers))
+	for i, w := range writers {
+		checked[i] = Checked(w)
+	}
+	return io.MultiWriter(checked...)
 }
 
 // readBytes stands in for bufio.Reader.ReadBytes.
@@ -147,11 +169,31 @@ func writeTakes(w io.Writer, p []byte) int64 {
 	return 0
 }
 
-// CheckWrite returns an error that matches ErrLimit if w is a buffer or a builder, and the process has no
-// room for it to take p. It is for a goroutine of the host's, which cannot be stopped.
-func CheckWrite(w io.Writer, p []byte) error {
-	if size := writeTakes(w, p); size >= abi.LargeAlloc {
-		return watch.request(size)
+// IsBuffer reports whether w is a *bytes.Buffer or a *strings.Builder.
+func IsBuffer(w io.Writer) bool {
+	switch w.(type) {
+	case *bytes.Buffer, *strings.Builder:
+		return true
 	}
-	return nil
+	return false
+}
+
+// Checked returns w or, if that is a buffer, a writer to it that fails with ErrLimit when the process has no room
+// for it to grow. It is for a writer that a goroutine of the host's may use, which cannot be stopped.
+func Checked(w io.Writer) io.Writer {
+	if IsBuffer(w) {
+		return checkedWriter{w}
+	}
+	return w
+}
+
+type checkedWriter struct{ to io.Writer }
+
+func (w checkedWriter) Write(p []byte) (int, error) {
+	if size := writeTakes(w.to, p); size >= abi.LargeAlloc {
+		if err := watch.request(size); err != nil {
+			return 0, err
+		}
+	}
+	return w.to.Write(p)
 }

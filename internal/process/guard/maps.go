@@ -1,13 +1,19 @@
 package guard
 
 import (
+	"reflect"
 	"unsafe"
 
+	"github.com/graftgo/graft/internal/object/abi"
 	"github.com/graftgo/graft/internal/process/goabi"
 )
 
 // Guarded code keeps goroutines from meeting in a map by a lock in its header, which
 // compiler/opt/maplock.go describes. These are the parts that it does not do in line.
+
+func init() {
+	Register(Funcs{"(reflect.Value).SetMapIndex": Fixed(setMapIndex)})
+}
 
 // A mapRace is the value of the panic for a race on a map. It has the words of the runtime's fatal error.
 type mapRace string
@@ -56,4 +62,26 @@ func CommitMap(in *Instance, t *goabi.Type, m *goabi.MapHeader, changed *mapCopy
 	if grown > 0 {
 		charge(in, grown, holder)
 	}
+}
+
+// WriteMap has the host's code write to the map m under its lock. Write must use the value that
+// it is given in place of m, and must not keep that or call loaded code.
+func WriteMap(m reflect.Value, write func(m reflect.Value)) {
+	// Package reflect is left to refuse what is no map, or cannot be written. The race detector knows a map by its address.
+	if m.Kind() != reflect.Map || m.IsNil() || !m.CanInterface() || abi.Race {
+		write(m)
+		return
+	}
+	header := (*goabi.MapHeader)(m.UnsafePointer())
+	own := header.TryLock()
+	if own == nil {
+		PanicMapWrite()
+	}
+	defer header.Commit(own)
+	write(reflect.NewAt(m.Type(), unsafe.Pointer(&own)).Elem())
+}
+
+// setMapIndex stands in for reflect.Value.SetMapIndex.
+func setMapIndex(m, key, elem reflect.Value) {
+	WriteMap(m, func(m reflect.Value) { m.SetMapIndex(key, elem) })
 }

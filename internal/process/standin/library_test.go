@@ -158,7 +158,7 @@ func TestLibraryTable(t *testing.T) {
 }
 
 func isStandInClass(class string) bool {
-	return slices.Contains([]string{"own", "closed", "inert", "refused", "metered"}, class)
+	return slices.Contains([]string{"own", "closed", "inert", "refused", "metered", "locked"}, class)
 }
 
 // Compiled code calls a stand-in as if it were the original, and nothing else checks that.

@@ -1,10 +1,8 @@
 package system
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"strings"
 	"sync/atomic"
 
 	"github.com/graftgo/graft/internal/process/guard"
@@ -18,8 +16,7 @@ type capture struct {
 
 // bound returns what the child is to write to in place of w.
 func (c *capture) bound(w io.Writer) io.Writer {
-	switch w.(type) {
-	case *bytes.Buffer, *strings.Builder:
+	if guard.IsBuffer(w) {
 		// Two of these are equal if their buffers are, so package exec still gives both streams one pipe.
 		return boundedWriter{c, w}
 	}
@@ -41,10 +38,7 @@ func (w boundedWriter) Write(p []byte) (n int, err error) {
 			w.capture.refusal.Store(&err)
 		}
 	}()
-	if err := guard.CheckWrite(w.to, p); err != nil {
-		return 0, err
-	}
-	return w.to.Write(p)
+	return guard.Checked(w.to).Write(p)
 }
 
 // An excerpt is the start and the end of a child's errors, as exec.ExitError has them.
