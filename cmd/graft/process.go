@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/graftgo/graft/host"
 	"github.com/graftgo/graft/internal/compiler/compile"
@@ -167,6 +168,17 @@ func (p *process) handOver() {
 		profiles: isWatched || !p.unprofiled,
 		measures: isWatched || !p.unprofiled || canMeasureHeap(p.imports),
 	})
+	awaitHelpers()
+}
+
+// awaitHelpers waits until the command's other goroutines are gone. One that has reported
+// its work done takes a moment more to end, and a program that looks for leaks would see it.
+func awaitHelpers() {
+	const patience = 250 * time.Millisecond
+	start := time.Now()
+	for runtime.NumGoroutine() > 1 && time.Since(start) < patience {
+		runtime.Gosched()
+	}
 }
 
 // die ends the process as the failure of guarded code would have without the
